@@ -1,0 +1,1 @@
+"""Analyses of particles, one in each file. Each returns a table."""

@@ -1,0 +1,1 @@
+"""Particles to predictions to scores, and their derivatives."""

@@ -1,0 +1,101 @@
+"""What evaluating particles gives back."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from enum import Flag, IntEnum, auto
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from etcmodel.prior import Prior
+from solvers.program import Floats, LinearProgram
+
+
+class Status(IntEnum):
+    """How a condition ended. Runs store these numbers."""
+
+    OPTIMAL = 0
+    NO_GROWTH = 1  # the pool cannot pay for maintenance and growth; predicts zeros
+    WASHOUT = 2  # the dilution rate is out of reach; predicts zeros
+    SHORTFALL = 3  # soft-target only: the nearest state to a dilution rate out of reach
+    INFEASIBLE = 4  # a forced flux cannot be met; predicts zeros
+    FAILED = 5  # the solver gave no checked answer; predicts NaN
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+class Wants(Flag):
+    """What to compute. Without SCORES, predictions and scores are NaN."""
+
+    SCORES = auto()
+    DERIVATIVES = auto()  # of whichever of the other two is wanted
+    PROTEIN = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Failure:
+    particle: int  # its row in the batch
+    dataset: str
+    celsius: float
+    reason: str
+    program: LinearProgram | None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Arrays with a row for each particle. Observations are in `Study.observations` order.
+
+    `protein` is ln(protein needed to do what the targets say / pool), the same for all the
+    observations of one condition, and +inf where no amount of protein would do.
+    """
+
+    r2: Floats  # NaN if a solve failed: such a particle must never enter a population
+    scores: Floats  # (particle, dataset)
+    predicted: Floats  # (particle, observation)
+    status: NDArray[np.int8]  # (particle, observation)
+    jacobian: Floats | None = None  # (particle, observation, parameter)
+    protein: Floats | None = None  # (particle, observation)
+    protein_jacobian: Floats | None = None  # (particle, observation, parameter)
+    counts: Counter[str] = field(default_factory=Counter)  # "status_<label>", "recovery_<step>"
+    failures: tuple[Failure, ...] = ()
+
+    @property
+    def failed(self) -> NDArray[np.bool_]:
+        return np.asarray((self.status == Status.FAILED).any(axis=1))
+
+    def arrays(self) -> dict[str, NDArray]:
+        values = {f.name: getattr(self, f.name) for f in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+
+    @staticmethod
+    def concatenate(parts: "Sequence[Outcomes]") -> "Outcomes":
+        starts = np.cumsum([0, *(len(part.r2) for part in parts)])
+        failures = tuple(
+            Failure(int(start) + f.particle, f.dataset, f.celsius, f.reason, f.program)
+            for start, part in zip(starts, parts, strict=False)
+            for f in part.failures
+        )
+        arrays = {n: np.concatenate([getattr(p, n) for p in parts]) for n in parts[0].arrays()}
+        counts = sum((part.counts for part in parts), Counter[str]())
+        return Outcomes(**arrays, counts=counts, failures=failures)
+
+
+class Target(Protocol):
+    """What inference fits: an Evaluator, or the toy problem."""
+
+    @property
+    def prior(self) -> Prior: ...
+
+    @property
+    def observations(self) -> pd.DataFrame:
+        """As `Study.observations`."""
+
+    def run(
+        self, particles: Floats, wants: Wants = Wants.SCORES, targets: Floats | None = None
+    ) -> Outcomes:
+        """`targets` (particle, observation) stand in for the observed values in `protein`."""

@@ -1,0 +1,1 @@
+"""Enzyme-constrained networks: their readers and their reduction."""

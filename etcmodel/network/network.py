@@ -1,0 +1,72 @@
+"""An enzyme-constrained metabolic network, as arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import scipy.sparse as sp
+from numpy import bool_
+from numpy.typing import NDArray
+
+from solvers.errors import EtcflowError, unknown
+from solvers.program import Floats
+
+Flux = Mapping[str, float]  # a weighted sum of reactions
+NO_LIMIT = 1000.0  # a flux bound of this size or more stands for "none"
+
+
+@dataclass(frozen=True)
+class Enzyme:
+    id: str
+    gene: str = ""
+    kilodaltons: float | None = None
+    sequence: str = ""
+    placeholder: bool = False  # made up by the model's generator, as GECKO's "standard" is
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Metabolism without the rows and columns that encode enzymes in a model file.
+
+    Enzyme e is needed in the amount `demand[e] @ abs(flux)`, in g/gDW (in the unit of its cap, if
+    it is outside the pool and its mass is unknown). That amount is at most `caps[e]`, and those
+    of the `pooled` enzymes sum to at most `pool`.
+    """
+
+    reactions: tuple[str, ...]
+    metabolites: tuple[str, ...]
+    stoichiometry: sp.csc_array
+    lower: Floats
+    upper: Floats
+    growth: str
+    enzymes: tuple[Enzyme, ...]
+    demand: sp.csr_array
+    pool: float
+    pooled: NDArray[bool_]
+    caps: Floats
+    dialect: str = ""
+    reaction_names: Mapping[str, str] = field(default_factory=dict)
+    metabolite_names: Mapping[str, str] = field(default_factory=dict)
+    formulas: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # what the reader had to assume
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {reaction: j for j, reaction in enumerate(self.reactions)}
+
+    def column(self, reaction: str) -> int:
+        if reaction not in self._columns:
+            raise EtcflowError(unknown("reaction", reaction, self.reactions))
+        return self._columns[reaction]
+
+    def with_bounds(self, bounds: Mapping[str, tuple[float, float]]) -> "Network":
+        lower, upper = self.lower.copy(), self.upper.copy()
+        for reaction, (low, high) in bounds.items():
+            lower[self.column(reaction)], upper[self.column(reaction)] = low, high
+        return replace(self, lower=lower, upper=upper)
+
+    def max_growth(self) -> float:
+        """The highest growth rate (1/h) with the file's own kcats, on the unreduced network."""
+        from etcmodel.network.plain import max_growth
+
+        return max_growth(self)

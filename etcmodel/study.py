@@ -1,0 +1,122 @@
+"""A study: networks, enzymes, a prior and measurements, as immutable values."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from etcmodel.network.network import Enzyme, Flux, Network
+from etcmodel.prior import Prior
+from etcmodel.thermal import Maintenance, Unfolding
+from solvers.errors import EtcflowError, unknown
+from solvers.program import Floats
+
+Arrays = dict[str, NDArray]
+Cache = Callable[[str, Callable[[], Arrays]], Arrays]  # (checksum of the inputs, how to compute)
+
+
+def no_cache(key: str, compute: Callable[[], Arrays]) -> Arrays:
+    return compute()
+
+
+@dataclass(frozen=True)
+class Abundance:
+    """An observable: an enzyme's mass in g/gDW. The model's use of it is a lower bound."""
+
+    enzyme: str
+
+
+class Condition(NamedTuple):
+    celsius: float
+    dilution: float = 0.0  # 1/h; zero in a batch culture
+
+
+@dataclass(frozen=True)
+class Observation:
+    condition: Condition
+    observable: str
+    value: float  # NaN where only a prediction is wanted
+    sd: float
+    origin: str = ""  # file and row
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """One experiment. Its network already has the medium, knock-outs and pool in use.
+
+    The observable "growth" needs no entry in `observables`.
+    """
+
+    name: str
+    kind: Literal["batch", "chemostat"]
+    network: Network
+    maintenance: Maintenance | None  # None leaves the network's own bounds in force
+    observations: tuple[Observation, ...]
+    held_out: tuple[Observation, ...] = ()
+    observables: Mapping[str, Flux | Abundance] = field(default_factory=dict)
+    substrate: Flux | None = None  # the uptake that a chemostat minimises
+    synthetic: bool = False
+    credit: str = ""
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(sorted({observation.condition for observation in self.observations}))
+
+    def asking(self, conditions: Iterable[Condition], observables: Sequence[str]) -> "Dataset":
+        """The same experiment, with predictions wanted in other conditions."""
+        wanted = (Observation(c, name, np.nan, np.nan) for c in conditions for name in observables)
+        return replace(self, observations=tuple(wanted), held_out=())
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """`enzymes`, `unfolding` and the prior share one order, and cover every network's enzymes."""
+
+    name: str
+    enzymes: tuple[Enzyme, ...]
+    unfolding: Unfolding
+    prior: Prior
+    datasets: tuple[Dataset, ...]
+    saturation: float = 1.0  # the factor on every pool, unless the prior has that parameter
+    measured_tm: frozenset[str] = frozenset()
+    panel: Mapping[str, Flux] = field(default_factory=dict)  # for flux variability analysis
+    notes: tuple[str, ...] = ()  # assumptions that the report repeats
+    inputs: Mapping[str, str] = field(default_factory=dict)  # file name to SHA-256
+    cache: Cache = no_cache
+
+    def dataset(self, name: str) -> Dataset:
+        by_name = {dataset.name: dataset for dataset in self.datasets}
+        if name not in by_name:
+            raise EtcflowError(unknown("dataset", name, by_name))
+        return by_name[name]
+
+    def select(self, names: Iterable[str]) -> "Study":
+        """Keep these datasets, in the study's own order."""
+        chosen = [self.dataset(name) for name in names]
+        return replace(self, datasets=tuple(d for d in self.datasets if d in chosen))
+
+    @cached_property
+    def observations(self) -> pd.DataFrame:
+        """A row for each fitted observation, in the order of every array of predictions."""
+        rows = [
+            (
+                dataset.name,
+                *seen.condition,
+                seen.observable,
+                seen.value,
+                seen.sd,
+                isinstance(dataset.observables.get(seen.observable), Abundance),
+            )
+            for dataset in self.datasets
+            for seen in dataset.observations
+        ]
+        columns = ["dataset", "temperature", "dilution", "observable", "observed", "sd", "ceiling"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def frame(self, particles: Floats) -> pd.DataFrame:
+        """Particles with named columns."""
+        return pd.DataFrame(np.atleast_2d(particles), columns=list(self.prior.names))

@@ -1,0 +1,1 @@
+"""Turnover numbers: features, learning, and the proteomes that they predict."""

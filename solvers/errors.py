@@ -1,0 +1,18 @@
+"""The errors that users see. They live in the lowest layer so that every layer can raise them."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class EtcflowError(Exception):
+    """A problem that the user can act on. Tasks print its message without a traceback."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that `name` is no known `kind`, with the choices or the nearest one."""
+    choices = list(known)
+    if len(choices) <= 8:
+        return f"unknown {kind} {name!r}: choose from {', '.join(choices)}"
+    folded = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(name.casefold(), folded, n=1)
+    return f"unknown {kind} {name!r}" + (f": did you mean {folded[nearest[0]]!r}?" if nearest else "")
