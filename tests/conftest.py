@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+if (SHARED / "data").is_dir():
+    os.environ.setdefault("ETCFLOW_DATA", str(SHARED / "data"))
+
+
+@pytest.fixture(scope="session")
+def shared_dir():
+    if not SHARED.is_dir():
+        pytest.skip("the reference answers are not in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    if "ETCFLOW_DATA" not in os.environ:
+        pytest.skip("the public data is absent: set ETCFLOW_DATA to its folder")
+    return Path(os.environ["ETCFLOW_DATA"])
+
+
+@pytest.fixture(scope="session")
+def demo():
+    import catalog
+
+    return catalog.load_study("demo")
+
+
+@pytest.fixture(scope="session")
+def yeast(data_dir):
+    import catalog
+
+    return catalog.load_study("yeast")
