@@ -1,13 +1,19 @@
 """What an inference method is: pure steps over a state that a checkpoint can hold."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cache
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from etcmodel.evaluation.outcomes import Outcomes, Wants
+from etcmodel.prior import Prior
 from solvers.program import Floats
 
 Ids = NDArray[np.int64]
@@ -39,21 +45,55 @@ class Archive(Protocol):
         """From a cache, which a resumed run fills again by evaluating."""
 
 
-class Method(Protocol):
+class Method(ABC):
     """Built from the prior, the observations, the seed and its options, none of which change.
 
     Generation 0 is the first population. `rng` derives from (seed, generation), and `update`
     continues the stream that `propose` used.
     """
 
-    def start(self) -> State: ...
+    name: ClassVar[str]
+    generations: ClassVar[int]  # the default number after generation 0
+    threshold: ClassVar[float | None]  # analyses take particles above this R²; None: the population
+    defaults: ClassVar[Mapping[str, Any]]  # every option that applies
+    least_population: ClassVar[int]
 
+    def __init__(
+        self, prior: Prior, observations: pd.DataFrame, seed: int, options: Mapping[str, Any]
+    ) -> None:
+        self.prior, self.observations, self.seed, self.options = prior, observations, seed, options
+        self.size: int = options["population"]
+
+    def start(self) -> State:
+        return {"live": np.empty(0, np.int64)}
+
+    @abstractmethod
     def propose(self, state: State, archive: Archive, rng: np.random.Generator) -> Proposal: ...
 
+    @abstractmethod
     def update(self, state: State, ids: Ids, archive: Archive, rng: np.random.Generator) -> State:
         """Take in the evaluated proposal, whose particles have these ids."""
 
-    def population(self, state: State) -> Ids: ...
+    def population(self, state: State) -> Ids:
+        return state["live"]
 
     def finished(self, state: State) -> bool:
         """Whether more generations would change nothing."""
+        return False
+
+    def stream(self, *key: int) -> np.random.Generator:
+        """Random numbers that several steps can draw alike, so that no state need hold them."""
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(1, 0, *key)))
+
+
+def solved(ids: Ids, archive: Archive) -> Ids:
+    """Leave out the particles on which the solver failed."""
+    return ids[~np.isnan(archive.r2(ids))]
+
+
+_thread_pools = cache(ThreadpoolController)
+
+
+def one_blas_thread() -> AbstractContextManager:
+    """The last bits of a matrix product depend on how many threads share it."""
+    return _thread_pools().limit(limits=1, user_api="blas")
