@@ -1,0 +1,112 @@
+"""What a model file says, in one shape for every format."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from etcmodel.network.network import Enzyme
+from solvers.errors import EtcflowError
+from solvers.program import Floats
+
+MAX_BYTES = 200 << 20  # the largest public models, of human cells, have under 100 MB
+MAX_DEPTH = 100  # of nested lists, maps or elements; real files stay under 20
+
+
+class Isozyme(NamedTuple):
+    """An entry of GECKO 3's `ec` table."""
+
+    reaction: str
+    kcat_per_s: float
+    subunits: Mapping[str, float]  # accession to copies
+
+
+class Budget(NamedTuple):
+    """ECMpy's constraint, which is not in the matrix."""
+
+    costs: Floats  # g·h/mmol, for each reaction
+    least: float
+    most: float
+
+
+@dataclass(frozen=True, eq=False)
+class RawModel:
+    reactions: tuple[str, ...]
+    metabolites: tuple[str, ...]
+    stoichiometry: sp.csc_array
+    lower: Floats
+    upper: Floats
+    objective: Floats
+    reaction_names: Mapping[str, str] = field(default_factory=dict)
+    metabolite_names: Mapping[str, str] = field(default_factory=dict)
+    formulas: Mapping[str, str] = field(default_factory=dict)
+    rules: Mapping[str, str] = field(default_factory=dict)  # reaction to gene rule
+    proteins: Mapping[str, Enzyme] = field(default_factory=dict)
+    isozymes: tuple[Isozyme, ...] = ()
+    labels: Mapping[str, Enzyme] = field(default_factory=dict)  # sMOMENT: reaction to its enzyme
+    budget: Budget | None = None
+
+    def __post_init__(self) -> None:
+        require_unique("reaction", self.reactions)
+        require_unique("metabolite", self.metabolites)
+        self.stoichiometry.sum_duplicates()
+        self.stoichiometry.eliminate_zeros()
+        entries = self.stoichiometry.tocoo()
+        for k in np.flatnonzero(~np.isfinite(entries.data))[:1]:
+            raise EtcflowError(
+                f"reaction {self.reactions[entries.col[k]]!r} has the coefficient {entries.data[k]}"
+                f" for {self.metabolites[entries.row[k]]!r}: expected a finite number (a kcat of 0"
+                " or a blank molecular weight may be the cause)"
+            )
+        sound = (self.lower <= self.upper) & (self.lower < np.inf) & (self.upper > -np.inf)
+        for j in np.flatnonzero(~sound)[:1]:
+            raise EtcflowError(
+                f"reaction {self.reactions[j]!r} has the bounds [{self.lower[j]:g},"
+                f" {self.upper[j]:g}]: expected two numbers, the lower one first"
+            )
+
+    @cached_property
+    def by_row(self) -> sp.csr_array:
+        return self.stoichiometry.tocsr()
+
+    @cached_property
+    def column_sizes(self) -> np.ndarray:
+        return np.diff(self.stoichiometry.indptr)
+
+    def row(self, i: int) -> tuple[np.ndarray, Floats]:
+        """The columns in which a metabolite appears, and its coefficients there."""
+        span = slice(*self.by_row.indptr[i : i + 2])
+        return self.by_row.indices[span], self.by_row.data[span]
+
+    def column(self, j: int) -> tuple[np.ndarray, Floats]:
+        span = slice(*self.stoichiometry.indptr[j : j + 2])
+        return self.stoichiometry.indices[span], self.stoichiometry.data[span]
+
+    def most_supplied(self, j: int, coefficient: float) -> float:
+        """How much column j can make of a row in which it has this coefficient."""
+        return float(max(coefficient * self.lower[j], coefficient * self.upper[j], 0.0))
+
+
+def require_unique(kind: str, ids: Iterable[str]) -> None:
+    for name, count in Counter(ids).items():
+        if count > 1:
+            raise EtcflowError(f"the {kind} {name!r} appears {count} times: keep one of them")
+
+
+def positive(number: float) -> float | None:
+    """Files write an unknown mass as 0 or NaN."""
+    return float(number) if 0 < number < np.inf else None
+
+
+def filled(ids: Iterable[str], texts: Iterable[str]) -> dict[str, str]:
+    return {name: text for name, text in zip(ids, texts, strict=False) if text}
+
+
+def listing(names: Iterable[str], most: int = 5) -> str:
+    names = list(names)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,144 @@
+"""Find the rows and columns of a model's matrix that stand for protein."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from etcmodel.network.readers.raw import RawModel, listing
+from solvers.errors import EtcflowError, unknown
+from solvers.program import Floats
+
+POOL_NAME = re.compile(r"(prot(ein)?|enz(yme)?)[_ ]?pool(_\w|\[\w+\])?", re.IGNORECASE)
+SUPPLY_NAME = re.compile(r"(?:draw|usage)_prot_(.+)|prot_(.+)_exchange|ENZYME_DELIVERY_(.+)")
+ROW_NAME = re.compile(r"(?:prot|ENZYME)_(.+?)(?:\[\w+\])?")
+
+
+class Pool(NamedTuple):
+    row: int
+    supply: int  # column
+    size: float  # in the file's unit
+
+
+class ProteinRow(NamedTuple):
+    id: str
+    row: int
+    supply: int  # column
+    coefficient: float  # of the supply in the row
+    draw: float  # pool units for each unit of the row; 0 outside the pool
+
+
+def find_pool(raw: RawModel, named: str | None) -> Pool | None:
+    if named is not None:
+        if named not in raw.metabolites:
+            raise EtcflowError(unknown("pool metabolite", named, raw.metabolites))
+        return _pool_at(raw, raw.metabolites.index(named))
+    rows = [
+        i
+        for i, name in enumerate(raw.metabolites)
+        if POOL_NAME.fullmatch(name) or POOL_NAME.fullmatch(raw.metabolite_names.get(name, ""))
+    ] or _rows_like_a_pool(raw)
+    if len(rows) > 1:
+        raise EtcflowError(
+            f"any of {listing(raw.metabolites[i] for i in rows)} could be the protein pool: call"
+            " the right one, and no other, 'prot_pool', or name it with read_model(path, pool=...)"
+        )
+    return _pool_at(raw, rows[0]) if rows else None
+
+
+def _pool_at(raw: RawModel, i: int) -> Pool:
+    columns, values = raw.row(i)
+    alone = raw.column_sizes[columns] == 1
+    if alone.sum() != 1:
+        found = listing(raw.reactions[j] for j in columns[alone]) or "none"
+        raise EtcflowError(
+            f"the protein pool {raw.metabolites[i]!r} should have one exchange reaction, whose"
+            f" bound is its size: found {found}"
+        )
+    supply = int(columns[alone][0])
+    return Pool(i, supply, raw.most_supplied(supply, values[alone][0]))
+
+
+def _rows_like_a_pool(raw: RawModel) -> list[int]:
+    """Rows that one exchange supplies and on which many reactions spend fractional amounts."""
+    payers = {}
+    for i in _supplied_rows(raw):
+        columns, values = raw.row(i)
+        alone = raw.column_sizes[columns] == 1
+        if alone.sum() > 1 or _refunds(raw, columns[~alone], values[~alone]).any():
+            continue
+        if not _named_protein(raw, i, columns[alone][0]):
+            paid = [raw.row(protein.row)[1] for protein in _draws(raw, i)] or [values]
+            payers[i] = sum(int(_fractional(costs).sum()) for costs in paid)
+    most = max(payers.values(), default=0)
+    # A nutrient has a fractional coefficient in the biomass reaction, and seldom in two more.
+    return [i for i, count in payers.items() if count >= 3 and count > most / 3]
+
+
+def find_proteins(raw: RawModel, pool: Pool | None) -> list[ProteinRow]:
+    """Rows of single proteins, fed from the pool or by an exchange of their own."""
+    proteins = _draws(raw, pool.row) if pool else []
+    for i in _supplied_rows(raw):
+        if pool and i == pool.row:
+            continue
+        for j, value in zip(*raw.row(i), strict=True):
+            if raw.column_sizes[j] == 1 and (name := _named_protein(raw, i, j)):
+                proteins.append(ProteinRow(name, i, j, value, 0.0))
+    by_row: dict[int, ProteinRow] = {}
+    by_id: dict[str, ProteinRow] = {}
+    for protein in proteins:
+        for first in by_row.setdefault(protein.row, protein), by_id.setdefault(protein.id, protein):
+            if first is not protein:
+                raise EtcflowError(
+                    f"the protein {first.id!r} is supplied twice, by {raw.reactions[first.supply]!r}"
+                    f" and {raw.reactions[protein.supply]!r}: keep one of them"
+                )
+    return sorted(proteins, key=lambda protein: protein.row)
+
+
+def _supplied_rows(raw: RawModel) -> list[int]:
+    matrix = raw.stoichiometry
+    return np.unique(matrix.indices[matrix.indptr[:-1][raw.column_sizes == 1]]).tolist()
+
+
+def _draws(raw: RawModel, pool_row: int) -> list[ProteinRow]:
+    """Columns that turn the pool into one protein, whichever way their flux is signed."""
+    columns, values = raw.row(pool_row)
+    named, unnamed = [], []
+    for j, taken in zip(columns, values, strict=True):
+        if raw.column_sizes[j] != 2:
+            continue
+        rows, pair = raw.column(j)
+        i, given = int(rows[rows != pool_row][0]), float(pair[rows != pool_row][0])
+        if given * taken > 0:
+            continue
+        if name := _named_protein(raw, i, j):
+            named.append(ProteinRow(name, i, j, given, -taken / given))
+            continue
+        users, costs = (part[raw.row(i)[0] != j] for part in raw.row(i))
+        if _fractional(costs).all() and not _refunds(raw, users, costs).any():
+            unnamed.append(ProteinRow(raw.metabolites[i], i, j, given, -taken / given))
+    # A costed uptake looks the same, but is rare among the pool's consumers.
+    draws = named + unnamed
+    return draws if 2 * len(draws) >= len(columns) else named
+
+
+def _named_protein(raw: RawModel, i: int, supply: int) -> str | None:
+    """The accession, if the file's names or its table of proteins say that row i is one."""
+    metabolite = raw.metabolites[i]
+    row = ROW_NAME.fullmatch(metabolite) or ROW_NAME.fullmatch(
+        raw.metabolite_names.get(metabolite, "")
+    )
+    if row and row[1] in raw.proteins:
+        return row[1]
+    if column := SUPPLY_NAME.fullmatch(raw.reactions[supply]):
+        return column[column.lastindex or 0]
+    return row[1] if row and raw.column_sizes[supply] == 2 else None
+
+
+def _fractional(values: Floats) -> np.ndarray:
+    return 2 * values != np.round(2 * values)  # halves are common in stoichiometry
+
+
+def _refunds(raw: RawModel, columns: np.ndarray, values: Floats) -> np.ndarray:
+    return (values > 0) & (raw.upper[columns] > 0)
