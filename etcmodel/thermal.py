@@ -111,6 +111,8 @@ class Thermal:
         """d log_burden / d THERMAL, shaped (temperature, enzyme, 3), within each unfolding rule."""
         columns = []
         for step in np.diag([1e-4, 1e-4, 1.0]):  # the burden is linear in dCpt
-            up, down = (Thermal(self.unfolding, self.parameters + s, self.rule) for s in (step, -step))
+            up, down = (
+                Thermal(self.unfolding, self.parameters + s, self.rule) for s in (step, -step)
+            )
             columns.append((up.log_burden(celsius) - down.log_burden(celsius)) / (2 * step.max()))
         return np.stack(columns, axis=-1)

@@ -15,4 +15,6 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
         return f"unknown {kind} {name!r}: choose from {', '.join(choices)}"
     folded = {choice.casefold(): choice for choice in choices}
     nearest = get_close_matches(name.casefold(), folded, n=1)
-    return f"unknown {kind} {name!r}" + (f": did you mean {folded[nearest[0]]!r}?" if nearest else "")
+    return f"unknown {kind} {name!r}" + (
+        f": did you mean {folded[nearest[0]]!r}?" if nearest else ""
+    )

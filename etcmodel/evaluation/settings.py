@@ -1,0 +1,17 @@
+"""How particles are evaluated."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    formulation: str = "lexicographic"
+    solver: str = "highs"
+    engine: str = "reduced"
+    slack: float = 0.0  # three-stage: the share by which uptake may pass its minimum
+    # The rest is for comparing formulations: none of it should change an answer.
+    walk: bool = True  # false: the reduced engine solves as written, with the pool as a row
+    recovery: bool = True
+    warm: bool = True  # false: every solve starts cold
+    solver_seed: int = 0
+    shuffle: int = 0  # a seed for the order of rows and columns; zero keeps the network's

@@ -1,0 +1,131 @@
+"""The HiGHS back end. HiGHS reports trouble by return value, so every call's is looked at."""
+
+from weakref import WeakKeyDictionary
+
+import highspy
+import numpy as np
+
+from solvers.backend import Backend, Tuning
+from solvers.program import Basis, Floats, Indices, LinearProgram, Solution, Verdict
+
+ERROR = highspy.HighsStatus.kError
+VERDICTS = {
+    highspy.HighsModelStatus.kOptimal: Verdict.OPTIMAL,
+    highspy.HighsModelStatus.kInfeasible: Verdict.INFEASIBLE,
+    highspy.HighsModelStatus.kUnbounded: Verdict.UNBOUNDED,
+}
+STATES = [highspy.HighsBasisStatus(state) for state in range(4)]  # numbered as in Basis
+# Converting a basis takes longer than a warm solve, and engines go back to the same few.
+_converted: WeakKeyDictionary[Basis, highspy.HighsBasis] = WeakKeyDictionary()
+
+
+def _options(tuning: Tuning) -> dict[str, bool | int | float | str]:
+    options: dict[str, bool | int | float | str] = {
+        "output_flag": False,
+        "threads": 1,
+        "small_matrix_value": 1e-12,  # the least allowed; smaller entries are dropped
+        "solver": "ipm" if tuning.algorithm == "barrier" else "simplex",
+        "simplex_strategy": 4 if tuning.algorithm == "primal" else 1,
+        "presolve": "on" if tuning.presolve else "off",
+        "simplex_scale_strategy": 2 if tuning.scaling else 0,
+        "primal_feasibility_tolerance": tuning.tolerance,
+        "dual_feasibility_tolerance": tuning.tolerance,
+        "random_seed": tuning.seed,
+    }
+    if tuning.algorithm == "primal":
+        options["primal_simplex_bound_perturbation_multiplier"] = 0.0
+    return options
+
+
+def _highs_basis(basis: Basis) -> highspy.HighsBasis:
+    if basis not in _converted:
+        converted = _converted[basis] = highspy.HighsBasis()
+        converted.col_status = [STATES[state] for state in basis.columns]
+        converted.row_status = [STATES[state] for state in basis.rows]
+        converted.valid, converted.alien = True, False
+    return _converted[basis]
+
+
+class Highs(Backend):
+    def __init__(self, tuning: Tuning) -> None:
+        super().__init__(tuning)
+        self._highs = highspy.Highs()
+        for name, value in _options(tuning).items():
+            if self._highs.setOptionValue(name, value) == ERROR:
+                raise ValueError(f"HiGHS refuses the option {name} = {value}")
+
+    def _check(self, status: highspy.HighsStatus) -> None:
+        # After a refusal HiGHS holds another program than the caller's, until the next load.
+        self._refused |= status == ERROR
+
+    def load(self, program: LinearProgram, basis: Basis | None = None) -> None:
+        matrix, highs = program.matrix, self._highs
+        self._rows, columns = matrix.shape
+        self._columns = np.arange(columns, dtype=np.int32)
+        self._refused = False
+        sizes = (columns, self._rows, matrix.nnz)
+        by_column, minimise, offset = 1, 1, 0.0
+        bounds = (program.lower, program.upper, program.row_lower, program.row_upper)
+        entries = (matrix.indptr, matrix.indices, matrix.data)
+        continuous = np.zeros(columns, np.int32)
+        self._check(
+            highs.passModel(
+                *sizes, by_column, minimise, offset, program.cost, *bounds, *entries, continuous
+            )
+        )
+        if program.curvature is not None:
+            diagonal = (np.arange(columns + 1, dtype=np.int32), self._columns, program.curvature)
+            self._check(highs.passHessian(columns, columns, 1, *diagonal))
+        # Cycling ends at a count, which unlike the time limit is the same on a busy machine.
+        highs.setOptionValue("simplex_iteration_limit", 1000 + 20 * (self._rows + columns))
+        if basis is not None:
+            self._check(highs.setBasis(_highs_basis(basis)))
+
+    def set_costs(self, cost: Floats) -> None:
+        self._check(self._highs.changeColsCost(len(cost), self._columns, cost))
+
+    def set_bounds(self, columns: Indices, lower: Floats, upper: Floats) -> None:
+        self._check(self._highs.changeColsBounds(len(columns), columns, lower, upper))  # type: ignore[arg-type]
+
+    def set_row_bounds(self, rows: Indices, lower: Floats, upper: Floats) -> None:
+        self._check(self._highs.changeRowsBounds(len(rows), rows, lower, upper))  # type: ignore[attr-defined]
+
+    def set_coefficients(self, rows: Indices, columns: Indices, values: Floats) -> None:
+        for entry in zip(rows.tolist(), columns.tolist(), values.tolist(), strict=True):
+            self._check(self._highs.changeCoeff(*entry))
+
+    def solve(self) -> Solution:
+        highs = self._highs
+        if self._refused:
+            return Solution(Verdict.UNKNOWN, np.empty(0))
+        # The limit counts over the life of the instance.
+        highs.setOptionValue("time_limit", highs.getRunTime() + self.tuning.seconds)
+        ran = highs.run() != ERROR
+        verdict = VERDICTS.get(highs.getModelStatus(), Verdict.UNKNOWN) if ran else Verdict.UNKNOWN
+        if verdict is Verdict.OPTIMAL:
+            found = highs.getSolution()
+            return Solution(verdict, np.array(found.col_value), np.array(found.row_dual))
+        ray = None
+        if verdict is Verdict.INFEASIBLE and highs.getDualRayExist()[1]:  # type: ignore[attr-defined]
+            ray = highs.getDualRay()[2]  # type: ignore[attr-defined]
+        return Solution(verdict, np.empty(0), ray=ray)
+
+    def basis(self) -> Basis | None:
+        found = self._highs.getBasis()
+        if not found.valid:
+            return None
+        columns, rows = (
+            np.array([state.value for state in states], np.int8)
+            for states in (found.col_status, found.row_status)
+        )
+        return Basis(columns, rows)
+
+    def direction(self, row: int) -> Floats | None:
+        listed, basic = self._highs.getBasicVariables()  # type: ignore[attr-defined]
+        solved, values = self._highs.getBasisInverseCol(row)  # type: ignore[attr-defined]
+        if ERROR in (listed, solved):
+            return None
+        # A basic row r is listed as −1 − r: those land past the columns, and are cut off.
+        direction = np.zeros(len(self._columns) + self._rows)
+        direction[basic] = values
+        return direction[: len(self._columns)]
