@@ -1,0 +1,100 @@
+"""Public data: where each file comes from, and where its checked copy lies."""
+
+import csv
+import hashlib
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote
+
+from solvers.errors import EtcflowError, unknown
+
+HOST = "https://raw.githubusercontent.com"
+TIMEOUT_SECONDS = 30
+REGISTRY = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Source:
+    file: str
+    repository: str
+    commit: str
+    path: str
+    sha256: str
+    licence: str
+    credit: str
+
+    @property
+    def url(self) -> str:
+        return f"{HOST}/{self.repository}/{self.commit}/{quote(self.path)}"
+
+
+def folders() -> list[str]:
+    return sorted(path.stem for path in REGISTRY.glob("*.tsv"))
+
+
+@cache
+def registry(folder: str) -> dict[str, Source]:
+    if folder not in folders():
+        raise EtcflowError(unknown("data folder", folder, folders()))
+    with open(REGISTRY / f"{folder}.tsv", encoding="utf-8", newline="") as stream:
+        return {row["file"]: Source(**row) for row in csv.DictReader(stream, delimiter="\t")}
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("ETCFLOW_DATA") or "data").expanduser().absolute()
+
+
+def checksum(path: Path) -> str:
+    with open(path, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def fetch(folder: str, file: str) -> Path:
+    """The path of a public file with the registered checksum, downloaded if it is absent."""
+    if file not in registry(folder):
+        raise EtcflowError(unknown(f"file of {folder}", file, registry(folder)))
+    source, path = registry(folder)[file], data_folder() / folder / file
+    if not path.is_file():
+        _download(source, path)
+    elif checksum(path) != source.sha256:  # perhaps the user's own edit, so it is not overwritten
+        raise EtcflowError(
+            f"{path} differs from the published file, whose SHA-256 is {source.sha256}. "
+            f"Move it away, and it is downloaded again from {source.url}"
+        )
+    return path
+
+
+def _download(source: Source, path: Path) -> None:
+    import pooch
+
+    try:
+        pooch.retrieve(
+            source.url,
+            f"sha256:{source.sha256}",
+            fname=path.name,
+            path=path.parent,
+            downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS),
+        )
+    except (OSError, ValueError) as error:  # pooch raises ValueError for a wrong checksum
+        raise EtcflowError(
+            f"cannot download {source.file}: {_cause(error, path)}.\n"
+            f"Get it from {source.url}\nand save it as {path}\n"
+            "or run FetchData on a machine that is online and set ETCFLOW_DATA to a copy of its "
+            "data folder."
+        ) from error
+    # pooch's temporary file is private, which would lock colleagues out of a shared data folder.
+    path.chmod(path.parent.stat().st_mode & 0o666)
+
+
+def _cause(error: Exception, path: Path) -> str:
+    import requests
+
+    if isinstance(error, requests.HTTPError):
+        return f"the server answered {error.response.status_code} {error.response.reason}"
+    if isinstance(error, requests.RequestException):
+        return "the server cannot be reached"
+    if isinstance(error, OSError):
+        return f"{path.parent} cannot be written ({error.strerror or error})"
+    return "what arrived has the wrong checksum"
