@@ -22,11 +22,23 @@ class Tuning:
 
 @dataclass(frozen=True, eq=False)
 class Priority:
-    """One of several ordered objectives. Later ones may raise it by `absolute + relative·|best|`."""
+    """One of several ordered objectives. Later ones may worsen it by `absolute + relative·|best|`.
+
+    `row` is the program's row whose activity is cost·x. The last objective needs none.
+    """
 
     cost: Floats
+    row: int | None = None
+    maximise: bool = False
     absolute: float = 0.0
     relative: float = 0.0
+
+    @property
+    def minimised(self) -> Floats:
+        return -self.cost if self.maximise else self.cost
+
+    def allowance(self, best: float) -> float:
+        return self.absolute + self.relative * abs(best)
 
 
 class Backend(ABC):

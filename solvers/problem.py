@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from solvers.program import LinearProgram
+
 GROWTH, MAINTENANCE, SUBSTRATE, PROTEIN = "growth", "maintenance", "substrate", "protein"
 
 Bounds = Mapping[str, tuple[float, float]]
@@ -34,6 +36,10 @@ class ProteinProblem(Protocol):
 
     Both methods raise SolverFailure rather than guess.
     """
+
+    @property
+    def program(self) -> LinearProgram:
+        """What was last solved, for a failure to carry."""
 
     def least_protein(self, bounds: Bounds) -> FluxState | None:
         """The state that needs least protein, however large the pool."""

@@ -50,6 +50,9 @@ class Solver:
             self._matrix, self._cost, lower, upper, row_lower, row_upper, curvature
         )
 
+    def row_bounds(self, row: int) -> tuple[float, float]:
+        return self._lower[self._columns + row], self._upper[self._columns + row]
+
     def set_costs(self, cost: Floats) -> None:
         self._cost = cost.copy()
         self.backend.set_costs(cost)

@@ -1,0 +1,26 @@
+"""The original formulation (Li et al. 2021, as Pettersen and Almaas 2023 run it)."""
+
+from math import inf
+
+from solvers.formulations.targets import locked
+from solvers.problem import PROTEIN, SUBSTRATE, FluxState, Objective, ProteinProblem
+from solvers.program import SolverFailure
+
+
+def three_stage(
+    problem: ProteinProblem, dilution: float, maintenance: float | None, slack: float = 0.0
+) -> FluxState | None:
+    """Lock growth, minimise uptake, make that a hard bound, and minimise protein.
+
+    With no slack the last stage has no interior, so rounding can leave it with no state at all.
+    """
+    bounds = locked(dilution, maintenance)
+    thrifty = problem.optimise([Objective(SUBSTRATE)], bounds)
+    if thrifty is None:
+        return None
+    cap = thrifty[SUBSTRATE] + slack * abs(thrifty[SUBSTRATE])
+    state = problem.optimise([Objective(PROTEIN)], {**bounds, SUBSTRATE: (-inf, cap)})
+    if state is None:
+        # Not a washout: `thrifty` is a state within these very bounds.
+        raise SolverFailure("the last of the three stages lost feasibility", problem.program)
+    return state
