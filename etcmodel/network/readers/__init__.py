@@ -1,4 +1,4 @@
-"""Model files in, networks out: a format gives a `RawModel`, and its dialect makes that a `Network`."""
+"""Read model files: a format gives a `RawModel`, and its dialect makes that a `Network`."""
 
 import gzip
 import zlib
@@ -33,7 +33,7 @@ def read_model(
     try:
         return to_network(read_raw(Path(path)), pool, growth)
     except EtcflowError as error:
-        raise EtcflowError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
 
 
 def read_raw(path: Path) -> RawModel:

@@ -2,6 +2,9 @@
 
 import io
 import re
+import struct
+import zlib
+from itertools import compress
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,13 +15,17 @@ from etcmodel.network.readers.raw import Isozyme, RawModel, filled, listing, pos
 from solvers.errors import EtcflowError
 from solvers.program import Floats
 
+MAX_UNPACKED_BYTES = 1 << 30
+
 
 class Struct:
     """A MATLAB struct, whose complaints name the field and the position."""
 
     def __init__(self, name: str, value: np.ndarray):
         self.name = name
-        self.fields = {key: value.flat[0][key] for key in value.dtype.names or ()}
+        self.fields = {
+            key: record[key] for record in value.flat[:1] for key in value.dtype.names or ()
+        }
 
     def __contains__(self, key: str) -> bool:
         return key in self.fields
@@ -32,7 +39,7 @@ class Struct:
             raise EtcflowError(f"{self.name}.{key} has {vector.size} entries: expected {size}")
         return vector
 
-    def numbers(self, key: str, size: int) -> Floats:
+    def numbers(self, key: str, size: int | None) -> Floats:
         vector = self._vector(key, size)
         if vector.dtype.kind not in "biuf":
             raise EtcflowError(f"{self.name}.{key} is not a vector of numbers")
@@ -62,7 +69,7 @@ class Struct:
             )
         if sp.issparse(value):
             value.check_format(full_check=True)
-        return sp.csc_array(value, dtype=float)
+        return sp.csc_array(value).astype(float)
 
 
 def _text(cell: np.ndarray) -> str:
@@ -73,11 +80,16 @@ def parse(content: bytes) -> RawModel:
     model = _model_struct(content)
     reactions, metabolites = model.ids("rxns"), model.ids("mets")
     n, m = len(reactions), len(metabolites)
+    _require_steady_state(model)
     ec = Struct(f"{model.name}.ec", model.fields["ec"]) if "ec" in model else None
+    # RAVEN can keep SBML's boundary metabolites, which are not balanced.
+    inside = (
+        model.numbers("unconstrained", m) == 0 if "unconstrained" in model else np.ones(m, bool)
+    )
     return RawModel(
         reactions,
-        metabolites,
-        model.matrix("S", (m, n)),
+        tuple(compress(metabolites, inside)),
+        model.matrix("S", (m, n))[inside].tocsc(),
         model.numbers("lb", n),
         model.numbers("ub", n),
         model.numbers("c", n) if "c" in model else np.zeros(n),
@@ -97,6 +109,8 @@ def _model_struct(content: bytes) -> Struct:
             " save it again with save('model.mat', 'model', '-v7')"
         )
     try:
+        if _unpacked_bytes(content) > MAX_UNPACKED_BYTES:
+            raise ValueError(f"it may unpack to at most {MAX_UNPACKED_BYTES >> 20} MB")
         variables = loadmat(io.BytesIO(content))
     except Exception as error:  # SciPy raises many types on a damaged file
         raise EtcflowError(f"not a readable MAT file ({error})") from None
@@ -109,6 +123,38 @@ def _model_struct(content: bytes) -> Struct:
         found = listing(model.name for model in models) or "none"
         raise EtcflowError(f"expected one model (a struct with S, rxns and mets), found {found}")
     return models[0]
+
+
+def _unpacked_bytes(content: bytes) -> int:
+    """Add up the sizes that the variables declare, without unpacking them."""
+    if content[126:128] not in (b"IM", b"MI"):
+        raise ValueError("its header is not that of versions 5 to 7")
+    tag = struct.Struct("<II" if content[126:128] == b"IM" else ">II")
+    total, position = 0, 128
+    while position + tag.size <= len(content):
+        kind, size = tag.unpack_from(content, position)
+        start, position = position + tag.size, position + tag.size + size
+        if kind == 15:  # miCOMPRESSED, which begins with the variable's own tag
+            size = tag.unpack(zlib.decompressobj().decompress(content[start:position], tag.size))[1]
+        total += size
+    return total
+
+
+def _require_steady_state(model: Struct) -> None:
+    """Refuse constraints other than S·v = 0, which would otherwise be lost."""
+    if "C" in model and model.fields["C"].size:
+        raise EtcflowError(f"{model.name}.C holds extra constraints: write them as rows of S")
+    odd: list[int] = []
+    if "b" in model:
+        odd += np.flatnonzero(model.numbers("b", None)).tolist()
+    if "csense" in model:
+        senses = "".join(map(_text, model.fields["csense"].ravel()))
+        odd += [i for i, sense in enumerate(senses) if sense != "E"]
+    if odd:
+        raise EtcflowError(
+            f"the rows {listing(f'{i + 1}' for i in odd)} of {model.name}.S are not balanced to"
+            " zero (see b and csense): give each an exchange reaction with that bound instead"
+        )
 
 
 def _rules(model: Struct, n: int) -> list[str]:

@@ -1,7 +1,7 @@
 """What a model file says, in one shape for every format."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -10,11 +10,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from etcmodel.network.network import Enzyme
-from solvers.errors import EtcflowError
+from solvers.errors import EtcflowError, unknown
 from solvers.program import Floats
 
 MAX_BYTES = 200 << 20  # the largest public models, of human cells, have under 100 MB
 MAX_DEPTH = 100  # of nested lists, maps or elements; real files stay under 20
+TOO_DEEP = f"the file is nested more than {MAX_DEPTH} levels deep, which no model is"
 
 
 class Isozyme(NamedTuple):
@@ -48,7 +49,9 @@ class RawModel:
     proteins: Mapping[str, Enzyme] = field(default_factory=dict)
     isozymes: tuple[Isozyme, ...] = ()
     labels: Mapping[str, Enzyme] = field(default_factory=dict)  # sMOMENT: reaction to its enzyme
+    accessions: Mapping[str, str] = field(default_factory=dict)  # gene to UniProt
     budget: Budget | None = None
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require_unique("reaction", self.reactions)
@@ -89,6 +92,20 @@ class RawModel:
     def most_supplied(self, j: int, coefficient: float) -> float:
         """How much column j can make of a row in which it has this coefficient."""
         return float(max(coefficient * self.lower[j], coefficient * self.upper[j], 0.0))
+
+
+def matrix_of(
+    reactions: Sequence[str], metabolites: Sequence[str], columns: Sequence[Mapping[str, float]]
+) -> sp.csc_array:
+    index = {name: i for i, name in enumerate(metabolites)}
+    for reaction, column in zip(reactions, columns, strict=True):
+        for name in column:
+            if name not in index:
+                raise EtcflowError(f"reaction {reaction!r}: {unknown('metabolite', name, index)}")
+    values = np.array([value for column in columns for value in column.values()], dtype=float)
+    rows = np.array([index[name] for column in columns for name in column], dtype=np.int32)
+    starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
+    return sp.csc_array((values, rows, starts), shape=(len(metabolites), len(columns)))
 
 
 def require_unique(kind: str, ids: Iterable[str]) -> None:

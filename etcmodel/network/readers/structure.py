@@ -90,8 +90,9 @@ def find_proteins(raw: RawModel, pool: Pool | None) -> list[ProteinRow]:
         for first in by_row.setdefault(protein.row, protein), by_id.setdefault(protein.id, protein):
             if first is not protein:
                 raise EtcflowError(
-                    f"the protein {first.id!r} is supplied twice, by {raw.reactions[first.supply]!r}"
-                    f" and {raw.reactions[protein.supply]!r}: keep one of them"
+                    f"the protein {first.id!r} is supplied twice, by"
+                    f" {raw.reactions[first.supply]!r} and {raw.reactions[protein.supply]!r}:"
+                    " keep one of them"
                 )
     return sorted(proteins, key=lambda protein: protein.row)
 
@@ -113,11 +114,11 @@ def _draws(raw: RawModel, pool_row: int) -> list[ProteinRow]:
         if given * taken > 0:
             continue
         if name := _named_protein(raw, i, j):
-            named.append(ProteinRow(name, i, j, given, -taken / given))
+            named.append(ProteinRow(name, i, j, given, float(-taken / given)))
             continue
         users, costs = (part[raw.row(i)[0] != j] for part in raw.row(i))
         if _fractional(costs).all() and not _refunds(raw, users, costs).any():
-            unnamed.append(ProteinRow(raw.metabolites[i], i, j, given, -taken / given))
+            unnamed.append(ProteinRow(raw.metabolites[i], i, j, given, float(-taken / given)))
     # A costed uptake looks the same, but is rare among the pool's consumers.
     draws = named + unnamed
     return draws if 2 * len(draws) >= len(columns) else named

@@ -1,0 +1,107 @@
+"""What a network can take from its surroundings, whether exchanges are split or reversible."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from etcmodel.network.names import base_name, origin
+from etcmodel.network.network import NO_LIMIT, Flux, Network
+from solvers.errors import EtcflowError, unknown
+
+_COMPARTMENT = re.compile(r"(_[a-z]\d?| ?\[[^\[\]]*\])$")
+# For files without formulas: BiGG ids and common names.
+_INORGANIC = re.compile(
+    r"o2|oxygen|h2o|water|h|h\+.*|protons?|h2|n2|nh[34]\+?|ammoni(a|um)|no[23]|nitr[ai]te|pi"
+    r"|(ortho)?phosphate|so[34]|sul(f|ph)[ai]te|h2s|co2|carbon dioxide|hco3|bicarbonate|photons?"
+    r"|(fe|iron|k|potassium|na|sodium|mg|ca|cl|chloride|zn|mn|cu|ni|cobalt|mobd)[\d()+-]*"
+)
+
+
+@dataclass(frozen=True)
+class Exchange:
+    id: str  # the base id of its columns
+    metabolite: str
+    name: str  # the metabolite's
+    formula: str
+    uptake: Flux  # net, and positive inwards
+    limit: float  # the most that it can take up in mmol/gDW/h; inf for no limit
+    words: frozenset[str]  # see `plain_words`
+
+    @property
+    def carbons(self) -> int | None:
+        """Carbon atoms in the metabolite; None if the file gives no formula."""
+        counts = re.findall(r"C(?![a-z])(\d*)", self.formula)
+        return sum(int(count or 1) for count in counts) if self.formula else None
+
+    @property
+    def organic(self) -> bool:
+        if any(_INORGANIC.fullmatch(word) for word in self.words):
+            return False
+        return self.carbons != 0 and self.formula not in ("CO2", "CHO3", "HCO3", "CH2O3")
+
+    @property
+    def is_oxygen(self) -> bool:
+        superoxide = any("superoxide" in word or word == "o2s" for word in self.words)
+        return bool(self.words & {"o2", "oxygen"}) or (self.formula == "O2" and not superoxide)
+
+
+def exchanges(network: Network) -> dict[str, Exchange]:
+    """One for each metabolite that a reaction makes from nothing or turns into nothing."""
+    matrix = network.stoichiometry
+    uptakes: dict[int, dict[str, float]] = {}
+    for j in np.flatnonzero(np.diff(matrix.indptr) == 1):
+        reaction, k = network.reactions[j], matrix.indptr[j]
+        if reaction != network.growth and not origin(reaction).arm:
+            uptakes.setdefault(matrix.indices[k], {})[reaction] = float(matrix.data[k])
+    found: dict[str, Exchange] = {}
+    for i, uptake in uptakes.items():
+        metabolite, first = network.metabolites[i], next(iter(uptake))
+        limit = sum(max(uptake_range(network, r, w)[1], 0.0) for r, w in uptake.items())
+        name = first if base_name(first) in found else base_name(first)
+        found[name] = Exchange(
+            name,
+            metabolite,
+            network.metabolite_names.get(metabolite, metabolite),
+            network.formulas.get(metabolite, ""),
+            uptake,
+            np.inf if limit >= NO_LIMIT else limit,
+            plain_words(network, i),
+        )
+    return found
+
+
+def plain_words(network: Network, row: int) -> frozenset[str]:
+    """A metabolite's id and name, in lower case and without the compartment."""
+    metabolite = network.metabolites[row]
+    texts = metabolite, network.metabolite_names.get(metabolite, metabolite)
+    return frozenset(_COMPARTMENT.sub("", text).casefold() for text in texts)
+
+
+def uptake_range(network: Network, reaction: str, weight: float) -> tuple[float, float]:
+    """The least and most that one column brings in, given its metabolite's coefficient."""
+    j = network.column(reaction)
+    ends = float(weight * network.lower[j]), float(weight * network.upper[j])
+    return min(ends), max(ends)
+
+
+def find_exchange(network: Network, text: str) -> Exchange:
+    """By the id of the exchange or of either half, or by its metabolite's id or name."""
+    text = text.strip()
+    known = exchanges(network).values()
+    found = (
+        [e for e in known if text == e.id or text in e.uptake]
+        or [e for e in known if text == e.metabolite]
+        or [e for e in known if text.casefold() in {e.name.casefold(), *e.words}]
+        or [e for e in known if f"d-{text.casefold()}" in e.words]
+        or [e for e in known if text.casefold() in ("o2", "oxygen") and e.is_oxygen]
+    )
+    if len(found) == 1:
+        return found[0]
+    if found:
+        choices = ", ".join(exchange.id for exchange in found)
+        raise EtcflowError(f"{text!r} could be any of the exchanges {choices}: give one id")
+    if text in network.reactions:
+        raise EtcflowError(f"{text!r} is a reaction inside the network: expected an exchange")
+    names = dict.fromkeys(name for e in known for name in (e.id, e.metabolite, e.name))
+    raise EtcflowError(unknown("exchange", text, names))

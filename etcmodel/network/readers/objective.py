@@ -1,0 +1,40 @@
+"""Which reaction is growth. Files are often saved with another objective, or none."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from etcmodel.network.medium import MAINTENANCE_NAME
+from etcmodel.network.readers.raw import RawModel, listing
+from solvers.errors import EtcflowError, unknown
+
+_GROWTH = re.compile(r"biomass|(?<!non.)(?<!non)growth(?!.(associated|factor|hormone))", re.I)
+
+
+def find_growth(raw: RawModel, columns: Sequence[int], named: str | None) -> tuple[str, list[str]]:
+    """The growth reaction among these columns, and a note if it had to be assumed."""
+    labels = {
+        j: f"{raw.reactions[j]} {raw.reaction_names.get(raw.reactions[j], '')}" for j in columns
+    }
+    if named is not None:
+        reactions = [raw.reactions[j] for j in columns]
+        if named not in reactions:
+            raise EtcflowError(unknown("growth reaction", named, reactions))
+        return named, []
+    likely = [j for j, label in labels.items() if _GROWTH.search(label) and raw.upper[j] > 0]
+    goals = [j for j in np.flatnonzero(raw.objective > 0) if j in labels]
+    if len(goals) == 1:
+        j = goals[0]
+        chemical = raw.column_sizes[j] == 1 and raw.metabolites[raw.column(j)[0][0]] in raw.formulas
+        if j in likely or not likely or not (chemical or MAINTENANCE_NAME.search(labels[j])):
+            return raw.reactions[j], []
+    drains = [j for j in likely if raw.column_sizes[j] == 1 and raw.column(j)[1][0] < 0]
+    choices = [raw.reactions[j] for j in drains or likely]
+    if len(choices) != 1:
+        raise EtcflowError(
+            f"cannot tell which reaction is growth (candidates: {listing(choices) or 'none'}):"
+            " save the model with it as the only objective, or name it with"
+            " read_model(path, growth=...)"
+        )
+    return choices[0], [f"The file's objective is not growth: {choices[0]} is used, by its name."]
