@@ -1,0 +1,109 @@
+"""Files that are whole or absent, whenever the process or the machine stops."""
+
+import errno
+import glob
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from solvers.errors import EtcflowError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to write `path` into a message."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise EtcflowError(
+                f"no room left on the disk for {path}. Everything saved before is intact: "
+                "free some space and repeat the command"
+            ) from error
+        raise EtcflowError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the name `path` only once all of it is on the disk."""
+    path = Path(path)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(partial, "xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(partial, path)
+        finally:
+            partial.unlink(missing_ok=True)
+        # The new name survives a power cut only once its folder is flushed too.
+        folder = os.open(path.parent, os.O_RDONLY)
+        with suppress(OSError):  # some network file systems cannot flush a folder
+            os.fsync(folder)
+        os.close(folder)
+
+
+def remove_partial(folder: Path, name: str | None = None) -> None:
+    """Delete what a killed writer left of one file, or of all. The caller holds their lock."""
+    for path in folder.glob(f".{glob.escape(name) if name else '*'}.*.partial"):
+        path.unlink()
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_table(path: Path, table: "pd.DataFrame | pa.Table", **options: Any) -> None:
+    """Write Parquet with page checksums. A DataFrame's index is kept only if it has a name."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    if not isinstance(table, pa.Table):
+        table = pa.Table.from_pandas(table, preserve_index=any(table.index.names), nthreads=1)
+    buffer = pa.BufferOutputStream()
+    pq.write_table(table, buffer, write_page_checksum=True, **{"compression": "zstd", **options})
+    write_bytes(path, buffer.getvalue())
+
+
+def read_parquet(path: Path) -> "pd.DataFrame":
+    """A table that `write_table` wrote, with its checksums verified."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            return file.read().to_pandas()
+    except FileNotFoundError as error:
+        raise EtcflowError(f"{path} does not exist") from error
+    except (OSError, pa.ArrowException) as error:
+        raise EtcflowError(
+            f"{path} is damaged ({error}): repeat the command that wrote it"
+        ) from error
+
+
+def checksum(path: Path) -> str:
+    """SHA-256 of a file, or of the names and contents of a folder's files."""
+    try:
+        if path.is_dir():
+            files = sorted(file for file in path.rglob("*") if file.is_file())
+            listing = [(str(file.relative_to(path)), checksum(file)) for file in files]
+            return hashlib.sha256(repr(listing).encode()).hexdigest()
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise EtcflowError(f"cannot read {path}: {error.strerror}") from error

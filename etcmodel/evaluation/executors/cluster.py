@@ -1,0 +1,93 @@
+"""Workers on a Dask cluster. All that they need travels with the jobs: they share no disk."""
+
+import pickle
+import threading
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+from etcmodel.evaluation.executors.machine import WorkerLost, one_thread
+from solvers.errors import EtcflowError
+
+CONNECT_SECONDS = 10
+STATES_KEPT = 4  # by each thread: several runs may share a cluster, and a killed one never says so
+
+_thread = threading.local()
+
+
+@dataclass(frozen=True)
+class _Cold:
+    """The answer of a worker that has yet to build the state."""
+
+    address: str
+
+
+def _work(token: str, build: bytes | None, job: bytes) -> Any:
+    from distributed import get_worker
+
+    states = _thread.__dict__.setdefault("states", {})  # solvers cannot be shared by threads
+    if token in states:
+        states[token] = states.pop(token)
+    elif build is None:
+        return _Cold(get_worker().address)
+    else:
+        make = pickle.loads(build)
+        with one_thread():
+            states[token] = make()
+        if len(states) > STATES_KEPT:
+            del states[next(iter(states))]
+    function, item = pickle.loads(job)
+    one_thread()  # for good: another thread's job may still be running when this one ends
+    return function(states[token], item)
+
+
+class Cluster:
+    """Dask itself redoes the job of a worker that dies. One that hangs gets no more jobs."""
+
+    def __init__(self, build: bytes, address: str, seconds: float) -> None:
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise EtcflowError("--cluster needs Dask: pip install 'etcflow[cluster]'") from error
+        try:
+            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise EtcflowError(f"no Dask scheduler answers at {address}: {error}") from error
+        self._build, self._address, self._token = build, address, uuid.uuid4().hex
+        self._hung: set[str] = set()
+        try:
+            self._client.wait_for_workers(1, timeout=seconds)
+        except TimeoutError as error:
+            self.close()
+            raise EtcflowError(f"no worker joined {address} in {seconds:g} s") from error
+
+        self.size = sum(self._client.nthreads().values())
+        self.slots = 2 * self.size  # a second job waits at each worker, to hide the round trip
+
+    def call(self, job: bytes, seconds: float) -> Any:
+        healthy = set(self._client.nthreads()) - self._hung if self._hung else None
+        answer = self._ask(None, job, seconds, healthy)
+        if isinstance(answer, _Cold):
+            answer = self._ask(self._build, job, seconds, {answer.address})
+        return answer
+
+    def _ask(self, build: bytes | None, job: bytes, seconds: float, on: set[str] | None) -> Any:
+        from distributed import KilledWorker, wait
+
+        where = {"workers": sorted(on), "allow_other_workers": not self._hung} if on else {}
+        try:
+            future = self._client.submit(_work, self._token, build, job, pure=False, **where)
+            wait(future, timeout=seconds)
+        except TimeoutError as error:
+            self._hung |= {w for w, keys in self._client.processing().items() if future.key in keys}
+            future.cancel()
+            raise WorkerLost("hung") from error
+        except Exception as error:  # Dask has a different kind for each moment of the loss
+            raise EtcflowError(f"lost the Dask scheduler at {self._address}: {error}") from error
+        try:
+            return future.result()
+        except KilledWorker as error:
+            raise WorkerLost("died") from error
+
+    def close(self) -> None:
+        self._client.close()

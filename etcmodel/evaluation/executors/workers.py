@@ -1,0 +1,127 @@
+"""One way to run a function over items, wherever the workers are."""
+
+import logging
+import os
+import reprlib
+import weakref
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any, Generic, Self, TypeVar
+
+import cloudpickle
+
+from etcmodel.evaluation.executors.cluster import Cluster
+from etcmodel.evaluation.executors.machine import WorkerLost, one_thread
+from etcmodel.evaluation.executors.pool import Pool
+from solvers.errors import EtcflowError
+
+ATTEMPTS = 3
+HANG_SECONDS = "ETCFLOW_HANG_SECONDS"
+
+State = TypeVar("State")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+logger = logging.getLogger(__name__)
+
+
+class Workers(Generic[State]):
+    """Each worker calls `build` once, and hands what it made to every function that it runs.
+
+    A worker that dies, or spends over ETCFLOW_HANG_SECONDS (600) on an item, is replaced and
+    its item redone. Functions may come from a notebook, and scripts need no main guard.
+    """
+
+    def __init__(
+        self, build: Callable[[], State], processes: int = 1, cluster: str | None = None
+    ) -> None:
+        if processes < 1:
+            raise EtcflowError(f"processes must be at least 1, not {processes}")
+        self._build, self._processes, self._cluster = build, processes, cluster
+        self._seconds = _hang_seconds()
+        self._crew: _Crew | None = None
+
+    @property
+    def size(self) -> int:
+        """How many items run at once."""
+        return self._started().runner.size if self._cluster else self._processes
+
+    @cached_property
+    def state(self) -> State:
+        """This process's own state, which is the one used when there are no other workers."""
+        with one_thread():
+            return self._build()
+
+    def map(self, function: Callable[[State, Item], Answer], items: Iterable[Item]) -> list[Answer]:
+        """`function(state, item)` for each item, in order. An item's exception is raised here."""
+        if self._processes == 1 and not self._cluster:
+            state = self.state
+            with one_thread():
+                return [function(state, item) for item in items]
+        crew = self._started()
+        try:
+            futures = [crew.threads.submit(crew.do, function, *job) for job in enumerate(items)]
+            return [future.result() for future in futures]
+        except BaseException:
+            self.close()  # nothing is left running for a caller that has gone
+            raise
+
+    def close(self) -> None:
+        """End the workers. A later `map` starts new ones."""
+        if self._crew:
+            self._finalise()
+            self._crew = None
+
+    def _started(self) -> "_Crew":
+        if not self._crew:
+            build = cloudpickle.dumps(self._build)
+            runner = (
+                Cluster(build, self._cluster, self._seconds)
+                if self._cluster
+                else Pool(build, self._processes)
+            )
+            self._crew = _Crew(runner, self._seconds)
+            self._finalise = weakref.finalize(self, self._crew.close)
+        return self._crew
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class _Crew:
+    """A thread for each job in flight, which waits for its worker and tries again if it is lost."""
+
+    def __init__(self, runner: Pool | Cluster, seconds: float) -> None:
+        self.runner, self.seconds = runner, seconds
+        self.threads = ThreadPoolExecutor(runner.slots)
+        self.closed = False
+
+    def do(self, function: Callable, index: int, item: object) -> Any:
+        job = cloudpickle.dumps((function, item))
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
+                return self.runner.call(job, self.seconds)
+            except WorkerLost as lost:
+                if self.closed or attempt == ATTEMPTS:
+                    advice = f" for {self.seconds:g} s; {HANG_SECONDS} sets that limit"
+                    raise EtcflowError(
+                        f"gave up on item {index}, {reprlib.repr(item)}, after {attempt} attempts: "
+                        f"its worker {lost}{advice if str(lost) == 'hung' else ''}"
+                    ) from lost
+                logger.warning("A worker %s: its work is being redone", lost)
+
+    def close(self) -> None:
+        self.closed = True
+        self.threads.shutdown(wait=False, cancel_futures=True)
+        self.runner.close()
+
+
+def _hang_seconds() -> float:
+    text = os.environ.get(HANG_SECONDS) or "600"
+    if not (text.replace(".", "", 1).isdecimal() and 0 < float(text) < 1e9):
+        raise EtcflowError(f"{HANG_SECONDS} must be a positive number of seconds, not {text!r}")
+    return float(text)

@@ -1,0 +1,275 @@
+"""What every task shares: a folder, a lock, clean errors, and knowing when it is stale."""
+
+import getpass
+import hashlib
+import json
+import multiprocessing
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import luigi
+from luigi.task import flatten
+
+from catalog.files import checksum
+from catalog.ledger import Entry
+from solvers.errors import EtcflowError
+from tasks.parameters import (
+    Choice,
+    CommaList,
+    InputFile,
+    Integer,
+    Location,
+    NameOrFile,
+    Number,
+    Text,
+    flag,
+    refuse,
+)
+
+if TYPE_CHECKING:
+    from etcmodel import Evaluator
+    from etcmodel.study import Study
+
+RUNS_FOLDER = Path("checkpoints")
+
+
+def say(message: str) -> None:
+    """Tell the user something that is not a result."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except EtcflowError as error:
+        refuse(error)
+
+
+class Task(luigi.Task):
+    """Subclasses name their files in `writes` (or override `output`) and define `work`.
+
+    A task is complete when its last `work` returned, and its settings, input files,
+    requirements and outputs are all as they were then. Work with no outputs always runs.
+    """
+
+    writes: ClassVar[tuple[str, ...]] = ()
+    exclusive: ClassVar[bool] = False  # hold the lock from the start of the command to its end
+    concurrent_tasks: ClassVar[int] = 1  # Luigi's --workers
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # A shared scheduler must not take one user's or folder's task for another's.
+        self.task_id += "_" + digest([getpass.getuser(), str(self.folder)])
+        self._ran = False
+
+    @classmethod
+    def get_param_values(cls, params: Any, args: Any, kwargs: Any) -> Any:
+        for name, option in params[len(args) :]:
+            if name not in kwargs and not option.has_task_value(cls.get_task_family(), name):
+                refuse(f"{cls.get_task_family()} needs {flag(name)}. {option.description or ''}")
+        return super().get_param_values(params, args, kwargs)
+
+    @property
+    def folder(self) -> Path:
+        """Where the outputs go."""
+        return Path.cwd()
+
+    @property
+    def entry(self) -> Entry:
+        names = [path.name for path in self._paths(self.output())]
+        return Entry(self.folder, f"{self.get_task_family()}-{digest(names)}")
+
+    def output(self) -> Any:
+        return [luigi.LocalTarget(self.folder / name) for name in self.writes]
+
+    def work(self) -> None:
+        """Write the outputs. Slow imports go here."""
+
+    def then(self) -> "list[Task]":
+        """Further requirements, which can be made only once those in `requires` are complete."""
+        return []
+
+    def summary(self) -> str:
+        """What the command prints at its end, whether or not anything had to run."""
+        return "\n".join(f"Wrote {path}" for path in self._paths(self.output()))
+
+    def settings(self) -> dict[str, str]:
+        """The options that change the outputs."""
+        return self.to_str_params(only_significant=True)
+
+    def sources(self) -> dict[str, str]:
+        """Checksums of what the task reads. Extend it for inputs that no option names."""
+        found = {}
+        for name, option in self.get_params():
+            item = getattr(option, "item", option)
+            for index, value in enumerate(flatten(getattr(self, name))):
+                named_file = isinstance(item, NameOrFile) and Path(value).is_absolute()
+                if isinstance(item, InputFile) or named_file:
+                    found[f"{flag(name)} {index}"] = checksum(Path(value))
+        return found
+
+    def is_done(self) -> bool:
+        outputs = self._paths(self.output())
+        if not all(task.complete() for task in self.deps()):
+            self.sources()  # a missing input is reported now, not after the requirements' work
+            return False
+        if not all(task.complete() for task in self.then()):
+            return False
+        if not outputs:
+            return self._ran or type(self).work is Task.work
+        return self.entry.is_current(self._origin(), outputs)
+
+    def execute(self) -> None:
+        outputs = self._paths(self.output())
+        if not outputs:
+            self.work()
+            self._ran = True
+            return
+        with self.entry.claimed():
+            origin = self._origin()
+            self.entry.begin(outputs)
+            self.work()
+            for path in outputs:
+                if not path.exists():
+                    raise EtcflowError(f"{self.get_task_family()} did not write {path}")
+            self.entry.finish(origin, outputs)
+
+    def _origin(self) -> dict[str, object]:
+        later = [task.output() for task in self.then()]
+        required = [checksum(path) for path in self._paths([self.input(), later])]
+        return {"settings": self.settings(), "sources": self.sources(), "required": required}
+
+    @staticmethod
+    def _paths(targets: Any) -> list[Path]:
+        return [Path(target.path) for target in flatten(targets)]
+
+    def complete(self) -> bool:
+        with _refusing():
+            return self.is_done()
+
+    def deps(self) -> Any:
+        with _refusing():
+            return super().deps()
+
+    def run(self) -> Any:
+        if (parent := multiprocessing.parent_process()) and Task.concurrent_tasks > 1:
+            # One of several Luigi workers: it ends with the command, which does the talking.
+            from etcmodel.evaluation.executors import exit_with_parent
+
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            exit_with_parent(parent.pid or 0)
+        if waiting := [task for task in self.then() if not task.complete()]:
+            return self._after(waiting)
+        if not self.is_done():  # a scheduler that was restarted may hand a task out twice
+            self.execute()
+
+    def _after(self, waiting: "list[Task]") -> Iterator["list[Task]"]:
+        yield waiting  # Luigi runs them, and then calls `run` afresh
+        self.execute()
+
+    def on_failure(self, exception: BaseException) -> str:
+        if isinstance(exception, EtcflowError | SystemExit):
+            message = "error: " + str(exception).removeprefix("error: ")
+            say(message)
+            return message
+        return str(super().on_failure(exception))
+
+
+class FolderTask(Task):
+    """A task with `--run-dir`. Without it, the folder's name follows from the settings."""
+
+    run_dir = Location(
+        default=None, description="Folder for the results (default: one under checkpoints/)"
+    )
+
+    @property
+    def folder(self) -> Path:
+        return self.run_dir or (RUNS_FOLDER / self.folder_name()).resolve()
+
+    def folder_name(self) -> str:
+        words = re.sub(r"(?<!^)(?=[A-Z])", "-", self.get_task_family()).lower()
+        return f"{words}-{digest(self.settings())}"
+
+    def settings(self) -> dict[str, str]:
+        return {name: text for name, text in super().settings().items() if name != "run_dir"}
+
+
+class Computing(luigi.Task):
+    """Where to compute. These options never change a result."""
+
+    processes = Integer(
+        least=1,
+        most=1024,
+        default=None,
+        significant=False,
+        description="Processes that evaluate particles (default: this task's share of the cores)",
+    )
+    cluster = Text(
+        default=None, significant=False, description="Address of a Dask scheduler to evaluate on"
+    )
+
+    def placement(self) -> dict[str, Any]:
+        """`processes` and `cluster`, as an Evaluator takes them."""
+        from etcmodel.evaluation.executors import available_cores
+
+        share = max(1, available_cores() // Task.concurrent_tasks)
+        return {"processes": self.processes or share, "cluster": self.cluster}
+
+
+class StudyTask(FolderTask):
+    """A task on a study. Its outputs are stale when any of the study's files changes."""
+
+    study = NameOrFile(
+        ("demo", "yeast"), default="demo", description="demo, yeast, or the path of a study.toml"
+    )
+    datasets = CommaList(default=(), description="Datasets to use, as a,b (default: all)")
+
+    def load_study(self) -> "Study":
+        import catalog
+
+        study = catalog.load_study(self.study)
+        return study.select(self.datasets) if self.datasets else study
+
+    def sources(self) -> dict[str, str]:
+        import catalog
+
+        return {**catalog.study_inputs(self.study), **super().sources()}
+
+
+class EvaluationTask(Computing, StudyTask):
+    """A task that evaluates particles."""
+
+    formulation = Choice(
+        ("three-stage", "lexicographic", "soft-target"),
+        default="lexicographic",
+        description="How a chemostat is posed",
+    )
+    solver = Text(default="highs", description="highs, gurobi or pyomo:NAME")
+    engine = Choice(("reduced", "reframed"), default="reduced", description="The model solved")
+    slack = Number(
+        least=0, default=0.0, description="Relative slack on three-stage's substrate bound"
+    )
+
+    def evaluator(self, study: "Study | None" = None) -> "Evaluator":
+        """Use it in a `with` block, which ends its workers."""
+        from etcmodel import Evaluator
+
+        return Evaluator(
+            study or self.load_study(),
+            formulation=self.formulation,
+            solver=self.solver,
+            engine=self.engine,
+            slack=self.slack,
+            **self.placement(),
+        )

@@ -1,0 +1,166 @@
+"""How a command runs: on which scheduler, until when, and what it says as it ends.
+
+Luigi has no hook between parsing a command and running it, so `install` wraps the one function
+that the `luigi` command and `luigi.build` both call. Other projects' tasks pass straight through.
+"""
+
+import logging
+import shlex
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import luigi.interface
+from luigi.cmdline_parser import CmdlineParser
+from luigi.configuration import get_config
+from luigi.execution_summary import LuigiRunResult
+from luigi.scheduler import DONE
+from luigi.task_register import TaskClassException
+
+from solvers.errors import EtcflowError
+from tasks.base import Task, say
+from tasks.parameters import refuse
+from tasks.scheduler import CentralScheduler, named_scheduler, own_scheduler
+
+RESTART_SECONDS = 10.0  # how long to wait for a scheduler that stopped answering
+ROUND_SECONDS = 1.0
+
+# What must hold wherever the package is installed. The user's luigi.cfg wins.
+DEFAULTS = {
+    # Luigi's lock is on the command's text, in a folder that only its first user can enter.
+    "core": {"log_level": "WARNING", "no_lock": "true"},
+    "retcode": dict.fromkeys(
+        ("task_failed", "missing_data", "already_running", "scheduling_error", "not_run"), "1"
+    ),
+}
+
+_luigi_schedule_and_run = luigi.interface._schedule_and_run
+
+
+def install() -> None:
+    config = get_config()
+    for section, options in DEFAULTS.items():
+        for name, value in options.items():
+            if not config.has_option(section, name):
+                config.set(section, name, value)
+    luigi.interface._schedule_and_run = _schedule_and_run
+    logging.getLogger("luigi-interface").addFilter(_is_unexplained)
+    usual_hook = sys.excepthook
+
+    def hook(kind: Any, error: BaseException, traceback: Any) -> None:
+        if isinstance(error, TaskClassException):  # a misspelt task
+            say(f"error: {error}")
+        else:
+            usual_hook(kind, error, traceback)
+
+    sys.excepthook = hook
+
+
+def _is_unexplained(record: logging.LogRecord) -> bool:
+    """`Task.on_failure` has a message for these errors, so Luigi's traceback is dropped."""
+    return not (record.exc_info and isinstance(record.exc_info[1], EtcflowError | SystemExit))
+
+
+class _Factory(luigi.interface._WorkerSchedulerFactory):
+    def __init__(self, central: CentralScheduler | None) -> None:
+        self.central = central
+
+    def create_remote_scheduler(self, url: str) -> Any:
+        return self.central or self.create_local_scheduler()
+
+
+def _schedule_and_run(
+    tasks: Any, worker_scheduler_factory: Any = None, override_defaults: Any = None
+) -> LuigiRunResult:
+    tasks, overrides = list(tasks), override_defaults or {}
+    if worker_scheduler_factory or not all(isinstance(task, Task) for task in tasks):
+        return _luigi_schedule_and_run(tasks, worker_scheduler_factory, overrides)
+    with _stopping_on_signals(), ExitStack() as claims:
+        try:
+            Task.concurrent_tasks = max(1, luigi.interface.core(**overrides).workers)
+        except ValueError as error:  # one of Luigi's own options
+            refuse(f"{str(error).rpartition(': ')[2]}: {error.__cause__}")
+        try:
+            pending = [task for task in tasks if not task.complete()]
+            for task in pending:
+                if task.exclusive:
+                    claims.enter_context(task.entry.claimed())
+            result = _run_to_end(tasks, _find_scheduler(overrides) if pending else None, overrides)
+            if result.scheduling_succeeded:
+                for summary in filter(None, (task.summary() for task in tasks)):
+                    print(summary)
+        except EtcflowError as error:
+            refuse(error)
+        return result
+
+
+def _find_scheduler(overrides: dict[str, Any]) -> CentralScheduler | None:
+    if luigi.interface.core(**overrides).local_scheduler:
+        return None
+    named = named_scheduler(overrides)
+    url = named or own_scheduler()
+    if url and (central := CentralScheduler(url)).answers():
+        say(f"Scheduler: {url}")
+        return central
+    if named:
+        raise EtcflowError(
+            f"no Luigi scheduler answers at {named}: start it, or pass --local-scheduler"
+        )
+    say("Scheduler: local, since you have no central one running")
+    return None
+
+
+def _run_to_end(
+    tasks: list[Task], central: CentralScheduler | None, overrides: dict[str, Any]
+) -> LuigiRunResult:
+    """Luigi stops when it is given no work. Go on until the tasks are done or one has failed."""
+    suspects: set[str] = set()
+    while True:
+        result = _luigi_schedule_and_run(tasks, _Factory(central), overrides)
+        worker = result.worker
+        done = {task for task, status, _ in worker._add_task_history if status == DONE}
+        stopped = not result.scheduling_succeeded or worker._stop_requesting_work
+        if central is None or stopped or done.issuperset(tasks):
+            return result
+        if central.lost:
+            if not central.answers(RESTART_SECONDS):
+                say("The central scheduler has gone: going on with a local one")
+                central = None
+            continue
+        # A live worker holds its task's lock, but for a moment at either end: so look twice.
+        unlocked = {
+            running["task_id"]: running
+            for running in central.elsewhere
+            if not worker._scheduled_tasks[running["task_id"]].entry.busy()
+        }
+        for task_id in suspects & unlocked.keys():
+            central.release(unlocked[task_id])
+        if suspects.isdisjoint(unlocked):
+            time.sleep(ROUND_SECONDS)
+        suspects = unlocked.keys() - suspects
+
+
+@contextmanager
+def _stopping_on_signals() -> Iterator[None]:
+    """Ctrl-C and SIGTERM unwind the command, which ends its workers."""
+    if not CmdlineParser.get_instance() or threading.current_thread() != threading.main_thread():
+        yield
+        return
+
+    def stop(number: int, frame: object) -> None:
+        raise KeyboardInterrupt(number)
+
+    usual = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        command = shlex.join(sys.argv)
+        say(f"\nStopped. What was finished is saved. To resume, run:\n  {command}")
+        raise SystemExit(128 + interrupt.args[0]) from None
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)

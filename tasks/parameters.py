@@ -1,0 +1,135 @@
+"""Options whose bad values end in one line. Luigi's own kinds end in a traceback."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import luigi
+from luigi.cmdline_parser import CmdlineParser
+
+from solvers.errors import EtcflowError, unknown
+
+T = TypeVar("T")
+
+
+def refuse(message: object) -> NoReturn:
+    """Stop with a message. On the command line only SystemExit gets past Luigi's handlers."""
+    if CmdlineParser.get_instance():
+        raise SystemExit(f"error: {message}")
+    raise EtcflowError(str(message))
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+class Option(luigi.Parameter[T]):
+    """Checks values from the command line and from Python alike. None means "not given"."""
+
+    def __init__(self, **options: Any) -> None:
+        if options.get("description") and options.get("default") not in (None, (), ""):
+            options["description"] += f" (default: {self.serialize(options['default'])})"
+        super().__init__(positional=False, **options)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        super().__set_name__(owner, name)
+        self.flag = flag(name)
+
+    def convert(self, value: Any) -> Any:
+        """The value in its one standard form, from text or from that form."""
+        return str(value)
+
+    def parse(self, x: Any) -> Any:
+        return self.normalize(x)
+
+    def normalize(self, x: Any) -> Any:
+        return None if x is None or x == "" else self.convert(x)
+
+    def serialize(self, x: Any) -> str:
+        return "" if x is None else str(x)
+
+
+class Text(Option[Any]):
+    pass
+
+
+class Choice(Option[Any]):
+    def __init__(self, choices: Sequence[str], **options: Any) -> None:
+        self.choices = tuple(choices)
+        options["description"] = f"{options.get('description', 'One of')}: {', '.join(choices)}"
+        super().__init__(**options)
+
+    def convert(self, value: Any) -> str:
+        if value not in self.choices:
+            refuse(unknown(self.flag.removeprefix("--"), str(value), self.choices))
+        return str(value)
+
+
+class Number(Option[Any]):
+    """A finite number from `least` to `most`, inclusive."""
+
+    kind: type = float
+    noun = "a number"
+
+    def __init__(self, least: float = -math.inf, most: float = math.inf, **options: Any) -> None:
+        self.least, self.most = least, most
+        super().__init__(**options)
+
+    def convert(self, value: Any) -> Any:
+        try:
+            number = self.kind(str(value))
+        except ValueError:
+            number = math.nan
+        if not (self.least <= number <= self.most and abs(number) < math.inf):
+            limits = {"at least": self.least, "at most": self.most}
+            within = " and ".join(f"{k} {v:,}" for k, v in limits.items() if math.isfinite(v))
+            refuse(f"{self.flag} takes {self.noun}{within and ' of ' + within}, not {value!r}")
+        return number
+
+
+class Integer(Number):
+    kind = int
+    noun = "a whole number"
+
+
+class Location(Option[Any]):
+    """A path, made absolute so that it means the same to every worker."""
+
+    def convert(self, value: Any) -> Path:
+        return Path(value).expanduser().resolve()
+
+
+class InputFile(Location):
+    """A file or folder that the task reads. A change in it makes the task's outputs stale."""
+
+
+class NameOrFile(Option[Any]):
+    """One of `names`, or else a file, which counts as an input. The value is always text."""
+
+    def __init__(self, names: Sequence[str] = (), **options: Any) -> None:
+        self.names = tuple(names)
+        super().__init__(**options)
+
+    def convert(self, value: Any) -> str:
+        path = Path(value).expanduser()
+        return str(path.resolve() if value not in self.names and path.exists() else value)
+
+
+class CommaList(Option[Any]):
+    """`a,b,c` as a tuple, each part converted as `item` would."""
+
+    def __init__(self, item: Option | None = None, **options: Any) -> None:
+        self.item = item or Text()
+        super().__init__(**options)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        super().__set_name__(owner, name)
+        self.item.__set_name__(owner, name)
+
+    def normalize(self, x: Any) -> tuple:
+        parts = [part.strip() for part in x.split(",")] if isinstance(x, str) else x or ()
+        return tuple(self.item.convert(part) for part in parts if part != "")
+
+    def serialize(self, x: Any) -> str:
+        return ",".join(map(str, x))
