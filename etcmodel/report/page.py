@@ -1,17 +1,30 @@
-"""What a report is made of."""
+"""What a report is made of. Every string is plain text, never markup."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
-from matplotlib.figure import Figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
 class Plot:
     name: str  # the stem of its SVG file
-    figure: Figure
+    figure: "Figure"
     caption: str
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows past `limit` are cut, with a pointer to `source`. A named index is shown."""
+
+    frame: pd.DataFrame
+    caption: str = ""
+    source: str = ""  # the file that holds the whole table
+    limit: int = 30
 
 
 @dataclass(frozen=True)
@@ -19,15 +32,39 @@ class Caution:
     text: str
 
 
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A question and its short answer. Neighbouring answers stand side by side."""
+
+    question: str
+    answer: str
+    detail: str = ""
+
+
+Block: TypeAlias = str | Answer | Caution | Command | Heading | Plot | Table | pd.DataFrame
+
+
 @dataclass(frozen=True, eq=False)
 class Section:
-    """Strings are paragraphs of plain text, never markup."""
+    """A string is a paragraph, and a DataFrame is a Table with the defaults."""
 
     title: str
-    blocks: Sequence[str | Caution | Plot | pd.DataFrame]
+    blocks: Sequence[Block]
 
 
 @dataclass(frozen=True, eq=False)
 class Report:
     title: str
     sections: Sequence[Section]
+    subtitle: str = ""
+    summary: Sequence[Block] = ()  # above the sections
