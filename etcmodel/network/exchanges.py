@@ -9,7 +9,7 @@ from etcmodel.network.names import base_name, origin
 from etcmodel.network.network import NO_LIMIT, Flux, Network
 from solvers.errors import EtcflowError, unknown
 
-_COMPARTMENT = re.compile(r"(_[a-z]\d?| ?\[[^\[\]]*\])$")
+_COMPARTMENT = re.compile(r"(_[a-z]\d?)?( ?\[[^\[\]]*\])?$")
 # For files without formulas: BiGG ids and common names.
 _INORGANIC = re.compile(
     r"o2|oxygen|h2o|water|h|h\+.*|protons?|h2|n2|nh[34]\+?|ammoni(a|um)|no[23]|nitr[ai]te|pi"

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
+from etcmodel.network.cone import make_cone
 from etcmodel.network.exchanges import Exchange, exchanges, find_exchange, plain_words, uptake_range
 from etcmodel.network.genes import with_knockouts
+from etcmodel.network.names import MAINTENANCE_NAME
 from etcmodel.network.network import NO_LIMIT, Flux, Network
-from solvers.errors import EtcflowError
+from etcmodel.network.plain import growth_program
+from solvers import EtcflowError, Solver, Verdict
 
 __all__ = [
     "carbon_uptake",
@@ -22,7 +26,7 @@ __all__ = [
     "with_medium",
 ]
 
-MAINTENANCE_NAME = re.compile(r"\bATPM(\b|_|No\d|aint)|NGAM|(?i:maintenance)")
+CARBON_PRICE = 1e-5  # gDW/mmol C: far below any yield, but it stops idle uptake
 _WITH_GROWTH = re.compile(r"\bGAM\b|(?i:(?<!non.)(?<!non)growth.associated)")
 
 
@@ -33,7 +37,7 @@ class Upkeep(NamedTuple):
 
 @dataclass(frozen=True)
 class Setting:
-    carbon_sources: tuple[Exchange, ...]
+    carbon_sources: tuple[Exchange, ...]  # the main one first
     oxygen: Exchange | None
     limited: tuple[Exchange, ...]  # other nutrients that are open but not free
     forced: Mapping[str, tuple[float, float]]  # bounds that exclude zero, maintenance apart
@@ -46,8 +50,10 @@ class Setting:
             f"{reaction} ≥ {low:.4g}" if high >= NO_LIMIT else f"{reaction} {low:.4g} to {high:.4g}"
             for reaction, (low, high) in self.forced.items()
         ]
+        carbon = list(map(_supply, self.carbon_sources))
+        others = f". Also open: {_some(carbon[1:])}" if carbon[1:] else ""
         return [
-            f"Carbon source: {_some(list(map(_supply, self.carbon_sources)))}",
+            f"Carbon source: {_some(carbon[:1])}{others}",
             f"Oxygen: {oxygen}",
             f"Other limited uptakes: {_some(list(map(_supply, self.limited)))}",
             f"Forced fluxes: {_some(forced)}",
@@ -71,7 +77,6 @@ def describe(network: Network, maintenance: str | None = None) -> Setting:
     """`maintenance` says what a study puts in place of the file's constant, if anything."""
     known = exchanges(network).values()
     oxygen = max((e for e in known if e.is_oxygen), key=lambda e: e.limit, default=None)
-    carbon = tuple(e for e in known if e.limit and e.organic)
     upkeep = find_maintenance(network)
     if maintenance is None:
         maintenance = "no such reaction in the model"
@@ -79,7 +84,7 @@ def describe(network: Network, maintenance: str | None = None) -> Setting:
             maintenance = f"{upkeep.flux:.4g} mmol ATP/gDW/h ({upkeep.reaction})"
     cap = float(network.upper[network.column(network.growth)])
     return Setting(
-        carbon_sources=carbon,
+        carbon_sources=carbon_sources(network),
         oxygen=oxygen,
         limited=tuple(e for e in known if 0 < e.limit < np.inf and not (e.organic or e.is_oxygen)),
         forced={
@@ -122,7 +127,7 @@ def find_maintenance(network: Network) -> Upkeep | None:
     """The reaction that spends ATP apart from growth: by its name, or as a forced hydrolysis."""
     matrix = network.stoichiometry
     found = []
-    for j in np.flatnonzero(np.diff(matrix.indptr) <= 5):  # ATP, water, ADP, phosphate, proton
+    for j in np.flatnonzero(np.diff(matrix.indptr) <= 5).tolist():  # ATP, H2O, ADP, Pi, H+
         reaction = network.reactions[j]
         label = f"{reaction} {network.reaction_names.get(reaction, '')}"
         named = bool(MAINTENANCE_NAME.search(label)) and not _WITH_GROWTH.search(label)
@@ -140,11 +145,30 @@ def _burns(network: Network, j: int) -> bool:
     return len(rest) == 1 and "atp" in rest[0]
 
 
+def carbon_sources(network: Network) -> tuple[Exchange, ...]:
+    """The open organic uptakes, led by the one that gives most carbon to the fastest growth.
+
+    Bounds cannot tell a substrate from a vitamin or a sterol, which are often just as open.
+    """
+    sources = [e for e in exchanges(network).values() if e.limit and e.organic]
+    if len(sources) < 2:
+        return tuple(sources)
+    carbon = sp.lil_array((len(sources), len(network.reactions)))
+    for k, source in enumerate(sources):
+        for reaction, weight in source.uptake.items():
+            carbon[k, network.column(reaction)] = weight * (source.carbons or 1)
+    inflow = carbon.tocsr() @ make_cone(network, {}).directions
+    program = growth_program(network)
+    cost = program.cost + CARBON_PRICE * inflow.maximum(0).sum(axis=0)
+    solution = Solver(replace(program, cost=cost)).solve()
+    if solution.verdict is not Verdict.OPTIMAL:
+        return tuple(sources)
+    return tuple(sources[k] for k in np.argsort(-(inflow @ solution.primal), kind="stable"))
+
+
 def carbon_uptake(network: Network) -> Flux:
     """The net uptake of the main carbon source."""
-    sources = [e for e in exchanges(network).values() if e.limit and e.organic]
+    sources = carbon_sources(network)
     if not sources:
-        raise EtcflowError(
-            "the medium has no organic carbon source: open one, or name the substrate"
-        )
-    return max(sources, key=lambda e: "glucose" in e.name.lower()).uptake
+        raise EtcflowError("the medium has no organic carbon: open a source, or name the substrate")
+    return sources[0].uptake

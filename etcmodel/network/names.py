@@ -6,6 +6,7 @@ from typing import NamedTuple
 from etcmodel.network.network import Flux, Network
 from solvers.errors import EtcflowError, unknown
 
+MAINTENANCE_NAME = re.compile(r"\bATPM(\b|_|No\d|aint)|NGAM|(?i:maintenance)")
 _ARM = re.compile(r"armr?_")  # GECKO 1/2 and AutoPACMEN
 _SUFFIX = re.compile(
     r"(?<=.)(?:(?P<backward>_REV|(?:_TG)?_reverse|_bw)|(?:_TG)?_forward|_fw"

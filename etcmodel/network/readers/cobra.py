@@ -14,6 +14,7 @@ from etcmodel.network.readers.raw import (
     filled,
     matrix_of,
     positive,
+    protein_table,
     require_unique,
 )
 from solvers.errors import EtcflowError
@@ -58,8 +59,10 @@ def from_document(document: Any) -> RawModel:
         reaction_names=filled(ids, (_text(record, "name") for record in reactions)),
         metabolite_names=filled(metabolites, (_text(record, "name") for record in species)),
         formulas=filled(metabolites, (_text(record, "formula") for record in species)),
+        compartments=filled(metabolites, (_text(record, "compartment") for record in species)),
+        ec_numbers=filled(ids, map(_ec_numbers, reactions)),
         rules=filled(ids, (_text(record, "gene_reaction_rule") for record in reactions)),
-        proteins={enzyme.id: enzyme for enzyme in _proteins(model)},
+        proteins=protein_table(_proteins(model)),
         isozymes=tuple(_isozymes(model)),
         labels=dict(_labels(ids, reactions)),
         accessions=dict(_accessions(model)),
@@ -139,6 +142,13 @@ def _annotation(record: Record) -> Record:
     value = record.get("annotation")
     parts = value if isinstance(value, list) else [value]
     return {key: text for part in parts if isinstance(part, dict) for key, text in part.items()}
+
+
+def _ec_numbers(record: Record) -> str:
+    codes = record.get("eccodes") or _annotation(record).get("ec-code")
+    return ";".join(
+        c for c in (codes if isinstance(codes, list) else [codes]) if isinstance(c, str)
+    )
 
 
 def _labels(ids: tuple[str, ...], reactions: list[Record]) -> Iterator[tuple[str, Enzyme]]:

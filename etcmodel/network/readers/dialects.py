@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from etcmodel.network.network import NO_LIMIT, Network
 from etcmodel.network.readers.enzymes import Use, pool_uses, protein_use, row_costs
-from etcmodel.network.readers.light import rebuild_isozymes
+from etcmodel.network.readers.light import is_light, rebuild_isozymes
 from etcmodel.network.readers.objective import find_growth
 from etcmodel.network.readers.raw import RawModel, listing
 from etcmodel.network.readers.structure import Pool, ProteinRow, find_pool, find_proteins
@@ -29,12 +29,11 @@ class NoEnzymes(EtcflowError):
 
 def to_network(raw: RawModel, pool_name: str | None = None, growth: str | None = None) -> Network:
     pool = None if raw.budget else find_pool(raw, pool_name)
-    proteins = find_proteins(raw, pool)
-    light = bool(pool and raw.isozymes and not proteins)
+    light = bool(pool) and is_light(raw)
     if pool and light:
         raw = rebuild_isozymes(raw, pool)
         pool = find_pool(raw, raw.metabolites[pool.row])
-        proteins = find_proteins(raw, pool)
+    proteins = find_proteins(raw, pool)
     draws = {protein.draw for protein in proteins} - {0.0}
     usage = any(raw.reactions[protein.supply].startswith("usage_") for protein in proteins)
     by_mass = draws == {1.0} if draws else usage or light
@@ -78,7 +77,7 @@ def to_network(raw: RawModel, pool_name: str | None = None, growth: str | None =
         reaction_names=_only(raw.reaction_names, reactions),
         metabolite_names=_only(raw.metabolite_names, metabolites),
         formulas=_only(raw.formulas, metabolites),
-        # rules=_only(raw.rules, reactions),
+        rules=_only(raw.rules, reactions),
         notes=(*raw.notes, *growth_notes, *_assumptions(raw, uses, supplies)),
     )
 

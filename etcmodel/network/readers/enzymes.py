@@ -70,7 +70,7 @@ def pool_uses(raw: RawModel, costs: Floats, measured: list[Use]) -> list[Use]:
     uses = [_claim_share(raw, use, costs) for use in measured]
     taken = {use.enzyme.id for use in uses}
     groups: dict[str, list[tuple[int, Enzyme]]] = {}
-    for j in np.flatnonzero(costs):
+    for j in np.flatnonzero(costs).tolist():
         enzyme = _enzyme_of(raw, raw.reactions[j], taken)
         groups.setdefault(enzyme.id, []).append((j, enzyme))
     for members in groups.values():

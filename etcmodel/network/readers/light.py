@@ -10,6 +10,16 @@ from etcmodel.network.readers.raw import RawModel, listing, matrix_of
 from etcmodel.network.readers.structure import Pool
 
 Costs = dict[str, float]  # accession to mg·h/mmol
+_NUMBER = re.compile(r"^\d{3}_")
+
+
+def is_light(raw: RawModel) -> bool:
+    """In a light model the `ec` table calls the isozymes of a reaction 001_ID, 002_ID and so on."""
+    reactions = set(raw.reactions)
+    numbered = [
+        i for i, *_ in raw.isozymes if i not in reactions and _NUMBER.sub("", i) in reactions
+    ]
+    return 2 * len(numbered) > len(raw.isozymes)
 
 
 def rebuild_isozymes(raw: RawModel, pool: Pool) -> RawModel:
@@ -48,7 +58,7 @@ def rebuild_isozymes(raw: RawModel, pool: Pool) -> RawModel:
             rules[name] = " and ".join(filter(None, (raw.proteins[e].gene for e in costs)))
     used = {name: None for _, entries, *_ in columns for name in entries}
     for enzyme in raw.proteins:
-        if f"prot_{enzyme}" in used:
+        if f"prot_{enzyme}" in used and f"prot_{enzyme}" not in raw.metabolites:
             usage = {f"prot_{enzyme}": 1.0, pool_id: -1.0}
             columns.append((f"usage_prot_{enzyme}", usage, 0.0, np.inf, 0.0))
     reactions, stoichiometry, lower, upper, objectives = zip(*columns, strict=True)
@@ -84,5 +94,5 @@ def _isozyme_costs(raw: RawModel) -> tuple[dict[str, list[Costs]], list[str]]:
             if copies > 0 and 0 < kcat_per_s < np.inf and not blank
         }
         if costs:
-            isozymes.setdefault(re.sub(r"^\d{3}_", "", reaction), []).append(costs)
+            isozymes.setdefault(_NUMBER.sub("", reaction), []).append(costs)
     return isozymes, sorted(massless)

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from scipy.io import loadmat
 
 from etcmodel.network.network import Enzyme
-from etcmodel.network.readers.raw import Isozyme, RawModel, filled, listing, positive
+from etcmodel.network.readers.raw import Isozyme, RawModel, filled, listing, positive, protein_table
 from solvers.errors import EtcflowError
 from solvers.program import Floats
 
@@ -96,6 +96,8 @@ def parse(content: bytes) -> RawModel:
         reaction_names=filled(reactions, model.texts(n, "rxnNames")),
         metabolite_names=filled(metabolites, model.texts(m, "metNames")),
         formulas=filled(metabolites, model.texts(m, "metFormulas")),
+        compartments=filled(metabolites, _compartments(model, m)),
+        ec_numbers=filled(reactions, model.texts(n, "eccodes", "rxnECNumbers")),
         rules=filled(reactions, _rules(model, n)),
         proteins=_proteins(ec, "mw", 1e-3, "genes") if ec else _proteins(model, "MWs", 1.0),
         isozymes=_isozymes(ec) if ec else (),
@@ -157,6 +159,13 @@ def _require_steady_state(model: Struct) -> None:
         )
 
 
+def _compartments(model: Struct, m: int) -> list[str]:
+    if "comps" not in model or "metComps" not in model or model.fields["metComps"].dtype == object:
+        return model.texts(m, "metComps")
+    names = dict(enumerate(model.texts(model.fields["comps"].size, "comps"), start=1))
+    return [names.get(k, "") for k in model.numbers("metComps", m).tolist()]
+
+
 def _rules(model: Struct, n: int) -> list[str]:
     if "grRules" in model or "genes" not in model:
         return model.texts(n, "grRules")
@@ -180,7 +189,7 @@ def _proteins(table: Struct, mass: str, to_kilodaltons: float, *gene: str) -> di
         table.texts(n, "sequences", "sequence"),
         strict=True,
     )
-    return {row[0]: Enzyme(*row) for row in rows}
+    return protein_table(Enzyme(*row) for row in rows)
 
 
 def _isozymes(ec: Struct) -> tuple[Isozyme, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from etcmodel.network.medium import MAINTENANCE_NAME
+from etcmodel.network.names import MAINTENANCE_NAME
 from etcmodel.network.readers.raw import RawModel, listing
 from solvers.errors import EtcflowError, unknown
 
@@ -23,7 +23,7 @@ def find_growth(raw: RawModel, columns: Sequence[int], named: str | None) -> tup
             raise EtcflowError(unknown("growth reaction", named, reactions))
         return named, []
     likely = [j for j, label in labels.items() if _GROWTH.search(label) and raw.upper[j] > 0]
-    goals = [j for j in np.flatnonzero(raw.objective > 0) if j in labels]
+    goals = [j for j in np.flatnonzero(raw.objective > 0).tolist() if j in labels]
     if len(goals) == 1:
         j = goals[0]
         chemical = raw.column_sizes[j] == 1 and raw.metabolites[raw.column(j)[0][0]] in raw.formulas

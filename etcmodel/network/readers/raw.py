@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -45,6 +45,8 @@ class RawModel:
     reaction_names: Mapping[str, str] = field(default_factory=dict)
     metabolite_names: Mapping[str, str] = field(default_factory=dict)
     formulas: Mapping[str, str] = field(default_factory=dict)
+    compartments: Mapping[str, str] = field(default_factory=dict)  # of metabolites
+    ec_numbers: Mapping[str, str] = field(default_factory=dict)  # of reactions, joined by ;
     rules: Mapping[str, str] = field(default_factory=dict)  # reaction to gene rule
     proteins: Mapping[str, Enzyme] = field(default_factory=dict)
     isozymes: tuple[Isozyme, ...] = ()
@@ -112,6 +114,21 @@ def require_unique(kind: str, ids: Iterable[str]) -> None:
     for name, count in Counter(ids).items():
         if count > 1:
             raise EtcflowError(f"the {kind} {name!r} appears {count} times: keep one of them")
+
+
+def protein_table(enzymes: Iterable[Enzyme]) -> dict[str, Enzyme]:
+    """By accession. GECKO repeats one that several genes encode, and those entries are merged."""
+    table: dict[str, Enzyme] = {}
+    for enzyme in enzymes:
+        first = table.setdefault(enzyme.id, enzyme)
+        if enzyme.id and first.kilodaltons != enzyme.kilodaltons:
+            raise EtcflowError(
+                f"the protein {enzyme.id!r} is listed twice, with {first.kilodaltons} and"
+                f" {enzyme.kilodaltons} kDa: keep one of them"
+            )
+        if first.gene != enzyme.gene:
+            table[enzyme.id] = replace(first, gene=f"{first.gene}/{enzyme.gene}")
+    return table
 
 
 def positive(number: float) -> float | None:

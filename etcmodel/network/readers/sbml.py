@@ -12,7 +12,14 @@ from reframed import CBModel
 from reframed.io import sbml as reframed_sbml
 
 from etcmodel.network.network import Enzyme
-from etcmodel.network.readers.raw import MAX_DEPTH, TOO_DEEP, RawModel, filled, matrix_of
+from etcmodel.network.readers.raw import (
+    MAX_DEPTH,
+    TOO_DEEP,
+    RawModel,
+    filled,
+    matrix_of,
+    require_unique,
+)
 from solvers.errors import EtcflowError
 
 # SBML ids hold only letters, digits and _. Exporters write other characters as codes or words.
@@ -34,15 +41,19 @@ def parse(content: bytes) -> RawModel:
         document.convert(options)
         source = document.getModel()
         fbc = source.getPlugin("fbc")
-    # Notes and annotations are slow to read, and only these files keep anything of use there.
-    model = _load(source, fbc, metadata=not fbc or b"smoment_enzyme" in content)
+    # ReFramed would let the last of two equal ids win.
+    require_unique("reaction", (reaction.getId() for reaction in source.getListOfReactions()))
+    require_unique("metabolite", (species.getId() for species in source.getListOfSpecies()))
+    model = _load(source, fbc)
     reactions, species = list(model.reactions.values()), list(model.metabolites.values())
     ids, metabolites = _unescaped(model.reactions, "R_"), _unescaped(model.metabolites, "M_")
     inside = np.array([not s.getBoundaryCondition() for s in source.getListOfSpecies()], bool)
     matrix = matrix_of(ids, list(model.metabolites), [r.stoichiometry for r in reactions])
     goal = fbc.getActiveObjective() if fbc else None
     sense = -1.0 if goal and goal.getType() == "minimize" else 1.0
-    labels = filled(ids, (_note(r, "smoment_enzyme") for r in reactions))
+    labels = filled(
+        ids, ("".join(_links(r, "smoment_enzyme")) for r in source.getListOfReactions())
+    )
     rules = _rules(source) if fbc else (_note(r, "GENE_ASSOCIATION") for r in reactions)
     return RawModel(
         ids,
@@ -54,6 +65,10 @@ def parse(content: bytes) -> RawModel:
         reaction_names=filled(ids, (r.name for r in reactions)),
         metabolite_names=filled(metabolites, (s.name for s in species)),
         formulas=filled(metabolites, (_note(s, "FORMULA") for s in species)),
+        compartments=filled(metabolites, (s.compartment for s in species)),
+        ec_numbers=filled(
+            ids, (";".join(_links(r, "ec-code")) for r in source.getListOfReactions())
+        ),
         rules=filled(ids, rules),
         labels={reaction: Enzyme(label) for reaction, label in labels.items()},
         accessions=_accessions(fbc) if fbc else {},
@@ -87,13 +102,14 @@ def _check_xml(content: bytes) -> None:
         raise EtcflowError(f"not valid XML ({error})") from None
 
 
-def _load(source: Any, fbc: Any, metadata: bool) -> CBModel:
+def _load(source: Any, fbc: Any) -> CBModel:
     """The steps of ReFramed's `load_cbmodel`, less those that would change the model.
 
     That function resets bounds from `reversible`, which GECKO 3 files contradict, and evaluates
     gene rules as Python expressions.
     """
     model = CBModel(source.getId())
+    metadata = not fbc  # slow to read, but where older files keep formulas and gene rules
     try:
         with warnings.catch_warnings(action="ignore"):  # about annotations that it cannot split
             reframed_sbml.load_compartments(source, model, False)
@@ -116,15 +132,15 @@ def _load(source: Any, fbc: Any, metadata: bool) -> CBModel:
 
 
 def _note(element: Any, key: str) -> str:
-    value = element.metadata.get(key) or element.metadata.get(key.replace("_", " "), "")
-    return value[0] if isinstance(value, list) else value
+    return element.metadata.get(key) or element.metadata.get(key.replace("_", " "), "")
 
 
 def _unescaped(ids: Iterable[str], prefix: str) -> tuple[str, ...]:
     ids = list(ids)
-    skip = len(prefix) if all(name.startswith(prefix) for name in ids) else 0
+    if 2 * sum(name.startswith(prefix) for name in ids) > len(ids):
+        ids = [name.removeprefix(prefix) for name in ids]
     return tuple(
-        _ESCAPE.sub(lambda code: chr(int(code[1])) if code[1] else _WORDS[code[2]], name[skip:])
+        _ESCAPE.sub(lambda code: chr(int(code[1])) if code[1] else _WORDS[code[2]], name)
         for name in ids
     )
 
@@ -143,9 +159,9 @@ def _rules(source: Any) -> Iterable[str]:
 
 
 def _accessions(fbc: Any) -> dict[str, str]:
-    genes = _genes(fbc)
-    return {
-        genes[gene.getId()]: found[1]
-        for gene in fbc.getListOfGeneProducts()
-        if (found := re.search(r"identifiers.org/uniprot[/:](\w+)", gene.getAnnotationString()))
-    }
+    links = (_links(gene, "uniprot") for gene in fbc.getListOfGeneProducts())
+    return filled(_genes(fbc).values(), (found[0] if len(found) == 1 else "" for found in links))
+
+
+def _links(element: Any, database: str) -> list[str]:
+    return re.findall(rf'identifiers.org/{database}[/:]([^"]+)', element.getAnnotationString())

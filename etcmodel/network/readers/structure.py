@@ -9,9 +9,9 @@ from etcmodel.network.readers.raw import RawModel, listing
 from solvers.errors import EtcflowError, unknown
 from solvers.program import Floats
 
-POOL_NAME = re.compile(r"(prot(ein)?|enz(yme)?)[_ ]?pool(_\w|\[\w+\])?", re.IGNORECASE)
+POOL_NAME = re.compile(r"(prot(ein)?|enz(yme)?)[_ ]?pool(_\w)?( ?\[.+\])?", re.IGNORECASE)
 SUPPLY_NAME = re.compile(r"(?:draw|usage)_prot_(.+)|prot_(.+)_exchange|ENZYME_DELIVERY_(.+)")
-ROW_NAME = re.compile(r"(?:prot|ENZYME)_(.+?)(?:\[\w+\])?")
+ROW_NAME = re.compile(r"(?:prot|ENZYME)_(.+?)(?: ?\[.+\])?")
 
 
 class Pool(NamedTuple):
@@ -33,15 +33,17 @@ def find_pool(raw: RawModel, named: str | None) -> Pool | None:
         if named not in raw.metabolites:
             raise EtcflowError(unknown("pool metabolite", named, raw.metabolites))
         return _pool_at(raw, raw.metabolites.index(named))
-    rows = [
-        i
-        for i, name in enumerate(raw.metabolites)
-        if POOL_NAME.fullmatch(name) or POOL_NAME.fullmatch(raw.metabolite_names.get(name, ""))
-    ] or _rows_like_a_pool(raw)
+    supplied = {i: raw.metabolites[i] for i in _supplied_rows(raw)}
+    rows = (
+        [i for i, name in enumerate(raw.metabolites) if name == "prot_pool"]
+        or [i for i, name in supplied.items() if POOL_NAME.fullmatch(name)]
+        or [i for i, m in supplied.items() if POOL_NAME.fullmatch(raw.metabolite_names.get(m, ""))]
+        or _rows_like_a_pool(raw)
+    )
     if len(rows) > 1:
         raise EtcflowError(
             f"any of {listing(raw.metabolites[i] for i in rows)} could be the protein pool: call"
-            " the right one, and no other, 'prot_pool', or name it with read_model(path, pool=...)"
+            " the right one 'prot_pool', or name it with read_model(path, pool=...)"
         )
     return _pool_at(raw, rows[0]) if rows else None
 
