@@ -45,6 +45,10 @@ class Backend(ABC):
     def __init__(self, tuning: Tuning) -> None:
         self.tuning = tuning
 
+    def require(self, rows: int, columns: int, quadratic: bool) -> None:
+        """Raise EtcflowError if the licence does not cover such a program."""
+        return None
+
     @abstractmethod
     def load(self, program: LinearProgram, basis: Basis | None = None) -> None:
         """Forget everything, so that later answers depend on these arguments alone."""

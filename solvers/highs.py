@@ -101,6 +101,10 @@ class Highs(Backend):
         # The limit counts over the life of the instance.
         highs.setOptionValue("time_limit", highs.getRunTime() + self.tuning.seconds)
         ran = highs.run() != ERROR
+        if not ran and highs.getModelStatus() == highspy.HighsModelStatus.kNotset:
+            # Other code in this process started HiGHS's one thread pool at another size: use it.
+            highs.setOptionValue("threads", 0)
+            ran = highs.run() != ERROR
         verdict = VERDICTS.get(highs.getModelStatus(), Verdict.UNKNOWN) if ran else Verdict.UNKNOWN
         if verdict is Verdict.OPTIMAL:
             found = highs.getSolution()

@@ -1,14 +1,16 @@
 """A program under change, on a back end whose answers are checked."""
 
 from collections import Counter
-from dataclasses import replace
+from math import inf, isfinite
 
 import numpy as np
 
+from solvers import proofs
 from solvers.backend import Tuning
 from solvers.backends import make_backend
 from solvers.optimality import Optimality
 from solvers.program import Basis, Floats, Indices, LinearProgram, Solution, SolverFailure, Verdict
+from solvers.recovery import Attempt, answer, recover
 
 
 class Solver:
@@ -21,14 +23,26 @@ class Solver:
         tuning: Tuning | None = None,
         recovery: bool = True,
         counts: Counter[str] | None = None,
+        warm: bool = True,
     ) -> None:
         self.name, self.tuning, self.recovery = backend, tuning or Tuning(), recovery
+        self.warm = warm
         self.counts = Counter[str]() if counts is None else counts
         self.backend = make_backend(backend, self.tuning)
+        self.load(program)
+
+    def load(self, program: LinearProgram, basis: Basis | None = None) -> None:
+        """Take another program as the one given."""
+        _require_finite("cost", program.cost)
+        _require_finite("coefficient", program.matrix.data)
+        if program.curvature is not None:
+            _require_finite("curvature", program.curvature)
+        _require_bounds(program.lower, program.upper)
+        _require_bounds(program.row_lower, program.row_upper)
         self._original = program
         self._optimality = self._original_optimality = Optimality(program.matrix, program.curvature)
-        self._columns = len(program.cost)
-        self.reset()
+        self.rows, self._columns = program.matrix.shape
+        self.reset(basis)
 
     def reset(self, basis: Basis | None = None) -> None:
         """Go back to the program as given, so that no earlier solve affects later ones."""
@@ -54,38 +68,52 @@ class Solver:
         return self._lower[self._columns + row], self._upper[self._columns + row]
 
     def set_costs(self, cost: Floats) -> None:
+        _require_finite("cost", cost)
         self._cost = cost.copy()
         self.backend.set_costs(cost)
 
     def set_bounds(self, columns: Indices, lower: Floats, upper: Floats) -> None:
+        _require_bounds(lower, upper)
         self._lower[columns], self._upper[columns] = lower, upper
         self.backend.set_bounds(columns, lower, upper)
 
     def set_row_bounds(self, rows: Indices, lower: Floats, upper: Floats) -> None:
+        _require_bounds(lower, upper)
         at = rows + self._columns
         self._lower[at], self._upper[at] = lower, upper
         self.backend.set_row_bounds(rows, lower, upper)
 
     def set_coefficients(self, rows: Indices, columns: Indices, values: Floats) -> None:
+        _require_finite("coefficient", values)
         self._matrix = self._matrix.copy()
         self._matrix[rows, columns] = values
         self._optimality = Optimality(self._matrix, self._original.curvature)
         self.backend.set_coefficients(rows, columns, values)
 
+    def restart(self) -> None:
+        """Keep the program as it now stands, and forget the basis."""
+        self.backend.load(self.program)
+
     def solve(self) -> Solution:
-        """An optimal, infeasible or unbounded answer, or SolverFailure."""
-        solution = self.backend.solve()
-        fault = self._fault(solution)
-        if fault and self.recovery:
-            self.counts["recovery_cold"] += 1
-            cold = make_backend(self.name, replace(self.tuning, algorithm="dual", presolve=True))
-            cold.load(self.program)
-            solution = cold.solve()
-            self.backend.load(self.program, cold.basis())
-            solution.warm = False
-            fault = self._fault(solution)
-        if fault:
-            raise SolverFailure(fault, self.program)
+        """A proved answer: optimal, infeasible or unbounded. Otherwise SolverFailure."""
+        if not self.warm:
+            self.restart()
+        solution = answer(self.backend.solve)
+        if solution.verdict is Verdict.OPTIMAL:
+            fault = self._optimality.fault(solution, self._cost, self._lower, self._upper)
+        else:
+            fault = proofs.fault(self.program, solution, Attempt(self.name, self.tuning).solve)
+        return solution if fault is None else self._recover(fault)
+
+    def _recover(self, fault: str) -> Solution:
+        program, solution, basis = self.program, None, None
+        if self.recovery:
+            solution, basis = recover(program, self.name, self.tuning, self.counts)
+        # Whatever state misled the back end must not reach the next solve.
+        self.backend.load(program, basis)
+        if solution is None:
+            tried = ", and no recovery helped" if self.recovery else ""
+            raise SolverFailure(f"{self.name}: {fault}{tried}", program)
         return solution
 
     def slide(self, solution: Solution, row: int, value: float) -> Solution | None:
@@ -102,7 +130,13 @@ class Solver:
         moved = Solution(Verdict.OPTIMAL, primal, solution.duals)
         return None if self._optimality.fault(moved, self._cost, lower, upper) else moved
 
-    def _fault(self, solution: Solution) -> str | None:
-        if solution.verdict is Verdict.OPTIMAL:
-            return self._optimality.fault(solution, self._cost, self._lower, self._upper)
-        return "the solver reached no verdict" if solution.verdict is Verdict.UNKNOWN else None
+
+def _require_finite(kind: str, values: Floats) -> None:
+    if not isfinite(values.sum()):
+        raise SolverFailure(f"a {kind} of the linear program is NaN or infinite")
+
+
+def _require_bounds(lower: Floats, upper: Floats) -> None:
+    # Most calls bring one or two bounds, which Python sums ten times faster than NumPy.
+    if not (sum(lower.tolist()) < inf and sum(upper.tolist()) > -inf):
+        raise SolverFailure("a bound of the linear program is NaN, or infinite on the wrong side")

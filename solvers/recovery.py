@@ -1,0 +1,78 @@
+"""What to try when an answer fails its checks.
+
+Every attempt has a new back end of its own, so it depends on the program alone and changes no
+option of the back end in use.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from solvers.backend import Backend, Tuning
+from solvers.backends import make_backend, second_opinion
+from solvers.errors import EtcflowError
+from solvers.program import Basis, LinearProgram, Solution, Verdict
+from solvers.proofs import fault
+from solvers.scaling import Rescaled
+
+STEPS = ("cold", "rescale", "algorithm", "backend")
+Answer = TypeVar("Answer")
+
+
+def answer(solve: Callable[[], Answer]) -> Answer | Solution:
+    """A back end's answer. A library that raises has reached no verdict."""
+    try:
+        return solve()
+    except EtcflowError:
+        raise
+    except Exception:
+        return Solution(Verdict.UNKNOWN, np.empty(0))
+
+
+@dataclass(frozen=True)
+class Attempt:
+    backend: str
+    tuning: Tuning
+    rescale: bool = False
+
+    def run(self, program: LinearProgram) -> tuple[Solution, Backend]:
+        backend = make_backend(self.backend, self.tuning)
+        scaled = Rescaled(program) if self.rescale else None
+        backend.load(scaled.program if scaled else program)
+        solution = answer(backend.solve)
+        return scaled.restore(solution) if scaled else solution, backend
+
+    def solve(self, program: LinearProgram) -> Solution:
+        return self.run(program)[0]
+
+
+def ladder(program: LinearProgram, backend: str, tuning: Tuning) -> Iterator[tuple[str, Attempt]]:
+    cold, rescale, algorithm, another = STEPS
+    yield cold, Attempt(backend, tuning)
+    yield rescale, Attempt(backend, replace(tuning, scaling=False, presolve=False), rescale=True)
+    # A program on the very edge of feasibility has neither a point within the usual tolerance nor
+    # a ray that stands out from rounding. This tolerance is still well inside that of the checks.
+    other = replace(tuning, tolerance=max(tuning.tolerance, 1e-8), scaling=True)
+    simplex = replace(other, algorithm="primal" if tuning.algorithm == "dual" else "dual")
+    yield algorithm, Attempt(backend, replace(simplex, presolve=not tuning.presolve))
+    yield algorithm, Attempt(backend, replace(other, algorithm="barrier", presolve=True))
+    if name := second_opinion(backend, program):
+        yield another, Attempt(name, Tuning(seconds=tuning.seconds))
+
+
+def recover(
+    program: LinearProgram, backend: str, tuning: Tuning, counts: Counter[str]
+) -> tuple[Solution | None, Basis | None]:
+    """The first answer that passes the checks, and its basis. `counts` gains each step taken."""
+    taken = None
+    for step, attempt in ladder(program, backend, tuning):
+        counts[f"recovery_{step}"] += step != taken
+        taken = step
+        solution, solved_by = attempt.run(program)
+        if not fault(program, solution, attempt.solve):
+            solution.warm = False
+            return solution, solved_by.basis() if solution.verdict is Verdict.OPTIMAL else None
+    return None, None
