@@ -1,13 +1,13 @@
 """Public data: where each file comes from, and where its checked copy lies."""
 
 import csv
-import hashlib
 import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
+from catalog.files import checksum
 from solvers.errors import EtcflowError, unknown
 
 HOST = "https://raw.githubusercontent.com"
@@ -46,22 +46,27 @@ def data_folder() -> Path:
     return Path(os.environ.get("ETCFLOW_DATA") or "data").expanduser().absolute()
 
 
-def checksum(path: Path) -> str:
-    with open(path, "rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+def split_sheet(path: Path) -> tuple[Path, str | None]:
+    """A workbook and its sheet, from `book.xlsx#Sheet`."""
+    name, _, sheet = path.name.rpartition("#")
+    return (path.with_name(name), sheet) if name and not path.exists() else (path, None)
+
+
+def source(folder: str, file: str) -> Source:
+    if file not in registry(folder):
+        raise EtcflowError(unknown(f"file of {folder}", file, registry(folder)))
+    return registry(folder)[file]
 
 
 def fetch(folder: str, file: str) -> Path:
     """The path of a public file with the registered checksum, downloaded if it is absent."""
-    if file not in registry(folder):
-        raise EtcflowError(unknown(f"file of {folder}", file, registry(folder)))
-    source, path = registry(folder)[file], data_folder() / folder / file
+    published, path = source(folder, file), data_folder() / folder / file
     if not path.is_file():
-        _download(source, path)
-    elif checksum(path) != source.sha256:  # perhaps the user's own edit, so it is not overwritten
+        _download(published, path)
+    elif checksum(path) != published.sha256:  # perhaps the user's edit, so it is not overwritten
         raise EtcflowError(
-            f"{path} differs from the published file, whose SHA-256 is {source.sha256}. "
-            f"Move it away, and it is downloaded again from {source.url}"
+            f"{path} differs from the published file, whose SHA-256 is {published.sha256}. "
+            f"Move it away, and it is downloaded again from {published.url}"
         )
     return path
 

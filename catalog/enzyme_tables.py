@@ -1,0 +1,112 @@
+"""Tables with a row for each enzyme: a study's prior, and the measurements that go into it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from catalog.problems import Problems, some
+from catalog.tables import Column, Table
+from catalog.tables.temperatures import kelvin
+from etcmodel.network.network import Enzyme
+from etcmodel.prior_defaults import COLUMNS
+from solvers.errors import EtcflowError, unknown
+from solvers.program import Floats
+
+IDS = ("enzyme", "enzyme id", "uniprot", "uniprot id", "accession", "entry", "protein", "id")
+GENES = ("gene", "gene name")
+_NAMES = {
+    "Tm": ("Tm", "Tm protein", "melting temperature", "melting point"),
+    "Topt": ("Topt", "optimal temperature", "optimum temperature"),
+    "T90": ("T90", "T 90% unfolded"),
+    "dCpt": ("dCpt", "dCp", "ΔCp", "ΔCpt"),
+    "length": ("length", "residues", "protein length"),
+}
+HEADERS = (*IDS, *GENES, *_NAMES["Tm"], *_NAMES["Topt"])
+_JOULES = {"": 1.0, "J/mol/K": 1.0, "kJ/mol/K": 1000.0}
+_DEGREES = {"": 1.0, "K": 1.0, "°C": 1.0, "°F": 5 / 9}
+_YES_NO = {"": np.nan, "yes": 1, "true": 1, "1": 1, "no": 0, "false": 0, "0": 0}
+
+
+def enzyme_index(enzymes: Sequence[Enzyme]) -> dict[str, list[str]]:
+    """From an id or a gene, in lower case, to the enzymes that it names."""
+    by_gene = defaultdict(list)
+    for enzyme in enzymes:
+        if enzyme.gene:
+            by_gene[enzyme.gene.casefold()].append(enzyme.id)
+    return {**by_gene, **{enzyme.id.casefold(): [enzyme.id] for enzyme in enzymes}}
+
+
+def read_enzyme_table(
+    table: Table, enzymes: Sequence[Enzyme], notes: list[str], measurements: bool = False
+) -> pd.DataFrame:
+    """A row for each enzyme, with NaN where the table says nothing. Temperatures are in kelvin.
+
+    A table of `measurements` may cover a whole proteome, with a row for each peptide, and may
+    leave °C unstated. A study's prior may not: there, each of these is likelier to be a slip.
+    """
+    ids = table.find(*IDS, *GENES) or table.columns[0]
+    problems, values = Problems(), {}
+    for name in COLUMNS:
+        with problems.at():
+            if (column := _find(table, name)) is not None:
+                values[name] = _values(column, name, measurements)
+    problems.raise_any()
+    if not values:
+        raise EtcflowError(
+            f"{table.name} has none of the columns {', '.join(_NAMES)}; it has {table.listing()}"
+        )
+    index, exact = enzyme_index(enzymes), {enzyme.id for enzyme in enzymes}
+    named = [[cell] if cell in exact else index.get(cell.casefold(), []) for cell in ids.cells]
+    rows = pd.DataFrame(values).reindex(columns=list(COLUMNS)).assign(enzyme=named)
+    genes = table.find(*GENES)
+    rows["gene"] = [cell or None for cell in genes.cells] if genes and genes is not ids else None
+    rows = rows.explode("enzyme").dropna(subset="enzyme")
+    strangers = {cell: i for i, cell in enumerate(ids.cells) if not named[i]}
+    if rows.empty:
+        raise EtcflowError(
+            f"{table.name}: the column {ids.header!r} names no enzyme of the model. It has "
+            f"{some(ids.cells, 3)}; the model has {some([e.id for e in enzymes], 3)}"
+        )
+    if measurements and strangers:
+        notes.append(f"{len(strangers)} proteins of {table.name} are not in the model.")
+    elif strangers:
+        for cell, i in list(strangers.items())[:10]:
+            problems.add(f"{table.where(i)}: {unknown('enzyme', cell, sorted(exact))}")
+    _check_repeats(table, rows, measurements, problems)
+    problems.raise_any()
+    return rows.groupby("enzyme").first().reindex([enzyme.id for enzyme in enzymes])
+
+
+def _find(table: Table, name: str) -> Column | None:
+    if name.endswith("_sd"):
+        stems = _NAMES[name.removesuffix("_sd")]
+        return table.find(*(f"{stem} {sd}" for stem in stems for sd in ("sd", "std", "stdev")))
+    return table.find(*_NAMES.get(name, [name]))
+
+
+def _values(column: Column, name: str, measurements: bool) -> Floats:
+    if name == "Tm_measured":
+        known = np.array([cell.casefold() in _YES_NO for cell in column.cells])
+        column.refuse(~known, "should be yes or no")
+        return np.array([_YES_NO[cell.casefold()] for cell in column.cells], float)
+    if name in ("Tm", "Topt", "T90"):
+        return kelvin(column, bare_celsius=measurements)
+    values = column.converted(_JOULES if name.startswith("dCpt") else _DEGREES)
+    if name != "dCpt":
+        column.refuse(values <= 0, "should be above zero")
+    elif not column.unit and (np.abs(values) < 100).any() and not (np.abs(values) >= 100).any():
+        column.refuse(np.abs(values) > 0, "looks like kJ/mol/K: give J/mol/K, or state the unit")
+    return values
+
+
+def _check_repeats(table: Table, rows: pd.DataFrame, merge: bool, problems: Problems) -> None:
+    repeated = rows[rows.duplicated("enzyme", keep=False)]
+    if merge:
+        spread = repeated.groupby("enzyme")[list(COLUMNS)].nunique().max(axis=1)
+        repeated = repeated[repeated.enzyme.map(spread) > 1]
+    for enzyme, group in repeated.groupby("enzyme"):
+        numbers = some([str(table.rows[i]) for i in group.index])
+        how = " with different values" if merge else ""
+        problems.add(f"{table.name}, rows {numbers}: {enzyme} is repeated{how}; keep one row")

@@ -1,0 +1,110 @@
+"""Which columns of a table hold an observable, its replicates and its deviation."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from catalog.tables import Column, Table
+from catalog.tables.headers import split_header
+from solvers.errors import EtcflowError
+from solvers.program import Floats
+
+LN2 = float(np.log(2))
+PER_HOUR = {"": 1.0, "1/h": 1.0, "1/s": 3600.0, "1/min": 60.0, "1/d": 1 / 24, "doublings/h": LN2}
+HOURS = {"h": 1.0, "s": 1 / 3600, "min": 1 / 60, "d": 24.0}
+_RATE = (
+    "(max|maximum|maximal|measured|observed)?(specific)?(growth|growthrate|rate|mu|u|gr)(mu)?(max)?"
+)
+_DOUBLING = "(doubling|generation)(time)?|td"
+_DEVIATION = re.compile(
+    r"\b(sd|s d|std|st ?dev|std ?dev|se|sem|(standard )?(deviation|error)|err|sigma)\b"
+)
+_MEAN = re.compile(r"\b(mean|avg|ave|average|of)\b")
+_REPLICATE = re.compile(
+    r"(.*?) ?(?:(?:rep|replicate|run|trial) ?(?:\d+|[a-h])|\br?\d\d?|(?<=[a-z])\d\d?| [a-h])"
+)
+
+
+class Measured(NamedTuple):
+    values: list[Column]  # one for each replicate
+    deviation: Column | None
+
+
+class Series(NamedTuple):
+    values: Floats  # (row, replicate)
+    sd: Floats  # (row,), NaN where the table gives none
+
+
+def pattern_of(name: str) -> str:
+    return re.escape(split_header(name)[0].replace(" ", ""))
+
+
+def find_measured(
+    table: Table, pattern: str, alone: bool, skip: Collection[Column]
+) -> Measured | None:
+    """Columns named by `pattern`. An observable that is `alone` also takes a bare "SD" or "Rep 1"."""
+    means, replicates, deviations = [], [], []
+
+    def names_it(text: str, bare: bool) -> bool:
+        joined = text.replace(" ", "")
+        return bool(re.fullmatch(pattern, joined)) or (bare and not joined)
+
+    for column in table.columns:
+        if column in skip or not column.name:
+            continue
+        name = _MEAN.sub("", column.name).strip()
+        numbered = _REPLICATE.fullmatch(name)
+        if names_it(column.name, False) or names_it(name, alone):
+            means.append(column)
+        elif _DEVIATION.search(name) and names_it(_DEVIATION.sub("", name), alone):
+            deviations.append(column)
+        elif numbered and names_it(numbered[1], alone and not name.isdigit()):
+            replicates.append(column)
+    for rivals in (means, deviations):
+        if len(rivals) > 1:
+            raise EtcflowError(
+                f"{table.name}: {rivals[0].header!r} and {rivals[1].header!r} seem to hold the "
+                "same thing. Remove one, or number them if they are replicates (growth 1, growth 2)"
+            )
+    if replicates and not (means and deviations):
+        # "growth, growth.1, growth.2" is how a data frame saves three columns of one name.
+        unnumbered = [c for c in means if any(r.header == f"{c.header}.1" for r in replicates)]
+        return Measured(unnumbered + replicates, None)
+    return Measured(means, deviations[0] if deviations else None) if means else None
+
+
+def in_units(measured: Measured, factors: dict[str, float]) -> Series:
+    """A column that states no unit has that of the others."""
+    units = [column.unit for column in measured.values if column.unit in factors and column.unit]
+    if units:
+        factors = {**factors, "": factors[units[0]]}
+    values = np.column_stack([column.converted(factors) for column in measured.values])
+    if measured.deviation is None:
+        return Series(values, np.full(len(values), np.nan))
+    sd = measured.deviation.converted(factors)
+    measured.deviation.refuse(sd < 0, "is a negative deviation")
+    return Series(values, sd)
+
+
+def growth_rates(
+    table: Table, name: str | None, alone: bool, skip: Collection[Column]
+) -> Series | None:
+    """In 1/h, from rates or else from doubling times."""
+    # The bare names belong to whichever of the two the table spells out.
+    spelled = [p for p in (_RATE, _DOUBLING) if find_measured(table, p, False, skip)]
+    pattern = pattern_of(name) if name else [*spelled, _RATE][0]
+    measured = find_measured(table, pattern, alone, skip)
+    if measured is None:
+        return None
+    first = measured.values[0]
+    doubling = pattern == _DOUBLING or re.fullmatch(_DOUBLING, first.name.replace(" ", ""))
+    if not doubling and not (name and first.unit in HOURS):
+        return in_units(measured, PER_HOUR)
+    hours, sd = in_units(measured, HOURS)
+    for column in measured.values:
+        column.refuse(
+            column.numbers() <= 0, "is no doubling time: give rates, with 0 for no growth"
+        )
+    return Series(LN2 / hours, LN2 * sd / hours[:, 0] ** 2)

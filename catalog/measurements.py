@@ -1,0 +1,243 @@
+"""From a table of measurements to a dataset's observations."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from catalog.enzyme_tables import GENES, IDS, enzyme_index
+from catalog.measured_columns import (
+    PER_HOUR,
+    Series,
+    find_measured,
+    growth_rates,
+    in_units,
+    pattern_of,
+)
+from catalog.problems import Problems, some
+from catalog.study_file import DatasetSpec
+from catalog.tables import Column, Table
+from catalog.tables.temperatures import celsius
+from etcmodel.network.network import Enzyme
+from etcmodel.study import Condition, Observation
+from solvers.errors import EtcflowError, unknown
+
+TEMPERATURE = ("temperature", "temp", "growth temperature", "celsius", "kelvin", "T", "°C")
+DILUTION = ("dilution", "dilution rate", "D")
+HEADERS = (*TEMPERATURE, "time")
+GROUPS = ("strain", "genotype", "organism", "species", "medium", "media", "carbon source")
+ABUNDANCE = "abundance"
+ASSUMED_SD = 0.05  # of an observable's largest value
+ASSUMED_LOG10_SD = 0.3  # absolute proteomics is good to about a factor of two
+LEAST_DEGREES_OF_FREEDOM = 3  # for replicates to tell the noise
+
+
+class Reading(NamedTuple):
+    row: int
+    observable: str
+    value: float
+    sd: float
+
+
+def holds_abundances(table: Table, spec: DatasetSpec) -> bool:
+    return (
+        find_measured(table, pattern_of(spec.columns.get(ABUNDANCE, ABUNDANCE)), False, ())
+        is not None
+    )
+
+
+def read_observations(
+    table: Table, spec: DatasetSpec, enzymes: Sequence[Enzyme], notes: list[str]
+) -> list[Observation]:
+    """One observation for each condition and observable, in the order of the conditions."""
+    table = _one_experiment(table, spec)
+    temperature = _temperature(table, spec)
+    dilution = table.find(*_names(spec, "dilution", DILUTION)) if spec.kind == "chemostat" else None
+    skip = [column for column in (temperature, dilution) if column]
+    if holds_abundances(table, spec):
+        readings = _abundances(table, spec, enzymes, notes)
+        groups = {ABUNDANCE: readings}
+    else:
+        groups = {name: list(_readings(name, s)) for name, s in _series(table, spec, skip).items()}
+    for key in ("sd", "relative_sd", "min_sd"):
+        for name in getattr(spec, key).keys() - {"", *groups}:
+            raise EtcflowError(f"{key}: {unknown('observable', name, groups)}")
+    used = np.zeros(len(table.rows), bool)
+    used[[reading.row for group in groups.values() for reading in group]] = True
+    conditions = _conditions(temperature, dilution, spec, used)
+    observations = []
+    for name, group in groups.items():
+        if not group:
+            raise EtcflowError(f"{table.name} has no value of {name}")
+        observations += _merge(name, group, conditions, table, spec, notes)
+    if not used.all() and ABUNDANCE not in groups:
+        blank = some([str(table.rows[i]) for i in np.flatnonzero(~used)])
+        notes.append(f"Rows without a measurement were left out: {blank}.")
+    return sorted(observations, key=lambda observation: observation.condition)
+
+
+def _names(spec: DatasetSpec, key: str, usual: Sequence[str]) -> Sequence[str]:
+    return [spec.columns[key]] if key in spec.columns else usual
+
+
+def _one_experiment(table: Table, spec: DatasetSpec) -> Table:
+    for name, value in spec.where.items():
+        column = table.require(name)
+        if value not in column.cells:
+            raise EtcflowError(f"where: {unknown(name, value, dict.fromkeys(column.cells))}")
+        table = table.select(cell == value for cell in column.cells)
+    for column in table.columns:
+        kinds = list(dict.fromkeys(filter(None, column.cells)))
+        if column.name in GROUPS and len({kind.casefold() for kind in kinds}) > 1:
+            raise EtcflowError(
+                f"{table.name} mixes experiments: {column.header!r} has {some(kinds, 4)}. Give each "
+                f'a table, or a dataset with where = {{ "{column.header}" = "{kinds[0]}" }}'
+            )
+    return table
+
+
+def _temperature(table: Table, spec: DatasetSpec) -> Column:
+    clock = [c for c in table.columns if c.name in ("time", "t", "elapsed time", "hours")]
+    density = [c for c in table.columns if re.match(r"(od|a) ?\d{3}|od\b|optical|absorb", c.name)]
+    timed = any(c.name != "t" or re.search(r"\b(h|min)", c.header) for c in clock)
+    if (timed or density) and not spec.observables and not _has_rates(table, spec):
+        raise EtcflowError(
+            f"{table.name} looks like optical densities over time. A growth rate for each "
+            "temperature is needed: take the slope of ln(OD) against hours in exponential phase, "
+            "and give the columns 'temperature (°C)' and 'growth rate (1/h)'"
+        )
+    return table.require(*_names(spec, "temperature", TEMPERATURE))
+
+
+def _has_rates(table: Table, spec: DatasetSpec) -> bool:
+    rates = growth_rates(table, spec.columns.get("growth"), False, ())
+    return rates is not None or holds_abundances(table, spec)
+
+
+def _conditions(
+    temperature: Column, dilution: Column | None, spec: DatasetSpec, used: np.ndarray
+) -> list[Condition]:
+    degrees = celsius(temperature)
+    temperature.refuse(np.isnan(degrees) & used, "is blank in a row that has a measurement")
+    rates = np.full(len(degrees), spec.dilution or 0.0)
+    if dilution is not None:
+        stated = dilution.converted(PER_HOUR)
+        if spec.dilution:
+            differs = np.abs(stated - rates) > 1e-9
+            dilution.refuse(differs, f"contradicts dilution = {spec.dilution} in the study file")
+        else:
+            rates = stated
+            dilution.refuse(~(rates > 0) & used, "should be a dilution rate above zero")
+    elif spec.kind == "chemostat" and not spec.dilution:
+        raise EtcflowError("a chemostat needs the key dilution, or a column of that name")
+    return list(map(Condition, degrees.tolist(), rates.tolist()))
+
+
+def _series(table: Table, spec: DatasetSpec, skip: list[Column]) -> dict[str, Series]:
+    problems, found = Problems(), {}
+    if spec.kind == "batch":
+        with problems.at():
+            rates = growth_rates(table, spec.columns.get("growth"), not spec.observables, skip)
+            if rates is not None:
+                found["growth"] = rates
+            elif not spec.observables or "growth" in spec.columns:
+                wanted = spec.columns.get("growth", "growth rate")
+                raise EtcflowError(
+                    f"{table.name} has no column {wanted!r} or 'doubling time'; "
+                    f"it has {table.listing()}"
+                )
+    elif not spec.observables:
+        raise EtcflowError("a chemostat needs observables, or a table of abundances")
+    alone = len(found) + len(spec.observables) == 1
+    for name in spec.observables:
+        with problems.at():
+            header = spec.columns.get(name, name)
+            measured = find_measured(table, pattern_of(header), alone, skip)
+            if measured is None:
+                raise EtcflowError(
+                    f"{table.name} has no column {header!r}; it has {table.listing()}"
+                )
+            found[name] = in_units(measured, {"": 1.0, "mmol/gDW/h": 1.0, "1/h": 1.0})
+    problems.raise_any()
+    return found
+
+
+def _readings(name: str, series: Series) -> Iterable[Reading]:
+    for row, replicate in np.argwhere(~np.isnan(series.values)).tolist():
+        yield Reading(row, name, series.values[row, replicate], series.sd[row])
+
+
+def _abundances(
+    table: Table, spec: DatasetSpec, enzymes: Sequence[Enzyme], notes: list[str]
+) -> list[Reading]:
+    """As log10 of g/gDW. A zero means that the protein was not detected, which bounds nothing."""
+    ids = table.require(*_names(spec, "enzyme", (*IDS, *GENES)))
+    measured = find_measured(table, pattern_of(spec.columns.get(ABUNDANCE, ABUNDANCE)), True, ())
+    assert measured is not None
+    for column in measured.values:
+        column.refuse(column.numbers() < 0, "is a negative abundance")
+    molar = any(column.unit == "mmol/gDW" for column in measured.values)
+    factors = {"mmol/gDW": 1.0} if molar else {"": 1.0, "g/gDW": 1.0, "mg/gDW": 1e-3}
+    index, masses = enzyme_index(enzymes), {e.id: e.kilodaltons for e in enzymes}
+    readings, strangers = [], set()
+    for row, _, value, sd in _readings(ABUNDANCE, in_units(measured, factors)):
+        named = index.get(ids.cells[row].casefold(), [])
+        if len(named) != 1:
+            strangers.add(ids.cells[row])
+        elif value > 0:
+            mass = masses[named[0]] if molar else 1.0
+            if not mass:
+                raise EtcflowError(f"{ids.where(row)}: the model has no mass for it, so give g/gDW")
+            if value * mass >= 1:
+                raise EtcflowError(f"{table.where(row)}: {value * mass:g} g/gDW outweighs the cell")
+            readings.append(Reading(row, named[0], np.log10(value * mass), sd / value / np.log(10)))
+    if not readings:
+        raise EtcflowError(f"{table.name} has no abundance of any enzyme of the model")
+    if strangers:
+        notes.append(f"{len(strangers)} proteins that name no one enzyme were left out.")
+    return readings
+
+
+def _merge(
+    name: str,
+    readings: list[Reading],
+    conditions: Sequence[Condition],
+    table: Table,
+    spec: DatasetSpec,
+    notes: list[str],
+) -> list[Observation]:
+    """Average replicates, and give each mean a deviation."""
+    groups = defaultdict(list)
+    for reading in readings:
+        groups[conditions[reading.row], reading.observable].append(reading)
+    group = np.repeat(np.arange(len(groups)), [len(members) for members in groups.values()])
+    values, stated = np.array([r[2:] for members in groups.values() for r in members]).T
+    count = np.bincount(group)
+    means = np.bincount(group, values) / count
+    sd = np.sqrt(np.bincount(group, stated**2)) / count
+    # Two or three replicates say little about their own variance, so it is pooled over conditions.
+    freedom, squares = len(values) - len(groups), np.sum((values - means[group]) ** 2)
+    if freedom >= LEAST_DEGREES_OF_FREEDOM and squares > 1e-24 * np.sum(values**2):
+        sd = np.where(sd > 0, sd, np.sqrt(squares / freedom / count))
+
+    def setting(by_observable: Mapping[str, float]) -> float:
+        return by_observable.get(name, by_observable.get("", 0.0))
+
+    size = 1 / np.log(10) if name == ABUNDANCE else np.abs(means)
+    sd = np.where(sd > 0, sd, np.hypot(setting(spec.sd), setting(spec.relative_sd) * size))
+    sd = np.maximum(sd, setting(spec.min_sd))
+    if not sd.all():
+        assumed = ASSUMED_LOG10_SD if name == ABUNDANCE else ASSUMED_SD * (np.max(size) or 1.0)
+        notes.append(
+            f"The standard deviation of {name} is assumed to be {assumed:.2g} for "
+            f"{np.sum(sd == 0)} values that have none; set sd to state it."
+        )
+        sd[sd == 0] = assumed
+    if name == ABUNDANCE:
+        means = 10**means
+    return [
+        Observation(*key, float(mean), float(deviation), table.where(members[0].row))
+        for (key, members), mean, deviation in zip(groups.items(), means, sd, strict=True)
+    ]

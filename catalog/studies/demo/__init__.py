@@ -1,0 +1,1 @@
+"""The embedded study, which needs no download."""

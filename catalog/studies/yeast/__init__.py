@@ -1,0 +1,1 @@
+"""The study of Li et al. 2021."""

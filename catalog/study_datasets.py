@@ -1,0 +1,84 @@
+"""One dataset of a study file: its network in its medium, its observables, its observations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from catalog.measurements import holds_abundances, read_observations
+from catalog.problems import Problems
+from catalog.study_file import Culture, DatasetSpec, MaintenanceSpec
+from catalog.tables import Table
+from etcmodel.network.medium import find_exchange, find_maintenance, with_knockouts, with_medium
+from etcmodel.network.names import resolve
+from etcmodel.network.network import Enzyme, Flux, Network
+from etcmodel.study import Abundance, Observation
+from etcmodel.thermal import Maintenance
+from solvers.errors import EtcflowError, unknown
+
+COLUMN_ROLES = ("temperature", "dilution", "growth", "enzyme", "abundance")
+
+
+def make_flux(network: Network, weights: Mapping[str, float]) -> Flux:
+    flux: dict[str, float] = {}
+    for name, weight in weights.items():
+        for reaction, sign in resolve(network, name).items():
+            flux[reaction] = flux.get(reaction, 0.0) + weight * sign
+    return flux
+
+
+def with_settings(network: Network, culture: Culture, place: str, problems: Problems) -> Network:
+    if culture.pool is not None:
+        network = replace(network, pool=culture.pool)
+    seen: dict[str, str] = {}
+    for nutrient, limit in culture.medium.items():
+        with problems.at(f"{place}medium"):
+            network = with_medium(network, {nutrient: limit})
+            twin = seen.setdefault(find_exchange(network, nutrient).id, nutrient)
+            if twin != nutrient:
+                raise EtcflowError(f"{twin!r} and {nutrient!r} are one exchange: keep one")
+    for reaction, (low, high) in culture.bounds.items():
+        with problems.at(f"{place}bounds"):
+            if low > high:
+                raise EtcflowError(f"the lower bound of {reaction} is above its upper bound")
+            network = network.with_bounds({reaction: (low, high)})
+    if culture.knockouts:
+        with problems.at(f"{place}knockouts"):
+            network = with_knockouts(network, culture.knockouts)
+    return network
+
+
+def make_maintenance(network: Network, spec: MaintenanceSpec | None) -> Maintenance | None:
+    if spec is None:
+        return None
+    keys = spec.model_dump(exclude_none=True)
+    if spec.reaction is None:
+        found = find_maintenance(network)
+        if found is None:
+            raise EtcflowError("no maintenance reaction was recognised: name it with reaction")
+        keys["reaction"] = found.reaction
+    network.column(keys["reaction"])
+    if spec.clamp:
+        keys["clamp"] = tuple(sorted(spec.clamp))
+    return Maintenance(**keys)
+
+
+def load_observations(
+    spec: DatasetSpec, enzymes: Sequence[Enzyme], table: Table, notes: list[str]
+) -> tuple[tuple[Observation, ...], tuple[Observation, ...], dict[str, Abundance]]:
+    """The fitted observations, those held out, and the abundances among their observables."""
+    for key in spec.columns.keys() - {*COLUMN_ROLES, *spec.observables}:
+        raise EtcflowError(f"columns: {unknown('role', key, [*COLUMN_ROLES, *spec.observables])}")
+    if "growth" in spec.observables:
+        raise EtcflowError("growth is the model's own growth reaction: take it out of observables")
+    seen = read_observations(table, spec, enzymes, notes)
+    held = {round(celsius, 6) for celsius in spec.held_out}
+    for celsius in held - {observation.condition.celsius for observation in seen}:
+        raise EtcflowError(f"held_out: {table.name} has no measurement at {celsius:g} °C")
+    fitted = tuple(o for o in seen if o.condition.celsius not in held)
+    if not fitted:
+        raise EtcflowError("held_out leaves nothing to fit")
+    abundances = {}
+    if holds_abundances(table, spec):
+        if spec.observables:
+            raise EtcflowError("abundances are scored apart from fluxes: give each a dataset")
+        abundances = {o.observable: Abundance(o.observable) for o in seen}
+    return fitted, tuple(o for o in seen if o.condition.celsius in held), abundances

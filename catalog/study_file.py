@@ -1,0 +1,156 @@
+"""The keys of a study.toml."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from catalog.problems import Problems
+from solvers.errors import EtcflowError, unknown
+
+MAX_BYTES = 1_000_000
+
+Positive = Annotated[float, Field(gt=0)]
+Bound = Annotated[float, Field(allow_inf_nan=True, ge=-float("inf"))]  # infinite, but not NaN
+Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
+
+
+def _weights(value: Any) -> Any:
+    names = [value] if isinstance(value, str) else value
+    plain = isinstance(names, list) and all(isinstance(name, str) for name in names)
+    return dict.fromkeys(names, 1.0) if plain else value
+
+
+def _shorthand(key: str) -> BeforeValidator:
+    """Let a bare value stand for a table that has only this key."""
+    return BeforeValidator(lambda value: value if isinstance(value, dict) else {key: value})
+
+
+FluxSpec = Annotated[dict[str, float], BeforeValidator(_weights), Field(min_length=1)]
+ByObservable = Annotated[dict[str, Positive], _shorthand("")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class MaintenanceSpec(Section):
+    reaction: str | None = None
+    base: Annotated[float, Field(ge=0)]
+    step: float = 0.0
+    midpoint: float = 0.0
+    quartic: float = 0.0
+    centre: float = 0.0
+    clamp: Pair | None = None
+
+
+class SaturationSpec(Section):
+    mean: Positive
+    sd: Positive | None = None
+
+
+class PriorSpec(Section):
+    table: str | None = None
+    best_celsius: Annotated[float, Field(gt=-30, lt=130)] | None = None
+    best_from_data: bool = False
+    unfolding: Literal["auto", "mesophile", "shifted"] = "auto"
+
+
+class TurnoverSpec(Section):
+    table: str
+    kind: Literal["kappmax", "kcat"] | None = None
+    celsius: float | None = None
+    counts: Literal["subunits", "complexes"] | None = None
+    pool_saturation: Positive | None = None
+    clip: Pair | None = None
+    measured_only: bool | None = None
+
+
+class Culture(Section):
+    """What the study sets for all datasets, and a dataset may set for itself."""
+
+    model: str | None = None
+    pool: Positive | None = None
+    medium: dict[str, Annotated[Bound, Field(ge=0)]] = {}
+    knockouts: list[str] = []
+    bounds: dict[str, Annotated[list[Bound], Field(min_length=2, max_length=2)]] = {}
+    maintenance: Annotated[MaintenanceSpec, _shorthand("base")] | None = None
+
+
+class DatasetSpec(Culture):
+    kind: Literal["batch", "chemostat"] = "batch"
+    table: str
+    columns: dict[str, str] = {}
+    where: dict[str, str] = {}
+    observables: dict[str, FluxSpec] = {}
+    dilution: Positive | None = None
+    substrate: FluxSpec | None = None
+    sd: ByObservable = {}
+    relative_sd: ByObservable = {}
+    min_sd: ByObservable = {}
+    held_out: list[float] = []
+    synthetic: bool = False
+    credit: str = ""
+
+    @model_validator(mode="after")
+    def _chemostat_keys(self) -> "DatasetSpec":
+        if self.kind == "batch" and (self.dilution or self.substrate):
+            raise ValueError('dilution and substrate need kind = "chemostat"')
+        return self
+
+
+class StudySpec(Culture):
+    name: str | None = None
+    extends: str | None = None
+    notes: list[str] = []
+    pool_metabolite: str | None = None
+    growth_reaction: str | None = None
+    saturation: Annotated[SaturationSpec, _shorthand("mean")] | None = None
+    prior: PriorSpec
+    panel: dict[str, FluxSpec] = {}
+    turnover: TurnoverSpec | None = None
+    datasets: Annotated[dict[str, DatasetSpec], Field(min_length=1)]
+
+
+_SECTIONS: dict[str, type[Section]] = {
+    "maintenance": MaintenanceSpec,
+    "saturation": SaturationSpec,
+    "prior": PriorSpec,
+    "turnover": TurnoverSpec,
+}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_BYTES:
+        raise EtcflowError(f"{path} is not a study file: it is over {MAX_BYTES / 1e6:.0f} MB")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise EtcflowError(f"{path} is not a TOML file in UTF-8: {error}") from None
+
+
+def validate(keys: Mapping[str, Any], path: Path) -> StudySpec:
+    try:
+        return StudySpec.model_validate(keys)
+    except ValidationError as invalid:
+        problems = Problems()
+        for error in invalid.errors():
+            place = [str(part) for part in error["loc"] if part != ""]
+            problems.add(f"{path}, {'.'.join(place)}: {_explain(error, place)}")
+        raise problems.error() from None
+
+
+def _explain(error: Mapping[str, Any], place: list[str]) -> str:
+    if error["type"] == "extra_forbidden":
+        section = StudySpec if len(place) == 1 else DatasetSpec
+        if place[0] != "datasets" or len(place) > 3:
+            section = _SECTIONS.get("".join(place[-2:-1]), section)
+        return unknown("key", place[-1], section.model_fields)
+    if error["type"] == "missing":
+        return "this key is required"
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    expected = "should be a table" if error["type"] == "model_type" else error["msg"]
+    return f"{expected.removeprefix('Input ')}, but is {str(error['input'])[:60]!r}"

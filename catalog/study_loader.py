@@ -1,0 +1,136 @@
+"""From a study file to a Study."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from catalog import enzyme_tables, measurements
+from catalog.cache import DiskCache
+from catalog.problems import Problems
+from catalog.study_datasets import load_observations, make_flux, make_maintenance, with_settings
+from catalog.study_file import DatasetSpec
+from catalog.study_prior import make_prior, make_unfolding, prior_table
+from catalog.study_sources import DERIVED, Recipe, StudyFile
+from catalog.tables import Table, from_frame, read_table
+from etcmodel.network.medium import carbon_uptake
+from etcmodel.network.network import Enzyme, Flux, Network
+from etcmodel.network.readers import read_model
+from etcmodel.study import Arrays, Dataset, Study
+from solvers.errors import EtcflowError
+
+RESERVED = ("r2", "particle", "id", "generation")  # columns beside the datasets' in score tables
+
+
+def load_study(name_or_path: str | Path) -> Study:
+    """Load a built-in study by name, or a study file. An error lists every problem found."""
+    return _Loader(StudyFile(name_or_path)).load()
+
+
+class _Loader:
+    def __init__(self, file: StudyFile) -> None:
+        self.file, self.path, self.spec = file, file.path, file.spec
+        self.problems, self.notes, self.cache = Problems(), list(file.spec.notes), DiskCache()
+
+    def load(self) -> Study:
+        spec, problems, inputs = self.spec, self.problems, self.file.checksums()
+        models = self._models()
+        problems.raise_any()
+        enzymes = tuple({e.id: e for network in models.values() for e in network.enzymes}.values())
+        self.notes += [note for network in models.values() for note in network.notes]
+        with problems.at(f"{self.path}, prior"):
+            table = (
+                self._table(spec.prior.table, enzyme_tables.HEADERS) if spec.prior.table else None
+            )
+            priors = prior_table(spec.prior, enzymes, table, self.notes)
+            genes = priors.gene.dropna().to_dict()
+            enzymes = tuple(replace(e, gene=genes.get(e.id, e.gene)) for e in enzymes)
+        datasets = [
+            self._dataset(name, dataset, models[dataset.model or spec.model], enzymes)
+            for name, dataset in spec.datasets.items()
+        ]
+        panel = {}
+        for label, weights in spec.panel.items():
+            for network in models.values():
+                with problems.at(f"{self.path}, panel.{label}"):
+                    panel[label] = make_flux(network, weights)
+        problems.raise_any()
+        unfolding = make_unfolding(priors, spec.prior, self.notes)
+        folder = self.path.resolve().parent.name
+        study = Study(
+            name=spec.name or (folder if self.path.stem == "study" else self.path.stem),
+            enzymes=enzymes,
+            unfolding=unfolding,
+            prior=make_prior(priors, spec.saturation),
+            datasets=tuple(datasets),
+            saturation=spec.saturation.mean if spec.saturation else 1.0,
+            measured_tm=frozenset(priors.index[priors.Tm_measured]),
+            panel=panel,
+            notes=tuple(dict.fromkeys(self.notes)),
+            inputs=inputs,
+            cache=self.cache,
+        )
+        return study
+
+    def _models(self) -> dict[str | None, Network]:
+        spec, models = self.spec, {}
+        for name in dict.fromkeys(d.model or spec.model for d in spec.datasets.values()):
+            with self.problems.at(f"{self.path}, model"):
+                if name is None:
+                    raise EtcflowError("this key is required, for the study or for each dataset")
+                path = self.file.locate(name)
+                models[name] = read_model(path, spec.pool_metabolite, spec.growth_reaction)
+        return models
+
+    def _table(self, name: str, expect: Iterable[str]) -> Table:
+        if not name.startswith(DERIVED):
+            return read_table(self.file.locate(name), expect)
+        recipe = Recipe.named(name)
+        paths = [self.file.locate(file) for file in recipe.files]
+
+        def derive() -> Arrays:
+            module = import_module(f"catalog.studies.{recipe.code.parent.name}.tables")
+            table = from_frame(getattr(module, recipe.function)(*paths), name)
+            return {"cells": np.array([(c.header, *c.cells) for c in table.columns]).T}
+
+        header, *rows = self.cache(repr(self.file.checksums_of(name)), derive)["cells"].tolist()
+        return Table(name, header, dict(enumerate(rows, 2)))
+
+    def _dataset(
+        self, name: str, spec: DatasetSpec, network: Network, enzymes: tuple[Enzyme, ...]
+    ) -> Dataset:
+        problems, place, shared = self.problems, f"{self.path}, datasets.{name}.", f"{self.path}, "
+        if name in RESERVED or not re.fullmatch(r"\w[\w.+-]*", name):
+            problems.add(
+                f"{place[:-1]}: a dataset's name takes letters, digits and _ . + -, "
+                f"and may not be {' or '.join(RESERVED)}"
+            )
+        network = with_settings(network, self.spec, shared, problems)
+        network = with_settings(network, spec, place, problems)
+        found: dict[str, Any] = {"maintenance": None, "observations": (), "observables": {}}
+        with problems.at(f"{place if spec.maintenance else shared}maintenance"):
+            maintenance = spec.maintenance or self.spec.maintenance
+            found["maintenance"] = make_maintenance(network, maintenance)
+        notes: list[str] = []
+        with problems.at(place[:-1]):
+            table = self._table(spec.table, [*measurements.HEADERS, *spec.columns.values()])
+            loaded = load_observations(spec, enzymes, table, notes)
+            found["observations"], found["held_out"], found["observables"] = loaded
+        self.notes += [f"{name}: {note}" for note in notes]
+        for observable, weights in spec.observables.items():
+            with problems.at(f"{place}observables.{observable}"):
+                found["observables"][observable] = make_flux(network, weights)
+        if spec.kind == "chemostat":
+            with problems.at(f"{place}substrate"):
+                found["substrate"] = _substrate(network, spec)
+        return Dataset(
+            name, spec.kind, network, synthetic=spec.synthetic, credit=spec.credit, **found
+        )
+
+
+def _substrate(network: Network, spec: DatasetSpec) -> Flux:
+    return make_flux(network, spec.substrate) if spec.substrate else carbon_uptake(network)

@@ -1,0 +1,66 @@
+"""A study's prior, from its table and the defaults."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from catalog.enzyme_tables import read_enzyme_table
+from catalog.problems import some
+from catalog.study_file import PriorSpec, SaturationSpec
+from catalog.tables import Table
+from etcmodel.network.network import Enzyme
+from etcmodel.prior import SATURATION, THERMAL, Prior, parameter_names
+from etcmodel.prior_defaults import COLUMNS, REFERENCE_TM, complete, is_mesophile
+from etcmodel.thermal import Unfolding
+from solvers.errors import EtcflowError
+
+
+def blank_table(enzymes: Sequence[Enzyme]) -> pd.DataFrame:
+    return pd.DataFrame(np.nan, [e.id for e in enzymes], list(COLUMNS)).assign(gene=None)
+
+
+def prior_table(
+    spec: PriorSpec, enzymes: Sequence[Enzyme], table: Table | None, notes: list[str]
+) -> pd.DataFrame:
+    known = blank_table(enzymes)
+    if table is not None:
+        known = read_enzyme_table(table, enzymes, notes)
+    for name in ("Tm", "Topt"):
+        lacking = list(known.index[known[name].isna()])
+        if lacking and spec.best_celsius is None:
+            raise EtcflowError(
+                f"there is no prior {name} for {some(lacking)}. Add it to the table, or set "
+                "best_celsius, the organism's best growth temperature, to take the defaults"
+            )
+        if lacking:
+            notes.append(f"The prior {name} is a default for {some(lacking)}.")
+    if spec.best_from_data and spec.best_celsius is not None:
+        notes.append(
+            f"The default priors are placed by a best growth temperature of {spec.best_celsius:g} "
+            "°C, which was read from the fitted data: the prior is not independent of them."
+        )
+    return complete(known, enzymes, spec.best_celsius)
+
+
+def make_prior(table: pd.DataFrame, saturation: SaturationSpec | None) -> Prior:
+    names = parameter_names(list(table.index))
+    mean = table[list(THERMAL)].to_numpy(float).ravel()
+    sd = table[[f"{name}_sd" for name in THERMAL]].to_numpy(float).ravel()
+    if saturation and saturation.sd:
+        names = (*names, SATURATION)
+        mean, sd = np.append(mean, saturation.mean), np.append(sd, saturation.sd)
+    return Prior(names, mean, sd, len(table))
+
+
+def make_unfolding(table: pd.DataFrame, spec: PriorSpec, notes: list[str]) -> Unfolding:
+    shifted = spec.unfolding == "shifted" or (
+        spec.unfolding == "auto" and not is_mesophile(table.Tm)
+    )
+    if shifted:
+        notes.append(
+            f"The median prior Tm is {table.Tm.median():.0f} K. Each enzyme unfolds as a mesophile's "
+            f"with Tm {REFERENCE_TM} K does, moved along the temperature axis to its own Tm."
+        )
+    gap = (table.T90 - table.Tm).to_numpy(float)
+    return Unfolding(table.length.to_numpy(float), gap, REFERENCE_TM if shifted else None)

@@ -1,0 +1,133 @@
+"""A study file, the files that it names, and their checksums. Quick to import and to run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from catalog.files import checksum
+from catalog.problems import Problems
+from catalog.sources import fetch, source, split_sheet
+from catalog.study_file import StudySpec, read_toml, validate
+from solvers.errors import EtcflowError, unknown
+
+BUILT_IN = Path(__file__).parent / "studies"
+PUBLIC, DERIVED, EMBEDDED = "public:", "derived:", "embedded:"
+
+
+def built_in_studies() -> dict[str, Path]:
+    files = sorted(BUILT_IN.glob("*/study.toml"))
+    return {file.parent.name.replace("_", "-"): file for file in files}
+
+
+def study_path(name_or_path: str | Path) -> Path:
+    """A built-in study's file, a study file, or the study.toml in a folder."""
+    known = built_in_studies()
+    if isinstance(name_or_path, str) and name_or_path in known:
+        return known[name_or_path]
+    path = Path(name_or_path).expanduser()
+    if path.is_dir():
+        path /= "study.toml"
+    if path.is_file():
+        return path
+    if path.suffix or len(path.parts) > 1:
+        raise EtcflowError(f"the study file {path} does not exist")
+    raise EtcflowError(f"{unknown('study', str(path), known)}, or give the path of a study.toml")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`derived:STUDY/TABLE`: a function in a built-in study's tables.py, of public files."""
+
+    code: Path
+    function: str
+    files: list[str]
+
+    @staticmethod
+    def named(name: str) -> "Recipe":
+        known = {
+            f"{DERIVED}{study}/{table}": Recipe(file.with_name("tables.py"), table, files)
+            for study, file in built_in_studies().items()
+            if (listing := file.with_name("derived.toml")).exists()
+            for table, files in read_toml(listing).items()
+        }
+        if name not in known:
+            raise EtcflowError(unknown("derived table", name, known))
+        return known[name]
+
+
+class StudyFile:
+    """It names files by a path from its folder, as `public:FOLDER/FILE`, or by a Recipe."""
+
+    def __init__(self, name_or_path: str | Path) -> None:
+        self.path = study_path(name_or_path)
+        self._texts = {"study.toml": self.path}
+        self.spec: StudySpec = validate(self._extended(read_toml(self.path)), self.path)
+
+    def _extended(self, keys: dict[str, Any]) -> dict[str, Any]:
+        """A built-in study's keys under this file's own, with the datasets of both."""
+        if "extends" not in keys:
+            return keys
+        name, known = str(keys["extends"]), built_in_studies()
+        if name not in known:
+            raise EtcflowError(f"{self.path}, extends: {unknown('study', name, known)}")
+        self._texts[f"{name}/study.toml"] = known[name]
+        base = self._extended(read_toml(known[name]))
+        for section in (base, base["prior"], *base["datasets"].values()):
+            for key in section.keys() & {"model", "table"}:
+                if ":" not in section[key]:
+                    section[key] = f"{EMBEDDED}{known[name].parent.name}/{section[key]}"
+        own = keys.get("datasets", {})
+        datasets = base["datasets"] | own if isinstance(own, dict) else own
+        return base | {"name": None} | keys | {"datasets": datasets}
+
+    def names(self) -> dict[str, str]:
+        """Each file that the study needs, and the key that names it."""
+        spec = self.spec
+        keys = {
+            "prior.table": spec.prior.table,
+            "turnover.table": spec.turnover and spec.turnover.table,
+        }
+        for name, dataset in spec.datasets.items():
+            keys[f"datasets.{name}.model" if dataset.model else "model"] = (
+                dataset.model or spec.model
+            )
+            keys[f"datasets.{name}.table"] = dataset.table
+        return {name: key for key, name in keys.items() if name}
+
+    def locate(self, name: str) -> Path:
+        if name.startswith(PUBLIC):
+            return fetch(*split_public(name))
+        if name.startswith(EMBEDDED):
+            return BUILT_IN / name.removeprefix(EMBEDDED)
+        return self.path.parent / Path(name).expanduser()
+
+    def checksums(self) -> dict[str, str]:
+        """Labelled as the file writes them, so a study can be moved. Nothing is downloaded."""
+        found, problems = {label: checksum(path) for label, path in self._texts.items()}, Problems()
+        for name, key in self.names().items():
+            with problems.at(f"{self.path}, {key}"):
+                found |= self.checksums_of(name)
+        problems.raise_any()
+        return found
+
+    def checksums_of(self, name: str) -> dict[str, str]:
+        if name.startswith(DERIVED):
+            recipe = Recipe.named(name)
+            pinned = {file: source(*split_public(file)).sha256 for file in recipe.files}
+            return {name: checksum(recipe.code), **pinned}
+        if name.startswith(PUBLIC):
+            return {name: source(*split_public(name)).sha256}
+        path = split_sheet(self.locate(name))[0]
+        if not path.is_file():
+            raise EtcflowError(f"the file {path} does not exist")
+        return {name: checksum(path)}
+
+
+def split_public(name: str) -> tuple[str, str]:
+    folder, _, file = name.removeprefix(PUBLIC).partition("/")
+    return folder, file
+
+
+def study_inputs(name_or_path: str | Path) -> dict[str, str]:
+    """The SHA-256 of a study file and of every file it names, as in `Study.inputs`."""
+    return StudyFile(name_or_path).checksums()

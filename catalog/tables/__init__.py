@@ -1,0 +1,5 @@
+"""The one reader of users' tables: CSV, TSV and Excel, as people save them."""
+
+from catalog.tables.table import Column, Table, from_frame, read_table
+
+__all__ = ["Column", "Table", "from_frame", "read_table"]

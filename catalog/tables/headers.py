@@ -1,0 +1,59 @@
+"""What a column's header says: a name and a unit."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_TIMES = {"s": "s|secs?|seconds?", "min": "mins?|minutes?", "h": "h|hrs?|hours?", "d": "d|days?"}
+_DRY = r"/?g(?:dw|dcw|cdw|dryweight|biomass)?(?:-1)?"
+_UNITS = {
+    "°C": "[°o]?c|deg(?:rees?)?c|(?:degrees?)?celsius",
+    "°F": "°f|deg(?:rees?)?f|(?:degrees?)?fahrenheit",
+    "K": "°?k|kelvins?",
+    **{unit: f"(?:{words})" for unit, words in _TIMES.items()},
+    **{f"1/{unit}": f"1?/(?:{words})|(?:{words})-1" for unit, words in _TIMES.items()},
+    "doublings/h": "(?:doublings|dbl|generations|divisions)/(?:h|hr|hour)",
+    "J/mol/K": "j/?mol(?:-1)?/?k(?:-1)?",
+    "kJ/mol/K": "kj/?mol(?:-1)?/?k(?:-1)?",
+    "mmol/gDW/h": f"mmol{_DRY}/?hr?(?:-1)?|mmol/h{_DRY}",
+    "g/gDW": f"g{_DRY}",
+    "mg/gDW": f"mg{_DRY}",
+    "mmol/gDW": f"mmol{_DRY}",
+}
+_UNIT = re.compile("|".join(f"({pattern})" for pattern in _UNITS.values()))
+_BRACKETS = re.compile(r"\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\]")
+MAX_HEADER_CHARACTERS = 200
+
+
+def fold(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text.replace("˚", "°")).casefold()
+    return plain.replace("−", "-").replace("–", "-").replace("μ", "mu")
+
+
+def words(text: str) -> str:
+    """Lower case, with single spaces in place of punctuation."""
+    return " ".join(re.findall(r"[^\W_]+", fold(text)))
+
+
+def known_unit(text: str) -> str:
+    """The standard spelling of a unit, or an empty string."""
+    slashed = re.sub(r"(?<![a-z])per(?![a-z])", "/", fold(text))
+    match = _UNIT.fullmatch(re.sub(r"[\s_.·⋅*^{}()\[\]]", "", slashed))
+    return list(_UNITS)[match.lastindex - 1] if match and match.lastindex else ""
+
+
+@lru_cache(maxsize=4096)
+def split_header(header: str) -> tuple[str, str]:
+    """("growth rate", "1/h") from "Growth rate (h⁻¹)" or "growth_rate_per_h"."""
+    text = fold(header[:MAX_HEADER_CHARACTERS])
+    for match in _BRACKETS.finditer(text):
+        inside = match[1] or match[2] or ""
+        if known_unit(inside) or re.search(r"/|%|-1|\bper\b", inside):
+            rest = f"{text[: match.start()]} {text[match.end() :]}"
+            return words(rest), known_unit(inside) or inside
+    for match in re.finditer(r"[\s_,.]+(?:in[\s_]+)?|(?=[/°])", text):
+        if match.start() and (unit := known_unit(text[match.end() :])):
+            return words(text[: match.start()]), unit
+    if match := re.search(r"[\s_]per[\s_].+", text):
+        return words(text[: match.start()]), words(match[0])
+    return words(text), ""

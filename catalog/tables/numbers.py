@@ -1,0 +1,65 @@
+"""Numbers as people write them."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from catalog.tables.headers import fold, known_unit
+
+GAPS = {"", "-", "--", "—", "?", ".", "na", "n/a", "n.a.", "#n/a", "nan", "nd", "n.d.", "n/d"}
+GAPS |= {"null", "none", "missing", "not measured", "not determined", "<na>", "\\n"}
+_NUMBER = re.compile(r"'?([+-]?)([.,]?\d(?:[\d.,]|[ '’](?=\d{3}\b))*)(e[+-]?\d+)?\s*(.*)")
+_GROUPED = r"[1-9]\d{{0,2}}(?:[{}]\d{{3}})+"
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The marks that some cell uses in a way that cannot be a thousands separator."""
+    text = "\n".join(cells)
+    return {
+        mark
+        for mark in ".,"
+        if re.search(
+            rf"^[+−-]?(?!{_GROUPED.format(mark)}$)\d*[{mark}]\d+(?:[eE][+-]?\d+)?$", text, re.M
+        )
+    }
+
+
+def is_number(cell: str) -> bool:
+    match = _NUMBER.fullmatch(fold(cell))
+    return match is not None and (not match[4] or bool(known_unit(match[4])))
+
+
+def parse_number(cell: str, marks: set[str]) -> tuple[float, str]:
+    """The value (NaN for a gap) and any unit typed after it. A ValueError says what is wrong."""
+    text = fold(cell)
+    if text in GAPS:
+        return math.nan, ""
+    match = _NUMBER.fullmatch(text)
+    if not match or (match[4] and not known_unit(match[4])):
+        advice = ": put the deviation in a column of its own" if "±" in text else ""
+        raise ValueError(f"is not a number{advice}")
+    sign, digits, exponent, unit = match.groups("")
+    value = float(sign + _with_point(re.sub("[ '’]", "", digits), marks) + exponent)
+    if math.isinf(value):
+        raise ValueError("is too large")
+    return value, known_unit(unit)
+
+
+def _with_point(digits: str, marks: set[str]) -> str:
+    for decimal, thousands in (".,", ",."):
+        if re.fullmatch(rf"[1-9]\d{{0,2}}[{decimal}]\d{{3}}", digits):
+            if marks == {"."} and decimal == ",":
+                return digits.replace(",", "")
+            if decimal in marks or (decimal == "." and not marks):
+                return digits.replace(",", ".")
+            raise ValueError(
+                f"may mean {digits.replace(',', '.')} or {digits.replace(decimal, '')}: "
+                "write all numbers with a decimal point and no thousands separator"
+            )
+        if re.fullmatch(rf"\d*[{decimal}]?\d*", digits):
+            return digits.replace(",", ".")
+        if re.fullmatch(
+            rf"{_GROUPED.format(thousands)}(?:[{decimal}]\d*|[{thousands}]\d{{3}})", digits
+        ):
+            return digits.replace(thousands, "").replace(",", ".")
+    raise ValueError("is not a number")

@@ -1,0 +1,44 @@
+"""Columns of temperatures."""
+
+import numpy as np
+
+from catalog.tables.table import Column
+from etcmodel.thermal import ZERO_CELSIUS
+from solvers.program import Floats
+
+COLDEST, HOTTEST = -50.0, 170.0  # °C; no culture or protein lies outside, so no scale fits twice
+
+
+def _to_celsius(column: Column, default: str) -> Floats:
+    values = column.converted({"": 1.0, "°C": 1.0, "K": 1.0, "°F": 5 / 9})
+    unit = column.unit or default
+    degrees = values - {"°C": 0.0, "K": ZERO_CELSIUS, "°F": 32 * 5 / 9}[unit]
+    other = values if unit == "K" else values - ZERO_CELSIUS
+    wrong = (degrees < COLDEST) | (degrees > HOTTEST)
+    column.refuse(
+        wrong & (other > COLDEST) & (other < HOTTEST),
+        f"looks like {'Celsius' if unit == 'K' else 'kelvin'}, but the column is read in {unit}: "
+        "use one scale, and state it in the header as (K) or (°C)",
+    )
+    column.refuse(wrong, f"is not a plausible temperature in {unit}")
+    return degrees
+
+
+def _evident_unit(column: Column) -> str:
+    return (
+        "K"
+        if (column.numbers() > HOTTEST).any() and not (column.numbers() <= HOTTEST).any()
+        else "°C"
+    )
+
+
+def celsius(column: Column) -> Floats:
+    """Rounded, so that one temperature written in two scales is one condition."""
+    return np.round(_to_celsius(column, _evident_unit(column)), 6)
+
+
+def kelvin(column: Column, bare_celsius: bool = False) -> Floats:
+    """With `bare_celsius`, a column that states no unit may be in either scale."""
+    default = _evident_unit(column) if bare_celsius else "K"
+    degrees = _to_celsius(column, default)
+    return column.numbers() if (column.unit or default) == "K" else degrees + ZERO_CELSIUS
