@@ -1,6 +1,7 @@
 """From the columns of a model back to the reactions that they were split from."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from etcmodel.network.network import Flux, Network
@@ -20,6 +21,7 @@ class Origin(NamedTuple):
     arm: bool  # it repeats the total flux of the isozymes
 
 
+@lru_cache(maxsize=1 << 17)
 def origin(reaction: str) -> Origin:
     arm = _ARM.match(reaction)
     base, sign = reaction[arm.end() :] if arm else reaction, 1.0

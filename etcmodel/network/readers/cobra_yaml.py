@@ -14,7 +14,9 @@ MAX_ALIASED = 1_000_000  # values that aliases may stand for, in all
 
 _LINE = re.compile(r'( *(?:- +)?)(?:("[^"]*"|[^\s"#].*?):(?: +|$))?(.*)')
 # Nothing, a number or word, a tag, a comment, an empty collection, or the start of a longer text.
-_SOUND = re.compile(r'[\w.+-]*(?: +#.*)?|!!omap(?: \[\])?|#.*|\[\]|\{\}|[|>][+-]?|".*[^"]')
+_SOUND = re.compile(
+    r'[\w.+-]*(?: +#.*)?|!!omap(?: \[\])?|#.*|\[\]|\{\}|[|>][+-]?|"[^"]*(?:" +#[^"]*)?'
+)
 
 
 def parse(content: bytes) -> RawModel:

@@ -99,7 +99,7 @@ def parse(content: bytes) -> RawModel:
         compartments=filled(metabolites, _compartments(model, m)),
         ec_numbers=filled(reactions, model.texts(n, "eccodes", "rxnECNumbers")),
         rules=filled(reactions, _rules(model, n)),
-        proteins=_proteins(ec, "mw", 1e-3, "genes") if ec else _proteins(model, "MWs", 1.0),
+        proteins=_proteins(ec, "mw", 1000, "genes") if ec else _proteins(model, "MWs", 1.0),
         isozymes=_isozymes(ec) if ec else (),
     )
 
@@ -177,11 +177,11 @@ def _rules(model: Struct, n: int) -> list[str]:
     ]
 
 
-def _proteins(table: Struct, mass: str, to_kilodaltons: float, *gene: str) -> dict[str, Enzyme]:
+def _proteins(table: Struct, mass: str, per_kilodalton: float, *gene: str) -> dict[str, Enzyme]:
     if "enzymes" not in table:
         return {}
     n = table.fields["enzymes"].size
-    masses = table.numbers(mass, n) * to_kilodaltons if mass in table else np.zeros(n)
+    masses = table.numbers(mass, n) / per_kilodalton if mass in table else np.zeros(n)
     rows = zip(
         table.texts(n, "enzymes"),
         table.texts(n, *gene, "enzGenes", "genes2"),

@@ -119,16 +119,21 @@ def _load(source: Any, fbc: Any) -> CBModel:
                 reframed_sbml.load_cobra_bounds(source, model)
                 reframed_sbml.load_cobra_objective(source, model)
                 return model
+            _require_bounds(source)
             reframed_sbml.load_fbc2_bounds(source, model)
             if fbc.getActiveObjective():
                 reframed_sbml.load_fbc2_objective(source, model)
-    except KeyError as error:
-        raise EtcflowError(
-            f"every reaction needs two flux bounds that the file defines: found {error}"
-        ) from None
     except RuntimeError as error:
         raise EtcflowError(str(error)) from None
     return model
+
+
+def _require_bounds(source: Any) -> None:
+    defined = {parameter.getId() for parameter in source.getListOfParameters()}
+    for reaction in source.getListOfReactions():
+        bounds = reaction.getPlugin("fbc")
+        if not {bounds.getLowerFluxBound(), bounds.getUpperFluxBound()} <= defined:
+            raise EtcflowError(f"reaction {reaction.getId()!r} lacks a flux bound: expected two")
 
 
 def _note(element: Any, key: str) -> str:

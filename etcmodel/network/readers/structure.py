@@ -11,7 +11,7 @@ from solvers.program import Floats
 
 POOL_NAME = re.compile(r"(prot(ein)?|enz(yme)?)[_ ]?pool(_\w)?( ?\[.+\])?", re.IGNORECASE)
 SUPPLY_NAME = re.compile(r"(?:draw|usage)_prot_(.+)|prot_(.+)_exchange|ENZYME_DELIVERY_(.+)")
-ROW_NAME = re.compile(r"(?:prot|ENZYME)_(.+?)(?: ?\[.+\])?")
+ROW_NAME = re.compile(r"(?:prot|ENZYME)_(.+?)(?: ?\[[\w ]+\])?")
 
 
 class Pool(NamedTuple):
