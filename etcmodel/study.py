@@ -66,6 +66,12 @@ class Dataset:
     def conditions(self) -> tuple[Condition, ...]:
         return tuple(sorted({observation.condition for observation in self.observations}))
 
+    def drives(self, observable: str) -> bool:
+        """Whether it is what the culture optimises: growth in a batch, uptake in a chemostat."""
+        if self.kind == "batch":
+            return observable == "growth"
+        return self.observables.get(observable) == self.substrate
+
     def asking(self, conditions: Iterable[Condition], observables: Sequence[str]) -> "Dataset":
         """The same experiment, with predictions wanted in other conditions."""
         wanted = (Observation(c, name, np.nan, np.nan) for c in conditions for name in observables)
@@ -110,12 +116,13 @@ class Study:
                 seen.value,
                 seen.sd,
                 isinstance(dataset.observables.get(seen.observable), Abundance),
+                dataset.drives(seen.observable),
             )
             for dataset in self.datasets
             for seen in dataset.observations
         ]
-        columns = ["dataset", "temperature", "dilution", "observable", "observed", "sd", "ceiling"]
-        return pd.DataFrame(rows, columns=columns)
+        columns = ["dataset", "temperature", "dilution", "observable", "observed", "sd"]
+        return pd.DataFrame(rows, columns=[*columns, "ceiling", "driver"])
 
     def frame(self, particles: Floats) -> pd.DataFrame:
         """Particles with named columns."""

@@ -1,47 +1,53 @@
-"""What an engine is: a network and its meters, ready to pose protein problems."""
+"""What an engine is, and which one a setting calls for."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Protocol
 
 from etcmodel.evaluation.settings import Settings
+from etcmodel.evaluation.state import State
 from etcmodel.network.network import Flux, Network
 from etcmodel.study import Cache
-from solvers.problem import FluxState, ProteinProblem
+from solvers.problem import Bounds, Objective, ProteinProblem
 from solvers.program import Floats
 
 
-class EnzymeState(FluxState, Protocol):
-    """The states that an engine's problems return. Enzymes are in the network's order."""
+class Problem(ProteinProblem, Protocol):
+    """A protein problem whose states also know their fluxes and derivatives."""
 
-    def fluxes(self) -> Floats:
-        """Of every reaction in the network."""
+    def least_protein(self, bounds: Bounds) -> State | None: ...
 
-    def enzyme_use(self) -> Floats:
-        """The amount of each enzyme that the fluxes need, burden included."""
-
-    def gradient(self, meter: str) -> Floats:
-        """d meter / d ln(burden) of each enzyme, then d meter / d ln(pool), within the basis."""
+    def optimise(self, objectives: Sequence[Objective], bounds: Bounds) -> State | None: ...
 
 
 class Engine(Protocol):
-    """Built as `Engine(network, meters, settings, cache, counts)` in the parent, and sent to workers.
+    """A network and its meters. It is built once and sent to workers, so it opens its solver on
+    first use. Meters are free unless a question bounds them."""
 
-    It therefore opens its solver on first use. Meters are free unless a problem's caller bounds
-    them. `counts` gains the recovery steps taken.
-    """
-
-    def __init__(
-        self,
-        network: Network,
-        meters: Mapping[str, Flux],
-        settings: Settings,
-        cache: Cache,
-        counts: Counter[str],
-    ) -> None: ...
-
-    def problems(self, log_burdens: Floats, pool: float) -> Iterator[ProteinProblem]:
+    def problems(self, log_burdens: Floats, pool: float) -> Iterator[Problem]:
         """A problem for each row of (condition, enzyme) burdens, valid until the next is taken.
 
         Answers depend on these arguments and the questions asked since, never on earlier calls.
         """
+
+
+# The counter gains the recovery steps taken. The last argument is as for `make_cone`.
+EngineClass = Callable[
+    [Network, Mapping[str, Flux], Settings, Cache, Counter[str], Collection[int]], Engine
+]
+
+
+def engine_class(settings: Settings, chemostat: bool) -> EngineClass:
+    if settings.engine == "reframed":
+        from etcmodel.evaluation.reframed_engine import ReframedEngine
+
+        return ReframedEngine
+    # The walk would hide three-stage's sharp bound, and bypass Gurobi's multi-objective interface.
+    as_written = settings.formulation == "three-stage" or settings.solver == "gurobi"
+    if not settings.walk or (chemostat and as_written):
+        from etcmodel.evaluation.pooled import PooledEngine
+
+        return PooledEngine
+    from etcmodel.evaluation.reduced import ReducedEngine
+
+    return ReducedEngine

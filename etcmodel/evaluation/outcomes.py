@@ -51,16 +51,17 @@ class Outcomes:
     """Arrays with a row for each particle. Observations are in `Study.observations` order.
 
     `protein` is ln(protein needed to do what the targets say / pool), the same for all the
-    observations of one condition, and +inf where no amount of protein would do.
+    observations of one condition, and +inf where no amount of protein would do. A target of NaN
+    asks for nothing, and a condition with no other gives NaN.
     """
 
     r2: Floats  # NaN if a solve failed: such a particle must never enter a population
     scores: Floats  # (particle, dataset)
     predicted: Floats  # (particle, observation)
     status: NDArray[np.int8]  # (particle, observation)
-    jacobian: Floats | None = None  # (particle, observation, parameter)
+    jacobian: NDArray | None = None  # for each particle, a sparse (observation, parameter) array
     protein: Floats | None = None  # (particle, observation)
-    protein_jacobian: Floats | None = None  # (particle, observation, parameter)
+    protein_jacobian: NDArray | None = None  # likewise; only a condition's first row is filled
     counts: Counter[str] = field(default_factory=Counter)  # "status_<label>", "recovery_<step>"
     failures: tuple[Failure, ...] = ()
 

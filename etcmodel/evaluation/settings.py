@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass
 
+from solvers.errors import EtcflowError, unknown
+from solvers.formulations import FORMULATIONS
+
+ENGINES = ("reduced", "reframed")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -15,3 +20,11 @@ class Settings:
     warm: bool = True  # false: every solve starts cold
     solver_seed: int = 0
     shuffle: int = 0  # a seed for the order of rows and columns; zero keeps the network's
+
+    def __post_init__(self) -> None:
+        if self.formulation not in FORMULATIONS:
+            raise EtcflowError(unknown("formulation", self.formulation, FORMULATIONS))
+        if self.engine not in ENGINES:
+            raise EtcflowError(unknown("engine", self.engine, ENGINES))
+        if not 0 <= self.slack < 1:
+            raise EtcflowError(f"slack is a share from 0 up to 1, not {self.slack}")

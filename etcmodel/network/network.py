@@ -48,6 +48,7 @@ class Network:
     reaction_names: Mapping[str, str] = field(default_factory=dict)
     metabolite_names: Mapping[str, str] = field(default_factory=dict)
     formulas: Mapping[str, str] = field(default_factory=dict)
+    rules: Mapping[str, str] = field(default_factory=dict)  # reaction to gene rule
     notes: tuple[str, ...] = ()  # what the reader had to assume
 
     @cached_property

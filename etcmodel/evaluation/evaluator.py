@@ -1,0 +1,111 @@
+"""Particles in; predictions, statuses and scores out."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.evaluation.executors import Workers
+from etcmodel.evaluation.outcomes import Outcomes, Wants
+from etcmodel.evaluation.result import Result, prediction_table, score_table
+from etcmodel.evaluation.settings import Settings
+from etcmodel.evaluation.simulator import Simulator
+from etcmodel.particles import particle_array
+from etcmodel.study import Study
+from solvers.program import Floats
+
+Item, Answer = TypeVar("Item"), TypeVar("Answer")
+MAX_CHUNK = 64  # particles, so that a lost worker loses little
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    start: int
+    particles: Floats
+    wants: Wants
+    targets: Floats | None
+
+    def __repr__(self) -> str:
+        return f"particles {self.start} to {self.start + len(self.particles) - 1}"
+
+
+def _run(simulator: Simulator, chunk: Chunk) -> Outcomes:
+    return simulator.run(chunk.particles, chunk.wants, chunk.targets)
+
+
+def _itself(simulator: Simulator) -> Simulator:
+    return simulator
+
+
+class Evaluator:
+    """A particle's result depends on the study, the settings and that particle alone.
+
+    With `processes` above 1 or a `cluster`, close it after use, or use it in a `with` block.
+    Further keywords are the other fields of Settings.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        formulation: str = "lexicographic",
+        solver: str = "highs",
+        engine: str = "reduced",
+        processes: int = 1,
+        cluster: str | None = None,
+        **settings: Any,
+    ) -> None:
+        self.study, self.prior, self.observations = study, study.prior, study.observations
+        self.settings = Settings(formulation, solver, engine, **settings)
+        self.simulator = Simulator(study, self.settings)
+        self._workers = Workers(partial(_itself, self.simulator), processes, cluster)
+        self._smallest = 8 if cluster else 1  # a job costs milliseconds on a cluster
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._workers.close()
+
+    def map(
+        self, function: Callable[[Simulator, Item], Answer], items: Sequence[Item]
+    ) -> list[Answer]:
+        """Call `function(simulator, item)` in the workers."""
+        return self._workers.map(function, items)
+
+    def run(
+        self, particles: Floats, wants: Wants = Wants.SCORES, targets: Floats | None = None
+    ) -> Outcomes:
+        """As `evaluate`, on arrays in the prior's order that are known to be valid."""
+        chunks, start, workers = [], 0, self._workers.size
+        while start < len(particles):
+            # Chunks shrink towards the end, so that the workers finish together.
+            share = math.ceil((len(particles) - start) / (2 * workers)) if workers > 1 else math.inf
+            rows = slice(start, start + int(min(MAX_CHUNK, max(self._smallest, share))))
+            chunks.append(
+                Chunk(start, particles[rows], wants, None if targets is None else targets[rows])
+            )
+            start = rows.stop
+        if not chunks:
+            return self.simulator.run(particles, wants, targets)
+        return Outcomes.concatenate(self.map(_run, chunks))
+
+    def evaluate(self, particles: pd.DataFrame, derivatives: bool = False) -> Result:
+        """Predict and score a table with a row for each particle and a column for each parameter."""
+        wants = Wants.SCORES | Wants.DERIVATIVES if derivatives else Wants.SCORES
+        outcomes = self.run(particle_array(particles, self.prior), wants)
+        asked = (self.observations, particles.index)
+        predictions = prediction_table(*asked, outcomes.predicted, outcomes.status)
+        scores = score_table(*asked, outcomes.scores, outcomes.r2, self.settings.formulation)
+        if outcomes.jacobian is None:
+            return Result(predictions, scores, outcomes)
+        dense = np.array([matrix.toarray() for matrix in outcomes.jacobian])
+        dense = dense.reshape(len(predictions), len(self.prior.names))
+        dense[predictions["predicted"].isna()] = np.nan
+        return Result(predictions, scores, outcomes, self.study.frame(dense))

@@ -1,0 +1,80 @@
+"""The protein that a culture would need to do what was observed.
+
+Growth is flat at zero over most of the prior, and a chemostat's fluxes are flat wherever its pool
+is slack. This quantity is flat nowhere, so a gradient method can start from it.
+"""
+
+from collections.abc import Iterator, Sequence
+from math import inf, isfinite
+
+import numpy as np
+
+from etcmodel.evaluation.culture import FASTEST, MIN_GROWTH, Culture
+from etcmodel.evaluation.readout import Readout
+from etcmodel.evaluation.state import State
+from solvers.formulations.lexicographic import lexicographic
+from solvers.formulations.targets import locked
+from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE
+from solvers.program import Floats, SolverFailure
+
+
+class Needs:
+    def __init__(self, culture: Culture, readouts: Sequence[Readout]) -> None:
+        self._culture, self._readouts = culture, readouts
+        self._floors: dict[int, float] = {}
+
+    def _least_substrate(self, k: int, log_burden: Floats) -> float:
+        """With any amount of protein. It depends on the particle only through capped enzymes."""
+        culture = self._culture
+        if k in self._floors:
+            return self._floors[k]
+        capped = np.isfinite(culture.network.caps).any()
+        condition = culture.dataset.conditions[k]
+        (problem,) = culture.problems(log_burden[None] * capped, inf)
+        state = lexicographic(problem, condition.dilution, culture.maintenance(condition.celsius))
+        floor = inf if state is None else state[SUBSTRATE] * (1 + 1e-7)
+        if not capped:
+            self._floors[k] = floor
+        return floor
+
+    def states(
+        self, log_burdens: Floats, pool: float, targets: Floats
+    ) -> Iterator[tuple[int, State | SolverFailure | None]]:
+        """For each condition that has a finite target, by its position: the least-protein state."""
+        culture = self._culture
+        asked = {
+            k: wanted
+            for k, readout in enumerate(self._readouts)
+            if (wanted := {m: float(targets[r]) for r, m in readout.meters if isfinite(targets[r])})
+        }
+        for k in list(asked):
+            try:
+                if SUBSTRATE in asked[k]:
+                    floor = self._least_substrate(k, log_burdens[k])
+                    asked[k][SUBSTRATE] = max(asked[k][SUBSTRATE], floor)
+            except SolverFailure as failure:
+                del asked[k]
+                yield k, failure
+        problems = culture.problems(log_burdens[list(asked)], pool) if asked else ()
+        for (k, wanted), problem in zip(asked.items(), problems, strict=True):
+            celsius, dilution = culture.dataset.conditions[k]
+            maintenance = culture.maintenance(celsius)
+            bounds = {meter: (value, value) for meter, value in wanted.items()}
+            try:
+                # A driver without a target stays where the particle puts it.
+                if culture.chemostat:
+                    uptake = wanted.get(SUBSTRATE)
+                    if uptake is None:
+                        state = lexicographic(problem, dilution, maintenance)
+                        uptake = inf if state is None else state[SUBSTRATE] * (1 + 1e-7)
+                    bounds |= {**locked(dilution, maintenance), SUBSTRATE: (-inf, uptake)}
+                else:
+                    kept = {} if maintenance is None else {MAINTENANCE: (maintenance, maintenance)}
+                    growth = wanted.get(GROWTH)
+                    if growth is None:
+                        state = problem.optimise(FASTEST, {**kept, GROWTH: (MIN_GROWTH, inf)})
+                        growth = 0.0 if state is None else state[GROWTH] * (1 - 1e-7)
+                    bounds |= {**kept, GROWTH: (max(growth, 0.0), inf)}
+                yield k, problem.least_protein(bounds)
+            except SolverFailure as failure:
+                yield k, failure

@@ -1,0 +1,39 @@
+"""Predictions against measurements."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from solvers.program import Floats
+
+
+def residuals(predicted: Floats, observed: Floats, ceiling: NDArray[np.bool_]) -> Floats:
+    """Predicted minus observed, in the unit of each observation's standard deviation.
+
+    A cell may hold more of an enzyme than it needs, so a measured abundance is a ceiling on use:
+    its residual is the log10 of the factor by which use passes it, and zero below.
+    """
+    residual = predicted - observed
+    if ceiling.any():
+        ratio = predicted[..., ceiling] / observed[..., ceiling]
+        residual[..., ceiling] = np.log10(np.maximum(ratio, 1.0))
+    return residual
+
+
+class Scorer:
+    """R² for each dataset, over all its observations pooled. It is NaN if they do not vary."""
+
+    def __init__(self, observations: pd.DataFrame) -> None:
+        self._observed = observations["observed"].to_numpy(float)
+        self._ceiling = observations["ceiling"].to_numpy(bool)
+        values = self._observed.copy()
+        values[self._ceiling] = np.log10(values[self._ceiling])
+        names = observations["dataset"].to_numpy()
+        self._starts = np.flatnonzero(np.append(True, names[1:] != names[:-1]))
+        totals = np.array([len(part) * part.var() for part in np.split(values, self._starts[1:])])
+        self._totals = np.where(totals > 0, totals, np.nan)
+
+    def __call__(self, predicted: Floats) -> Floats:
+        """From (particle, observation) to (particle, dataset)."""
+        squares = residuals(predicted, self._observed, self._ceiling) ** 2
+        return 1 - np.add.reduceat(squares, self._starts, axis=1) / self._totals

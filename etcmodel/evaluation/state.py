@@ -1,0 +1,130 @@
+"""A steady state of a reduced network: its readings, its full fluxes and their derivatives."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from etcmodel.network.network import NO_LIMIT
+from etcmodel.network.reduction import Reduction
+from solvers.problem import PROTEIN, Bounds
+from solvers.program import Floats, Indices
+from solvers.sensitivity import responses
+
+BINDS = 1e-7  # a bound this close, relative to its size, is one that holds the state
+LOG_BURDEN_RANGE = 600.0  # keeps sums of burdens finite
+
+
+@dataclass(slots=True, eq=False)
+class Terms:
+    """What one particle makes of a reduced network in one condition."""
+
+    reduction: Reduction
+    burden: Floats  # of each enzyme
+    cost: Floats  # of each column, in g/gDW for a unit of flux
+    choices: Indices
+    pool: float
+
+    def limits(self, bounds: Bounds) -> tuple[Floats, Floats]:
+        """The lower and upper bounds of the gauges."""
+        cone = self.reduction.cone
+        lower, upper = cone.lower.copy(), cone.upper.copy()
+        if len(cone.capped):
+            upper[-len(cone.capped) :] /= self.burden[cone.capped]
+        for meter, pair in bounds.items():
+            row = cone.meters.index(meter)
+            lower[row], upper[row] = pair
+        return lower, upper
+
+
+def terms(reduction: Reduction, log_burdens: Floats, pool: float) -> list[Terms]:
+    burdens = np.exp(np.clip(log_burdens, -LOG_BURDEN_RANGE, LOG_BURDEN_RANGE))
+    rows = zip(burdens, *reduction.costs(burdens), strict=True)
+    return [Terms(reduction, *row, pool) for row in rows]
+
+
+class State:
+    """`primal` is non-negative and free of rounding noise. `bounds` are those of the question.
+
+    Gradients are by ln(burden) of each enzyme, then by ln(pool), and hold within the basis.
+    """
+
+    def __init__(
+        self,
+        terms: Terms,
+        primal: Floats,
+        bounds: Bounds,
+        activity: Floats | None = None,
+        per_protein: Floats | None = None,
+        under_pool: bool = True,
+    ) -> None:
+        self.terms, self.primal, self._bounds = terms, primal, bounds
+        self._reduction, self._cone = terms.reduction, terms.reduction.cone
+        self._activity = terms.reduction.gauges @ primal if activity is None else activity
+        self._per_protein, self._under_pool = per_protein, under_pool
+
+    def __getitem__(self, meter: str) -> float:
+        if meter == PROTEIN:
+            return float(self.terms.cost @ self.primal)
+        return float(self._activity[self._cone.meters.index(meter)])
+
+    @cached_property
+    def _directions(self) -> Floats:
+        return self._reduction.expand(self.primal, self.terms.choices)
+
+    def fluxes(self) -> Floats:
+        """Of every reaction in the network."""
+        return self._cone.directions @ self._directions
+
+    def may_pass_limits(self) -> bool:
+        """False if it is sure, without expanding the fluxes, that all are below NO_LIMIT."""
+        return bool(self._reduction.reach @ self.primal >= NO_LIMIT)
+
+    def enzyme_use(self) -> Floats:
+        """The amount of each enzyme that the fluxes need, burden included."""
+        return self.terms.burden * (self._cone.demand @ self._directions)
+
+    def _pool_use(self) -> Floats:
+        return self.terms.burden * (self._cone.pool_demand @ self._directions)
+
+    @cached_property
+    def _levers(self) -> tuple[Floats, Floats]:
+        """For the pool and each cap that binds: how its room changes, and what that does to primal."""
+        terms, cone = self.terms, self._cone
+        lower, upper = terms.limits(self._bounds)
+        gap = np.minimum(self._activity - lower, upper - self._activity)
+        binding = gap <= BINDS * np.abs(self._activity) + 1e-12
+        first_cap = len(upper) - len(cone.capped)
+        caps = np.flatnonzero(binding[first_cap:] & (self._activity[first_cap:] > 0))
+        full = self._under_pool and self[PROTEIN] >= terms.pool * (1 - BINDS)
+        room = np.zeros((len(caps) + full, len(terms.burden) + 1))
+        room[np.arange(len(caps)), cone.capped[caps]] = -upper[first_cap + caps]
+        if full:
+            room[-1] = np.append(-self._pool_use(), terms.pool)
+        if not len(room):
+            return room, np.zeros((0, len(self.primal)))
+        if not len(caps) and self._per_protein is not None:
+            return room, self._per_protein[None]
+        matrix = self._reduction.matrix
+        rows = sp.vstack((matrix, np.where(self.primal > 0, terms.cost, 0)[None]), format="csr")
+        held = np.concatenate((binding, np.ones(matrix.shape[0] - len(upper), bool), [full]))
+        levers = np.append(first_cap + caps, matrix.shape[0])[: len(room)]
+        return room, responses(rows[held], self.primal, (np.cumsum(held) - 1)[levers])
+
+    def gradient(self, meter: str) -> Floats:
+        room, moves = self._levers
+        if meter == PROTEIN:
+            cost = np.where(self.primal > 0, self.terms.cost, 0)
+            return np.append(self._pool_use(), 0.0) + (moves @ cost) @ room
+        return (moves @ self._reduction.gauges[self._cone.meters.index(meter)]) @ room
+
+    def use_gradient(self, enzymes: Indices) -> Floats:
+        """A row for each of these enzymes' use."""
+        room, moves = self._levers
+        gradient = np.zeros((len(enzymes), room.shape[1]))
+        gradient[np.arange(len(enzymes)), enzymes] = self.enzyme_use()[enzymes]
+        for change, move in zip(room, moves, strict=True):
+            demand = self._cone.demand @ self._reduction.expand(move, self.terms.choices)
+            gradient += np.outer((self.terms.burden * demand)[enzymes], change)
+        return gradient

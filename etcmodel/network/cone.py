@@ -1,0 +1,63 @@
+"""A network as a cone: non-negative columns, with every other bound written as a row."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from etcmodel.network.network import NO_LIMIT, Flux, Network
+from solvers.program import Floats, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Cone:
+    """A column is one direction of a reaction.
+
+    The rows of `gauges` are the meters, then the reactions with bounds, then the capped enzymes.
+    Only their bounds and the columns' costs ever change.
+    """
+
+    balances: sp.csc_array
+    gauges: sp.csc_array
+    lower: Floats  # of the gauges; a capped enzyme's upper bound is that at a burden of 1
+    upper: Floats
+    meters: tuple[str, ...]
+    capped: Indices  # enzymes
+    directions: sp.csc_array  # (reaction, column): ±1
+    demand: sp.csc_array  # (enzyme, column)
+    pool_demand: sp.csc_array  # the same, without the enzymes outside the pool
+
+
+def make_cone(network: Network, meters: Mapping[str, Flux], strict: Collection[int] = ()) -> Cone:
+    """Bounds of NO_LIMIT or more are left out, but for the `strict` reactions."""
+    count = len(network.reactions)
+    real = np.isin(np.arange(count), list(strict))
+    lower = np.where(real | (network.lower > -NO_LIMIT), network.lower, -np.inf)
+    upper = np.where(real | (network.upper < NO_LIMIT), network.upper, np.inf)
+    reaction = np.concatenate((np.flatnonzero(upper > 0), np.flatnonzero(lower < 0)))
+    sign = np.where(np.arange(len(reaction)) < (upper > 0).sum(), 1.0, -1.0)
+    directions = sp.csc_array((sign, (reaction, np.arange(len(sign)))), (count, len(sign)))
+    demand = sp.csr_array(network.demand @ abs(directions))
+
+    weights = sp.lil_array((len(meters), count))
+    for row, flux in enumerate(meters.values()):
+        for name, weight in flux.items():
+            weights[row, network.column(name)] = weight
+    bounded = np.flatnonzero(~np.isin(lower, (0, -np.inf)) | ~np.isin(upper, (0, np.inf)))
+    # An enzyme's row is scaled to a flux, so that the solver's tolerance means the same there.
+    largest = demand.max(axis=1).toarray().ravel() if demand.shape[1] else np.zeros(0)
+    capped = np.flatnonzero(np.isfinite(network.caps) & (largest > 0))
+    caps = sp.diags_array(1 / largest[capped]) @ demand[capped]
+    free = np.full(len(meters), np.inf)
+    return Cone(
+        balances=sp.csc_array(network.stoichiometry @ directions),
+        gauges=sp.csc_array(sp.vstack((weights @ directions, directions[bounded], caps))),
+        lower=np.concatenate((-free, lower[bounded], np.full(len(capped), -np.inf))),
+        upper=np.concatenate((free, upper[bounded], network.caps[capped] / largest[capped])),
+        meters=tuple(meters),
+        capped=capped,
+        directions=directions,
+        demand=sp.csc_array(demand),
+        pool_demand=sp.csc_array(sp.diags_array(network.pooled.astype(float)) @ demand),
+    )

@@ -1,0 +1,37 @@
+"""Tables of particles, checked and put in the prior's order."""
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.prior import Prior
+from solvers.errors import EtcflowError
+from solvers.program import Floats
+
+LOWEST_TM = 200.0  # K: no enzyme melts below this, and none above it in °C
+
+
+def particle_array(table: pd.DataFrame, prior: Prior) -> Floats:
+    """Columns that are not parameters are ignored."""
+    names = pd.Index(prior.names)
+    if len(repeated := table.columns[table.columns.duplicated()].intersection(names)):
+        raise EtcflowError(f"the particles have more than one column {repeated[0]!r}")
+    if len(missing := names.difference(table.columns, sort=False)):
+        more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
+        raise EtcflowError(f"the particles lack the column {missing[0]!r}{more}")
+    chosen = table[names]
+    numeric = all(kind.kind in "fiu" for kind in chosen.dtypes)
+    numbers = chosen if numeric else chosen.astype(str).apply(pd.to_numeric, errors="coerce")
+    values = np.ascontiguousarray(numbers.to_numpy(float, na_value=np.nan))
+
+    cold = np.zeros(values.shape, bool)
+    cold[:, : 3 * prior.enzymes : 3] = prior.thermal(values)[..., 0] < LOWEST_TM
+    for wrong, expected in (
+        (~np.isfinite(values), "expected a number"),
+        (cold, "expected kelvin, not °C"),
+        (prior.violations(values), "expected Tm > Topt > 0 and a positive saturation"),
+    ):
+        if wrong.any():
+            row, column = np.argwhere(wrong)[0]
+            where = f"particle {table.index[row]}, column {names[column]!r}"
+            raise EtcflowError(f"{where}: {expected}, found '{chosen.iat[row, column]}'")
+    return values
