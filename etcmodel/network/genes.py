@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from etcmodel.network.names import base_name, origin, resolve
+from etcmodel.network.names import base_name, resolve
 from etcmodel.network.network import Network
 from solvers.errors import EtcflowError, unknown
 
@@ -65,7 +65,6 @@ def with_knockouts(network: Network, ids: Iterable[str]) -> Network:
             message = unknown("reaction, enzyme or gene", name, dict.fromkeys(known))
             raise EtcflowError(message) from None
         closed.update(flux)
-        closed.update(r for r in network.reactions if origin(r).arm and base_name(r) == name)
     missing = np.array([e.id in lost or e.gene in lost for e in network.enzymes], dtype=float)
     closed.update(network.reactions[j] for j in np.flatnonzero(missing @ network.demand))
     closed.update(

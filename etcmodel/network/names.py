@@ -21,7 +21,6 @@ class Origin(NamedTuple):
     arm: bool  # it repeats the total flux of the isozymes
 
 
-@lru_cache(maxsize=1 << 17)
 def origin(reaction: str) -> Origin:
     arm = _ARM.match(reaction)
     base, sign = reaction[arm.end() :] if arm else reaction, 1.0
@@ -37,9 +36,14 @@ def base_name(reaction: str) -> str:
 
 def net_fluxes(network: Network) -> dict[str, Flux]:
     """Each reaction's forward minus backward flux, summed over its isozymes."""
+    return {base: dict(flux) for base, flux in _net_fluxes(network.reactions).items()}
+
+
+@lru_cache(maxsize=8)  # a study resolves many names against the same few models
+def _net_fluxes(reactions: tuple[str, ...]) -> dict[str, Flux]:
     arms: dict[str, dict[str, float]] = {}
     fluxes: dict[str, dict[str, float]] = {}
-    for reaction in network.reactions:
+    for reaction in reactions:
         base, sign, arm = origin(reaction)
         (arms if arm else fluxes).setdefault(base, {})[reaction] = sign
     return {**arms, **fluxes}
@@ -57,9 +61,9 @@ def resolve(network: Network, text: str) -> Flux:
     kind, name = (call[1], call[2].strip()) if call else ("", text)
     if kind == "column":
         return {network.reactions[network.column(name)]: 1.0}
-    nets = net_fluxes(network)
+    nets = _net_fluxes(network.reactions)
     if name in nets:
-        return nets[name]
+        return dict(nets[name])
     base, sign, _ = origin(name)
     if name in network.reactions:
         flux = {column: weight * sign for column, weight in nets[base].items()}
@@ -70,5 +74,5 @@ def resolve(network: Network, text: str) -> Flux:
         return {c: -w for c, w in nets[base].items()} if kind else dict.fromkeys(backward, 1.0)
     named = {base_name(r) for r, label in network.reaction_names.items() if label == name}
     if len(named) == 1 and named <= nets.keys():
-        return nets[named.pop()]
+        return dict(nets[named.pop()])
     raise EtcflowError(unknown("reaction", name, {**nets, **dict.fromkeys(network.reactions)}))

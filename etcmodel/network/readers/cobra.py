@@ -59,8 +59,6 @@ def from_document(document: Any) -> RawModel:
         reaction_names=filled(ids, (_text(record, "name") for record in reactions)),
         metabolite_names=filled(metabolites, (_text(record, "name") for record in species)),
         formulas=filled(metabolites, (_text(record, "formula") for record in species)),
-        compartments=filled(metabolites, (_text(record, "compartment") for record in species)),
-        ec_numbers=filled(ids, map(_ec_numbers, reactions)),
         rules=filled(ids, (_text(record, "gene_reaction_rule") for record in reactions)),
         proteins=protein_table(_proteins(model)),
         isozymes=tuple(_isozymes(model)),
@@ -108,6 +106,8 @@ def _number(record: Record, key: str, where: str, default: float | None = None) 
         if default is None:
             raise EtcflowError(f"{where} has no value for {key!r}: expected a number")
         return default
+    if isinstance(value, list | dict):
+        raise EtcflowError(f"{where} has a list or map for {key!r}: expected a number")
     try:
         return float(str(value).lower().replace(".inf", "inf").replace(".nan", "nan"))
     except ValueError:
@@ -142,13 +142,6 @@ def _annotation(record: Record) -> Record:
     value = record.get("annotation")
     parts = value if isinstance(value, list) else [value]
     return {key: text for part in parts if isinstance(part, dict) for key, text in part.items()}
-
-
-def _ec_numbers(record: Record) -> str:
-    codes = record.get("eccodes") or _annotation(record).get("ec-code")
-    return ";".join(
-        c for c in (codes if isinstance(codes, list) else [codes]) if isinstance(c, str)
-    )
 
 
 def _labels(ids: tuple[str, ...], reactions: list[Record]) -> Iterator[tuple[str, Enzyme]]:

@@ -96,8 +96,6 @@ def parse(content: bytes) -> RawModel:
         reaction_names=filled(reactions, model.texts(n, "rxnNames")),
         metabolite_names=filled(metabolites, model.texts(m, "metNames")),
         formulas=filled(metabolites, model.texts(m, "metFormulas")),
-        compartments=filled(metabolites, _compartments(model, m)),
-        ec_numbers=filled(reactions, model.texts(n, "eccodes", "rxnECNumbers")),
         rules=filled(reactions, _rules(model, n)),
         proteins=_proteins(ec, "mw", 1000, "genes") if ec else _proteins(model, "MWs", 1.0),
         isozymes=_isozymes(ec) if ec else (),
@@ -157,13 +155,6 @@ def _require_steady_state(model: Struct) -> None:
             f"the rows {listing(f'{i + 1}' for i in odd)} of {model.name}.S are not balanced to"
             " zero (see b and csense): give each an exchange reaction with that bound instead"
         )
-
-
-def _compartments(model: Struct, m: int) -> list[str]:
-    if "comps" not in model or "metComps" not in model or model.fields["metComps"].dtype == object:
-        return model.texts(m, "metComps")
-    names = dict(enumerate(model.texts(model.fields["comps"].size, "comps"), start=1))
-    return [names.get(k, "") for k in model.numbers("metComps", m).tolist()]
 
 
 def _rules(model: Struct, n: int) -> list[str]:

@@ -34,7 +34,7 @@ def find_growth(raw: RawModel, columns: Sequence[int], named: str | None) -> tup
     if len(choices) != 1:
         raise EtcflowError(
             f"cannot tell which reaction is growth (candidates: {listing(choices) or 'none'}):"
-            " save the model with it as the only objective, or name it with"
-            " read_model(path, growth=...)"
+            " save the model with it as the only objective, or name it as growth_reaction in the"
+            " study file (`growth` in Python)"
         )
     return choices[0], [f"The file's objective is not growth: {choices[0]} is used, by its name."]

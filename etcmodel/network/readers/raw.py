@@ -45,8 +45,6 @@ class RawModel:
     reaction_names: Mapping[str, str] = field(default_factory=dict)
     metabolite_names: Mapping[str, str] = field(default_factory=dict)
     formulas: Mapping[str, str] = field(default_factory=dict)
-    compartments: Mapping[str, str] = field(default_factory=dict)  # of metabolites
-    ec_numbers: Mapping[str, str] = field(default_factory=dict)  # of reactions, joined by ;
     rules: Mapping[str, str] = field(default_factory=dict)  # reaction to gene rule
     proteins: Mapping[str, Enzyme] = field(default_factory=dict)
     isozymes: tuple[Isozyme, ...] = ()

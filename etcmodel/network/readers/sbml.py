@@ -65,10 +65,6 @@ def parse(content: bytes) -> RawModel:
         reaction_names=filled(ids, (r.name for r in reactions)),
         metabolite_names=filled(metabolites, (s.name for s in species)),
         formulas=filled(metabolites, (_note(s, "FORMULA") for s in species)),
-        compartments=filled(metabolites, (s.compartment for s in species)),
-        ec_numbers=filled(
-            ids, (";".join(_links(r, "ec-code")) for r in source.getListOfReactions())
-        ),
         rules=filled(ids, rules),
         labels={reaction: Enzyme(label) for reaction, label in labels.items()},
         accessions=_accessions(fbc) if fbc else {},

@@ -43,7 +43,8 @@ def find_pool(raw: RawModel, named: str | None) -> Pool | None:
     if len(rows) > 1:
         raise EtcflowError(
             f"any of {listing(raw.metabolites[i] for i in rows)} could be the protein pool: call"
-            " the right one 'prot_pool', or name it with read_model(path, pool=...)"
+            " the right one 'prot_pool', or name it as"
+            " pool_metabolite in the study file (`pool` in Python)"
         )
     return _pool_at(raw, rows[0]) if rows else None
 
