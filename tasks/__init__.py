@@ -1,5 +1,5 @@
 """Luigi tasks: parameters, requirements and outputs. Run them with `luigi --module tasks`."""
 
-from tasks import command
+from tasks import command, evaluate, inference  # noqa: F401  (importing registers the tasks)
 
 command.install()

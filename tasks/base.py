@@ -26,6 +26,7 @@ from tasks.parameters import (
     Location,
     NameOrFile,
     Number,
+    StudyName,
     Text,
     flag,
     refuse,
@@ -109,19 +110,26 @@ class Task(luigi.Task):
 
     def sources(self) -> dict[str, str]:
         """Checksums of what the task reads. Extend it for inputs that no option names."""
+        return {label: checksum(path) for label, path in self._named_files().items()}
+
+    def _named_files(self) -> dict[str, Path]:
         found = {}
         for name, option in self.get_params():
             item = getattr(option, "item", option)
             for index, value in enumerate(flatten(getattr(self, name))):
                 named_file = isinstance(item, NameOrFile) and Path(value).is_absolute()
                 if isinstance(item, InputFile) or named_file:
-                    found[f"{flag(name)} {index}"] = checksum(Path(value))
+                    # A sheet of a workbook is named as book.xlsx#Sheet.
+                    choices = Path(value), Path(str(value).rpartition("#")[0] or value)
+                    if not (path := next(filter(Path.exists, choices), None)):
+                        raise EtcflowError(f"{flag(name)}: there is no file {value}")
+                    found[f"{flag(name)} {index}"] = path
         return found
 
     def is_done(self) -> bool:
         outputs = self._paths(self.output())
+        self._named_files()  # a missing one is reported now, not after the requirements' work
         if not all(task.complete() for task in self.deps()):
-            self.sources()  # a missing input is reported now, not after the requirements' work
             return False
         if not all(task.complete() for task in self.then()):
             return False
@@ -230,9 +238,7 @@ class Computing(luigi.Task):
 class StudyTask(FolderTask):
     """A task on a study. Its outputs are stale when any of the study's files changes."""
 
-    study = NameOrFile(
-        ("demo", "yeast"), default="demo", description="demo, yeast, or the path of a study.toml"
-    )
+    study = StudyName(default="demo", description="A built-in study, or the path of a study.toml")
     datasets = CommaList(default=(), description="Datasets to use, as a,b (default: all)")
 
     def load_study(self) -> "Study":

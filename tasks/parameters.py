@@ -113,7 +113,26 @@ class NameOrFile(Option[Any]):
 
     def convert(self, value: Any) -> str:
         path = Path(value).expanduser()
-        return str(path.resolve() if value not in self.names and path.exists() else value)
+        exists = path.exists() or path.with_name(path.name.partition("#")[0] or "#").exists()
+        return str(path.resolve() if value not in self.names and exists else value)
+
+
+class StudyName(Option[Any]):
+    """A built-in study, one of `others`, or the absolute path of a study file."""
+
+    def __init__(self, others: Sequence[str] = (), **options: Any) -> None:
+        self.others = tuple(others)
+        super().__init__(**options)
+
+    def convert(self, value: Any) -> str:
+        from catalog.study_sources import built_in_studies, study_path
+
+        if value in self.others or value in built_in_studies():
+            return str(value)
+        try:
+            return str(study_path(value).resolve())
+        except EtcflowError as error:
+            refuse(error)
 
 
 class CommaList(Option[Any]):

@@ -1,0 +1,1 @@
+"""The run store. Its format is described in docs/runs.md."""

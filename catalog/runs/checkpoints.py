@@ -1,0 +1,108 @@
+"""Which checkpoints a run has. A file's name holds its generations and its checksum.
+
+So whether a run is whole, and how far it has got, is known without parsing anything.
+"""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from solvers.errors import EtcflowError
+
+MANIFEST = "run.json"
+FOLDER = "checkpoints"
+CHECKSUM_DIGITS = 16
+CHECKPOINT = re.compile(r"(\d+)-(\d+)(\.final)?\.([0-9a-f]+)\.parquet")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    first: int
+    last: int
+    final: bool  # the method has nothing more to do
+    checksum: str
+    size: int
+
+    @classmethod
+    def naming(cls, run: Path, first: int, last: int, final: bool, data: bytes) -> "Checkpoint":
+        checksum = hashlib.sha256(data).hexdigest()[:CHECKSUM_DIGITS]
+        name = f"{first:06}-{last:06}{'.final' * final}.{checksum}.parquet"
+        return cls(run / FOLDER / name, first, last, final, checksum, len(data))
+
+
+@dataclass(frozen=True)
+class Survey:
+    chain: list[Checkpoint]  # sound, and unbroken from generation 0
+    later: list[Checkpoint]  # sound, but beyond a gap
+    covered: list[Checkpoint]  # left behind by a merge that was cut short
+    damaged: list[Checkpoint]
+
+    @property
+    def generation(self) -> int:
+        return self.chain[-1].last if self.chain else -1
+
+    def reaches(self, generation: int) -> bool:
+        return self.generation >= generation or any(c.final for c in self.chain[-1:])
+
+    def require_whole(self, run: Path) -> None:
+        remedy = "repeat the run's command, which computes it again"
+        if self.damaged:
+            raise EtcflowError(f"the checkpoint {self.damaged[0].path} is damaged: {remedy}")
+        if self.later or not self.chain:
+            raise EtcflowError(
+                f"{run} has no checkpoint for generation {self.generation + 1}: {remedy}"
+            )
+
+
+def survey(run: Path) -> Survey:
+    while True:
+        try:
+            return _survey(run)
+        except FileNotFoundError:  # a live run merged its newest files as we looked
+            continue
+        except OSError as error:
+            raise EtcflowError(f"cannot read {error.filename}: {error.strerror}") from error
+
+
+def _survey(run: Path) -> Survey:
+    found = Survey([], [], [], [])
+    sound = []
+    for path in (run / FOLDER).glob("*.parquet"):
+        if (name := CHECKPOINT.fullmatch(path.name)) and path.is_file():
+            stat = path.stat()
+            first, last, final, checksum = name.groups()
+            file = Checkpoint(path, int(first), int(last), bool(final), checksum, stat.st_size)
+            actual = _checksum(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+            (sound if actual == checksum else found.damaged).append(file)
+    reached = -1
+    for file in sorted(sound, key=lambda file: (file.first, -file.last)):
+        if file.first <= reached:
+            found.covered.append(file)
+            continue
+        linked = file.first == reached + 1 and not found.later
+        (found.chain if linked else found.later).append(file)
+        reached = file.last
+    return found
+
+
+@lru_cache(maxsize=50_000)
+def _checksum(path: Path, *unchanged_since: int) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:CHECKSUM_DIGITS]
+
+
+def manifest_path(run: Path) -> Path:
+    if not (run / MANIFEST).is_file():
+        raise EtcflowError(f"{run} is not the folder of a run: it has no {MANIFEST}")
+    return run / MANIFEST
+
+
+def run_token(run: Path) -> str:
+    """A checksum of everything that the run has evaluated."""
+    manifest_path(run)
+    found = survey(run)
+    found.require_whole(run)
+    return hashlib.sha256("".join(file.checksum for file in found.chain).encode()).hexdigest()

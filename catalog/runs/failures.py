@@ -1,0 +1,34 @@
+"""Keeping what the solver failed on, so that the failure can be reproduced."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from catalog.files import write_table, write_text
+from etcmodel.evaluation.outcomes import Failure
+from solvers.export import lp_text
+from solvers.program import Floats
+
+FOLDER = "failures"
+
+
+def save_failures(
+    run: Path, failures: Sequence[Failure], particles: Floats, names: Sequence[str], first_id: int
+) -> None:
+    """For each failed particle: its parameters, its reasons, and each program that failed."""
+    for row in sorted({failure.particle for failure in failures}):
+        folder = run / FOLDER / f"particle-{first_id + row}"
+        write_table(
+            folder / "particle.parquet", pd.DataFrame(particles[[row]], columns=list(names))
+        )
+        reasons = []
+        for number, failure in enumerate((f for f in failures if f.particle == row), 1):
+            reasons.append(f"{failure.dataset} at {failure.celsius:g} °C: {failure.reason}")
+            if failure.program is not None:
+                dataset = re.sub(r"\W", "_", failure.dataset)[:50]
+                name = f"{number}-{dataset}-{failure.celsius:g}C.lp"
+                write_text(folder / name, lp_text(failure.program))
+                reasons[-1] += f" ({name})"
+        write_text(folder / "reasons.txt", "\n".join(reasons) + "\n")

@@ -1,0 +1,107 @@
+"""A search that saves every generation in a run's folder, and goes on from what is there."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from catalog.files import remove_partial
+from catalog.runs import failures
+from catalog.runs.checkpoints import MANIFEST, survey
+from catalog.runs.manifest import TOY, Manifest, RunSettings, check_folder, library_versions
+from catalog.runs.run import INPUTS, Run, write_inputs
+from catalog.runs.writer import Writer
+from etcmodel.evaluation.outcomes import Target
+from etcmodel.inference import make_method
+from etcmodel.inference.search import FailureWatch, Row, Search, TooManyFailures
+from etcmodel.inference.toy import Toy
+from solvers.errors import EtcflowError
+
+
+class Session:
+    """The caller holds the run's lock whenever it makes or advances one, and closes it."""
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: RunSettings,
+        notify: Callable[[str], None],
+        max_failures: float,
+        processes: int = 1,
+        cluster: str | None = None,
+    ) -> None:
+        self.folder, self._max_failures = folder, max_failures
+        self.row: Row | None = None  # of the newest generation
+        resuming = check_folder(folder, settings)
+        inputs = settings.inputs()
+        with ExitStack() as stack:
+            target: Target
+            if settings.study == TOY:
+                target, datasets, warnings = Toy(), (TOY,), ()
+            else:
+                from etcmodel.checks import require_sound
+
+                import catalog
+
+                whole = catalog.load_study(settings.study)
+                study, datasets = settings.prepare(whole), tuple(d.name for d in whole.datasets)
+                warnings = () if resuming else tuple(map(str, require_sound(study)))
+                target = stack.enter_context(settings.evaluator(study, processes, cluster))
+            method = make_method(settings.method, target, settings.seed, **settings.options)
+            self._search, self._watch = Search(target, method), FailureWatch(max_failures)
+            self._writer = Writer(folder, notify)
+            self.furthest = self._writer.furthest
+            if resuming:
+                manifest, notice = Manifest.read(folder).resumed(settings, self.generation + 1)
+                warnings = (notice,) if notice else ()
+            else:
+                manifest = Manifest(settings, inputs, datasets, library_versions(), warnings)
+            for warning in warnings:
+                notify(warning)
+            remove_partial(folder, MANIFEST)
+            remove_partial(folder / INPUTS)
+            manifest.write(folder)
+            write_inputs(folder, target)
+            self._restore()
+            self.close = stack.pop_all().close
+
+    @property
+    def generation(self) -> int:
+        """The last one saved."""
+        return self._writer.chain[-1].last if self._writer.chain else -1
+
+    @property
+    def finished(self) -> bool:
+        return self._search.finished
+
+    def advance(self) -> None:
+        generation = self._search.advance()
+        if found := generation.outcomes.failures:
+            names = self._search.target.prior.names
+            failures.save_failures(
+                self.folder, found, generation.particles, names, int(generation.ids[0])
+            )
+        try:
+            self._watch.check(generation)
+        except TooManyFailures as error:
+            raise EtcflowError(
+                f"{error}. The programs are in {self.folder / failures.FOLDER}, and the earlier "
+                "generations are saved. To go on regardless, repeat with a higher --max-failures"
+            ) from error
+        self._writer.save(generation)
+        self.row = generation.row
+        if self.generation != generation.number:  # a gap has closed
+            self._restore()
+
+    def is_current(self) -> bool:
+        """False if another process has changed the checkpoints since this one last did."""
+        found = survey(self.folder)
+        return found.chain == self._writer.chain and not found.damaged
+
+    def _restore(self) -> None:
+        if not self._writer.chain:
+            return
+        lineage = Run(self.folder).chain_lineage()
+        live = lineage.take(lineage.head.state["live"])
+        self.row = lineage.history[-1]
+        self._search.restore(self.row, lineage.head.state, live.particles, live.r2)
+        self._watch = FailureWatch(self._max_failures, lineage.history)

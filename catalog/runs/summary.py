@@ -1,0 +1,43 @@
+"""The few lines that a command ends with."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from catalog.files import read_parquet
+
+
+def describe_scores(scores: pd.DataFrame) -> str:
+    """The best particle's R² on each dataset, and the spread over all the particles."""
+    scored = scores.select_dtypes("number").dropna(subset="r2")
+    if scored.empty:
+        return "No particle has a score."
+    lines = {"best particle": scored.iloc[scored["r2"].argmax()]}
+    if len(scored) > 1:
+        lines[f"median of {len(scored):,}"] = scored.median()
+    table = pd.DataFrame(lines).T.rename(columns={"r2": "overall"}).rename_axis(columns="R²")
+    return str(table.to_string(float_format="{:.4f}".format))
+
+
+def describe_run(folder: Path, asked_generations: int) -> str:
+    history = read_parquet(folder / "history.parquet")
+    last, evaluations = history[["generation", "evaluations"]].iloc[-1]
+    lines = [f"{last:,} generations, {evaluations:,} particles evaluated"]
+    if last > asked_generations:
+        lines[0] += f" (the run already had more than the {asked_generations:,} asked for)"
+    if failed := history["failed"].sum():
+        lines.append(
+            f"The solver failed on {failed:,}, which were left out: see {folder / 'failures'}"
+        )
+    scores = describe_scores(read_parquet(folder / "scores.parquet"))
+    return "\n".join([*lines, scores, f"Results: {folder}"])
+
+
+def describe_evaluation(folder: Path) -> str:
+    scores = read_parquet(folder / "scores.parquet")
+    lines = [describe_scores(scores), f"Results: {folder}"]
+    if failed := scores["r2"].isna().sum():
+        lines.insert(
+            0, f"The solver failed on {failed:,} of {len(scores):,}: see {folder / 'failures'}"
+        )
+    return "\n".join(lines)

@@ -1,0 +1,188 @@
+"""Driving a method over a target, a generation at a time, with no I/O."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.evaluation.executors import one_thread
+from etcmodel.evaluation.outcomes import Outcomes, Status, Target
+from etcmodel.inference.archive import LiveArchive
+from etcmodel.inference.choice import DEFAULT_METHOD, make_method
+from etcmodel.inference.method import NO_PARENT, Ids, Method, State
+from solvers.errors import EtcflowError
+from solvers.program import Floats
+
+QUANTILES = {
+    "r2_q05": 0.05,
+    "r2_q25": 0.25,
+    "r2_q50": 0.5,
+    "r2_q75": 0.75,
+    "r2_q95": 0.95,
+    "best": 1,
+}
+MAX_FAILURES = 0.05  # the share of recent particles on which the solver may fail
+RECENT_PARTICLES = 500
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Generation:
+    """What one step evaluated, and where it left the search."""
+
+    number: int
+    ids: Ids
+    particles: Floats
+    parents: Ids
+    parent_particles: Floats  # a row for each particle that has a parent
+    outcomes: Outcomes
+    state: State
+    population: Ids
+    finished: bool
+    row: Row  # of the history
+
+
+class Search:
+    """Generation g depends on the seed, g and the state before it, and on nothing else."""
+
+    def __init__(self, target: Target, method: Method) -> None:
+        self.target, self.method = target, method
+        self.generation = -1  # the last one done
+        self.state = method.start()
+        self.archive = LiveArchive(target)
+
+    def restore(self, row: Row, state: State, particles: Floats, r2: Floats) -> None:
+        """Go on after the generation with this history row. The arrays follow `state["live"]`."""
+        self.generation, self.state = row["generation"], state
+        self.archive = LiveArchive(self.target, next_id=row["evaluations"])
+        self.archive.add(state["live"], particles, r2)
+
+    @property
+    def finished(self) -> bool:
+        return self.generation >= 0 and bool(self.method.finished(self.state))
+
+    def advance(self) -> Generation:
+        number, archive = self.generation + 1, self.archive
+        rng = np.random.default_rng(np.random.SeedSequence(self.method.seed, spawn_key=(0, number)))
+        with one_thread():
+            proposal = self.method.propose(self.state, archive, rng)
+        particles = np.ascontiguousarray(proposal.particles, float)
+        outcomes = self.target.run(particles, proposal.wants, proposal.targets)
+        ids = archive.next_id + np.arange(len(particles), dtype=np.int64)
+        parents = np.full(len(ids), NO_PARENT) if proposal.parents is None else proposal.parents
+        parent_particles = archive.particles(parents[parents != NO_PARENT])
+        archive.add(ids, particles, outcomes.r2)
+        archive.remember(ids, outcomes, proposal.wants, proposal.targets)
+        with one_thread():
+            state = self.method.update(self.state, ids, archive, rng)
+        # The layout that a checkpoint gives back, since the order of a sum can depend on it.
+        self.state = {name: np.array(value, order="C") for name, value in state.items()}
+        self.generation = number
+        archive.next_id += len(ids)
+        archive.keep(self.state["live"])
+        population = self.method.population(self.state)
+        row = {
+            "generation": number,
+            "evaluations": archive.next_id,
+            "particles": len(ids),
+            "failed": int(outcomes.failed.sum()),
+            **_quantiles(archive.r2(population)),
+            **{name: int(count) for name, count in sorted(outcomes.counts.items())},
+        }
+        return Generation(
+            number, ids, particles, parents, parent_particles, outcomes,
+            self.state, population, self.finished, row,
+        )  # fmt: skip
+
+
+def _quantiles(r2: Floats) -> dict[str, float]:
+    values = np.quantile(r2 if len(r2) else [np.nan], list(QUANTILES.values()))
+    return dict(zip(QUANTILES, values.tolist(), strict=True))
+
+
+def history_table(rows: Sequence[Row]) -> pd.DataFrame:
+    """A row a generation. Every status has a column, and so has each recovery step ever taken."""
+    table = pd.DataFrame(rows)
+    statuses = [f"status_{status.label}" for status in Status]
+    counts = statuses + sorted(name for name in table if name.startswith("recovery_"))
+    counted = table.reindex(columns=counts).fillna(0).astype(np.int64)
+    return table.drop(columns=counts, errors="ignore").join(counted)
+
+
+class FailureWatch:
+    """Stops a search whose solver fails so often that what survives would be a biased sample."""
+
+    def __init__(self, limit: float = MAX_FAILURES, earlier: Iterable[Row] = ()) -> None:
+        self.limit = limit
+        self._recent: deque[Row] = deque()
+        self._particles = self._failed = 0
+        for row in earlier:
+            self._add(row)
+
+    def check(self, generation: Generation) -> None:
+        self._add(generation.row)
+        if generation.row["failed"] and self._failed > self.limit * self._particles:
+            first = generation.outcomes.failures[:1]
+            example = "".join(
+                f" (particle {generation.ids[f.particle]}, {f.dataset} at {f.celsius:g} °C: "
+                f"{f.reason})"
+                for f in first
+            )
+            raise TooManyFailures(
+                f"stopped in generation {generation.number}: the solver failed on {self._failed} "
+                f"of the last {self._particles} particles, which is over the limit of "
+                f"{100 * self.limit:g}%{example}"
+            )
+
+    def _add(self, row: Row) -> None:
+        self._recent.append(row)
+        self._particles += row["particles"]
+        self._failed += row["failed"]
+        while self._particles - self._recent[0]["particles"] >= RECENT_PARTICLES:
+            oldest = self._recent.popleft()
+            self._particles -= oldest["particles"]
+            self._failed -= oldest["failed"]
+
+
+class TooManyFailures(EtcflowError):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class Inference:
+    """The final population, indexed by particle id, and how it came about."""
+
+    particles: pd.DataFrame
+    r2: pd.Series
+    history: pd.DataFrame
+
+
+def infer(
+    target: Target,
+    method: str = DEFAULT_METHOD,
+    seed: int = 0,
+    generations: int | None = None,
+    max_failures: float = MAX_FAILURES,
+    **options: Any,
+) -> Inference:
+    """Run a search in memory. It gives what `RunInference` gives with the same settings."""
+    search = Search(target, make_method(method, target, seed, **options))
+    last = search.method.generations if generations is None else generations
+    if last < 0:
+        raise EtcflowError(f"generations must be 0 or more, not {last}")
+    watch, rows = FailureWatch(max_failures), []
+    while search.generation < last and not search.finished:
+        generation = search.advance()
+        watch.check(generation)
+        rows.append(generation.row)
+    ids = search.method.population(search.state)
+    index = pd.Index(ids, name="id")
+    return Inference(
+        pd.DataFrame(search.archive.particles(ids), index, list(target.prior.names)),
+        pd.Series(search.archive.r2(ids), index, name="r2"),
+        history_table(rows),
+    )

@@ -1,0 +1,38 @@
+"""Scoring a file of particles."""
+
+from catalog.runs.checkpoints import MANIFEST
+from solvers.errors import EtcflowError
+from tasks.base import EvaluationTask
+from tasks.parameters import InputFile
+
+
+class EvaluateParticles(EvaluationTask):
+    """Predict a study's observations for each particle in a file, and score the predictions."""
+
+    particles = InputFile(description="A table with a row a particle and a column a parameter")
+
+    writes = ("predictions.parquet", "scores.parquet")
+
+    def work(self) -> None:
+        from catalog.files import write_table
+        from catalog.particles import read_particles
+        from catalog.runs.failures import save_failures
+        from etcmodel.particles import particle_array
+
+        if (self.folder / MANIFEST).exists():
+            raise EtcflowError(
+                f"{self.folder} holds a run, whose scores this would replace: give another --run-dir"
+            )
+        study = self.load_study()
+        particles = read_particles(self.particles, study)
+        with self.evaluator(study) as evaluator:
+            result = evaluator.evaluate(particles)
+        values = particle_array(particles, study.prior)
+        save_failures(self.folder, result.outcomes.failures, values, study.prior.names, first_id=0)
+        write_table(self.folder / "predictions.parquet", result.predictions)
+        write_table(self.folder / "scores.parquet", result.scores)
+
+    def summary(self) -> str:
+        from catalog.runs.summary import describe_evaluation
+
+        return describe_evaluation(self.folder)

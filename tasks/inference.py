@@ -1,0 +1,208 @@
+"""Inference: a chain of blocks of generations, then the result tables, then the analyses."""
+
+import math
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from catalog.ledger import Entry
+from catalog.runs.checkpoints import run_token, survey
+from catalog.runs.manifest import RESULTS, TOY, RunSettings, check_folder
+from solvers.errors import EtcflowError
+from tasks.base import EvaluationTask, Task, digest, say
+from tasks.parameters import Integer, Number, StudyName, Text, refuse
+
+if TYPE_CHECKING:
+    from catalog.runs.session import Session
+    from tasks.progress import Progress
+
+# Luigi's time to schedule a chain grows with the square of its length, and with several workers
+# each block starts its own pool. So a long run gets longer blocks, not more of them.
+BLOCK_GENERATIONS = 25
+MOST_BLOCKS = 10
+
+
+class InferenceTask(EvaluationTask):
+    """The options of a run, which all of its tasks share."""
+
+    study = StudyName(
+        (TOY,),
+        default="demo",
+        description="A built-in study, toy, or the path of a study.toml",
+    )
+    method = Text(default=None, description="crowding-de, adaptive-de, smc-abc or gauss-newton")
+    seed = Integer(least=0, default=0, description="Fixes the whole run")
+    generations = Integer(
+        least=0,
+        most=10_000_000,
+        default=None,
+        description="Generations after the first population (default: the method's)",
+    )
+    population = Integer(default=None, description="Particles kept (default: the method's)")
+    children = Integer(
+        default=None, description="New particles a generation (default: the method's)"
+    )
+    scale_factor = Number(default=None, description="F in differential evolution")
+    crossover = Number(default=None, description="CR in differential evolution")
+    permute_prior = Integer(
+        least=0, default=None, description="Shuffle the priors among the enzymes, with this seed"
+    )
+    max_failures = Number(
+        least=0,
+        most=1,
+        default=0.05,
+        significant=False,
+        description="Stop if the solver fails on more than this share of recent particles",
+    )
+
+    @cached_property
+    def run_settings(self) -> RunSettings:
+        from etcmodel.inference import DEFAULT_METHOD, method_options, toy
+
+        method = self.method or DEFAULT_METHOD
+        names = ("population", "children", "scale_factor", "crossover")
+        options = {name: value for name in names if (value := getattr(self, name)) is not None}
+        if self.study == TOY:
+            if self.datasets or self.permute_prior is not None:
+                refuse("the toy problem takes neither --datasets nor --permute-prior")
+            options = toy.OPTIONS.get(method, {}) | options
+        try:
+            options = method_options(method, **options)
+        except EtcflowError as error:
+            refuse(error)
+        return RunSettings(
+            self.study, tuple(sorted(set(self.datasets))), method, options, self.seed,
+            self.permute_prior, self.formulation, self.solver, self.engine, self.slack,
+        )  # fmt: skip
+
+    @property
+    def last_generation(self) -> int:
+        from etcmodel.inference import METHODS, toy
+
+        if self.generations is not None:
+            return int(self.generations)
+        return (
+            toy.GENERATIONS if self.study == TOY else METHODS[self.run_settings.method].generations
+        )
+
+    def folder_name(self) -> str:
+        settings, path = self.run_settings, Path(self.study)
+        study = path.parent.name if path.name == "study.toml" else path.stem
+        return f"{study}-{settings.method}-seed{settings.seed}-{digest(asdict(settings))}"
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(self.folder, "inference")
+
+    def block_ending(self, until: int) -> "Generations":
+        return self.clone(Generations, until=until, run_dir=self.folder)  # type: ignore[no-any-return]
+
+
+class Generations(InferenceTask):
+    """A block of generations, with a checkpoint after each."""
+
+    until = Integer(least=0, description="The block's last generation")
+
+    _warm: ClassVar["tuple[object, Session, Progress] | None"] = None
+
+    @property
+    def first(self) -> int:
+        blocks = BLOCK_GENERATIONS * MOST_BLOCKS
+        length = BLOCK_GENERATIONS * max(1, math.ceil(self.last_generation / blocks))
+        before = (self.until - 1) // length * length
+        return before + 1 if before > 0 else 0
+
+    def requires(self) -> list[Task]:
+        return [self.block_ending(self.first - 1)] if self.first else []
+
+    def is_done(self) -> bool:
+        if not check_folder(self.folder, self.run_settings):
+            self.run_settings.inputs()  # an unknown study or a missing file is reported at once
+            return False
+        found = survey(self.folder)
+        # The last block answers for the whole folder, which may hold more than was asked for.
+        broken = self.until == self.last_generation and (
+            found.damaged or found.later or found.covered
+        )
+        return found.reaches(self.until) and not broken
+
+    def execute(self) -> None:
+        last = self.until == self.last_generation
+        with self.entry.claimed():
+            try:
+                session, progress = self._warm_session()
+                until = max(self.until, session.furthest) if last else self.until
+                while session.generation < until and not session.finished:
+                    session.advance()
+                    progress.show(self, self.first, self.until)
+            except BaseException:
+                self.cool()
+                raise
+            if last or session.finished or Task.concurrent_tasks > 1:
+                self.cool()
+
+    def _warm_session(self) -> "tuple[Session, Progress]":
+        """The workers and the search stay up from one block to the next."""
+        from catalog.runs.session import Session
+        from tasks.progress import Progress
+
+        key = self.param_kwargs | {"until": None}
+        warm = Generations._warm
+        if not (warm and warm[0] == key and warm[1].is_current()):
+            self.cool()
+            session = Session(
+                self.folder, self.run_settings, say, self.max_failures, **self.placement()
+            )
+            warm = Generations._warm = key, session, Progress(session, self.last_generation)
+        return warm[1:]
+
+    @staticmethod
+    def cool() -> None:
+        warm, Generations._warm = Generations._warm, None
+        if warm:
+            warm[2].close()
+            warm[1].close()
+
+
+class Search(InferenceTask):
+    """A run and its result tables, without the analyses."""
+
+    writes = tuple(f"{name}.parquet" for name in RESULTS)
+    exclusive = True
+
+    def requires(self) -> list[Task]:
+        return [self.block_ending(self.last_generation)]
+
+    def settings(self) -> dict[str, str]:
+        return {}  # the blocks have checked them against run.json
+
+    def sources(self) -> dict[str, str]:
+        return {"run": run_token(self.folder)}
+
+    def work(self) -> None:
+        from catalog import open_run
+
+        open_run(self.folder).write_results()
+
+    def summary(self) -> str:
+        from catalog.runs.summary import describe_run
+
+        return describe_run(self.folder, self.last_generation)
+
+
+class RunInference(InferenceTask):
+    """Fit a study, analyse the fit and write a report. Repeat the command to resume."""
+
+    exclusive = True
+
+    def requires(self) -> list[Task]:
+        return [self.clone(Search, run_dir=self.folder)]
+
+    def then(self) -> list[Task]:
+        from tasks.analyses import AnalyseRun
+
+        return [self.clone(AnalyseRun, run_dir=self.folder)]
+
+    def summary(self) -> str:
+        return f"{self.requires()[0].summary()}\nReport:  {self.folder / 'report.html'}"
