@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from catalog.problems import Problems, some
-from catalog.tables import Column, Table
+from catalog.problems import Problems
+from catalog.tables import Column, Table, read_table
 from catalog.tables.temperatures import kelvin
+from etcmodel.checks.findings import some
 from etcmodel.network.network import Enzyme
 from etcmodel.prior_defaults import COLUMNS
 from solvers.errors import EtcflowError, unknown
@@ -29,13 +31,39 @@ _DEGREES = {"": 1.0, "K": 1.0, "°C": 1.0, "°F": 5 / 9}
 _YES_NO = {"": np.nan, "yes": 1, "true": 1, "1": 1, "no": 0, "false": 0, "0": 0}
 
 
+def as_text(cell: str) -> str:
+    """Mark what a spreadsheet would take for a formula. `read_enzyme_table` takes the mark off."""
+    return f"'{cell}" if cell.startswith(tuple("=+-@'")) else cell
+
+
 def enzyme_index(enzymes: Sequence[Enzyme]) -> dict[str, list[str]]:
     """From an id or a gene, in lower case, to the enzymes that it names."""
-    by_gene = defaultdict(list)
-    for enzyme in enzymes:
-        if enzyme.gene:
-            by_gene[enzyme.gene.casefold()].append(enzyme.id)
+    by_gene: dict[str, list[str]] = defaultdict(list)
+    for gene, name in dict.fromkeys((e.gene.casefold(), e.id) for e in enzymes if e.gene):
+        by_gene[gene].append(name)
     return {**by_gene, **{enzyme.id.casefold(): [enzyme.id] for enzyme in enzymes}}
+
+
+def blank_table(enzymes: Sequence[Enzyme]) -> pd.DataFrame:
+    return pd.DataFrame(np.nan, [e.id for e in enzymes], list(COLUMNS)).assign(gene=None)
+
+
+def merge_enzyme_tables(
+    paths: Sequence[Path], enzymes: Sequence[Enzyme], notes: list[str]
+) -> pd.DataFrame:
+    known = blank_table(enzymes)
+    for path in paths:
+        table = read_table(path, HEADERS)
+        more = read_enzyme_table(table, enzymes, notes, measurements=True)
+        # A deviation or a T90 belongs with the value beside it, and is passed over with it.
+        for name, *attached in (
+            ("Tm", "Tm_sd", "T90", "Tm_measured"),
+            ("Topt", "Topt_sd"),
+            ("dCpt", "dCpt_sd"),
+        ):
+            more.loc[known[name].notna() & more[name].notna(), attached] = np.nan
+        known = known.where(known.notna(), more)
+    return known
 
 
 def read_enzyme_table(
@@ -58,10 +86,15 @@ def read_enzyme_table(
             f"{table.name} has none of the columns {', '.join(_NAMES)}; it has {table.listing()}"
         )
     index, exact = enzyme_index(enzymes), {enzyme.id for enzyme in enzymes}
-    named = [[cell] if cell in exact else index.get(cell.casefold(), []) for cell in ids.cells]
+    cells = [cell.removeprefix("'") for cell in ids.cells]
+    named = [[cell] if cell in exact else index.get(cell.casefold(), []) for cell in cells]
     rows = pd.DataFrame(values).reindex(columns=list(COLUMNS)).assign(enzyme=named)
     genes = table.find(*GENES)
-    rows["gene"] = [cell or None for cell in genes.cells] if genes and genes is not ids else None
+    rows["gene"] = (
+        [cell.removeprefix("'") or None for cell in genes.cells]
+        if genes and genes is not ids
+        else None
+    )
     rows = rows.explode("enzyme").dropna(subset="enzyme")
     strangers = {cell: i for i, cell in enumerate(ids.cells) if not named[i]}
     if rows.empty:

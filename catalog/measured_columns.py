@@ -44,7 +44,7 @@ def pattern_of(name: str) -> str:
 def find_measured(
     table: Table, pattern: str, alone: bool, skip: Collection[Column]
 ) -> Measured | None:
-    """Columns named by `pattern`. An observable that is `alone` also takes a bare "SD" or "Rep 1"."""
+    """Columns named by `pattern`. An observable that is `alone` also takes "SD" and "Rep 1"."""
     means, replicates, deviations = [], [], []
 
     def names_it(text: str, bare: bool) -> bool:

@@ -16,10 +16,11 @@ from catalog.measured_columns import (
     in_units,
     pattern_of,
 )
-from catalog.problems import Problems, some
+from catalog.problems import Problems
 from catalog.study_file import DatasetSpec
 from catalog.tables import Column, Table
 from catalog.tables.temperatures import celsius
+from etcmodel.checks.findings import some
 from etcmodel.network.network import Enzyme
 from etcmodel.study import Condition, Observation
 from solvers.errors import EtcflowError, unknown
@@ -92,8 +93,8 @@ def _one_experiment(table: Table, spec: DatasetSpec) -> Table:
         kinds = list(dict.fromkeys(filter(None, column.cells)))
         if column.name in GROUPS and len({kind.casefold() for kind in kinds}) > 1:
             raise EtcflowError(
-                f"{table.name} mixes experiments: {column.header!r} has {some(kinds, 4)}. Give each "
-                f'a table, or a dataset with where = {{ "{column.header}" = "{kinds[0]}" }}'
+                f"{table.name} mixes experiments: {column.header!r} has {some(kinds, 4)}. Give "
+                f'each a table, or a dataset with where = {{ "{column.header}" = "{kinds[0]}" }}'
             )
     return table
 

@@ -1,16 +1,11 @@
 """Gather what is wrong with a study, so that its user hears of it all at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from solvers.errors import EtcflowError
 
 MAX_SHOWN = 40
-
-
-def some(names: Sequence[str], limit: int = 10) -> str:
-    more = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
 
 
 class Problems:

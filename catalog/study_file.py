@@ -144,7 +144,7 @@ def validate(keys: Mapping[str, Any], path: Path) -> StudySpec:
 
 def _explain(error: Mapping[str, Any], place: list[str]) -> str:
     if error["type"] == "extra_forbidden":
-        section = StudySpec if len(place) == 1 else DatasetSpec
+        section: type[Section] = StudySpec if len(place) == 1 else DatasetSpec
         if place[0] != "datasets" or len(place) > 3:
             section = _SECTIONS.get("".join(place[-2:-1]), section)
         return unknown("key", place[-1], section.model_fields)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from catalog import enzyme_tables, measurements
 from catalog.cache import DiskCache
+from catalog.files import checksum
 from catalog.problems import Problems
 from catalog.study_datasets import load_observations, make_flux, make_maintenance, with_settings
 from catalog.study_file import DatasetSpec
@@ -29,6 +31,17 @@ RESERVED = ("r2", "particle", "id", "generation")  # columns beside the datasets
 def load_study(name_or_path: str | Path) -> Study:
     """Load a built-in study by name, or a study file. An error lists every problem found."""
     return _Loader(StudyFile(name_or_path)).load()
+
+
+def load_model(path: Path, pool: str | None = None, growth: str | None = None) -> Network:
+    """`read_model`, once for a file however often one command loads its study."""
+    whole = path.parent.resolve() / path.name
+    return _read_once(whole, checksum(path) if path.is_file() else "", pool, growth)
+
+
+@lru_cache(maxsize=2)
+def _read_once(path: Path, sha256: str, pool: str | None, growth: str | None) -> Network:
+    return read_model(path, pool, growth)
 
 
 class _Loader:
@@ -77,13 +90,13 @@ class _Loader:
         return study
 
     def _models(self) -> dict[str | None, Network]:
-        spec, models = self.spec, {}
+        spec, models = self.spec, dict[str | None, Network]()
         for name in dict.fromkeys(d.model or spec.model for d in spec.datasets.values()):
             with self.problems.at(f"{self.path}, model"):
                 if name is None:
                     raise EtcflowError("this key is required, for the study or for each dataset")
                 path = self.file.locate(name)
-                models[name] = read_model(path, spec.pool_metabolite, spec.growth_reaction)
+                models[name] = load_model(path, spec.pool_metabolite, spec.growth_reaction)
         return models
 
     def _table(self, name: str, expect: Iterable[str]) -> Table:
@@ -116,9 +129,11 @@ class _Loader:
             maintenance = spec.maintenance or self.spec.maintenance
             found["maintenance"] = make_maintenance(network, maintenance)
         notes: list[str] = []
+        own = {enzyme.id for enzyme in network.enzymes}  # by the file's genes and by the prior's
+        named = (*network.enzymes, *(enzyme for enzyme in enzymes if enzyme.id in own))
         with problems.at(place[:-1]):
             table = self._table(spec.table, [*measurements.HEADERS, *spec.columns.values()])
-            loaded = load_observations(spec, enzymes, table, notes)
+            loaded = load_observations(spec, named, table, notes)
             found["observations"], found["held_out"], found["observables"] = loaded
         self.notes += [f"{name}: {note}" for note in notes]
         for observable, weights in spec.observables.items():

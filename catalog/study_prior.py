@@ -5,19 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from catalog.enzyme_tables import read_enzyme_table
-from catalog.problems import some
+from catalog.enzyme_tables import blank_table, read_enzyme_table
 from catalog.study_file import PriorSpec, SaturationSpec
 from catalog.tables import Table
+from etcmodel.checks.findings import some
 from etcmodel.network.network import Enzyme
 from etcmodel.prior import SATURATION, THERMAL, Prior, parameter_names
-from etcmodel.prior_defaults import COLUMNS, REFERENCE_TM, complete, is_mesophile
+from etcmodel.prior_defaults import REFERENCE_TM, complete, is_mesophile
 from etcmodel.thermal import Unfolding
 from solvers.errors import EtcflowError
-
-
-def blank_table(enzymes: Sequence[Enzyme]) -> pd.DataFrame:
-    return pd.DataFrame(np.nan, [e.id for e in enzymes], list(COLUMNS)).assign(gene=None)
 
 
 def prior_table(
@@ -59,8 +55,8 @@ def make_unfolding(table: pd.DataFrame, spec: PriorSpec, notes: list[str]) -> Un
     )
     if shifted:
         notes.append(
-            f"The median prior Tm is {table.Tm.median():.0f} K. Each enzyme unfolds as a mesophile's "
-            f"with Tm {REFERENCE_TM} K does, moved along the temperature axis to its own Tm."
+            f"The median prior Tm is {table.Tm.median():.0f} K. Each unfolding curve is a "
+            f"mesophile's (Tm {REFERENCE_TM} K), moved along the axis to the enzyme's own Tm."
         )
     gap = (table.T90 - table.Tm).to_numpy(float)
     return Unfolding(table.length.to_numpy(float), gap, REFERENCE_TM if shifted else None)

@@ -6,7 +6,7 @@ from typing import Any
 
 from catalog.files import checksum
 from catalog.problems import Problems
-from catalog.sources import fetch, source, split_sheet
+from catalog.sources import fetch, folders, registry, source, split_sheet
 from catalog.study_file import StudySpec, read_toml, validate
 from solvers.errors import EtcflowError, unknown
 
@@ -131,3 +131,10 @@ def split_public(name: str) -> tuple[str, str]:
 def study_inputs(name_or_path: str | Path) -> dict[str, str]:
     """The SHA-256 of a study file and of every file it names, as in `Study.inputs`."""
     return StudyFile(name_or_path).checksums()
+
+
+def public_files(name: str) -> list[tuple[str, str]]:
+    """The (folder, file) downloads of a study, of a data folder, or of "all"."""
+    if name == "all" or (name in folders() and name not in built_in_studies()):
+        return [(f, file) for f in folders() if name in ("all", f) for file in registry(f)]
+    return [split_public(label) for label in study_inputs(name) if label.startswith(PUBLIC)]

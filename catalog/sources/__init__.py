@@ -96,7 +96,7 @@ def _download(source: Source, path: Path) -> None:
 def _cause(error: Exception, path: Path) -> str:
     import requests
 
-    if isinstance(error, requests.HTTPError):
+    if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code} {error.response.reason}"
     if isinstance(error, requests.RequestException):
         return "the server cannot be reached"

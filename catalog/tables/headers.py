@@ -54,6 +54,6 @@ def split_header(header: str) -> tuple[str, str]:
     for match in re.finditer(r"[\s_,.]+(?:in[\s_]+)?|(?=[/°])", text):
         if match.start() and (unit := known_unit(text[match.end() :])):
             return words(text[: match.start()]), unit
-    if match := re.search(r"[\s_]per[\s_].+", text):
-        return words(text[: match.start()]), words(match[0])
+    if unknown := re.search(r"[\s_]per[\s_].+", text):
+        return words(text[: unknown.start()]), words(unknown[0])
     return words(text), ""

@@ -224,6 +224,6 @@ def _tabulate(grid: Grid, keys: set[str]) -> Table:
 
 
 def _is_footnote(row: Sequence[str]) -> bool:
-    """Prose alone in a row. A row with digits in separate words may be mistyped data, so it stays."""
+    """Prose alone in a row. One that starts with a number may be mistyped data, so it stays."""
     text = "".join(row)
     return _filled(row) == 1 and not is_number(text.split()[0]) and not text[0].isdigit()

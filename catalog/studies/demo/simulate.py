@@ -12,7 +12,7 @@ from etcmodel.study import Condition
 
 SEED = 0
 LABILE = {"ATP1_Tm": 312.0}  # K: respiration fails first, so the hot chemostat ferments
-CELSIUS = {
+CELSIUS: dict[str, list[float]] = {
     "aerobic": [14, 20, 24, 27, 30, 33, 36, 38, 40, 42, 43, 44],
     "anaerobic": [12, 18, 22, 26, 30, 32, 35, 38, 41, 43],
     "chemostat": [30, 36, 39, 40, 40.5, 41],

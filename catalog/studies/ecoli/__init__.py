@@ -1,0 +1,1 @@
+"""A second real study, of Escherichia coli."""

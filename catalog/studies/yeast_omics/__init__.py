@@ -1,0 +1,1 @@
+"""The yeast study with exchange fluxes and proteomes."""

@@ -1,0 +1,111 @@
+"""Whether the model can do what was measured, at the best of thermal parameters."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from etcmodel.checks.findings import Finding, place_of
+from etcmodel.checks.trial import AT_LIMIT, Trial
+from etcmodel.checks.values import CLEAR, FASTEST_KNOWN
+from etcmodel.evaluation.culture import MIN_GROWTH
+from etcmodel.network.medium import describe
+from etcmodel.network.plain import growth_program
+from etcmodel.study import Condition, Dataset
+from solvers import Solver, Verdict
+from solvers.problem import GROWTH, PROTEIN
+
+SLOW = 0.02  # of the model's best growth: below it, a rate per minute was likely read per hour
+
+
+def why_no_answer(dataset: Dataset, condition: Condition, pool: float) -> str | None:
+    """Tell infeasible, unbounded and zero growth apart, on the whole network. None if it grows."""
+    network, at = replace(dataset.network, pool=pool), f"at {condition.celsius:g} °C"
+    if dataset.maintenance:
+        upkeep = dataset.maintenance.flux(condition.celsius)
+        network = network.with_bounds({dataset.maintenance.reaction: (upkeep, upkeep)})
+    program = growth_program(network)
+    solution = Solver(program).solve()
+    if solution.verdict is Verdict.UNBOUNDED:
+        return f"the model is unbounded {at}: neither protein nor any flux limits its growth"
+    if solution.verdict is Verdict.OPTIMAL and -program.cost @ solution.primal > MIN_GROWTH:
+        return None
+    setting = describe(network)
+    carbon, oxygen, _, forced, cap, maintenance = setting.lines()
+    if solution.verdict is Verdict.INFEASIBLE:
+        return (
+            f"the model is infeasible {at} with any thermal parameters: its medium and protein "
+            f"cannot meet its forced fluxes. {carbon}. {oxygen}. {forced}. {maintenance}"
+        )
+    return (
+        f"the model has zero growth {at} with any thermal parameters: a nutrient is missing, or an "
+        f"essential reaction is closed. {carbon}. {oxygen}. {cap}"
+    )
+
+
+def check_growth(trial: Trial, pool: float) -> Iterator[Finding]:
+    """`pool` is the largest that the prior allows."""
+    name, rates = trial.dataset.name, trial.rates()
+    # Conditions differ here only in maintenance, so a constant one needs a single solve.
+    by_upkeep = {trial.culture.maintenance(c.celsius): c for c in trial.dataset.conditions}
+    states = {upkeep: trial.fastest(condition, pool) for upkeep, condition in by_upkeep.items()}
+    best = max((state[GROWTH] for state in states.values() if state), default=0.0)
+    if best <= MIN_GROWTH or best > 10 * FASTEST_KNOWN:
+        reason = why_no_answer(trial.dataset, trial.dataset.conditions[0], pool)
+        reason = reason or f"the model grows at {best:.3g} 1/h: in effect, nothing limits it"
+        yield Finding(True, place_of(name), reason)
+        return
+    over = []
+    for condition, seen in rates.items():
+        state = states[trial.culture.maintenance(condition.celsius)]
+        if seen.value * AT_LIMIT > (reach := state[GROWTH] if state else 0.0):
+            over.append((seen.value - CLEAR * seen.sd - reach, seen, reach, state))
+    if over:
+        excess, seen, reach, state = max(over, key=lambda entry: entry[0])
+        needs = trial.problem(pool).least_protein(trial.bounds(seen.condition, seen.value))
+        if needs:
+            factor = needs[PROTEIN] / trial.network.pool
+            remedy = (
+                f"The pool would need a saturation factor of {factor:.3g} or more: set or fit it"
+            )
+        else:
+            ample = trial.fastest(seen.condition, 1e3 * min(pool, 1.0))
+            limits = (ample and trial.limits(ample)) or "the medium"
+            remedy = f"More protein would not help: it is held by {limits}. Check medium and bounds"
+        yield Finding(
+            excess > 0,
+            place_of(name, seen.origin),
+            f"growth of {seen.value:.3g} 1/h at {seen.condition.celsius:g} °C is above the "
+            f"{reach:.3g} that the model can reach with any thermal parameters ({len(over)} of "
+            f"{len(rates)} conditions are out of reach). {remedy}",
+        )
+    top = max((seen.value for seen in rates.values()), default=best)
+    if top < SLOW * best and not trial.culture.chemostat:
+        yield Finding(
+            False,
+            place_of(name),
+            f"the highest rate measured is {top:.3g} 1/h, where the model can reach {best:.3g}. If "
+            "the rates are per minute, state it in the header: 'growth rate (1/min)'",
+        )
+
+
+def check_fluxes(trial: Trial, pool: float) -> Iterator[Finding]:
+    """A flux that no steady state has is most often one with the wrong sign."""
+    for name, meter in trial.culture.meter_of.items():
+        seen = [o for o in trial.dataset.observations if o.observable == name and o.sd > 0]
+        if meter == GROWTH or not seen:
+            continue
+        problem = trial.problem(pool)
+        for o in dict.fromkeys(f(seen, key=lambda o: o.value) for f in (min, max)):
+            low, high = o.value - CLEAR * o.sd, o.value + CLEAR * o.sd
+            if not np.isfinite(o.value) or low <= 0 <= high:
+                continue
+            free = {GROWTH: (0.0, np.inf)}
+            if problem.least_protein({**free, meter: (low, high)}) is None:
+                flipped = problem.least_protein({**free, meter: (-high, -low)}) is not None
+                advice = "Check the medium and the reaction"
+                if flipped:
+                    advice = "The opposite sign is possible: an exchange is positive outwards"
+                message = f"no steady state of the model has {name} = {o.value:g}. {advice}"
+                yield Finding(True, place_of(trial.dataset.name, o.origin), message)
+                break

@@ -1,0 +1,78 @@
+"""Questions put to one dataset's culture."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from etcmodel.checks.findings import some
+from etcmodel.evaluation.culture import FASTEST, MIN_GROWTH, Culture
+from etcmodel.evaluation.engine import Problem
+from etcmodel.evaluation.state import State
+from etcmodel.network.exchanges import exchanges
+from etcmodel.study import Condition, Dataset, Observation, Study
+from solvers.problem import GROWTH, MAINTENANCE, PROTEIN
+from solvers.program import Floats
+
+AT_LIMIT = 1 - 1e-6
+
+
+class Trial:
+    """With no burdens given, every enzyme has the model file's kcat: the best that it can have."""
+
+    def __init__(self, study: Study, dataset: Dataset) -> None:
+        self.study, self.dataset, self.culture = study, dataset, Culture(study, dataset)
+        self.network = self.culture.network
+
+    def problem(self, pool: float, log_burdens: Floats | None = None) -> Problem:
+        burdens = np.zeros(len(self.study.enzymes)) if log_burdens is None else log_burdens
+        return next(self.culture.problems(burdens[None], pool))
+
+    def bounds(self, condition: Condition, growth: float = 0.0) -> dict[str, tuple[float, float]]:
+        upkeep = self.culture.maintenance(condition.celsius)
+        bounds = {GROWTH: (max(growth, MIN_GROWTH), np.inf)}
+        return bounds if upkeep is None else {**bounds, MAINTENANCE: (upkeep, upkeep)}
+
+    def fastest(self, condition: Condition, pool: float) -> State | None:
+        return self.problem(pool).optimise(FASTEST, self.bounds(condition))
+
+    def rates(self) -> dict[Condition, Observation]:
+        """The growth rate seen in each condition: in a chemostat, the dilution rate."""
+        seen = self.dataset.observations
+        if self.culture.chemostat:
+            return {
+                o.condition: Observation(o.condition, GROWTH, o.condition.dilution, 0.0, o.origin)
+                for o in reversed(seen)
+            }
+        return {o.condition: o for o in seen if o.observable == GROWTH and np.isfinite(o.value)}
+
+    def saturation_needed(self) -> float:
+        """The least factor on the pool that allows every rate seen; inf if none does."""
+        problem = self.problem(self.network.pool)
+        states = [problem.least_protein(self.bounds(c, o.value)) for c, o in self.rates().items()]
+        return max(state[PROTEIN] / self.network.pool if state else np.inf for state in states)
+
+    def full_enzymes(self, state: State) -> list[int]:
+        """Those at their caps, by position in the network."""
+        use = state.enzyme_use()
+        return np.flatnonzero((use > 0) & (use >= self.network.caps * AT_LIMIT)).tolist()
+
+    def limits(self, state: State) -> str:
+        """The bounds, other than the pool, that a state has reached."""
+        network, flux = self.network, state.fluxes()
+        bound = np.where(flux > 0, network.upper, network.lower)
+        reached = (flux != 0) & (np.abs(flux) >= np.abs(bound) * AT_LIMIT) & (bound != 0)
+        labels = {r: f"{e.name} ({r})" for e in exchanges(network).values() for r in e.uptake}
+        parts = [
+            f"the bound of {bound[j]:g} on {labels.get(reaction, reaction)}"
+            for j, reaction in enumerate(network.reactions)
+            if reached[j] and network.lower[j] < network.upper[j]
+        ]
+        if full := self.full_enzymes(state):
+            parts.append(f"the caps on {self.names(full)}")
+        return some(parts, 5)
+
+    def names(self, positions: Iterable[int]) -> str:
+        enzymes = [self.study.enzymes[self.culture.enzymes[e]] for e in positions]
+        return some(
+            [f"{e.id} ({e.gene})" if e.gene not in ("", e.id) else e.id for e in enzymes], 3
+        )

@@ -1,0 +1,65 @@
+"""Checks of the prior and the measurements that need no solver."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from etcmodel.checks.experiment import protein_warning
+from etcmodel.checks.findings import Finding, place_of, some
+from etcmodel.study import Study
+
+CLEAR = 3.0  # standard deviations: beyond this, noise is no explanation
+FASTEST_KNOWN = 6.0  # 1/h, a doubling in seven minutes
+
+
+def check_prior(study: Study) -> Iterator[Finding]:
+    tm, topt, dcpt = study.prior.thermal(study.prior.mean).T
+    tm_sd, topt_sd, _ = study.prior.thermal(study.prior.sd).T
+    hopeless = topt - tm > 2 * np.hypot(tm_sd, topt_sd)
+
+    def listing(marked: NDArray[np.bool_], error: bool, message: str) -> Iterator[Finding]:
+        if marked.any():
+            names = some([study.enzymes[e].id for e in np.flatnonzero(marked)])
+            yield Finding(error, "prior", message.format(names))
+
+    yield from listing(hopeless, True, "Topt is far above Tm for {}; an enzyme needs Tm > Topt")
+    yield from listing(
+        (topt >= tm) & ~hopeless,
+        False,
+        "Topt is not below Tm for {}; draws keep Tm > Topt, which moves both from their means",
+    )
+    yield from listing(
+        dcpt >= 0, False, "dCpt is not negative for {}, so Topt is no peak; is a minus sign lost?"
+    )
+    if warning := protein_warning(study, study.prior.mean):
+        yield Finding(False, "saturation", warning)
+
+
+def check_data(study: Study) -> Iterator[Finding]:
+    for dataset in study.datasets:
+        seen = dataset.observations
+        for o in seen:
+            place = place_of(dataset.name, o.origin)
+            if not (np.isfinite(o.value) and 0 < o.sd < np.inf):
+                yield Finding(True, place, f"{o.observable} needs a value and a deviation above 0")
+        if len({o.value for o in seen}) < 2:
+            yield Finding(
+                True,
+                place_of(dataset.name, seen[0].origin if seen else ""),
+                "R² is undefined, because the fitted values do not vary. Give at least two "
+                "measurements that differ",
+            )
+        rates = [o for o in seen if o.observable == "growth"]
+        for o in [o for o in rates if o.value < -CLEAR * o.sd][:1]:
+            message = (
+                f"growth is {o.value:g} 1/h, but the model has no death: it predicts 0 at least"
+            )
+            yield Finding(False, place_of(dataset.name, o.origin), message)
+        for o in [o for o in rates if o.value > FASTEST_KNOWN][:1]:
+            yield Finding(
+                True,
+                place_of(dataset.name, o.origin),
+                f"growth is {o.value:g} 1/h, faster than any known organism. If the table is in "
+                "another unit, state it in the header, as in 'growth rate (1/d)'",
+            )

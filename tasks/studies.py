@@ -1,0 +1,113 @@
+"""Making a study, checking one, and downloading its data."""
+
+import shlex
+from pathlib import Path
+
+from solvers.errors import EtcflowError
+from tasks.base import StudyTask, Task, say
+from tasks.parameters import CommaList, Location, Number, Text
+
+
+def _check(name: str | Path, datasets: tuple[str, ...] = ()) -> None:
+    """Print the experiments and the warnings. Errors fail the task."""
+    import catalog
+    from etcmodel.checks import describe_experiments, require_sound
+
+    study = catalog.load_study(name)
+    study = study.select(datasets) if datasets else study
+    measured = len(study.measured_tm)
+    print(f"Study {study.name}: {len(study.enzymes)} enzymes, {measured} with a measured Tm")
+    for dataset, lines in describe_experiments(study).items():
+        print(f"Dataset {dataset}", *lines, sep="\n  ")
+    for note in study.notes:
+        print(f"note: {note}", flush=True)
+    for warning in require_sound(study):
+        print(warning)
+
+
+class CheckStudy(Task):
+    """Say what experiment a study describes, and what would go wrong in fitting it."""
+
+    study = StudyTask.study
+    datasets = StudyTask.datasets
+
+    def work(self) -> None:
+        _check(self.study, self.datasets)
+
+    def summary(self) -> str:
+        return "No errors: the study can be fitted."
+
+
+class NewStudy(Task):
+    """Write a study file and a prior table for a model and a table of growth rates."""
+
+    model = Text(description="An enzyme-constrained model: MAT, SBML, YAML or JSON")
+    growth = Text(description="A table of temperatures and growth rates: CSV, TSV or Excel")
+    into = Location(description="The folder for study.toml and prior.csv")
+    medium = Text(
+        default=None,
+        description="Uptake limits in mmol/gDW/h, as glucose=10,oxygen=0 or as a table "
+        "(default: the model's own)",
+    )
+    enzymes = CommaList(default=(), description="Tables of Tm, Topt, T90 or length, as a,b")
+    best_celsius = Number(
+        least=-29,
+        most=129,
+        default=None,
+        description="The best growth temperature (default: that of the fastest rate measured)",
+    )
+    pool_metabolite = Text(default=None, description="The pool's id, if the model leaves a doubt")
+    growth_reaction = Text(default=None, description="Growth's id, if the model leaves a doubt")
+
+    @property
+    def folder(self) -> Path:
+        return self.into
+
+    def work(self) -> None:
+        # The files are the user's to edit, so they are not outputs that a rerun would renew.
+        from catalog.new_study import new_study
+
+        created = new_study(
+            self.model,
+            self.growth,
+            self.into,
+            self.medium or "",
+            self.enzymes,
+            self.best_celsius,
+            self.pool_metabolite,
+            self.growth_reaction,
+        )
+        print(f"Wrote {created.path} and prior.csv", *created.notes, sep="\n", flush=True)
+        try:
+            _check(created.path)
+        except EtcflowError as error:
+            raise EtcflowError(f"{error}\nEdit {created.path}, then run CheckStudy") from None
+
+    def summary(self) -> str:
+        study = shlex.quote(str(self.into / "study.toml"))
+        command = f"luigi --module tasks RunInference --study {study}"
+        return f"If that is your experiment, fit it:\n  {command}"
+
+
+class FetchData(Task):
+    """Download and verify public data, for a machine that will be offline."""
+
+    study = Text(description="A study, a data folder (turnover, me, models), or all")
+
+    def work(self) -> None:
+        from catalog.sources import fetch
+        from catalog.study_sources import public_files
+
+        for folder, file in public_files(self.study):
+            say(str(fetch(folder, file)))
+
+    def summary(self) -> str:
+        from catalog.sources import data_folder
+        from catalog.study_sources import public_files
+
+        if not (files := public_files(self.study)):
+            return f"The study {self.study} needs no download."
+        return (
+            f"{len(files)} files are in {data_folder()}, with the right checksums. On another "
+            "machine, set ETCFLOW_DATA to a copy of that folder."
+        )
