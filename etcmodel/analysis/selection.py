@@ -14,7 +14,7 @@ SAMPLE = 20  # particles for the analyses that solve the model, as in the paper
 class Selection:
     ids: Ids  # ascending
     description: str
-    below_threshold: bool = False  # none passed, so these are merely the best
+    below_threshold: bool = False  # too few passed, so these are merely the best
 
     def sample(self, count: int = SAMPLE, seed: int = 0) -> Ids:
         """At most `count` ids, ascending. A larger sample contains every smaller one."""
@@ -24,22 +24,20 @@ class Selection:
 def select(r2: pd.Series, population: Ids, threshold: float | None) -> Selection:
     """Every particle ever evaluated whose R² passes the threshold, or else the best ones.
 
-    `r2` is indexed by particle id. With no threshold, the final population is taken whole: cutting
+    `r2` is indexed by particle id. One or two lucky particles would pass for certainty, so fewer
+    than SAMPLE count as too few. With no threshold, the final population is taken whole: cutting
     an ensemble that samples a posterior would make its intervals too narrow.
     """
     if threshold is None:
         return Selection(np.sort(population), f"the whole ensemble of {len(population):,}")
     passed = np.sort(r2.index[r2 > threshold].to_numpy(np.int64))
-    if len(passed):
-        return Selection(passed, f"the {_particles(len(passed))} with R² > {threshold:g}")
+    if len(passed) >= SAMPLE:
+        return Selection(passed, f"the {len(passed):,} with R² > {threshold:g}")
     best = r2.dropna().nlargest(SAMPLE)
+    few = {0: "none has", 1: "only one has"}.get(len(passed), f"only {len(passed)} have")
     return Selection(
         np.sort(best.index.to_numpy(np.int64)),
-        f"the best {_particles(len(best))} (R² {best.min():.3f} to {best.max():.3f}), "
-        f"as none has R² > {threshold:g}",
-        below_threshold=True,
+        f"the best {len(best)} (R² {best.min():.3f} to {best.max():.3f}), "
+        f"as {few} R² > {threshold:g}",
+        below_threshold=len(best) > len(passed),
     )
-
-
-def _particles(count: int) -> str:
-    return "one particle" if count == 1 else f"{count:,} particles"

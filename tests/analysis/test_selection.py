@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 from etcmodel.analysis.selection import select
 
@@ -8,16 +9,17 @@ POPULATION = np.array([1050, 1003])
 
 
 def test_takes_every_particle_ever_above_the_threshold():
-    chosen = select(R2, POPULATION, 0.955)
-    assert chosen.ids.tolist() == [1096, 1097, 1098, 1099]
+    chosen = select(R2, POPULATION, 0.705)
+    assert chosen.ids.tolist() == list(range(1071, 1100))
     assert not chosen.below_threshold
 
 
-def test_falls_back_on_the_best_and_says_so():
-    chosen = select(R2, POPULATION, 0.995)
+@pytest.mark.parametrize(("threshold", "words"), [(0.995, "none has"), (0.965, "only 3 have")])
+def test_falls_back_on_the_best_and_says_so(threshold, words):
+    chosen = select(R2, POPULATION, threshold)
     assert chosen.ids.tolist() == list(range(1080, 1100))
     assert chosen.below_threshold
-    assert "none has R² > 0.995" in chosen.description
+    assert f"{words} R² > {threshold}" in chosen.description
 
 
 def test_a_failed_particle_is_never_among_the_best():

@@ -1,0 +1,112 @@
+"""Stored runs as the analyses and reports take them."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from catalog.files import read_parquet
+from catalog.runs.manifest import TOY, Manifest
+from catalog.runs.run import Run, open_run
+from etcmodel.analysis.clustering import MAX_LEAVES, cluster
+from etcmodel.analysis.fit import PARTICLES
+from etcmodel.analysis.pca import ordinate
+from etcmodel.analysis.selection import Selection, select
+from etcmodel.inference import METHODS
+from etcmodel.report.run_view import RunView
+from solvers.errors import EtcflowError
+from solvers.program import Floats
+
+
+def selection(run: Run) -> Selection:
+    """The particles that a run's analyses describe."""
+    threshold = METHODS[run.settings.method].threshold
+    chosen = select(run.evaluated["r2"], run.population, threshold)
+    if not len(chosen.ids):
+        raise EtcflowError(f"{run.folder} has no particle with a score: see its failures folder")
+    return chosen
+
+
+def sampled(run: Run, count: int) -> pd.DataFrame:
+    """Some of the selected particles, indexed by id."""
+    ids = selection(run).sample(count)
+    return pd.DataFrame(run.take(ids), index=ids, columns=list(run.prior.names))
+
+
+def labelled(folders: Sequence[Path]) -> dict[str, Path]:
+    """By the folders' names, or by as much of their paths as tells them apart."""
+    if len({folder.name for folder in folders}) == len(folders):
+        return {folder.name: folder for folder in folders}
+    root = os.path.commonpath([folder.parent for folder in folders])
+    return {str(folder.relative_to(root)): folder for folder in folders}
+
+
+def open_runs(folders: Sequence[Path]) -> dict[str, Run]:
+    return {label: open_run(folder) for label, folder in labelled(folders).items()}
+
+
+def stacked(folders: Sequence[Path], file: str) -> pd.DataFrame:
+    """One table of each run, with a first column that names the run."""
+    return _stack({label: read_parquet(path / file) for label, path in labelled(folders).items()})
+
+
+def _stack(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, names=["run"]).reset_index("run").reset_index(drop=True)
+
+
+def pca_table(runs: Mapping[str, Run]) -> pd.DataFrame:
+    """Every particle evaluated in one ordination, and the selected ones in another."""
+    chosen = {label: selection(run).ids for label, run in runs.items()}
+    tables = {}
+    for label, run in runs.items():
+        table = run.evaluated[["generation", "r2"]].reset_index(names="particle")
+        table["stage"] = np.where(table["generation"] == 0, "prior", "intermediate")
+        table.loc[chosen[label], "stage"] = "selected"
+        tables[label] = table
+    pca = _stack(tables)
+    for prefix, ids in (("", {}), ("selected_", chosen)):
+
+        def chunks(ids: Mapping = ids) -> Iterator[Floats]:
+            for label, run in runs.items():
+                yield from (chunk.particles for chunk in run.chunks(ids.get(label)))
+
+        found = ordinate(chunks)
+        rows = pca["stage"] == "selected" if ids else slice(None)
+        pca.loc[rows, [f"{prefix}pc1", f"{prefix}pc2"]] = found.coordinates
+        pca[[f"{prefix}pc1_share", f"{prefix}pc2_share"]] = found.explained
+    return pca
+
+
+def cluster_table(runs: Mapping[str, Run]) -> pd.DataFrame:
+    """The selected particles or, if there are too many, an equal sample from each run."""
+    chosen = {label: selection(run) for label, run in runs.items()}
+    too_many = sum(len(one.ids) for one in chosen.values()) > MAX_LEAVES
+    share = max(1, MAX_LEAVES // len(runs)) if too_many else MAX_LEAVES
+    taken = {label: runs[label].lineage.take(one.sample(share)) for label, one in chosen.items()}
+    leaves = _stack({k: pd.DataFrame({"particle": c.ids, "r2": c.r2}) for k, c in taken.items()})
+    return leaves.join(cluster(np.concatenate([chunk.particles for chunk in taken.values()])))
+
+
+def view(label: str, run: Run) -> RunView:
+    settings = asdict(run.settings)
+    settings |= settings.pop("options")
+    settings["datasets"] = ",".join(run.observations["dataset"].unique())
+    chosen = selection(run)
+    return RunView(
+        label=label,
+        folder=str(run.folder),
+        settings=settings,
+        study=None if run.settings.study == TOY else run.study(),
+        prior=run.prior,
+        history=run.history,
+        scores=run.scores,
+        population=run.particles,
+        selection=chosen,
+        sample=run.take(chosen.sample(PARTICLES)),
+        warnings=run.warnings,
+        versions=run.versions,
+        inputs=Manifest.read(run.folder).inputs,
+    )

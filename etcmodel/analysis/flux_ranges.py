@@ -1,0 +1,141 @@
+"""The least and greatest value of each of many fluxes, with the pool as a row."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from etcmodel.evaluation.state import terms
+from etcmodel.network.cone import make_cone
+from etcmodel.network.network import Flux, Network
+from etcmodel.network.reduction import reduce_cone
+from etcmodel.study import Cache
+from solvers import LinearProgram, Solver, SolverFailure, Verdict
+from solvers.backend import Tuning
+from solvers.problem import Bounds
+from solvers.program import Floats
+
+MOST_METERS = 100  # for more fluxes than this, the reduction keeps every state instead
+POOL_ROW = 100.0  # the pool, and the largest entry in its row
+UNAFFORDABLE = 1e11  # in pools for a unit of flux: such a column can carry nothing measurable
+ZERO = 1e-11
+SLOWEST_UNIT = 1e-4  # 1/h
+
+
+class FluxRanges:
+    """Only costs change from one flux to the next, so each solve starts from the last one's basis.
+
+    That is several times as fast as asking a protein problem, whose walk takes many solves for
+    each answer. `meters` are the ones that conditions bound.
+    """
+
+    def __init__(
+        self, network: Network, meters: Mapping[str, Flux], fluxes: Sequence[Flux], cache: Cache
+    ) -> None:
+        cone = make_cone(network, {**meters, **{str(k): flux for k, flux in enumerate(fluxes)}})
+        wanted = slice(len(meters), len(cone.meters))
+        if len(fluxes) <= MOST_METERS:
+            self.reduction = reduce_cone(cone, cache=cache)
+            readouts = self.reduction.matrix[wanted]
+        else:
+            self.reduction = reduce_cone(make_cone(network, meters), exact=True, cache=cache)
+            readouts = cone.gauges[wanted] @ self.reduction.recipes.T
+        self.readouts, self.source, self.factor = _distinct(sp.csr_array(readouts))
+        # [flux, side]: whether some column lowers (side 0) or raises (side 1) the flux.
+        sides = (self.readouts < 0, self.readouts > 0)
+        self.movable = np.column_stack([side.sum(axis=1) > 0 for side in sides])
+        cycles = self._cycles()
+        in_cycle = np.column_stack([side @ cycles > 0 for side in sides])
+        self.endless = in_cycle & ~in_cycle[:, ::-1]
+
+    def _cycles(self) -> Floats:
+        """1 for the columns of cycles that need no protein and move no gauge, else 0."""
+        reduction = self.reduction
+        free = np.flatnonzero(reduction.costs(np.ones((1, reduction.cone.demand.shape[0])))[0] == 0)
+        found = np.zeros(reduction.matrix.shape[1])
+        if len(free):
+            # Each flux is a share of at most 1, which is rewarded, and a remainder.
+            part, zeros = reduction.matrix[:, free], np.zeros(reduction.matrix.shape[0])
+            reward = np.repeat([1.0, 0.0], len(free))
+            upper = np.where(reward, 1.0, np.inf)
+            matrix = sp.csc_array(sp.hstack((part, part)))
+            program = LinearProgram(matrix, -reward, 0 * reward, upper, zeros, zeros)
+            found[free] = Solver(program).solve().primal[: len(free)] > 0.5
+        return found
+
+    def _program(
+        self, log_burdens: Floats, pool: float, bounds: Bounds, unit: float
+    ) -> tuple[LinearProgram, Floats]:
+        """The program, and the flux that a unit of each of its columns stands for.
+
+        Dear columns are shrunk, or a flux below zero by the solver's tolerance would yield protein.
+        """
+        reduction = self.reduction
+        (condition,) = terms(reduction, log_burdens[None], pool)
+        share = condition.cost * unit / pool
+        size = 1 / np.maximum(share, 1)
+        balances = np.zeros(reduction.matrix.shape[0] - len(reduction.cone.lower))
+        lower, upper = (np.append(side, balances) for side in condition.limits(bounds))
+        usable = share < UNAFFORDABLE
+        matrix = sp.vstack((reduction.matrix, POOL_ROW * share[None]))
+        program = LinearProgram(
+            matrix=sp.csc_array(matrix @ sp.diags_array(size * usable)),
+            cost=np.zeros(len(size)),
+            lower=np.zeros(len(size)),
+            upper=np.where(usable, np.inf, 0),
+            row_lower=np.append(lower / unit, -np.inf),
+            row_upper=np.append(upper / unit, POOL_ROW),
+        )
+        return program, size * unit
+
+    def solve(self, log_burdens: Floats, pool: float, bounds: Bounds, growth: float) -> Floats:
+        """(flux, [least, greatest]): infinite where unbounded, and NaN where the solver failed.
+
+        Fluxes are solved in multiples of the growth rate, so that slow growth stays exact.
+        """
+        unit = max(growth, SLOWEST_UNIT)
+        program, size = self._program(log_burdens, pool, bounds, unit)
+        readouts = sp.csr_array(self.readouts @ sp.diags_array(size))
+        solver = Solver(program, tuning=Tuning("primal", presolve=False))
+        ends = np.where(self.endless, [-np.inf, np.inf], np.nan)
+        for side, sign in ((1, -1.0), (0, 1.0)):
+            for k in range(len(ends)):
+                if not np.isnan(ends[k, side]):
+                    continue
+                cost = np.zeros(len(size))
+                span = slice(*readouts.indptr[k : k + 2])
+                cost[readouts.indices[span]] = sign * readouts.data[span]
+                solver.set_costs(cost / (np.abs(cost).max() or 1))
+                try:
+                    solution = solver.solve()
+                except SolverFailure:
+                    solver.reset()
+                    continue
+                if solution.verdict is Verdict.INFEASIBLE:  # but the caller has seen a state
+                    return np.full((len(self.source), 2), np.nan)
+                if solution.verdict is Verdict.UNBOUNDED:
+                    ends[k, side] = -sign * np.inf
+                    continue
+                values = readouts @ solution.primal
+                ends[k, side] = values[k]
+                # A flux seen at zero has met the bound of a side that it cannot pass.
+                ends[~self.movable & (np.abs(values) < ZERO * unit)[:, None]] = 0
+        scaled = ends[self.source] * self.factor[:, None]
+        return np.where(self.factor[:, None] < 0, scaled[:, ::-1], scaled)
+
+
+def _distinct(rows: sp.csr_array) -> tuple[sp.csr_array, NDArray[np.int_], Floats]:
+    """One row for each set of proportional rows: rows[i] = factor[i] × distinct[source[i]]."""
+    rows.eliminate_zeros()
+    rows.sort_indices()
+    seen: dict[tuple, int] = {}
+    factor, first = np.ones(rows.shape[0]), np.empty(rows.shape[0], int)
+    for i in range(rows.shape[0]):
+        span = slice(*rows.indptr[i : i + 2])
+        if len(values := rows.data[span]):
+            factor[i] = values[0]
+        shape = rows.indices[span].tobytes(), *(f"{v:.11e}" for v in values / factor[i])
+        first[i] = seen.setdefault(shape, i)
+    kept, source = np.unique(first, return_inverse=True)
+    return sp.csr_array(sp.diags_array(1 / factor[kept]) @ rows[kept]), source, factor

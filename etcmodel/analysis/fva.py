@@ -1,0 +1,150 @@
+"""Flux variability analysis (Mahadevan and Schilling 2003) in batch and chemostat cultures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from etcmodel.analysis.flux_ranges import MOST_METERS, FluxRanges
+from etcmodel.analysis.fva_panel import panel_fluxes
+from etcmodel.evaluation.culture import Culture
+from etcmodel.evaluation.executors import Workers
+from etcmodel.evaluation.outcomes import Status
+from etcmodel.network.network import Flux
+from etcmodel.particles import particle_array
+from etcmodel.study import Condition, Dataset, Study
+from solvers.errors import EtcflowError
+from solvers.formulations.targets import locked
+from solvers.problem import GROWTH, SUBSTRATE
+from solvers.program import Floats
+
+FRACTION = 0.999  # as in the code of Pettersen and Almaas 2023
+LEAST_SLACK = 1e-7  # a bound exactly on the optimum can leave no state, by rounding
+UNBOUNDED = "unbounded"
+STATUSES = [*(status.label for status in Status), UNBOUNDED]
+KEYS = ["dataset", "temperature", "dilution", "reaction"]
+
+
+class Variability:
+    """The intervals of some fluxes in one dataset."""
+
+    def __init__(
+        self, study: Study, dataset: Dataset, fluxes: Mapping[str, Flux], fraction: float
+    ) -> None:
+        self.fluxes, self.slack = fluxes, max(1 - fraction, LEAST_SLACK)
+        self.culture = culture = Culture(study, replace(dataset, observables={}))
+        self._ranges = FluxRanges(culture.network, culture.meters, [*fluxes.values()], study.cache)
+
+    def intervals(
+        self, particle: Floats, conditions: Sequence[Condition]
+    ) -> tuple[NDArray[np.int8], Floats]:
+        """Each condition's Status, and (condition, flux, [least, greatest]), NaN where unknown."""
+        culture = self.culture
+        log_burdens, pool = culture.log_burdens(particle, conditions), culture.pool(particle)
+        optima = culture.simulate(conditions, log_burdens, pool)
+        ends = np.full((len(conditions), len(self.fluxes), 2), np.nan)
+        for k, (condition, steady) in enumerate(zip(conditions, optima, strict=True)):
+            if (state := steady.state) is None:
+                continue
+            bounds = dict(locked(condition.dilution, culture.maintenance(condition.celsius)))
+            if culture.chemostat:
+                least = state[SUBSTRATE]
+                bounds[SUBSTRATE] = -np.inf, least + abs(least) * self.slack / (1 - self.slack)
+            else:
+                bounds[GROWTH] = state[GROWTH] * (1 - self.slack), np.inf
+            ends[k] = self._ranges.solve(
+                log_burdens[k, culture.enzymes], pool, bounds, state[GROWTH]
+            )
+        return np.array([steady.status for steady in optima], np.int8), ends
+
+
+def flux_variability(
+    study: Study,
+    particles: pd.DataFrame,
+    reactions: Sequence[str] = (),
+    net: bool = False,
+    fraction: float = FRACTION,
+    processes: int = 1,
+    cluster: str | None = None,
+) -> pd.DataFrame:
+    """A row for each particle, condition and reaction: the study's panel, those named, or "all".
+
+    A batch culture keeps `fraction` of its highest growth rate. A chemostat keeps its dilution
+    rate, on at most the least substrate uptake / `fraction`. With `net`, each reaction is summed
+    over its directions and isozymes.
+    """
+    if not 0 < fraction <= 1:
+        raise EtcflowError(f"the fraction of the optimum must be in (0, 1], not {fraction}")
+    values = particle_array(particles, study.prior)
+    analyses = {
+        name: Variability(study, study.dataset(name), fluxes, fraction)
+        for name, fluxes in panel_fluxes(study, reactions, net).items()
+    }
+    jobs = [
+        (name, row, part)
+        for name, analysis in analyses.items()
+        for conditions in [analysis.culture.dataset.conditions]
+        for row in range(len(values))
+        for part in (zip(conditions) if len(analysis.fluxes) > MOST_METERS else [conditions])
+    ]
+    with Workers(lambda: (analyses, values), processes, cluster) as workers:
+        answers = workers.map(_solve, jobs)
+    tables = [
+        _table(name, particles.index[row], part, list(analyses[name].fluxes), *answer)
+        for (name, row, part), answer in zip(jobs, answers, strict=True)
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _solve(
+    state: tuple[Mapping[str, Variability], Floats], job: tuple[str, int, Sequence[Condition]]
+) -> tuple[NDArray[np.int8], Floats]:
+    (analyses, particles), (name, row, conditions) = state, job
+    return analyses[name].intervals(particles[row], conditions)
+
+
+def _table(
+    dataset: str,
+    particle: object,
+    conditions: Sequence[Condition],
+    reactions: list[str],
+    statuses: NDArray[np.int8],
+    ends: Floats,
+) -> pd.DataFrame:
+    low, high = np.sort(ends.reshape(-1, 2)).T + 0.0  # rounding can cross the ends of a point
+    status = np.repeat(statuses, len(reactions))
+    status[np.isinf(low) | np.isinf(high)] = STATUSES.index(UNBOUNDED)
+    unknown = np.isnan(high)
+    status[unknown & np.repeat(statuses == Status.OPTIMAL, len(reactions))] = Status.FAILED
+    low[unknown] = np.nan
+    celsius, dilution = np.repeat(conditions, len(reactions), axis=0).T
+    with np.errstate(invalid="ignore"):
+        midpoint = np.where(status == Status.OPTIMAL, (low + high) / 2, np.nan)
+    return pd.DataFrame(
+        {
+            "particle": particle,
+            "dataset": dataset,
+            "temperature": celsius,
+            "dilution": dilution,
+            "reaction": reactions * len(conditions),
+            "minimum": low,
+            "maximum": high,
+            "midpoint": midpoint,
+            "range": high - low,
+            "status": np.array(STATUSES, object)[status],
+        }
+    )
+
+
+def summarise(fva: pd.DataFrame) -> pd.DataFrame:
+    """The mean, least and greatest midpoint and range, over the particles that have finite ones."""
+    finite = fva.assign(range=fva["range"].where(fva["midpoint"].notna()))
+    statistics = {
+        f"{quantity}_{statistic}": (quantity, statistic)
+        for quantity in ("midpoint", "range")
+        for statistic in ("mean", "min", "max")
+    }
+    groups = finite.groupby(["run", *KEYS] if "run" in fva else KEYS, sort=False)
+    return groups.agg(particles=("midpoint", "count"), **statistics).reset_index()

@@ -1,0 +1,106 @@
+"""What was fitted, whether the solver coped, and how to get the same result again."""
+
+import shlex
+from collections.abc import Sequence
+
+import pandas as pd
+
+from etcmodel.checks import describe_experiments, protein_warning
+from etcmodel.evaluation.outcomes import Status
+from etcmodel.report.fit import dataset_title
+from etcmodel.report.page import Block, Caution, Command, Heading, Section, Table
+from etcmodel.report.run_view import RunView
+from etcmodel.study import Study
+
+EVERY_ROW = 1000
+MEANINGS = {
+    Status.OPTIMAL: "A steady state was found and checked",
+    Status.NO_GROWTH: "The protein pool cannot pay for maintenance and growth",
+    Status.WASHOUT: "The dilution rate is out of reach",
+    Status.SHORTFALL: "The dilution rate is out of reach; the nearest state was used",
+    Status.INFEASIBLE: "A forced flux cannot be met",
+    Status.FAILED: "The solver gave no checked answer; the particle was left out",
+}
+
+
+def command(run: RunView, **changes: object) -> str:
+    options = {**run.settings, "generations": run.generations, **changes}
+    if run.study is None:
+        del options["datasets"]
+    words = ["luigi", "--module", "tasks", "RunInference"]
+    for name, value in options.items():
+        if value is not None:
+            words += ["--" + name.replace("_", "-"), str(value)]
+    return shlex.join(words)
+
+
+def cautions(runs: Sequence[RunView]) -> list[Block]:
+    """What a reader must know before believing anything else."""
+    texts = []
+    for run in runs:
+        prefix = f"{run.label}: " if len(runs) > 1 else ""
+        if run.study:
+            if synthetic := [d.name for d in run.study.datasets if d.synthetic]:
+                texts.append(f"Synthetic data, simulated and not measured: {', '.join(synthetic)}.")
+            if warning := protein_warning(run.study, run.sample):
+                texts.append(f"{prefix}{warning}.")
+        if run.settings["permute_prior"] is not None:
+            texts.append(f"{prefix}The priors were shuffled among the enzymes, as a control.")
+        if run.selection.below_threshold:
+            texts.append(
+                f"{prefix}Fitted particles are {run.selection.description}. "
+                "A larger --generations continues the run."
+            )
+        if failed := run.history["failed"].sum():
+            texts.append(
+                f"{prefix}The solver failed on {failed:,} of {run.evaluations:,} particles, "
+                "which were left out. Their programs are in the run's failures folder."
+            )
+    if count := len({warning for run in runs for warning in run.warnings}):
+        many = "one warning" if count == 1 else f"{count} warnings"
+        texts.append(f"The study's checks gave {many}: see “What was fitted”.")
+    return [Caution(text) for text in dict.fromkeys(texts)]
+
+
+def experiment_section(study: Study, warnings: Sequence[str]) -> Section:
+    columns = {
+        dataset_title(study.dataset(name)): dict(line.split(": ", 1) for line in lines)
+        for name, lines in describe_experiments(study).items()
+    }
+    table = pd.DataFrame(columns).rename_axis(" ")
+    blocks: list[Block] = [
+        *map(Caution, warnings),
+        f"The study has {len(study.enzymes):,} enzymes, {len(study.measured_tm):,} of them with a "
+        f"measured melting temperature, and {len(study.prior.names):,} parameters.",
+        Table(table if len(columns) <= 4 else table.T.rename_axis("Dataset"), limit=EVERY_ROW),
+    ]
+    if study.notes:
+        blocks += [Heading("Assumptions"), *study.notes]
+    if credits := [f"{d.name}: {d.credit}" for d in study.datasets if d.credit]:
+        blocks += [Heading("Sources of the data"), *credits]
+    return Section("What was fitted", blocks)
+
+
+def health_section(runs: Sequence[RunView]) -> Section:
+    totals = pd.concat([run.history for run in runs]).filter(regex="^(status|recovery)_").sum()
+    counts = {status: int(totals[f"status_{status.label}"]) for status in Status}
+    rows = [
+        {"Outcome": status.label, "Conditions": count, "Meaning": MEANINGS[status]}
+        for status, count in counts.items()
+        if count or status is Status.FAILED
+    ]
+    steps = totals.filter(like="recovery_")
+    taken = ", ".join(f"{name.removeprefix('recovery_')} {n:,.0f}" for name, n in steps.items())
+    recovery = f"Recovery steps taken: {taken}." if taken else "No solve needed a recovery step."
+    caption = f"Every condition that the search simulated. {recovery}"
+    return Section("Solver health", [Table(pd.DataFrame(rows), caption)])
+
+
+def provenance_section(runs: Sequence[RunView]) -> Section:
+    inputs = sorted({pair for run in runs for pair in run.inputs.items()})
+    versions = (", ".join(map(" ".join, run.versions.items())) for run in runs)
+    blocks: list[Block] = [Command("\n".join(command(run, run_dir=run.folder) for run in runs))]
+    blocks += [f"Computed with {text}." for text in dict.fromkeys(versions)]
+    if inputs:
+        blocks.append(Table(pd.DataFrame(inputs, columns=["Input", "SHA-256"]), limit=EVERY_ROW))
+    return Section("Provenance", blocks)

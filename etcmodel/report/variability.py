@@ -1,0 +1,92 @@
+"""Flux variability, drawn as in Figures 2 and 5 of Pettersen and Almaas 2023."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.analysis.fva import summarise
+from etcmodel.evaluation.outcomes import Status
+from etcmodel.report import style
+from etcmodel.report.fit import condition_axis
+from etcmodel.report.page import Block, Caution, Plot
+
+MAX_REACTIONS = 6
+MAX_DATASETS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    table: pd.DataFrame  # from flux_variability, with a column for the run
+    fraction: float
+    file: str
+
+
+def most_variable(summary: pd.DataFrame) -> list[str]:
+    """All the reactions if they fit in a figure, else those that the particles leave most open."""
+    doubt = summary["midpoint_max"] - summary["midpoint_min"] + summary["range_mean"]
+    by_reaction = doubt.groupby(summary["reaction"], sort=False).mean()
+    if len(by_reaction) > MAX_REACTIONS:
+        by_reaction = by_reaction.nlargest(MAX_REACTIONS)
+    return list(by_reaction.index)
+
+
+def fva_plots(summary: pd.DataFrame, name: str = "fva") -> list[Plot]:
+    """A figure for each dataset: midpoints above, ranges below, a column for each reaction."""
+    runs = list(summary["run"].unique())
+    datasets = list(summary.dropna(subset="midpoint_mean").groupby("dataset", sort=False))
+    return [_plot(rows, runs, str(d), f"{name}-{d}") for d, rows in datasets[:MAX_DATASETS]]
+
+
+def _plot(summary: pd.DataFrame, runs: Sequence[str], dataset: str, name: str) -> Plot:
+    reactions = most_variable(summary)
+    count = len(reactions)
+    figure, panels = style.panels(2 * count, count, (3.0, 2.1), sharex=True)
+    x, x_label, other = condition_axis(summary)
+    step = 0.05 * np.ptp(summary[x].to_numpy()) / len(runs)  # keeps the runs' bars apart
+    for k, axes in enumerate(panels):
+        quantity, reaction = ("midpoint", "range")[k // count], reactions[k % count]
+        rows = summary[summary["reaction"] == reaction].sort_values(x)
+        for (run, _), line in rows.groupby(["run", other], sort=False):
+            index = runs.index(run)
+            at, colour = line[x] + step * (index - (len(runs) - 1) / 2), style.colour(index)
+            low, mean, high = (line[f"{quantity}_{s}"].round(6) for s in ("min", "mean", "max"))
+            axes.vlines(at, low, high, color=colour, linewidth=1, alpha=0.6)
+            label = run if len(runs) > 1 else ""
+            axes.plot(at, mean, color=colour, marker=style.marker(index), ms=3, label=label)
+        y_label = f"{quantity.title()} ({style.FLUX_UNIT})" if k % count == 0 else ""
+        title = "growth (1/h)" if reaction == "growth" else reaction
+        style.label(axes, x_label if k >= count else "", y_label, title[:26] if k < count else "")
+        axes.tick_params(labelsize=9, labelbottom=k >= count)
+        axes.ticklabel_format(axis="y", useOffset=False)
+        axes.update_datalim([(summary[x].iloc[0], 0)])
+        axes.autoscale_view()
+    style.legend(figure)
+    caption = (
+        f"{dataset}: the middle (above) and width (below) of each flux's feasible interval. Lines "
+        "are means over the particles, and bars run from the least value to the greatest."
+    )
+    if (total := summary["reaction"].nunique()) > count:
+        caption += f" These are the {count} least determined of {total:,} reactions."
+    return Plot(name, figure, caption)
+
+
+def fva_blocks(intervals: Intervals) -> list[Block]:
+    fva, fraction = intervals.table, intervals.fraction
+    particles = len(fva[["run", "particle"]].drop_duplicates())
+    blocks: list[Block] = [
+        f"How far each flux can move in {particles:,} fitted particles, while growth (in a "
+        f"chemostat, substrate uptake) stays within {100 * (1 - fraction):.3g}% of its optimum. "
+        "Long bars on a midpoint mean that particles which fit alike use different pathways. "
+        "A wide range means that one particle leaves the flux open. "
+        f"Each particle's values are in {intervals.file}."
+    ]
+    counts = fva["status"].value_counts()
+    if failed := counts.get(Status.FAILED.label, 0):
+        blocks.append(Caution(f"The solver failed on {failed:,} of {len(fva):,} intervals."))
+    others = counts.drop([Status.OPTIMAL.label, Status.FAILED.label], errors="ignore")
+    if others.any():
+        reasons = ", ".join(f"{n:,} {status}" for status, n in others[others > 0].items())
+        blocks.append(f"Of {len(fva):,} intervals, these are not drawn: {reasons}.")
+    return [*blocks, *fva_plots(summarise(fva))]
