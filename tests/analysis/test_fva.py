@@ -1,0 +1,135 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.cobra_fva import cobra_fva, difference, to_cobra
+from etcmodel import Evaluator
+from etcmodel.analysis import flux_ranges
+from etcmodel.analysis.fva import FRACTION, flux_variability, summarise
+from etcmodel.analysis.fva_panel import panel_fluxes
+from etcmodel.evaluation.culture import Culture
+from etcmodel.network.names import resolve
+from solvers import EtcflowError, SolverFailure
+from solvers.problem import GROWTH, MAINTENANCE, Objective
+
+
+def near_mean(study, count, width=0.3):
+    prior = study.prior
+    return study.frame(
+        prior.mean + width * (prior.draw(np.random.default_rng(1), count) - prior.mean)
+    )
+
+
+def one_condition(study, name, index, **changes):
+    dataset = replace(study.dataset(name), **changes)
+    asked = dataset.asking([dataset.conditions[index]], ["growth"])
+    return replace(study, datasets=(asked,))
+
+
+def assert_equals_cobra(study, particles, reactions, columns=None):
+    ours = flux_variability(study, particles, reactions)
+    (dataset,) = study.datasets
+    model = to_cobra(study, dataset, particles.to_numpy()[0], dataset.conditions[0])
+    assert difference(ours, cobra_fva(model, columns or list(ours["reaction"]), FRACTION)) < 1e-4
+    return ours
+
+
+@pytest.mark.parametrize("most_meters", [0, 1000])
+@pytest.mark.parametrize(
+    ("name", "index"), [("aerobic", 1), ("aerobic", 6), ("anaerobic", 3), ("chemostat", 0)]
+)
+def test_equals_cobrapy_on_either_reduction(demo, monkeypatch, name, index, most_meters):
+    monkeypatch.setattr(flux_ranges, "MOST_METERS", most_meters)
+    assert_equals_cobra(one_condition(demo, name, index), near_mean(demo, 1), ["all"])
+
+
+def test_equals_cobrapy_on_yeast_with_an_endless_cycle(yeast):
+    study = one_condition(yeast, "chemostat", 3)
+    columns = [*(next(iter(flux)) for flux in yeast.panel.values()), "r_1115"]
+    asked = [*yeast.panel, "column(r_1115)"]
+    ours = assert_equals_cobra(study, near_mean(yeast, 1, 0.1), asked, columns)
+    assert ours["status"].tolist() == ["optimal"] * 6 + ["unbounded"]
+    assert ours["maximum"].iloc[-1] == np.inf
+    assert summarise(ours)["particles"].tolist() == [1] * 6 + [0]
+
+
+def test_equals_the_protein_problem_on_wide_particles_with_caps(demo):
+    network = demo.dataset("aerobic").network
+    caps = np.where(np.arange(len(network.enzymes)) % 3, np.inf, network.pool / 20)
+    compared = 0
+    for index, (_, particle) in enumerate(near_mean(demo, 10, 1.0).iterrows()):
+        study = one_condition(demo, "aerobic", index, network=replace(network, caps=caps))
+        ours = flux_variability(study, particle.to_frame().T).set_index("reaction")
+        culture = Culture(study, study.datasets[0], meters=demo.panel)
+        (condition,) = culture.dataset.conditions
+        burdens = culture.log_burdens(particle.to_numpy(), [condition])
+        (problem,) = culture.problems(burdens, culture.pool(particle.to_numpy()))
+        bounds = {MAINTENANCE: (culture.maintenance(condition.celsius),) * 2}
+        bounds[GROWTH] = ours.at["growth", "maximum"] * FRACTION, np.inf
+        for name in ours.dropna().index:
+            meter = culture.meter_of[name]
+            ends = [problem.optimise([Objective(meter, up)], bounds)[meter] for up in (False, True)]
+            assert ours.loc[name, ["minimum", "maximum"]].tolist() == pytest.approx(ends, abs=1e-5)
+            compared += 1
+    assert compared >= 25
+
+
+def test_statuses_and_growth_are_the_evaluators_in_any_number_of_processes(demo):
+    particles = near_mean(demo, 4, 1.0)
+    ours = flux_variability(demo, particles, ["growth"], fraction=1.0)
+    pd.testing.assert_frame_equal(
+        ours, flux_variability(demo, particles, ["growth"], fraction=1.0, processes=2)
+    )
+    both = ours.merge(
+        Evaluator(demo).evaluate(particles).predictions, on=["particle", "dataset", "temperature"]
+    )
+    assert (both["status_x"] == both["status_y"].astype(str)).all()
+    stopped = both["status_x"] != "optimal"
+    assert stopped.any()
+    assert both.loc[stopped, ["minimum", "maximum", "midpoint", "range"]].isna().all(axis=None)
+    growth = both[~stopped & (both["observable"] == "growth")]
+    np.testing.assert_allclose(growth["midpoint"], growth["predicted"], atol=1e-6)
+
+
+def test_a_failed_solve_is_a_status_and_no_number(demo, monkeypatch):
+    class Failing(flux_ranges.Solver):
+        def solve(self):
+            if self.tuning.algorithm == "primal" and self.program.cost.max() > 0:
+                raise SolverFailure("injected")
+            return super().solve()
+
+    monkeypatch.setattr(flux_ranges, "Solver", Failing)
+    ours = flux_variability(one_condition(demo, "aerobic", 3), near_mean(demo, 1), ["growth"])
+    assert ours["status"].tolist() == ["failed"]
+    assert ours[["minimum", "maximum", "midpoint", "range"]].isna().all(axis=None)
+
+
+def test_net_fluxes_sum_directions_and_isozymes(yeast):
+    network = yeast.datasets[0].network
+    plain, net = (panel_fluxes(yeast, ["FBA"], net)["aerobic"]["FBA"] for net in (False, True))
+    assert plain == {"r_0450No1": 1}
+    assert net == resolve(network, "r_0450")
+    assert sorted(set(net.values())) == [-1, 1]
+    assert list(panel_fluxes(yeast, ["all"], False)["aerobic"]) == list(network.reactions)
+    assert panel_fluxes(yeast, ["all"], True)["aerobic"]["r_0450"] == net
+
+
+def test_a_study_without_a_panel_gets_its_supplies(demo):
+    found = panel_fluxes(replace(demo, panel={}), (), False)
+    assert list(found["aerobic"]) == ["glucose uptake", "oxygen uptake", "growth"]
+    assert list(found["anaerobic"]) == ["glucose uptake", "growth"]
+
+
+def test_an_unknown_reaction_is_named_with_the_nearest(demo):
+    with pytest.raises(EtcflowError, match=r"'EX_glk'.*'EX_glc'"):
+        flux_variability(demo, near_mean(demo, 1), ["growth", "EX_glk"])
+
+
+def test_the_summary_is_over_particles(demo):
+    ours = flux_variability(one_condition(demo, "aerobic", 3), near_mean(demo, 3), ["FBA"])
+    (row,) = summarise(ours).itertuples()
+    assert row.particles == 3
+    assert row.midpoint_mean == pytest.approx((ours["minimum"] + ours["maximum"]).mean() / 2)
+    assert row.range_max == pytest.approx((ours["maximum"] - ours["minimum"]).max())
