@@ -9,6 +9,7 @@ from solvers.backend import Backend, Tuning
 from solvers.program import Basis, Floats, Indices, LinearProgram, Solution, Verdict
 
 ERROR = highspy.HighsStatus.kError
+DUAL, PRIMAL = 1, 4  # simplex strategies
 VERDICTS = {
     highspy.HighsModelStatus.kOptimal: Verdict.OPTIMAL,
     highspy.HighsModelStatus.kInfeasible: Verdict.INFEASIBLE,
@@ -25,7 +26,6 @@ def _options(tuning: Tuning) -> dict[str, bool | int | float | str]:
         "threads": 1,
         "small_matrix_value": 1e-12,  # the least allowed; smaller entries are dropped
         "solver": "ipm" if tuning.algorithm == "barrier" else "simplex",
-        "simplex_strategy": 4 if tuning.algorithm == "primal" else 1,
         "presolve": "on" if tuning.presolve else "off",
         "simplex_scale_strategy": 2 if tuning.scaling else 0,
         "primal_feasibility_tolerance": tuning.tolerance,
@@ -34,6 +34,8 @@ def _options(tuning: Tuning) -> dict[str, bool | int | float | str]:
     }
     if tuning.algorithm == "primal":
         options["primal_simplex_bound_perturbation_multiplier"] = 0.0
+        options["dual_simplex_cost_perturbation_multiplier"] = 0.0
+        options["simplex_dual_edge_weight_strategy"] = 1  # Devex, which needs no start-up solves
     return options
 
 
@@ -53,6 +55,9 @@ class Highs(Backend):
         for name, value in _options(tuning).items():
             if self._highs.setOptionValue(name, value) == ERROR:
                 raise ValueError(f"HiGHS refuses the option {name} = {value}")
+        if self._highs.run() == ERROR:
+            # Other code in this process started HiGHS's one thread pool at another size: use it.
+            self._highs.setOptionValue("threads", 0)
 
     def _check(self, status: highspy.HighsStatus) -> None:
         # After a refusal HiGHS holds another program than the caller's, until the next load.
@@ -62,7 +67,7 @@ class Highs(Backend):
         matrix, highs = program.matrix, self._highs
         self._rows, columns = matrix.shape
         self._columns = np.arange(columns, dtype=np.int32)
-        self._refused = False
+        self._refused = self._dual_feasible = False
         sizes = (columns, self._rows, matrix.nnz)
         by_column, minimise, offset = 1, 1, 0.0
         bounds = (program.lower, program.upper, program.row_lower, program.row_upper)
@@ -82,6 +87,7 @@ class Highs(Backend):
             self._check(highs.setBasis(_highs_basis(basis)))
 
     def set_costs(self, cost: Floats) -> None:
+        self._dual_feasible = False
         self._check(self._highs.changeColsCost(len(cost), self._columns, cost))
 
     def set_bounds(self, columns: Indices, lower: Floats, upper: Floats) -> None:
@@ -91,6 +97,7 @@ class Highs(Backend):
         self._check(self._highs.changeRowsBounds(len(rows), rows, lower, upper))  # type: ignore[attr-defined]
 
     def set_coefficients(self, rows: Indices, columns: Indices, values: Floats) -> None:
+        self._dual_feasible = False
         for entry in zip(rows.tolist(), columns.tolist(), values.tolist(), strict=True):
             self._check(self._highs.changeCoeff(*entry))
 
@@ -100,15 +107,16 @@ class Highs(Backend):
             return Solution(Verdict.UNKNOWN, np.empty(0))
         # The limit counts over the life of the instance.
         highs.setOptionValue("time_limit", highs.getRunTime() + self.tuning.seconds)
+        # After a change of bounds alone, primal simplex would have to find its feet again.
+        primal_simplex = self.tuning.algorithm == "primal" and not self._dual_feasible
+        highs.setOptionValue("simplex_strategy", PRIMAL if primal_simplex else DUAL)
         ran = highs.run() != ERROR
-        if not ran and highs.getModelStatus() == highspy.HighsModelStatus.kNotset:
-            # Other code in this process started HiGHS's one thread pool at another size: use it.
-            highs.setOptionValue("threads", 0)
-            ran = highs.run() != ERROR
         verdict = VERDICTS.get(highs.getModelStatus(), Verdict.UNKNOWN) if ran else Verdict.UNKNOWN
+        self._dual_feasible = verdict is Verdict.OPTIMAL
         if verdict is Verdict.OPTIMAL:
             found = highs.getSolution()
-            return Solution(verdict, np.array(found.col_value), np.array(found.row_dual))
+            primal = np.fromiter(found.col_value, float, len(self._columns))
+            return Solution(verdict, primal, np.fromiter(found.row_dual, float, self._rows))
         ray = None
         if verdict is Verdict.INFEASIBLE and highs.getDualRayExist()[1]:  # type: ignore[attr-defined]
             ray = highs.getDualRay()[2]  # type: ignore[attr-defined]

@@ -90,6 +90,22 @@ class Solver:
         self._optimality = Optimality(self._matrix, self._original.curvature)
         self.backend.set_coefficients(rows, columns, values)
 
+    def update(self, program: LinearProgram) -> None:
+        """Change in place what differs. `program` has its entries in the same places."""
+        matrix, now = program.matrix, self.program
+        if len(changed := np.flatnonzero(matrix.data != now.matrix.data)):
+            _require_finite("coefficient", matrix.data)
+            columns = np.searchsorted(matrix.indptr, changed, side="right") - 1
+            self._matrix, self._optimality = matrix, Optimality(matrix, now.curvature)
+            self.backend.set_coefficients(matrix.indices[changed], columns, matrix.data[changed])
+        at = np.flatnonzero((program.lower != now.lower) | (program.upper != now.upper))
+        self.set_bounds(at, program.lower[at], program.upper[at])
+        lower, upper = program.row_lower, program.row_upper
+        at = np.flatnonzero((lower != now.row_lower) | (upper != now.row_upper))
+        self.set_row_bounds(at, lower[at], upper[at])
+        if (program.cost != now.cost).any():
+            self.set_costs(program.cost)
+
     def restart(self) -> None:
         """Keep the program as it now stands, and forget the basis."""
         self.backend.load(self.program)
@@ -122,13 +138,18 @@ class Solver:
         Its duals then still prove it optimal, so no solve is needed. The program does not change.
         """
         direction = self.backend.direction(row) if solution.warm else None
-        if direction is None or solution.activity is None:
+        if direction is None or solution.activity is None or solution.duals is None:
             return None
-        primal = solution.primal + (value - solution.activity[row]) * direction
+        step = value - solution.activity[row]
+        primal = solution.primal + step * direction
         lower, upper = self._lower.copy(), self._upper.copy()
         lower[self._columns + row] = upper[self._columns + row] = value
-        moved = Solution(Verdict.OPTIMAL, primal, solution.duals)
-        return None if self._optimality.fault(moved, self._cost, lower, upper) else moved
+        if (values := self._optimality.feasible(primal, lower, upper)) is None:
+            return None
+        before, after = self._cost @ solution.primal, self._cost @ primal
+        if abs(before + step * solution.duals[row] - after) > 1e-9 * (abs(before) + abs(after)):
+            return None
+        return Solution(Verdict.OPTIMAL, primal, solution.duals, activity=values[self._columns :])
 
 
 def _require_finite(kind: str, values: Floats) -> None:

@@ -41,7 +41,8 @@ class Walk:
     """Non-negative columns. The first `gauges` rows take bounds, and the others are balances.
 
     Fluxes are scaled so that the `pace` row is near 1, since tolerances are absolute and a slow
-    cell would otherwise get its trace components for nothing.
+    cell would otherwise get its trace components for nothing. `repeats` says that the same bounds
+    come again with other costs, so that what they allow is worth remembering.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class Walk:
         tuning: Tuning,
         recovery: bool,
         counts: Counter[str],
+        repeats: bool,
     ) -> None:
         height, width = matrix.shape
         free = np.where(np.arange(height) < gauges, np.inf, 0.0)
@@ -63,14 +65,15 @@ class Walk:
         self.solver = Solver(self._program, *self._options)
         self._last: dict[tuple[int, float], float] = {}
         self._remembered_reach = lru_cache(4096)(self._fresh_reach)
-        self.repeats = True  # whether the same bounds come again, whatever the costs
+        self._repeats = repeats
 
     def restart(self, basis: Basis | None) -> None:
         """Forget all that could make an answer depend on what was asked before."""
         self.solver.reset(basis)
         self._last.clear()
+        self._excuse: tuple[Floats, Floats] | None = None  # the costs and duals of the last refusal
         self._loaded: tuple[Floats | None, float] = (None, 0.0)
-        if not self.repeats:
+        if not self._repeats:
             self._ranging.reset()
 
     def least(self, cost: Floats, lower: Floats, upper: Floats, level: float) -> Point | None:
@@ -96,9 +99,12 @@ class Walk:
         top = min(top, self._reach(row, sign, lower, upper))
         if top < bottom or top == -math.inf:
             return None
+        if self._hopeless(cost, lower, upper, pool):
+            return None
         lower, upper = lower.copy(), upper.copy()
         held = lower if sign > 0 else upper
-        t = min(top, max(bottom, self._last.get((row, sign), 0.1 if row == self._pace else top)))
+        # Start where the last condition ended; at first, on the side that needs least protein.
+        t = min(top, max(bottom, self._last.get((row, sign), 0.1 if row == self._pace else -LIMIT)))
         unit, lift, retreat = min(pool, 1.0), 1.0, CLOSE
         for _ in range(MAX_STEPS):
             held[row] = sign * t
@@ -116,12 +122,13 @@ class Walk:
                 lift *= 1024
                 continue
             if spare >= -CLOSE * pool and (t >= top or (slope > 0 and spare <= CLOSE * pool)):
-                self._last[row, sign] = t
+                self._last[row, sign] = t if spare <= CLOSE * pool else math.inf
                 return point
             # The piece is a lower bound on P, so its root is an upper bound on the answer.
             root = t + spare / slope if slope > 0 else math.copysign(math.inf, spare)
             if root < bottom or root == -math.inf:
                 self._last[row, sign] = max(bottom, -LIMIT)
+                self._excuse = (self._cost * (unit * lift / BUDGET), point.duals)
                 return None
             if spare < 0:
                 root = min(root, t - 0.1 * CLOSE * abs(t))
@@ -130,6 +137,17 @@ class Walk:
                 self._last[row, sign] = t
                 return slid
         raise SolverFailure("the walk along the dual did not end", self.solver.program)
+
+    def _hopeless(self, cost: Floats, lower: Floats, upper: Floats, pool: float) -> bool:
+        """Whether earlier duals prove that the pool is too small: scaled by the most that any cost
+        has fallen, they are still feasible, so they bound the protein from below."""
+        if self._excuse is None:
+            return False
+        before, duals = self._excuse
+        priced, paid = np.flatnonzero(duals), before > 0
+        bounds = np.where(duals > 0, lower, upper)[priced]
+        least = duals[priced] @ bounds * np.min(cost[paid] / before[paid], initial=1.0)
+        return bool(least > 1.001 * pool)
 
     def _solve(self, cost: Floats, lower: Floats, upper: Floats, level: float) -> Point | None:
         solver, pace = self.solver, lower[self._pace]
@@ -176,7 +194,7 @@ class Walk:
 
     def _reach(self, row: int, sign: float, lower: Floats, upper: Floats) -> float:
         """The highest `sign` × row with any amount of protein; −inf if the bounds conflict."""
-        if self.repeats:
+        if self._repeats:
             return self._remembered_reach(row, sign, lower.tobytes(), upper.tobytes())
         return self._solve_reach(row, sign, lower, upper)
 

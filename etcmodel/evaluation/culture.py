@@ -19,7 +19,7 @@ from solvers.formulations import FORMULATIONS, falls_short
 from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE, Objective
 from solvers.program import Floats, SolverFailure
 
-MIN_GROWTH = 1e-9  # 1/h; anything slower is no growth
+MIN_GROWTH = 1e-7  # 1/h; anything slower is no growth
 FASTEST = (Objective(GROWTH, maximise=True),)
 
 

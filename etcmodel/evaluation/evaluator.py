@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,9 @@ from etcmodel.evaluation.simulator import Simulator
 from etcmodel.particles import particle_array
 from etcmodel.study import Study
 from solvers.program import Floats
+
+if TYPE_CHECKING:
+    from reframed import CBModel
 
 Item, Answer = TypeVar("Item"), TypeVar("Answer")
 MAX_CHUNK = 64  # particles, so that a lost worker loses little
@@ -79,6 +82,14 @@ class Evaluator:
         """Call `function(simulator, item)` in the workers."""
         return self._workers.map(function, items)
 
+    def to_reframed(
+        self, particle: "pd.Series | pd.DataFrame", celsius: float, dataset: str | None = None
+    ) -> "CBModel":
+        """One particle's full-size ReFramed model at a temperature, for use outside etcflow."""
+        from etcmodel.evaluation.reframed_export import to_reframed
+
+        return to_reframed(self.study, particle, celsius, dataset)
+
     def run(
         self, particles: Floats, wants: Wants = Wants.SCORES, targets: Floats | None = None
     ) -> Outcomes:
@@ -97,7 +108,7 @@ class Evaluator:
         return Outcomes.concatenate(self.map(_run, chunks))
 
     def evaluate(self, particles: pd.DataFrame, derivatives: bool = False) -> Result:
-        """Predict and score a table with a row for each particle and a column for each parameter."""
+        """Predict and score a table with a row for each particle and a column a parameter."""
         wants = Wants.SCORES | Wants.DERIVATIVES if derivatives else Wants.SCORES
         outcomes = self.run(particle_array(particles, self.prior), wants)
         asked = (self.observations, particles.index)

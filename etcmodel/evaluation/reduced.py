@@ -44,9 +44,8 @@ class ReducedEngine:
         """The walk, and the basis that every particle starts from."""
         settings, cone = self._settings, self.reduction.cone
         tuning = Tuning("primal", presolve=False, seed=settings.solver_seed)
-        options = (settings.solver, tuning, settings.recovery, self._counts)
+        options = (settings.solver, tuning, settings.recovery, self._counts, not len(cone.capped))
         walk = Walk(self.reduction.matrix, len(cone.lower), cone.meters.index(GROWTH), *options)
-        walk.repeats = not len(cone.capped)
         walk.restart(None)
         (plain,) = terms(self.reduction, np.zeros((1, cone.demand.shape[0])), self._pool)
         bounds = {GROWTH: (0.0, np.inf)}

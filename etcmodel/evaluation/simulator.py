@@ -17,9 +17,7 @@ from etcmodel.thermal import Thermal
 from solvers.problem import PROTEIN
 from solvers.program import Floats, SolverFailure
 
-NEAR_CEILING = (
-    0.5  # when fitting, an enzyme's use has a gradient only above this share of its ceiling
-)
+NEAR_CEILING = 0.5  # when fitting, use has a gradient only above this share of its ceiling
 
 
 class Simulator:

@@ -90,7 +90,7 @@ class State:
 
     @cached_property
     def _levers(self) -> tuple[Floats, Floats]:
-        """For the pool and each cap that binds: how its room changes, and what that does to primal."""
+        """For each cap that binds, and the pool: how its room changes, and how primal responds."""
         terms, cone = self.terms, self._cone
         lower, upper = terms.limits(self._bounds)
         gap = np.minimum(self._activity - lower, upper - self._activity)

@@ -138,7 +138,7 @@ class Elimination:
     def _free_pairs(
         self, producers: list[int], consumers: list[int]
     ) -> list[tuple[int, int]] | None:
-        """A reversible step that costs nothing can balance the metabolite for every other column."""
+        """A reversible step that costs nothing can balance the metabolite for all the others."""
         steps = [
             (len(self.columns[p].entries), p, c)
             for p in producers

@@ -8,9 +8,7 @@ from etcmodel.network.network import Network
 from solvers import EtcflowError, LinearProgram, Solver, Verdict
 from solvers.program import Floats
 
-POOL_SIZE = (
-    1e3  # the pool's row is scaled to this, which lifts its entries above the solver's floor
-)
+POOL_SIZE = 1e3  # scaling the pool's row to this lifts its entries above the solver's floor
 
 
 def growth_program(network: Network, burden: Floats | None = None) -> LinearProgram:

@@ -89,11 +89,11 @@ class Reduction:
     def reach(self) -> Floats:
         """For each column, a bound on the flux that a unit of it gives any one reaction."""
         leaves = self.cone.demand.shape[1]
-        atoms = np.ones(self.recipes.shape[1])
+        atoms = sp.csr_array(sp.eye_array(leaves))  # (atom, leaf): the most that one can hold
         for a, b in zip(self.levels[:-1], self.levels[1:], strict=True):
-            both = self.options[2 * a : 2 * b] @ atoms
-            atoms[leaves + a : leaves + b] = both.reshape(2, -1).max(axis=0)
-        return self.recipes @ atoms
+            both = self.options[2 * a : 2 * b, : leaves + a] @ atoms
+            atoms = sp.vstack((atoms, both[: b - a].maximum(both[b - a :])), format="csr")
+        return (self.recipes @ atoms).max(axis=1).toarray().ravel() if leaves else np.zeros(0)
 
 
 def reduce_cone(cone: Cone, exact: bool = False, cache: Cache = no_cache) -> Reduction:

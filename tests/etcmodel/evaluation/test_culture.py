@@ -1,0 +1,101 @@
+"""The fast path against the whole network, solved independently."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from etcmodel.evaluation.culture import Culture
+from etcmodel.evaluation.outcomes import Status
+from etcmodel.network.plain import max_growth
+from tests.model_files import GROWTH, load
+from tests.random_networks import optimum, random_network, study_of
+
+
+def simulate(network, log_burdens, dilution=0.0):
+    study = study_of(network, range(len(log_burdens)), dilution)
+    (dataset,) = study.datasets
+    return Culture(study, dataset).simulate(dataset.conditions, log_burdens, network.pool)
+
+
+def assert_steady(network, state):
+    flux, use = state.fluxes(), state.enzyme_use()
+    assert np.abs(network.stoichiometry @ flux).max() < 1e-7
+    assert (flux >= network.lower - 1e-7).all() and (flux <= network.upper + 1e-7).all()
+    assert use[network.pooled].sum() <= network.pool * (1 + 1e-7)
+    assert (use <= network.caps * (1 + 1e-6) + 1e-12).all()
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_batch_growth_is_the_unreduced_optimum(seed):
+    network = random_network(seed, limits=seed % 4 > 0)
+    log_burdens = np.random.default_rng(seed).normal(0, 1, (4, 10)) * [[0], [1], [2], [3]]
+    for steady, burden in zip(simulate(network, log_burdens), np.exp(log_burdens), strict=True):
+        expected = optimum(network, burden, "R1", 1)
+        if expected is None:
+            assert steady.status is Status.INFEASIBLE
+        elif expected < 1e-7:
+            assert steady.status is Status.NO_GROWTH
+        else:
+            assert steady.state["growth"] == pytest.approx(expected, rel=1e-6, abs=1e-8)
+            assert_steady(network, steady.state)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_chemostat_uptake_is_the_unreduced_least(seed):
+    network = random_network(seed, limits=seed % 4 > 0)
+    log_burdens = np.random.default_rng(seed).normal(0, 1.5, (4, 10))
+    results = simulate(network, log_burdens, dilution=0.05)
+    for steady, burden in zip(results, np.exp(log_burdens), strict=True):
+        expected = optimum(network, burden, "R0", -1, {"R1": (0.05, 0.05)})
+        if expected is None:
+            forced = optimum(network, burden, "R1", 1) is None
+            assert steady.status is (Status.INFEASIBLE if forced else Status.WASHOUT)
+        else:
+            assert steady.state["substrate"] == pytest.approx(-expected, rel=1e-6)
+            assert_steady(network, steady.state)
+
+
+def test_a_bound_that_stands_for_none_holds_when_it_is_reached():
+    network = replace(random_network(3, limits=False), pool=1e4).with_bounds({"R0": (0, 1000)})
+    (steady,) = simulate(network, np.zeros((1, 10)))
+    assert steady.state.fluxes()[0] == pytest.approx(1000)
+    assert steady.state["growth"] == pytest.approx(optimum(network, np.ones(10), "R1", 1))
+
+
+@pytest.mark.parametrize("log_burden", [20.0, 200.0, 5000.0])
+def test_a_melted_enzyme_is_a_knock_out(log_burden):
+    network = random_network(4, limits=False)
+    log_burdens = np.eye(10) * log_burden
+    for enzyme, steady in enumerate(simulate(network, log_burdens)):
+        caps = np.where(np.arange(10) == enzyme, 0.0, np.inf)
+        expected = optimum(replace(network, caps=caps), np.ones(10), "R1", 1)
+        assert (steady.state["growth"] if steady.state else 0) == pytest.approx(expected, abs=1e-4)
+        assert steady.status is not Status.FAILED
+
+
+def test_caps_alone_limit_a_model_without_a_pool():
+    network = random_network(4, limits=False)
+    network = replace(network, pool=np.inf, caps=np.full(10, 0.01), pooled=np.zeros(10, bool))
+    (steady,) = simulate(network, np.zeros((1, 10)))
+    expected = optimum(replace(network, pool=1.0), np.ones(10), "R1", 1)
+    assert steady.state["growth"] == pytest.approx(expected) and expected > 0
+
+
+@pytest.mark.parametrize("file", GROWTH)
+def test_real_models_grow_as_published_and_as_their_whole_network(data_dir, file):
+    network = load(data_dir, file)
+    study = study_of(network)
+    culture = Culture(study, study.datasets[0])
+
+    def growth(log_burden, pool):
+        (steady,) = culture.simulate(culture.dataset.conditions, log_burden[None], pool)
+        assert_steady(replace(network, pool=pool), steady.state)
+        return steady.state["growth"]
+
+    plain = np.zeros(len(network.enzymes))
+    found = [growth(plain, network.pool), growth(plain, network.pool / 2)]
+    assert found == pytest.approx(GROWTH[file], abs=1e-6)
+    uneven = np.random.default_rng(0).uniform(-0.3, 0.1, len(plain))
+    expected = max_growth(network, np.exp(uneven))
+    assert growth(uneven, network.pool) == pytest.approx(expected, abs=1e-6)
