@@ -66,12 +66,13 @@ class Task(luigi.Task):
     writes: ClassVar[tuple[str, ...]] = ()
     exclusive: ClassVar[bool] = False  # hold the lock from the start of the command to its end
     concurrent_tasks: ClassVar[int] = 1  # Luigi's --workers
+    neighbours: ClassVar[int] = 0  # our tasks that other commands are running on this machine
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         # A shared scheduler must not take one user's or folder's task for another's.
         self.task_id += "_" + digest([getpass.getuser(), str(self.folder)])
-        self._ran = False
+        self.has_run = False
 
     @classmethod
     def get_param_values(cls, params: Any, args: Any, kwargs: Any) -> Any:
@@ -134,14 +135,14 @@ class Task(luigi.Task):
         if not all(task.complete() for task in self.then()):
             return False
         if not outputs:
-            return self._ran or type(self).work is Task.work
+            return self.has_run or type(self).work is Task.work
         return self.entry.is_current(self._origin(), outputs)
 
     def execute(self) -> None:
         outputs = self._paths(self.output())
         if not outputs:
             self.work()
-            self._ran = True
+            self.has_run = True
             return
         with self.entry.claimed():
             origin = self._origin()
@@ -194,6 +195,11 @@ class Task(luigi.Task):
         return str(super().on_failure(exception))
 
 
+@Task.event_handler(luigi.Event.PROCESS_FAILURE)
+def _report_death(task: Task, explanation: str) -> None:
+    say(f"error: {explanation}. What was finished is saved: repeat the command to resume")
+
+
 class FolderTask(Task):
     """A task with `--run-dir`. Without it, the folder's name follows from the settings."""
 
@@ -231,7 +237,7 @@ class Computing(luigi.Task):
         """`processes` and `cluster`, as an Evaluator takes them."""
         from etcmodel.evaluation.executors import available_cores
 
-        share = max(1, available_cores() // Task.concurrent_tasks)
+        share = max(1, available_cores() // (Task.concurrent_tasks + Task.neighbours))
         return {"processes": self.processes or share, "cluster": self.cluster}
 
 

@@ -85,6 +85,9 @@ def _schedule_and_run(
         except ValueError as error:  # one of Luigi's own options
             refuse(f"{str(error).rpartition(': ')[2]}: {error.__cause__}")
         try:
+            Task.neighbours = 0
+            for task in tasks:
+                task.has_run = False  # Luigi hands out one instance for the same options
             pending = [task for task in tasks if not task.complete()]
             for task in pending:
                 if task.exclusive:
@@ -122,9 +125,10 @@ def _run_to_end(
     while True:
         result = _luigi_schedule_and_run(tasks, _Factory(central), overrides)
         worker = result.worker
-        done = {task for task, status, _ in worker._add_task_history if status == DONE}
         stopped = not result.scheduling_succeeded or worker._stop_requesting_work
-        if central is None or stopped or done.issuperset(tasks):
+        # Luigi's exit status is zero only if it saw every task end, whoever ran it.
+        statuses = {task: status for task, status, _ in worker._add_task_history}
+        if central is None or stopped or set(statuses.values()) == {DONE}:
             return result
         if central.lost:
             if not central.answers(RESTART_SECONDS):
@@ -135,7 +139,8 @@ def _run_to_end(
         unlocked = {
             running["task_id"]: running
             for running in central.elsewhere
-            if not worker._scheduled_tasks[running["task_id"]].entry.busy()
+            if isinstance(task := worker._scheduled_tasks.get(running["task_id"]), Task)
+            and not task.entry.busy()
         }
         for task_id in suspects & unlocked.keys():
             central.release(unlocked[task_id])
@@ -160,7 +165,7 @@ def _stopping_on_signals() -> Iterator[None]:
     except KeyboardInterrupt as interrupt:
         command = shlex.join(sys.argv)
         say(f"\nStopped. What was finished is saved. To resume, run:\n  {command}")
-        raise SystemExit(128 + interrupt.args[0]) from None
+        raise SystemExit(128 + (interrupt.args or [signal.SIGINT])[0]) from None
     finally:
         for number, handler in usual.items():
             signal.signal(number, handler)

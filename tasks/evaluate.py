@@ -21,7 +21,7 @@ class EvaluateParticles(EvaluationTask):
 
         if (self.folder / MANIFEST).exists():
             raise EtcflowError(
-                f"{self.folder} holds a run, whose scores this would replace: give another --run-dir"
+                f"{self.folder} holds a run, whose scores would be lost: give another --run-dir"
             )
         study = self.load_study()
         particles = read_particles(self.particles, study)

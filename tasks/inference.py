@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from catalog.ledger import Entry
 from catalog.runs.checkpoints import run_token, survey
-from catalog.runs.manifest import RESULTS, TOY, RunSettings, check_folder
+from catalog.runs.manifest import RESULTS, TOY, Manifest, RunSettings, check_folder
 from solvers.errors import EtcflowError
 from tasks.base import EvaluationTask, Task, digest, say
 from tasks.parameters import Integer, Number, StudyName, Text, refuse
@@ -122,10 +122,11 @@ class Generations(InferenceTask):
             return False
         found = survey(self.folder)
         # The last block answers for the whole folder, which may hold more than was asked for.
-        broken = self.until == self.last_generation and (
-            found.damaged or found.later or found.covered
-        )
-        return found.reaches(self.until) and not broken
+        if self.until == self.last_generation:
+            moved = Manifest.read(self.folder).settings.study != self.study
+            if moved or found.damaged or found.later or found.covered:
+                return False
+        return found.reaches(self.until)
 
     def execute(self) -> None:
         last = self.until == self.last_generation
@@ -139,7 +140,8 @@ class Generations(InferenceTask):
             except BaseException:
                 self.cool()
                 raise
-            if last or session.finished or Task.concurrent_tasks > 1:
+            over = session.finished or session.generation >= self.last_generation
+            if over or Task.concurrent_tasks > 1:
                 self.cool()
 
     def _warm_session(self) -> "tuple[Session, Progress]":
@@ -147,7 +149,7 @@ class Generations(InferenceTask):
         from catalog.runs.session import Session
         from tasks.progress import Progress
 
-        key = self.param_kwargs | {"until": None}
+        key = self.param_kwargs | self.placement() | {"until": None}
         warm = Generations._warm
         if not (warm and warm[0] == key and warm[1].is_current()):
             self.cool()

@@ -10,11 +10,18 @@ from luigi.cmdline_parser import CmdlineParser
 from luigi.configuration import get_config
 from luigi.interface import core
 from luigi.rpc import RemoteScheduler, RPCError
-from luigi.scheduler import FAILED, PENDING, UNKNOWN
+from luigi.scheduler import DONE, FAILED, PENDING, UNKNOWN
+
+from tasks.base import Task
 
 DEFAULT_PORT = 8082
 ANSWER_SECONDS = 5.0
-NO_WORK = {"task_id": None, "running_tasks": [], "n_pending_tasks": 0, "n_unique_pending": 0}
+NO_WORK: dict[str, Any] = {
+    "task_id": None,
+    "running_tasks": [],
+    "n_pending_tasks": 0,
+    "n_unique_pending": 0,
+}
 
 
 def port_file() -> Path:
@@ -76,7 +83,7 @@ class CentralScheduler(RemoteScheduler):
         deadline = time.monotonic() + within_seconds
         while True:
             self.lost = False
-            self.is_paused()
+            self._request("/api/is_paused", {})
             if not self.lost or time.monotonic() > deadline:
                 return not self.lost
             time.sleep(0.25)
@@ -88,12 +95,15 @@ class CentralScheduler(RemoteScheduler):
     def add_task(self, **task: Any) -> None:
         if task["status"] == PENDING and task.get("deps") is not None:
             # luigid ignores PENDING for a task that was just done, even if its files are gone.
-            super().add_task(**{**task, "status": UNKNOWN})
-        super().add_task(**task)
+            self._request("/api/add_task", {**task, "status": UNKNOWN})
+        if task["status"] == DONE:
+            task["runnable"] = True  # or luigid would not tell us of a dead worker that holds it
+        self._request("/api/add_task", task)
 
     def get_work(self, **worker: Any) -> dict[str, Any]:
-        reply = super().get_work(**worker) or NO_WORK
-        self.elsewhere = reply["running_tasks"]
+        reply: dict[str, Any] = self._request("/api/get_work", worker) or NO_WORK
+        self.elsewhere = [r for r in reply["running_tasks"] if r["worker"] != worker["worker"]]
+        Task.neighbours = sum(r.get("host") == worker["host"] for r in self.elsewhere)
         return reply
 
     def _request(self, *args: Any, **kwargs: Any) -> Any:

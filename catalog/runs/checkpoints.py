@@ -69,7 +69,7 @@ def survey(run: Path) -> Survey:
 
 def _survey(run: Path) -> Survey:
     found = Survey([], [], [], [])
-    sound = []
+    sound: list[Checkpoint] = []
     for path in (run / FOLDER).glob("*.parquet"):
         if (name := CHECKPOINT.fullmatch(path.name)) and path.is_file():
             stat = path.stat()

@@ -7,11 +7,19 @@ from pathlib import Path
 import pandas as pd
 
 from catalog.files import write_table, write_text
+from etcmodel.evaluation.evaluator import Chunk
 from etcmodel.evaluation.outcomes import Failure
 from solvers.export import lp_text
 from solvers.program import Floats
 
 FOLDER = "failures"
+
+
+def save_suspects(run: Path, generation: int, chunk: Chunk, names: Sequence[str]) -> Path:
+    """The particles that were being evaluated each time that a worker was lost."""
+    path = run / FOLDER / f"generation-{generation}.parquet"
+    write_table(path, pd.DataFrame(chunk.particles, columns=list(names)))
+    return path
 
 
 def save_failures(

@@ -111,9 +111,9 @@ class Manifest:
     def changed_inputs(self, settings: RunSettings) -> list[str]:
         then, now = self.inputs, settings.inputs()
         return [
-            f"{name} {'is new' if name not in then else 'has changed' if name in now else 'is no longer used'}"
-            for name in {**then, **now}
-            if then.get(name) != now.get(name)
+            *(f"{name} has changed" for name in then if now.get(name, then[name]) != then[name]),
+            *(f"{name} is new" for name in now if name not in then),
+            *(f"{name} is no longer used" for name in then if name not in now),
         ]
 
     def _flags(self, settings: RunSettings) -> dict[str, Any]:
@@ -141,10 +141,8 @@ class Manifest:
 
 
 def library_versions() -> dict[str, str]:
-    versions = {"python": platform.python_version(), "machine": platform.machine()}
-    for name in LIBRARIES:
-        versions |= {name: found.version for found in metadata.distributions(name=name)}
-    return versions
+    installed = {name: d.version for name in LIBRARIES for d in metadata.distributions(name=name)}
+    return {"python": platform.python_version(), "machine": platform.machine(), **installed}
 
 
 def check_folder(run: Path, settings: RunSettings) -> bool:
@@ -160,6 +158,7 @@ def check_folder(run: Path, settings: RunSettings) -> bool:
         )
     if differences := Manifest.read(run).differences(settings):
         raise EtcflowError(
-            f"{run} holds a different run: {'; '.join(differences)}. Undo that to resume it; {afresh}"
+            f"{run} holds a different run: {'; '.join(differences)}. "
+            f"Undo that to resume it; {afresh}"
         )
     return True

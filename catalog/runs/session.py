@@ -10,6 +10,7 @@ from catalog.runs.checkpoints import MANIFEST, survey
 from catalog.runs.manifest import TOY, Manifest, RunSettings, check_folder, library_versions
 from catalog.runs.run import INPUTS, Run, write_inputs
 from catalog.runs.writer import Writer
+from etcmodel.evaluation.executors import Abandoned
 from etcmodel.evaluation.outcomes import Target
 from etcmodel.inference import make_method
 from etcmodel.inference.search import FailureWatch, Row, Search, TooManyFailures
@@ -35,12 +36,13 @@ class Session:
         inputs = settings.inputs()
         with ExitStack() as stack:
             target: Target
+            datasets: tuple[str, ...]
+            warnings: tuple[str, ...]
             if settings.study == TOY:
                 target, datasets, warnings = Toy(), (TOY,), ()
             else:
-                from etcmodel.checks import require_sound
-
                 import catalog
+                from etcmodel.checks import require_sound
 
                 whole = catalog.load_study(settings.study)
                 study, datasets = settings.prepare(whole), tuple(d.name for d in whole.datasets)
@@ -74,9 +76,16 @@ class Session:
         return self._search.finished
 
     def advance(self) -> None:
-        generation = self._search.advance()
+        names = self._search.target.prior.names
+        try:
+            generation = self._search.advance()
+        except Abandoned as error:
+            path = failures.save_suspects(self.folder, self.generation + 1, error.item, names)
+            raise EtcflowError(
+                f"stopped in generation {self.generation + 1}: {error}. Those particles are in "
+                f"{path}, and the earlier generations are saved"
+            ) from error
         if found := generation.outcomes.failures:
-            names = self._search.target.prior.names
             failures.save_failures(
                 self.folder, found, generation.particles, names, int(generation.ids[0])
             )

@@ -22,7 +22,7 @@ def describe_scores(scores: pd.DataFrame) -> str:
 def describe_run(folder: Path, asked_generations: int) -> str:
     history = read_parquet(folder / "history.parquet")
     last, evaluations = history[["generation", "evaluations"]].iloc[-1]
-    lines = [f"{last:,} generations, {evaluations:,} particles evaluated"]
+    lines = [f"At generation {last:,}, with {evaluations:,} particles evaluated"]
     if last > asked_generations:
         lines[0] += f" (the run already had more than the {asked_generations:,} asked for)"
     if failed := history["failed"].sum():

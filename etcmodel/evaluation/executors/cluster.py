@@ -1,9 +1,12 @@
 """Workers on a Dask cluster. All that they need travels with the jobs: they share no disk."""
 
+import logging
 import pickle
 import threading
+import traceback
 import uuid
 from dataclasses import dataclass
+from importlib import metadata
 from typing import Any
 
 from etcmodel.evaluation.executors.machine import WorkerLost, one_thread
@@ -12,6 +15,7 @@ from solvers.errors import EtcflowError
 CONNECT_SECONDS = 10
 STATES_KEPT = 4  # by each thread: several runs may share a cluster, and a killed one never says so
 
+logger = logging.getLogger(__name__)
 _thread = threading.local()
 
 
@@ -22,7 +26,22 @@ class _Cold:
     address: str
 
 
+@dataclass(frozen=True)
+class _Raised:
+    """A job's own exception. It travels as a value, so that any other is known to be Dask's."""
+
+    error: Exception
+
+
 def _work(token: str, build: bytes | None, job: bytes) -> Any:
+    try:
+        return _answer(token, build, job)
+    except Exception as error:
+        error.add_note(f"In a worker:\n{traceback.format_exc()}")
+        return _Raised(error)
+
+
+def _answer(token: str, build: bytes | None, job: bytes) -> Any:
     from distributed import get_worker
 
     states = _thread.__dict__.setdefault("states", {})  # solvers cannot be shared by threads
@@ -56,38 +75,52 @@ class Cluster:
         self._build, self._address, self._token = build, address, uuid.uuid4().hex
         self._hung: set[str] = set()
         try:
-            self._client.wait_for_workers(1, timeout=seconds)
-        except TimeoutError as error:
+            self._require_worker(seconds)
+        except BaseException:
             self.close()
-            raise EtcflowError(f"no worker joined {address} in {seconds:g} s") from error
-
-        self.size = sum(self._client.nthreads().values())
+            raise
+        self.size = max(1, sum(self._client.nthreads().values()))
         self.slots = 2 * self.size  # a second job waits at each worker, to hide the round trip
+
+    def _require_worker(self, seconds: float) -> None:
+        if not self._client.nthreads():
+            logger.warning("Waiting for a worker to join %s", self._address)
+        ours = metadata.version("etcflow")
+        try:
+            theirs = self._client.submit(metadata.version, "etcflow", pure=False).result(seconds)
+        except TimeoutError as error:
+            raise EtcflowError(f"no worker of {self._address} was free in {seconds:g} s") from error
+        except metadata.PackageNotFoundError:
+            theirs = "none"
+        if theirs != ours:
+            raise EtcflowError(
+                f"the workers of {self._address} need etcflow {ours}, and have {theirs}: install it"
+            )
 
     def call(self, job: bytes, seconds: float) -> Any:
         healthy = set(self._client.nthreads()) - self._hung if self._hung else None
         answer = self._ask(None, job, seconds, healthy)
         if isinstance(answer, _Cold):
             answer = self._ask(self._build, job, seconds, {answer.address})
+        if isinstance(answer, _Raised):
+            raise answer.error
         return answer
 
     def _ask(self, build: bytes | None, job: bytes, seconds: float, on: set[str] | None) -> Any:
-        from distributed import KilledWorker, wait
+        from distributed import KilledWorker
 
         where = {"workers": sorted(on), "allow_other_workers": not self._hung} if on else {}
         try:
             future = self._client.submit(_work, self._token, build, job, pure=False, **where)
-            wait(future, timeout=seconds)
+            return future.result(timeout=seconds)
+        except KilledWorker as error:
+            raise WorkerLost("died") from error
         except TimeoutError as error:
             self._hung |= {w for w, keys in self._client.processing().items() if future.key in keys}
             future.cancel()
             raise WorkerLost("hung") from error
         except Exception as error:  # Dask has a different kind for each moment of the loss
             raise EtcflowError(f"lost the Dask scheduler at {self._address}: {error}") from error
-        try:
-            return future.result()
-        except KilledWorker as error:
-            raise WorkerLost("died") from error
 
     def close(self) -> None:
         self._client.close()

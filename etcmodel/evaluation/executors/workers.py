@@ -26,6 +26,14 @@ Answer = TypeVar("Answer")
 logger = logging.getLogger(__name__)
 
 
+class Abandoned(EtcflowError):
+    """Every worker that took this item was lost."""
+
+    def __init__(self, message: str, item: Any = None) -> None:
+        super().__init__(message)
+        self.item = item
+
+
 class Workers(Generic[State]):
     """Each worker calls `build` once, and hands what it made to every function that it runs.
 
@@ -108,9 +116,10 @@ class _Crew:
             except WorkerLost as lost:
                 if self.closed or attempt == ATTEMPTS:
                     advice = f" for {self.seconds:g} s; {HANG_SECONDS} sets that limit"
-                    raise EtcflowError(
+                    raise Abandoned(
                         f"gave up on item {index}, {reprlib.repr(item)}, after {attempt} attempts: "
-                        f"its worker {lost}{advice if str(lost) == 'hung' else ''}"
+                        f"its worker {lost}{advice if str(lost) == 'hung' else ''}",
+                        item,
                     ) from lost
                 logger.warning("A worker %s: its work is being redone", lost)
 

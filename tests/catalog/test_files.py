@@ -1,0 +1,55 @@
+import errno
+import os
+
+import pandas as pd
+import pytest
+
+from catalog.files import checksum, read_parquet, replacing, write_table, write_text
+from solvers.errors import EtcflowError
+
+
+def test_a_full_disk_is_a_message_and_keeps_the_old_file(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    write_text(tmp_path / "a.txt", "old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(EtcflowError, match=r"no room left on the disk for .*a\.txt"):
+        write_text(tmp_path / "a.txt", "new")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.txt", "old")]
+
+
+def test_a_file_has_its_name_only_when_whole(tmp_path):
+    with replacing(tmp_path / "deep" / "a.bin") as file:
+        file.write(b"half")
+        assert not (tmp_path / "deep" / "a.bin").exists()
+    assert (tmp_path / "deep" / "a.bin").read_bytes() == b"half"
+
+
+def test_a_file_in_the_way_of_a_folder_is_a_message(tmp_path):
+    (tmp_path / "taken").touch()
+    with pytest.raises(EtcflowError, match="cannot write"):
+        write_text(tmp_path / "taken" / "a.txt", "")
+
+
+def test_a_flipped_bit_in_a_table_is_found(tmp_path):
+    path, table = tmp_path / "t.parquet", pd.DataFrame({"x": range(1000)}).rename_axis("id")
+    write_table(path, table, compression="none")
+    assert read_parquet(path).equals(table)
+    data = bytearray(path.read_bytes())
+    data[2000] ^= 1
+    path.write_bytes(data)
+    with pytest.raises(EtcflowError, match="damaged"):
+        read_parquet(path)
+
+
+def test_a_folder_s_checksum_follows_names_and_contents(tmp_path):
+    seen = []
+    for change in (
+        lambda p: p.write_text("1"),
+        lambda p: p.write_text("2"),
+        lambda p: p.rename(tmp_path / "b"),
+    ):
+        change(tmp_path / "a")
+        seen.append(checksum(tmp_path))
+    assert len(set(seen)) == 3
