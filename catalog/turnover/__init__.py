@@ -1,0 +1,1 @@
+"""The files behind turnover numbers: published E. coli data, and users' tables and structures."""

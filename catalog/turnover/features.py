@@ -1,0 +1,155 @@
+"""Users' tables of features, keyed by reaction, gene or metabolite."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from catalog.tables import Column, Table, read_table
+from catalog.turnover.ecoli import COLUMNS
+from catalog.turnover.tables import GENE, REACTION, VALUES, choices, reaction_ids, require
+from etcmodel.turnover.directions import opposite
+from etcmodel.turnover.examples import ASSAY, FEATURES, FLUX, LEVELS, MASS, SEQUENCE
+from etcmodel.turnover.features import concentration_features, ec_class, efficiency, summarise
+from etcmodel.turnover.metabolism import Metabolism
+from solvers.errors import EtcflowError
+from solvers.program import Floats
+
+METABOLITE = ("metabolite", "metabolite id", "bigg metabolite")
+MOLAR = {"M": 1.0, "mM": 1e-3, "uM": 1e-6, "µM": 1e-6, "nM": 1e-9}
+DIRECTIONAL = [FLUX, "substrates", "log10_km", "log10_substrate", "log10_product"]
+CODES = {
+    "site_exposed": {"buried": 0, "exposed": 1, "-": 0, "e": 1},
+    "site_structure": {"coil": 0, "helix": 1, "strand": 2, "c": 0, "h": 1, "e": 2},
+}
+GAPS = dict.fromkeys(("", "na", "nan"), np.nan)
+# Labels and what describes them: as features they would give the answer away.
+NOT_FEATURES = [
+    *(prefix + name for names in VALUES.values() for name in names for prefix in ("", "log10 ")),
+    *(*REACTION, *GENE, *ASSAY, "direction", "key", "genes", "temperature", "celsius", "one temp"),
+    *("label", "target", "enzyme", "own", "subunits", "predicted", "out of fold", "low", "high"),
+]
+
+
+def _positive(column: Column, values: Floats) -> Floats:
+    return np.where(require(column, values, values >= 0, "a positive number") > 0, values, np.nan)
+
+
+def _molar(table: Table, name: str, used: set[Column]) -> Floats | None:
+    for unit, factor in MOLAR.items():
+        if column := table.find(f"{name} {unit}"):
+            used.add(column)
+            return factor * _positive(column, column.numbers())
+    if column := table.find(name):
+        raise EtcflowError(
+            f"{table.name}: the header {column.header!r} should give its unit, as {name} (mM)"
+        )
+    return None
+
+
+def _ec_classes(column: Column) -> Floats:
+    values = np.array([ec_class(cell) for cell in column.cells])
+    for i in np.flatnonzero(np.isnan(values)).tolist():
+        if any(map(str.isdigit, column.cells[i])):
+            raise EtcflowError(f"{column.where(i)}: {column.cells[i][:40]!r} is no EC number")
+    return values
+
+
+def _values(table: Table, notes: list[str]) -> pd.DataFrame:
+    """Each column under its feature's name, transformed as the published ones are."""
+    found, used = {}, set[Column]()
+
+    def take(*names: str) -> Column | None:
+        if column := table.find(*names):
+            used.add(column)
+        return column
+
+    for name in (*FEATURES, *SEQUENCE):
+        published = [old for old, new in COLUMNS.items() if new == name]
+        if column := take(name, *published, *(("ec", "ec number") if name == "ec_class" else ())):
+            if name == "ec_class":
+                found[name] = _ec_classes(column)
+            elif name in CODES:
+                found[name] = np.array(choices(column, CODES[name] | GAPS, len(table.rows)), float)
+            else:
+                found[name] = column.numbers()
+    if column := take("flux"):
+        found[FLUX] = np.log10(_positive(column, column.converted({"": 1, "mmol/gDW/h": 1})))
+    if column := take("kilodaltons", "kda", "mass kda", "mw kda"):
+        found["kilodaltons"] = _positive(column, column.numbers())
+    if column := take("delta g", "dg", "δg"):
+        found["efficiency"] = efficiency(
+            column.converted({"kj/mol": 1.0, "kcal/mol": 4.184, "j/mol": 1e-3})
+        )
+    for name in ("km", "substrate", "product"):
+        if (name == "km" or not table.find(name)) and (
+            molar := _molar(table, name, used)
+        ) is not None:
+            found[f"log10_{name}"] = np.log10(molar)
+    used.update(filter(None, map(table.find, NOT_FEATURES)))
+    for column in (c for c in table.columns if c not in used and c.name):
+        try:
+            found[column.name.replace(" ", "_")] = column.numbers()
+        except EtcflowError as error:
+            notes.append(f"A column that is not all numbers is no feature. {error}.")
+    if not found:
+        raise EtcflowError(f"{table.name} holds no feature; it has {table.listing()}")
+    return pd.DataFrame(found)
+
+
+def matched(
+    table: str, ids: pd.Series, keys: pd.Series, example: str, notes: list[str]
+) -> pd.Series:
+    """Mark the ids that the model knows, and note the others."""
+    strangers = list(dict.fromkeys(ids[keys.isna() & (ids != "")]))
+    if keys.isna().all():
+        raise EtcflowError(
+            f"{table}: none of its ids ({', '.join(strangers[:3])}) is in the model, whose ids"
+            f" look like {example}"
+        )
+    if strangers:
+        rest = f" and {len(strangers) - 20} more" if len(strangers) > 20 else ""
+        notes.append(f"{table}: not in the model are {', '.join(strangers[:20])}{rest}.")
+    return keys.notna()
+
+
+def directions_of(name: str, ids: pd.DataFrame, model: Metabolism, notes: list[str]) -> pd.Series:
+    """The direction of each row that names one of the model's reactions."""
+    keys = pd.Series(map(model.lookup.find, ids["reaction"], ids["backward"]), ids.index, object)
+    example = model.enzymatic["reaction"].iloc[0]
+    return keys[matched(name, ids["reaction"], keys, example, notes)]
+
+
+def genes_of(table: Table, model: Metabolism, notes: list[str]) -> pd.Series:
+    ids = pd.Series(table.require(*GENE).cells)
+    keys = ids.str.casefold().map(model.gene_of)
+    return keys[matched(table.name, ids, keys, next(iter(model.proteins)), notes)]
+
+
+def _merge(values: pd.DataFrame, keys: pd.Series) -> pd.DataFrame:
+    """Repeated rows give their mean, or their first level."""
+    groups = values.loc[keys.index].groupby(keys.to_numpy(), sort=False)
+    return groups.agg({name: "first" if name in LEVELS else "mean" for name in values})
+
+
+def read_features(path: Path, model: Metabolism, notes: list[str]) -> pd.DataFrame:
+    """A row a direction. What holds for a reaction either way is copied to its other direction."""
+    table = read_table(path, [*REACTION, *GENE, *METABOLITE])
+    if column := table.find(*METABOLITE):
+        molar = _molar(table, "concentration", set())
+        if molar is None:
+            raise EtcflowError(
+                f"{table.name} has no column 'concentration (mM)'; it has {table.listing()}"
+            )
+        ids, known = pd.Series(column.cells), model.network.metabolites
+        keys = ids[matched(table.name, ids, ids.where(ids.isin(known)), known[0], notes)]
+        return concentration_features(
+            model, _merge(pd.DataFrame({"c": molar}), keys)["c"].dropna().to_dict()
+        )
+    if table.find(*GENE) and not table.find(*REACTION):
+        return summarise(model, _merge(_values(table, notes), genes_of(table, model, notes)))
+    keys = directions_of(table.name, reaction_ids(table), model, notes)
+    values = _merge(_values(table, notes), keys)
+    if "kilodaltons" in values:
+        values[MASS] = np.log10(values.pop("kilodaltons"))
+    return values.combine_first(values.drop(columns=DIRECTIONAL, errors="ignore").rename(opposite))

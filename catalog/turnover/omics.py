@@ -1,0 +1,100 @@
+"""Users' proteomics and fluxes: a row a gene or reaction, and a column a condition."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from catalog.tables import Column, Table, read_table
+from catalog.tables.numbers import is_number
+from catalog.turnover.features import directions_of, genes_of
+from catalog.turnover.tables import GENE, REACTION, reaction_ids, require
+from etcmodel.turnover.apparent import apparent_rates, flux_states, kappmax_labels
+from etcmodel.turnover.directions import BACKWARD
+from etcmodel.turnover.flux_fit import Measurement
+from etcmodel.turnover.metabolism import Metabolism
+from etcmodel.turnover.sequences import sequence_properties
+from solvers.errors import EtcflowError
+
+MMOL = {
+    "mmol/gDW": 1.0,
+    "mumol/gdw": 1e-3,
+    "umol/gdw": 1e-3,
+    "nmol/gdw": 1e-6,
+    "copies/pg": 1e15 / 6.02214076e23,
+}
+GRAMS = {"g/gDW": 1.0, "mg/gDW": 1e-3}
+
+
+def _conditions(table: Table, ids: Iterable[str]) -> dict[str, Column]:
+    others = {table.find(name) for name in ids}
+    columns = [c for c in table.columns if c not in others and any(map(is_number, c.cells))]
+    names = [column.name for column in columns]
+    for name in (name for name in names if names.count(name) > 1):
+        raise EtcflowError(f"{table.name} has two columns for the condition {name!r}")
+    return dict(zip(names, columns, strict=True))
+
+
+def _abundance(
+    table: Table, columns: Iterable[Column], model: Metabolism, notes: list[str]
+) -> pd.DataFrame:
+    genes, amounts = genes_of(table, model, notes), {}
+    for column in columns:
+        values = column.converted(MMOL | GRAMS)
+        amount = pd.Series(require(column, values, values >= 0, "an abundance of 0 or more"))[
+            genes.index
+        ]
+        if column.unit in GRAMS:
+            masses = genes.map(sequence_properties(model.proteins)["kilodaltons"])
+            if masses.isna().all():
+                raise EtcflowError(
+                    f"{table.name} gives masses, so it takes the proteins' sequences too"
+                )
+            amount = amount / masses
+        amounts[column.name] = amount.groupby(genes).mean()
+    return pd.DataFrame(amounts)
+
+
+def read_kappmax(
+    proteomics: Path, fluxes: Path, model: Metabolism, notes: list[str]
+) -> pd.DataFrame:
+    """kapp,max labels, over the conditions that both tables name."""
+    proteins, rates = read_table(proteomics, GENE), read_table(fluxes, REACTION)
+    amounts, flows = _conditions(proteins, GENE), _conditions(rates, (*REACTION, "direction"))
+    shared = [name for name in amounts if name in flows]
+    if not shared:
+        raise EtcflowError(
+            f"{proteins.name} and {rates.name} share no condition: the first has"
+            f" {', '.join(amounts) or 'none'}, and the second {', '.join(flows) or 'none'}"
+        )
+    if alone := sorted(amounts.keys() ^ flows.keys()):
+        notes.append(
+            f"Conditions without both proteomics and fluxes are left out: {', '.join(alone)}."
+        )
+    abundance = _abundance(proteins, (amounts[name] for name in shared), model, notes)
+    ids = reaction_ids(rates)
+    keys = directions_of(rates.name, ids, model, notes)
+    signs = np.where(keys.str.endswith(BACKWARD), -1.0, 1.0)
+    measured = {}
+    for name in shared:
+        values = pd.Series(flows[name].converted({"": 1.0, "mmol/gDW/h": 1.0, "1/h": 1.0}))[
+            keys.index
+        ]
+        # A row typed twice counts once; the columns of a split reaction add up to its net flux.
+        rows = (
+            ids.loc[keys.index]
+            .assign(net=values * signs, base=keys.str.removesuffix(BACKWARD))
+            .dropna()
+        )
+        nets = rows.groupby(["base", "reaction", "backward"])["net"].mean().groupby("base").sum()
+        if nets.empty:
+            raise EtcflowError(f"{rates.name} has no flux of the model's reactions for {name!r}")
+        measured[name] = [Measurement({reaction: 1.0}, value) for reaction, value in nets.items()]
+    found = apparent_rates(model, flux_states(model, measured), abundance)
+    if found.empty:
+        raise EtcflowError(
+            f"no protein in {proteins.name} serves exactly one reaction that carries flux:"
+            " check that uptake has the sign that the model gives it"
+        )
+    return kappmax_labels(found)

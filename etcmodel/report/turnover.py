@@ -1,0 +1,211 @@
+"""The report of LearnTurnover."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.report import style
+from etcmodel.report.page import Answer, Block, Caution, Plot, Report, Section, Table
+from etcmodel.turnover.examples import LEVELS, TARGETS
+from etcmodel.turnover.importance import rank_correlation
+from etcmodel.turnover.summary import EXTRAPOLATION
+from etcmodel.turnover.validation import KINDS, TEST
+
+PAPER_R2 = {"kappmax": 0.76, "kcat": 0.31}
+SHOWN_FEATURES = 4
+
+
+def _of(table: pd.DataFrame, target: str) -> pd.DataFrame:
+    return table[table["target"] == target]
+
+
+def _answers(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
+    blocks: list[Block] = []
+    for target, title in TARGETS.items():
+        r2 = _of(tables["validation"], target).set_index(["learner", "folds"])["r2"]
+        interval = _of(tables["intervals"], target).iloc[0]
+        blocks.append(
+            Answer(
+                f"How well is {title} predicted for a new enzyme?",
+                f"R² {r2['ensemble', 'grouped']:.2f}",
+                f"{r2['ensemble', 'random']:.2f} on random folds. {interval['coverage']:.0%} of"
+                f" held-out values lie within a factor of {interval['factor']:.0f}.",
+            )
+        )
+    return blocks + [Caution(EXTRAPOLATION)] * bool(tables["turnover"]["extrapolated"].any())
+
+
+def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> Section:
+    bars, left = style.panels(2, size=(5.2, 3.4), sharey=True)
+    points, right = style.panels(2, size=(4.4, 3.8))
+    for axes, other, (target, title) in zip(left, right, TARGETS.items(), strict=True):
+        for k, kind in enumerate(KINDS):
+            scores = _of(tables["validation"], target).query("folds == @kind")
+            at = np.arange(len(scores)) + 0.4 * k - 0.2
+            axes.barh(at, scores["r2"], 0.4, color=style.colour(k), label=f"{kind} folds")
+        axes.set_yticks(np.arange(len(scores)), scores["learner"])
+        axes.set_ylim(len(scores) - 0.5, -0.5)
+        axes.axvline(PAPER_R2[target], color=style.BLACK, linestyle=":", label="Heckmann et al.")
+        style.label(axes, "R² (1 − SSE/SST)", title=title)
+        rows = _of(held_out, target)
+        rows = rows[(rows["folds"] == "grouped") & (rows["repeat"] != TEST)]
+        means = rows.groupby("row")[["label", "ensemble"]].mean()
+        style.scatter(other, means["label"], means["ensemble"])
+        other.axline((0, 0), slope=1, color=style.GREY, linewidth=1)
+        style.label(other, "Measured (log10 of 1/s)", "Predicted", title)
+    style.legend(bars)
+    return Section(
+        "Validation",
+        [
+            "Imputation and tuning are repeated inside every fold. Random folds can put one enzyme"
+            " on both sides; grouped folds cannot, and show what to expect of a new enzyme.",
+            Plot(
+                "turnover-learners", bars, "Cross-validated R² on the rows that need no imputation."
+            ),
+            Plot(
+                "turnover-held-out", points, "Every label against the ensemble, on grouped folds."
+            ),
+            Table(tables["validation"], "test_r2 is on a 20% test set.", "validation.parquet", 40),
+            Table(
+                tables["imputation"][
+                    ["target", "model", "folds", "r2", "pearson_r2", "rmse", "rows"]
+                ],
+                "Every labelled row. The first four models are named for the rows they impute.",
+                "imputation.parquet",
+                40,
+            ),
+            Table(
+                tables["intervals"],
+                "Intervals, and their coverage on folds that did not size them.",
+            ),
+        ],
+    )
+
+
+def _importance(tables: Mapping[str, pd.DataFrame]) -> Section:
+    ranks, left = style.panels(2, size=(5.2, 4.4))
+    shapes, grid = style.panels(2 * SHOWN_FEATURES, SHOWN_FEATURES, (2.75, 2.5))
+    for k, (target, title) in enumerate(TARGETS.items()):
+        rows = _of(tables["importance"], target).sort_values("importance")
+        stars = np.select([rows["p_value"] < 0.005, rows["p_value"] < 0.05], [" **", " *"], "")
+        left[k].barh(np.arange(len(rows)), rows["importance"], color=style.colour(k))
+        left[k].set_yticks(np.arange(len(rows)), rows["feature"] + stars)
+        style.label(left[k], "Rise in out-of-bag error (sd)", title=title)
+        top, row = list(rows["feature"][::-1]), grid[SHOWN_FEATURES * k :][:SHOWN_FEATURES]
+        for axes in row[len(top) :]:
+            axes.set_visible(False)
+        for axes, name in zip(row, top, strict=False):
+            curve = _of(tables["partial_dependence"], target).query("feature == @name")
+            line = "" if name in LEVELS else "-"
+            axes.plot(
+                curve["value"],
+                curve["log10_turnover"],
+                f"o{line}",
+                color=style.colour(k),
+                markersize=3,
+            )
+            if name in LEVELS:
+                axes.set_xticks(curve["value"], [LEVELS[name][int(v)] for v in curve["value"]])
+            style.label(axes, name, f"log10 {title}" if axes is row[0] else "")
+    rho, p_value, shared = rank_correlation(tables["importance"])
+    return Section(
+        "What the models rely on",
+        [
+            Plot("turnover-importance", ranks, "Permutation importance. * p < 0.05, ** p < 0.005."),
+            f"The two rankings have Spearman's ρ = {rho:.2f} (p = {p_value:.2g},"
+            f" {shared} features)."
+            if np.isfinite(rho)
+            else "Too few features to correlate the two rankings.",
+            Plot(
+                "turnover-dependence", shapes, "Partial dependence on the most important features."
+            ),
+        ],
+    )
+
+
+def _curves(curves: pd.DataFrame) -> Section:
+    figure, panels = style.panels(2)
+    for axes, (target, title) in zip(panels, TARGETS.items(), strict=True):
+        for k, (learner, rows) in enumerate(_of(curves, target).groupby("learner", sort=False)):
+            for scored_on, line in (("held out", "-"), ("training", ":")):
+                part = rows[rows["scored_on"] == scored_on]
+                axes.plot(
+                    part["rows"],
+                    part["rmse"],
+                    line,
+                    color=style.colour(k),
+                    label=f"{learner}, {scored_on}",
+                )
+        style.label(axes, "Training rows", "RMSE of log10", title)
+    style.legend(figure, columns=3)
+    return Section(
+        "Learning curves", [Plot("turnover-curves", figure, "Error by size of the training set.")]
+    )
+
+
+def _fluxes(tables: Mapping[str, pd.DataFrame]) -> Section:
+    fluxes = tables["fluxes"]
+    ours = fluxes.columns.drop("published")
+    figure, panels = style.panels(len(ours), size=(4.4, 3.8))
+    for axes, source in zip(panels, ours, strict=True):
+        both = fluxes[["published", source]].dropna()
+        style.scatter(axes, both["published"], both[source])
+        rho = both.corr("spearman").iloc[0, 1]
+        style.label(
+            axes, "Published log10 flux", f"{source} log10 flux", f"ρ = {rho:.2f}, n = {len(both)}"
+        )
+    variants = tables["flux_variants"][["target", "flux", "r2", "pearson_r2", "rows"]]
+    return Section(
+        "The flux feature",
+        [
+            Plot("turnover-flux", figure, "Directions that carry flux in both, with Spearman's ρ."),
+            Table(
+                variants, "The random forest with each source of flux, on the same random folds."
+            ),
+            Table(tables["flux_fits"], "Fitted against measured 13C fluxes (Gerosa et al. 2015)."),
+        ],
+    )
+
+
+def _predictions(turnover: pd.DataFrame, notes: Sequence[str]) -> Section:
+    figure, panels = style.panels(2)
+    for axes, (target, title) in zip(panels, TARGETS.items(), strict=True):
+        rows = turnover[turnover["kind"] == target]
+        edges = np.histogram_bin_edges(np.log10(rows["turnover"]), 30)
+        for k, source in enumerate(("predicted", "measured")):
+            if len(values := np.log10(rows.loc[rows["source"] == source, "turnover"])):
+                axes.stairs(
+                    np.histogram(values, edges)[0], edges, color=style.colour(k), label=source
+                )
+        style.label(axes, "log10 of 1/s", "Reactions", title)
+    style.legend(figure, {str(p.get_label()): p for axes in panels for p in axes.patches})
+    shown = turnover[turnover["genes"] != ""].sort_values("imputed", kind="stable")
+    columns = ["reaction", "direction", "kind", "turnover", "source", "low", "high", "imputed"]
+    return Section(
+        "Turnover numbers",
+        [
+            *notes,
+            Plot("turnover-values", figure, "Turnover numbers per subunit."),
+            Table(
+                shown[columns],
+                "imputed is the share of features that was missing.",
+                "turnover.parquet",
+                15,
+            ),
+        ],
+    )
+
+
+def turnover_report(
+    model: str, tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame, notes: Sequence[str]
+) -> Report:
+    sections = [
+        _predictions(tables["turnover"], notes),
+        _validation(tables, held_out),
+        _importance(tables),
+        _curves(tables["learning_curves"]),
+        *([_fluxes(tables)] if "fluxes" in tables else []),
+    ]
+    subtitle = "After Heckmann et al. 2018, Nat Commun 9:5252"
+    return Report(f"Turnover numbers of {model}", sections, subtitle, _answers(tables))

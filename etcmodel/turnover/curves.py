@@ -1,0 +1,50 @@
+"""Learning curves and partial dependence."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.turnover.ensemble import MEMBERS, Ensemble, Fitted, Search
+from etcmodel.turnover.examples import LEVELS, Examples, Mapper
+from etcmodel.turnover.validation import TEST, Split, agreement, splits, training_rows
+
+SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
+GRID_POINTS = 12
+
+
+def _curve(examples: Examples, split: Split) -> list[dict[str, object]]:
+    rng = np.random.default_rng(split.seed)
+    training, test = training_rows(examples, split), examples.take(split.held_out)
+    order, rows = rng.permutation(len(training)), []
+    for share in SHARES:
+        part = training.take(order[: max(10, round(share * len(training)))])
+        fitted = Fitted(part, MEMBERS, True, Search(1, 3), rng)
+        for name, seen in (("training", part), ("held out", test)):
+            for learner, predicted in fitted.predict(seen.features).items():
+                rmse = agreement(seen.labels, predicted.to_numpy())["rmse"]
+                about = {"learner": learner, "share": share, "scored_on": name}
+                rows.append({**about, "rows": len(part), "rmse": rmse})
+    return rows
+
+
+def learning_curves(examples: Examples, seed: int = 0, mapper: Mapper = map) -> pd.DataFrame:
+    """The error on training and held-out rows as the training set grows, over five folds."""
+    jobs = [split for split in splits(examples, "random", 1, seed) if split.repeat != TEST]
+    table = pd.DataFrame(row for rows in mapper(partial(_curve, examples), jobs) for row in rows)
+    means = table.groupby(["learner", "scored_on", "share"], as_index=False, sort=False).mean()
+    return means.assign(target=examples.target)
+
+
+def partial_dependence(ensemble: Ensemble) -> pd.DataFrame:
+    """The mean prediction for the training rows, with one feature set to each of its values."""
+    examples, parts = ensemble.examples, []
+    for j, name in enumerate(examples.names):
+        known = examples.features[~np.isnan(examples.features[:, j]), j]
+        quantiles = np.quantile(known, np.linspace(0.05, 0.95, GRID_POINTS), method="nearest")
+        grid = np.unique(known if name in LEVELS else quantiles)
+        rows = np.tile(ensemble.fitted[True].imputer(examples.features), (len(grid), 1))
+        rows[:, j] = np.repeat(grid, len(examples))
+        means = ensemble.predict(rows)["ensemble"].to_numpy().reshape(len(grid), -1).mean(axis=1)
+        parts.append(pd.DataFrame({"feature": name, "value": grid, "log10_turnover": means}))
+    return pd.concat(parts, ignore_index=True).assign(target=examples.target)

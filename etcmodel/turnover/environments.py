@@ -1,0 +1,214 @@
+"""Mean parsimonious flux over random environments (Heckmann et al. 2018, Methods).
+
+One program gives both stages of parsimonious FBA: total flux, less a large reward for growth.
+It lives on the reduced network, and an environment changes only bounds, so every solve is warm.
+"""
+
+import hashlib
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from etcmodel.network.cone import make_cone
+from etcmodel.network.exchanges import Exchange, exchanges
+from etcmodel.network.network import Enzyme, Network
+from etcmodel.network.reduction import reduce_cone
+from etcmodel.study import Cache, no_cache
+from etcmodel.turnover.directions import direction
+from etcmodel.turnover.examples import Mapper
+from solvers.backend import Tuning
+from solvers.errors import EtcflowError
+from solvers.program import Floats, LinearProgram, Verdict
+from solvers.solver import Solver
+
+ELEMENTS = ("C", "N", "S", "P")
+CARBON_UPTAKE = 60.0  # mmol C/gDW/h, as in 10 of glucose
+INORGANIC_UPTAKE = 20.0  # mmol/gDW/h: enough for any growth on that carbon
+SUPPLEMENT_UPTAKE = 0.1  # mmol/gDW/h of each organic nutrient that the model cannot do without
+LEAST_GROWTH, MOST_GROWTH = 1e-3, 10.0  # 1/h
+REWARD = 1e7  # growth falls short of its maximum by at most total flux / REWARD, and usually by 0
+CHUNK = 250  # environments that share a generator and a chain of warm starts
+MAX_DRAWS = 200  # for each environment that grows
+VERSION = 1  # of the sampling, for the cache
+TUNING = Tuning(presolve=False, tolerance=1e-8)
+
+
+def _has(exchange: Exchange, element: str) -> bool:
+    return (
+        exchange.organic
+        if element == "C"
+        else bool(re.search(f"{element}(?![a-z])", exchange.formula))
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Environment:
+    """An upper bound on the uptake through each of `Sampler.exchanges`."""
+
+    aerobic: bool
+    limits: Floats
+
+
+class Sampler:
+    """Draws environments for a model, and solves them.
+
+    A source of an element is an exchange that supports growth in place of the file's own source.
+    An element whose source the file's formulas do not show stays as in the file's medium.
+    """
+
+    def __init__(self, network: Network, cache: Cache = no_cache) -> None:
+        known = [e for e in exchanges(network).values() if len(e.uptake) == 1]
+        fed = [e for e in known if e.limit and e.organic]
+        if not fed:
+            raise EtcflowError(
+                "the model's medium has no organic carbon source: open one in the file"
+            )
+        main = max(fed, key=lambda e: ("glucose" in e.name.lower(), (e.carbons or 0) > 0, e.limit))
+        self.exchanges = [
+            e
+            for e in known
+            if e in fed or e.is_oxygen or (e.formula and any(_has(e, x) for x in ELEMENTS))
+        ]
+        self._main = self.exchanges.index(main)
+        self._oxygen = np.array([e.is_oxygen for e in self.exchanges])
+        self._carbons = np.array([e.organic * (e.carbons or 6) for e in self.exchanges], float)
+        self._supplements = np.zeros(len(self.exchanges))
+        self._build(network, cache)
+        self._find_sources(np.array([e in fed and e is not main for e in self.exchanges]))
+
+    def _build(self, network: Network, cache: Cache) -> None:
+        free = {r: (-np.inf, np.inf) for e in self.exchanges for r in e.uptake}
+        for exchange in self.exchanges:  # what the file cannot secrete stays so
+            ((reaction, weight),) = exchange.uptake.items()
+            j = network.column(reaction)
+            if (network.upper[j] if weight < 0 else -network.lower[j]) <= 0:
+                free[reaction] = (-np.inf, 0.0) if weight < 0 else (0.0, np.inf)
+        self.network = network = replace(
+            network.with_bounds(free | {network.growth: (0.0, np.inf)}),
+            enzymes=(Enzyme("flux"),),  # whose amount is the total flux
+            demand=sp.csr_array(np.ones((1, len(network.reactions)))),
+            pooled=np.array([True]),
+            caps=np.array([np.inf]),
+        )
+        meters = {"growth": {network.growth: 1.0}} | {
+            f"uptake {e.id}": e.uptake for e in self.exchanges
+        }
+        self.reduction = reduction = reduce_cone(make_cone(network, meters), cache=cache)
+        costs, second = reduction.costs(np.ones((1, 1)))
+        self._second, self._growth = second[0], reduction.gauges[0]
+        balanced = np.zeros(reduction.matrix.shape[0] - len(reduction.cone.lower))
+        lower, upper = (
+            np.append(side, balanced) for side in (reduction.cone.lower, reduction.cone.upper)
+        )
+        upper[0] = MOST_GROWTH
+        columns = np.zeros(len(self._growth)), np.full(len(self._growth), np.inf)
+        self.program = LinearProgram(
+            reduction.matrix, costs[0] - REWARD * self._growth, *columns, lower, upper
+        )
+
+    def _find_sources(self, supplements: np.ndarray) -> None:
+        own = {"C": [self._main]}
+        for element in ELEMENTS[1:]:
+            own[element] = [
+                k
+                for k, e in enumerate(self.exchanges)
+                if e.limit and not e.organic and _has(e, element)
+            ]
+        solver = Solver(self.program, tuning=TUNING)
+
+        def grows(element: str, sources: list[int]) -> bool:
+            chosen = [k for ks in (own | {element: sources}).values() for k in ks]
+            return self.solve(solver, self._environment(chosen, True)) is not None
+
+        if not grows("C", own["C"]):
+            self._supplements = SUPPLEMENT_UPTAKE * supplements
+        if not grows("C", own["C"]):
+            raise EtcflowError(
+                f"the model does not grow on {self.exchanges[self._main].name} and the rest of"
+                " its medium, so it has no flux to learn from: check its bounds and maintenance"
+            )
+        self.sources: dict[str, list[int]] = {}
+        for element, usual in own.items():
+            others = (k for k, e in enumerate(self.exchanges) if e.formula and _has(e, element))
+            if usual:
+                self.sources[element] = sorted({k for k in others if grows(element, [k])} or usual)
+
+    def _environment(self, chosen: list[int], aerobic: bool) -> Environment:
+        """The organic sources take equal rates, which together bring in CARBON_UPTAKE."""
+        limits = self._supplements.copy()
+        chosen = sorted(set(chosen))
+        carbons = self._carbons[chosen]
+        limits[chosen] = np.where(carbons > 0, CARBON_UPTAKE / carbons.sum(), INORGANIC_UPTAKE)
+        limits[self._oxygen] = np.inf if aerobic else 0.0
+        return Environment(aerobic, limits)
+
+    @property
+    def checksum(self) -> str:
+        """Of all that the sampled fluxes depend on."""
+        p, digest = self.program, hashlib.sha256(repr(self.sources).encode())
+        entries = p.matrix.data, p.matrix.indices, p.matrix.indptr
+        medium = self._carbons, self._oxygen, self._supplements
+        for array in (*entries, p.cost, p.row_lower, p.row_upper, *medium):
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+    def draw(self, rng: np.random.Generator) -> Environment:
+        """Oxygen half of the time, and 1 + Binomial(2, ½) sources of each element."""
+        chosen = [
+            k
+            for sources in self.sources.values()
+            for k in rng.choice(sources, min(len(sources), 1 + rng.binomial(2, 0.5)), replace=False)
+        ]
+        return self._environment(chosen, bool(rng.random() < 0.5))
+
+    def solve(self, solver: Solver, environment: Environment) -> Floats | None:
+        """The reduced network's parsimonious fluxes, or None if nothing grows."""
+        rows = 1 + np.arange(len(self.exchanges))
+        solver.set_row_bounds(rows, np.full(len(rows), -np.inf), environment.limits)
+        solution = solver.solve()
+        grows = (
+            solution.verdict is Verdict.OPTIMAL and self._growth @ solution.primal > LEAST_GROWTH
+        )
+        return solution.primal if grows else None
+
+    def expand(self, reduced: Floats) -> pd.Series:
+        """The flux of each direction."""
+        signs = self.reduction.cone.directions
+        names = map(direction, np.array(self.network.reactions)[signs.indices].tolist(), signs.data)
+        return pd.Series(self.reduction.expand(reduced, self._second), list(names))
+
+
+def _total(sampler: Sampler, seed: int, numbers: range) -> Floats:
+    rng = np.random.default_rng((seed, numbers.start))
+    # Respiring and fermenting optima are far apart, so each has its own chain of bases.
+    solvers = [Solver(sampler.program, tuning=TUNING) for _ in range(2)]
+    total, found = np.zeros(len(sampler.program.cost)), 0
+    for _ in range(MAX_DRAWS * len(numbers)):
+        environment = sampler.draw(rng)
+        if (fluxes := sampler.solve(solvers[environment.aerobic], environment)) is not None:
+            total, found = total + fluxes, found + 1
+        if found == len(numbers):
+            return total
+    raise EtcflowError(f"the model grows in fewer than one in {MAX_DRAWS} random environments")
+
+
+def _cached_total(sampler: Sampler, seed: int, cache: Cache, numbers: range) -> Floats:
+    key = f"environments-{VERSION}-{sampler.checksum}-{seed}-{numbers}"
+    return cache(key, lambda: {"total": _total(sampler, seed, numbers)})["total"]
+
+
+def mean_flux(
+    sampler: Sampler,
+    environments: int = 10_000,
+    seed: int = 0,
+    mapper: Mapper = map,
+    cache: Cache = no_cache,
+) -> pd.Series:
+    """Each direction's mean flux in mmol/gDW/h, the same for any number of processes."""
+    chunks = [range(environments)[k : k + CHUNK] for k in range(0, environments, CHUNK)]
+    totals = list(mapper(partial(_cached_total, sampler, seed, cache), chunks))
+    return sampler.expand(np.sum(totals, axis=0) / environments)

@@ -1,0 +1,95 @@
+"""Whole flux states from a few measured fluxes, by the three steps of Heckmann et al. 2018."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from etcmodel.network.medium import exchanges, find_maintenance
+from etcmodel.network.network import NO_LIMIT, Flux, Network
+from etcmodel.turnover.fluxes import NO_FLUX, open_bounds, optimum
+from etcmodel.turnover.nearest import nearest_to_zero
+from solvers.backend import Tuning
+from solvers.program import Floats, LinearProgram
+from solvers.solver import Solver
+
+GROWTH_WEIGHT = 40.0  # mmol of carbon in a gDW: without it a fit gives growth up for free
+SLACK = 1e-7  # on what a step hands to the next, whose feasible set would otherwise be a sliver
+
+
+class Measurement(NamedTuple):
+    flux: Flux
+    value: float  # mmol/gDW/h, or 1/h for growth
+
+
+class Fit(NamedTuple):
+    fluxes: Floats
+    fitted: Floats  # for each measurement
+
+
+def _in_culture(network: Network, measurements: Sequence[Measurement]) -> Network:
+    """A measured exchange may run either way; another organic one may not feed the cell then."""
+    measured = {reaction for flux, _ in measurements for reaction in flux}
+    known = exchanges(network).values()
+    bounds = {network.growth: (0.0, np.inf)}
+    fed = any(e.organic and not measured.isdisjoint(e.uptake) for e in known)
+    for exchange in known:
+        for reaction, weight in exchange.uptake.items():
+            if reaction in measured:
+                bounds[reaction] = -np.inf, np.inf
+            elif fed and exchange.organic and exchange.limit > 1:  # less is a vitamin's trickle
+                bounds[reaction] = (0.0, np.inf) if weight < 0 else (-np.inf, 0.0)
+    return network.with_bounds(bounds)
+
+
+def fit_fluxes(
+    network: Network, measurements: Sequence[Measurement], norm: Literal[1, 2] = 2
+) -> Fit:
+    """Least squares to the measurements, then the most ATP to spare, then the least flux.
+
+    The paper's last step takes the Euclidean norm. The 1-norm leaves unneeded routes empty.
+    """
+    network = _in_culture(network, measurements)
+    lower, upper = open_bounds(network)
+    live = np.flatnonzero(lower < upper)
+    live = np.union1d(live, np.flatnonzero(lower > 0))
+    entries = [
+        (i, network.column(r), w) for i, m in enumerate(measurements) for r, w in m.flux.items()
+    ]
+    i, j, weights = zip(*entries, strict=True)
+    meters = sp.csc_array((weights, (i, j)), (len(measurements), len(lower)))
+    data = np.array([measurement.value for measurement in measurements])
+    scale = np.array([GROWTH_WEIGHT if network.growth in m.flux else 1.0 for m in measurements])
+    balance = network.stoichiometry[:, live].tocsr()
+    balance = balance[np.diff(balance.indptr) > 0]
+    matrix = sp.block_array(
+        [[balance, None], [meters[:, live], -sp.diags_array(1 / scale)]], format="csc"
+    )
+    sides = np.append(np.zeros(balance.shape[0]), data)
+    residual = np.arange(matrix.shape[1]) >= len(live)
+    low = np.append(np.maximum(lower[live], -NO_LIMIT), np.full(len(data), -np.inf))
+    high = np.append(np.minimum(upper[live], NO_LIMIT), np.full(len(data), np.inf))
+
+    what = "fitting the measured fluxes"
+    program = LinearProgram(matrix, np.zeros(len(low)), low, high, sides, sides)
+    solver = Solver(program, tuning=Tuning("primal"))
+    misfit = nearest_to_zero(solver, residual, what)[residual]
+    low[residual], high[residual] = misfit - SLACK, misfit + SLACK
+    upkeep = find_maintenance(network)
+    if upkeep and network.column(upkeep.reaction) in live:
+        spare = np.append(live == network.column(upkeep.reaction), np.zeros(len(data), bool))
+        high[spare] = NO_LIMIT
+        most = optimum(Solver(replace(program, cost=-1.0 * spare)), what)[spare]
+        low[spare] = np.maximum(low[spare], most - SLACK)
+    if norm == 2:
+        primal = nearest_to_zero(Solver(program, tuning=Tuning("primal")), ~residual, what)
+    else:
+        both = sp.hstack((matrix, -matrix), format="csc")
+        ends = np.maximum(np.append(low, -high), 0), np.maximum(np.append(high, -low), 0)
+        program = LinearProgram(both, np.tile(1.0 * ~residual, 2), *ends, sides, sides)
+        primal = np.subtract(*np.split(optimum(Solver(program), what), 2))
+    fluxes = np.zeros(len(lower))
+    fluxes[live] = np.where(abs(primal) > NO_FLUX, primal, 0.0)[~residual]
+    return Fit(fluxes, meters @ fluxes)

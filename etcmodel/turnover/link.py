@@ -1,0 +1,202 @@
+"""A study with its kcats taken from a turnover table."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.network.names import origin
+from etcmodel.network.network import Network
+from etcmodel.study import Study
+from etcmodel.thermal import Thermal
+from etcmodel.turnover.directions import Directions, direction
+from etcmodel.turnover.examples import TARGETS
+from etcmodel.turnover.metabolism import WHOLE_COMPLEXES
+from solvers.errors import EtcflowError
+from solvers.program import Floats, SolverFailure
+
+CLIP = (0.01, 1e5)  # 1/s
+LISTED = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Account:
+    """`rows` is the table with an `outcome`: used, clipped, unmatched, no enzyme or repeated."""
+
+    rows: pd.DataFrame
+    replaced: int  # columns of the network
+    costed: int
+
+    def ids(self, outcome: str) -> list[str]:
+        return list(dict.fromkeys(self.rows.loc[self.rows["outcome"] == outcome, "reaction"]))
+
+
+def _assign(network: Network, table: pd.DataFrame) -> tuple[dict[int, int], np.ndarray]:
+    """The table's row for each costed column, and what became of the rows that none took.
+
+    An isozyme's own id wins over its reaction's, and of repeated rows the highest value wins.
+    """
+    keys = [direction(*origin(reaction)[:2]) for reaction in network.reactions]
+    known = Directions(
+        {origin(r).base for r in network.reactions}, dict(zip(network.reactions, keys, strict=True))
+    )
+    demand = network.demand.tocsc()
+    weighed = np.array([enzyme.kilodaltons is not None for enzyme in network.enzymes])
+    costed: dict[str, list[int]] = {}
+    for j in np.flatnonzero(np.diff(demand.indptr)).tolist():
+        if weighed[demand.indices[slice(*demand.indptr[j : j + 2])]].all():
+            costed.setdefault(keys[j], []).append(j)
+    columns = set(network.reactions) - {origin(r).base for r in network.reactions}
+    general: dict[int, int] = {}
+    specific: dict[int, int] = {}
+    outcome = np.full(len(table), "repeated", object)
+    for i in np.argsort(table["per_s"].to_numpy(), kind="stable"):
+        name, backward = table["reaction"].iat[i], table["backward"].iat[i]
+        key = known.find(name, backward)
+        if key not in costed:
+            outcome[i] = "no enzyme" if key else "unmatched"
+        elif own := [j for j in costed[key] if network.reactions[j] == name]:
+            specific[own[0]] = i
+        elif name in columns and not backward and not origin(name).arm:
+            outcome[i] = "no enzyme"
+        else:
+            general |= dict.fromkeys(costed[key], i)
+    return general | specific, outcome
+
+
+def _per_unit(network: Network, table: pd.DataFrame) -> Floats:
+    """In 1/s for one of what the model's masses are of: a chain, or a whole complex."""
+    whole = network.dialect in WHOLE_COMPLEXES
+    other = table["counts"] != ("complexes" if whole else "subunits")
+    for row in table[other & ~(table["subunits"] > 0)].head(1).itertuples():
+        raise EtcflowError(
+            f"{row.where}: the table counts {row.counts}, but the model's masses are of"
+            f" {'complexes' if whole else 'subunits'}. Add a column 'subunits' with the copies of"
+            " the catalytic subunit in each complex (1 for a monomer)"
+        )
+    return (table["per_s"] * table["subunits"].where(other, 1.0) ** (1 if whole else -1)).to_numpy()
+
+
+def with_turnover_numbers(
+    network: Network,
+    table: pd.DataFrame,
+    gains: dict[float, Floats],
+    saturation: float,
+    clip: tuple[float, float] = CLIP,
+) -> tuple[Network, Account]:
+    """Replace the demands of the reactions that the table names.
+
+    `gains[celsius]` takes each enzyme's turnover from that temperature to Topt; a row without a
+    temperature is at Topt already. `saturation` is the factor on the pool that the table's values
+    include already. Subunits keep their ratios, with the scarcest at one copy.
+    """
+    rows, outcome = _assign(network, table)
+    per_s, demand = _per_unit(network, table), network.demand.tocsc(copy=True)
+    kilodaltons = np.array([enzyme.kilodaltons or np.nan for enzyme in network.enzymes])
+    outcome[list(rows.values())] = "used"
+    for j, i in rows.items():
+        span = slice(*demand.indptr[j : j + 2])
+        enzymes, celsius = demand.indices[span], table["celsius"].iat[i]
+        copies = demand.data[span] / kilodaltons[enzymes]
+        at_optimum = per_s[i] * (1.0 if np.isnan(celsius) else gains[celsius][enzymes])
+        held = np.clip(at_optimum, *clip)
+        if np.any(held != at_optimum):
+            outcome[i] = "clipped"
+        share = np.where(network.pooled[enzymes], saturation, 1.0)
+        demand.data[span] = share * kilodaltons[enzymes] * copies / copies.min() / (3600 * held)
+    account = Account(
+        table.assign(outcome=outcome), len(rows), int(np.count_nonzero(np.diff(demand.indptr)))
+    )
+    return replace(network, demand=demand.tocsr()), account
+
+
+def _gains(study: Study, network: Network, table: pd.DataFrame, kind: str) -> dict[float, Floats]:
+    """At the prior mean. kapp,max is per protein, folded or not; a kcat is per active enzyme."""
+    thermal = Thermal(study.unfolding, study.prior.thermal(study.prior.mean))
+    celsius = table["celsius"].dropna().unique()
+    logs = thermal.log_burden(celsius) if kind == "kappmax" else -thermal.log_rate(celsius)
+    order = pd.Index([e.id for e in study.enzymes]).get_indexer([e.id for e in network.enzymes])
+    return dict(zip(celsius, np.exp(np.minimum(logs[:, order], 100)), strict=True))
+
+
+def _growth(study: Study, network: Network) -> str:
+    network = replace(network, pool=network.pool * study.saturation)
+    digest = hashlib.sha256(repr((network.pool, network.growth)).encode())
+    for matrix in (network.stoichiometry, network.demand):
+        digest.update(
+            b"".join(part.tobytes() for part in (matrix.data, matrix.indices, matrix.indptr))
+        )
+    digest.update(
+        np.concatenate((network.lower, network.upper, network.caps, network.pooled)).tobytes()
+    )
+    try:
+        found = study.cache(
+            f"growth-{digest.hexdigest()}", lambda: {"growth": np.array(network.max_growth())}
+        )
+    except SolverFailure:
+        raise
+    except EtcflowError as error:
+        return f"none ({error})"
+    return f"{float(found['growth']):.3g} 1/h"
+
+
+def _some(ids: list[str]) -> str:
+    return ", ".join(ids[:LISTED]) + (f" and {len(ids) - LISTED} more" if len(ids) > LISTED else "")
+
+
+def with_turnover(
+    study: Study,
+    table: pd.DataFrame,
+    pool_saturation: float | None = None,
+    clip: tuple[float, float] = CLIP,
+) -> tuple[Study, dict[str, Account]]:
+    """The study with a note of what changed, and an account for each dataset.
+
+    `table` is of one kind, as `catalog.turnover.link.study_table` gives it. `pool_saturation` is
+    the saturation factor that is part of the pool's size, besides the study's own.
+    """
+    kind = table["kind"].iat[0]
+    if not 0 < clip[0] < clip[1]:
+        raise EtcflowError(f"clip is {list(clip)}: expected two positive numbers, the lower first")
+    if pool_saturation is not None and not 0 < pool_saturation <= 1:
+        raise EtcflowError(f"pool_saturation is {pool_saturation}: expected a share from 0 to 1")
+    pooled = any(np.isfinite(dataset.network.pool) for dataset in study.datasets)
+    if kind == "kappmax" and pooled and pool_saturation is None and study.saturation == 1:
+        raise EtcflowError(
+            "kapp,max includes saturation, and so does the pool of most model files. So that it is"
+            " not applied twice, set pool_saturation to the factor in this model's pool (GECKO's"
+            " sigma, 0.5 unless it was fitted), or to 1 if it has none"
+        )
+    saturation = study.saturation * (pool_saturation or 1.0) if kind == "kappmax" else 1.0
+    datasets, accounts, notes = [], {}, []
+    for dataset in study.datasets:
+        gains = _gains(study, dataset.network, table, kind)
+        network, account = with_turnover_numbers(dataset.network, table, gains, saturation, clip)
+        if not account.replaced:
+            raise EtcflowError(
+                f"none of the table's ids ({_some(list(table['reaction'][:3]))}, …) is a reaction"
+                f" with enzymes of known mass; the model's ids look like {network.reactions[-1]}"
+            )
+        datasets.append(replace(dataset, network=network))
+        accounts[dataset.name] = account
+        notes.append(
+            f"{dataset.name}: {account.replaced} of {account.costed} enzymatic reactions take"
+            f" {TARGETS[kind]} from the turnover table. With every enzyme at its optimum, growth"
+            f" goes from {_growth(study, dataset.network)} to {_growth(study, network)}."
+        )
+        for outcome, text in (
+            ("clipped", f"clipped to between {clip[0]:g} and {clip[1]:g} 1/s at Topt"),
+            ("unmatched", "not in the model"),
+            ("no enzyme", "without an enzyme of known mass in the model"),
+            ("repeated", "outranked by another row for the same reaction"),
+        ):
+            if ids := account.ids(outcome):
+                notes.append(f"Turnover table, {len(ids)} ids {text}: {_some(ids)}.")
+    if table["extrapolated"].any():
+        notes.append(
+            "The turnover table is an extrapolation from E. coli, taken as values at Topt."
+        )
+    return replace(
+        study, datasets=tuple(datasets), notes=(*study.notes, *dict.fromkeys(notes))
+    ), accounts

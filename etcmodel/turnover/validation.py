@@ -1,0 +1,160 @@
+"""Nested cross-validation: a row is predicted by models imputed, tuned and trained without it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.turnover.ensemble import STRATEGIES, Ensemble, Fitted, Search
+from etcmodel.turnover.examples import FLUX, Examples, Mapper
+from etcmodel.turnover.learners import LEARNERS, deal
+from solvers.program import Floats, Indices
+
+FOLDS = 5
+KINDS = ("random", "grouped")
+BASELINES = ("flux only", "median")
+BLIND = "ensemble without flux"  # what to expect of reactions that carry none
+TEST = -1  # the repeat number of the 20% test set
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    kind: str
+    repeat: int
+    fold: int
+    held_out: Indices
+    search: Search
+    seed: tuple[int, ...]
+
+
+def splits(examples: Examples, kind: str, repeats: int, seed: int) -> Iterator[Split]:
+    """A 20% test set, tuned by repeated 5-fold validation of the rest, then the outer folds."""
+    grouped = kind == "grouped"
+    groups = examples.enzymes if grouped else np.arange(len(examples))
+    for repeat in range(TEST, repeats):
+        key = (seed, int(grouped), repeat - TEST)
+        rng = np.random.default_rng(key)
+        fold = deal(groups, FOLDS, rng)
+        if not grouped:  # the complete rows are scored on their own, so they are dealt evenly
+            for part in (examples.complete(), ~examples.complete()):
+                fold[part] = deal(groups[part], FOLDS, rng)
+        test = repeat == TEST
+        search = Search(repeats if test else 1, FOLDS, grouped)
+        for k in np.unique(fold)[: 1 if test else FOLDS]:
+            yield Split(kind, repeat, int(k), np.flatnonzero(fold == k), search, (*key, int(k) + 1))
+
+
+def training_rows(examples: Examples, split: Split) -> Examples:
+    return examples.take(np.setdiff1d(np.arange(len(examples)), split.held_out))
+
+
+def described(examples: Examples, split: Split, predictions: pd.DataFrame) -> pd.DataFrame:
+    test = examples.take(split.held_out)
+    about = {"target": examples.target, "folds": split.kind, "repeat": split.repeat}
+    rows = {"row": split.held_out, "direction": test.directions, "complete": test.complete()}
+    return predictions.assign(**about, fold=split.fold, **rows, label=test.labels)
+
+
+def _predict_split(examples: Examples, split: Split) -> pd.DataFrame:
+    rng = np.random.default_rng(split.seed)
+    training, features = training_rows(examples, split), examples.features[split.held_out]
+    ensemble = Ensemble(training, split.search, rng, LEARNERS)
+    table = ensemble.predict(features)
+    table["median"] = np.median(training.labels)
+    if FLUX in examples.names:
+        flux = np.array(examples.names) == FLUX
+        table[BLIND] = ensemble.predict(np.where(flux, np.nan, features))["ensemble"]
+        table["flux only"] = flux_only(training, features[:, flux][:, 0], rng)
+    return described(examples, split, table)
+
+
+def flux_only(training: Examples, log10_flux: Floats, rng: np.random.Generator) -> Floats:
+    """The baseline: the mean of a line and a forest that know nothing but the flux."""
+    flux = training.features[:, [training.names.index(FLUX)]]
+    alone = replace(training, names=(FLUX,), features=flux, sparse=np.array([False]))
+    fitted = Fitted(alone, ("linear", "random forest"), False, Search(0, FOLDS), rng)
+    return fitted.predict(log10_flux[:, None]).mean(axis=1).to_numpy()
+
+
+def cross_validate(
+    examples: Examples, kind: str, repeats: int = 5, seed: int = 0, mapper: Mapper = map
+) -> pd.DataFrame:
+    """Held-out predictions: a row for each example and repeat, a column for each model."""
+    jobs = splits(examples, kind, repeats, seed)
+    return pd.concat(mapper(partial(_predict_split, examples), jobs), ignore_index=True)
+
+
+def _predict_forest(examples: Examples, split: Split) -> pd.DataFrame:
+    rng = np.random.default_rng(split.seed)
+    fitted = Fitted(training_rows(examples, split), ["random forest"], False, Search(0, FOLDS), rng)
+    return described(examples, split, fitted.predict(examples.features[split.held_out]))
+
+
+def flux_variants(
+    examples: Examples, fluxes: pd.DataFrame, repeats: int, seed: int, mapper: Mapper = map
+) -> pd.DataFrame:
+    """The forest's scores with each source of log10 flux, on the same rows and folds."""
+    scores = []
+    for source, flux in fluxes.items():
+        features = examples.features.copy()
+        features[:, np.array(examples.names) == FLUX] = flux.reindex(
+            examples.directions
+        ).to_numpy()[:, None]
+        jobs = splits(examples, "random", repeats, seed)
+        held_out = pd.concat(
+            mapper(partial(_predict_forest, replace(examples, features=features)), jobs)
+        )
+        held_out["complete"] = examples.complete()[held_out["row"]]
+        scores.append(learner_scores(held_out).assign(flux=source))
+    return pd.concat(scores, ignore_index=True)
+
+
+def agreement(labels: Floats, predicted: Floats) -> dict[str, float]:
+    """1 − SSE/SST, the squared Pearson correlation (0 for a constant), and the RMSE."""
+    error = float(np.mean((labels - predicted) ** 2))
+    if np.ptp(labels) == 0:
+        return {"r2": np.nan, "pearson_r2": np.nan, "rmse": error**0.5}
+    pearson = np.corrcoef(labels, predicted)[0, 1] ** 2 if np.ptp(predicted) > 1e-12 else 0.0
+    return {"r2": 1 - error / float(np.var(labels)), "pearson_r2": pearson, "rmse": error**0.5}
+
+
+def score(held_out: pd.DataFrame, models: Sequence[str]) -> pd.DataFrame:
+    """Each repeat's folds are scored together, and figures are means over the repeats.
+
+    `fold_r2` scores each fold on its own, which small folds make lower and noisier.
+    """
+    rows = []
+    for (target, kind), part in held_out.groupby(["target", "folds"], sort=False):
+        for model in (name for name in models if name in part and part[name].notna().all()):
+            repeats = pd.DataFrame(
+                {
+                    repeat: agreement(one["label"].to_numpy(), one[model].to_numpy())
+                    for repeat, one in part.groupby("repeat")
+                }
+            ).T
+            folds, test = repeats[repeats.index != TEST], repeats.reindex([TEST]).iloc[0]
+            each = part[part["repeat"] != TEST].groupby(["repeat", "fold"])
+            alone = [agreement(f["label"].to_numpy(), f[model].to_numpy())["r2"] for _, f in each]
+            rows.append(
+                {"target": target, "learner": model, "folds": kind}
+                | folds.mean().to_dict()
+                | {"r2_sd": folds["r2"].std(), "fold_r2": pd.Series(alone).mean()}
+                | {"test_r2": test["r2"]}
+                | {"test_pearson_r2": test["pearson_r2"], "rows": part["row"].nunique()}
+            )
+    return pd.DataFrame(rows)
+
+
+def learner_scores(held_out: pd.DataFrame) -> pd.DataFrame:
+    """On the complete rows, as in the paper's figure 2, where there are enough to score."""
+    share = held_out.groupby("target")["complete"].transform("mean")
+    rows = held_out[held_out["complete"] | (share < 0.25)]
+    return score(rows, [*LEARNERS, "ensemble", *BASELINES])
+
+
+def strategy_scores(held_out: pd.DataFrame) -> pd.DataFrame:
+    """On every labelled row, gaps and all."""
+    models = [*STRATEGIES, "paper ensemble", "ensemble", BLIND, *BASELINES]
+    return score(held_out, models).rename(columns={"learner": "model"})
