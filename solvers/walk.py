@@ -122,7 +122,11 @@ class Walk:
                 lift *= 1024
                 continue
             if spare >= -CLOSE * pool and (t >= top or (slope > 0 and spare <= CLOSE * pool)):
-                self._last[row, sign] = t if spare <= CLOSE * pool else math.inf
+                binds = slope > 0 and spare <= CLOSE * pool
+                self._last[row, sign] = t if binds else math.inf
+                known = binds and self._solution.warm
+                if known and (direction := self.solver.backend.direction(row)) is not None:
+                    point.per_protein = direction / point.duals[row]
                 return point
             # The piece is a lower bound on P, so its root is an upper bound on the answer.
             root = t + spare / slope if slope > 0 else math.copysign(math.inf, spare)
@@ -190,6 +194,8 @@ class Walk:
     @cached_property
     def _ranging(self) -> Solver:
         backend, tuning, recovery, counts = self._options
+        # A remembered solve is no one particle's, so its recoveries are not counted as one's.
+        counts = Counter() if self._repeats else counts
         return Solver(self._program, backend, replace(tuning, algorithm="dual"), recovery, counts)
 
     def _reach(self, row: int, sign: float, lower: Floats, upper: Floats) -> float:

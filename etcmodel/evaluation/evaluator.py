@@ -21,7 +21,8 @@ from solvers.program import Floats
 if TYPE_CHECKING:
     from reframed import CBModel
 
-Item, Answer = TypeVar("Item"), TypeVar("Answer")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 MAX_CHUNK = 64  # particles, so that a lost worker loses little
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +16,7 @@ from etcmodel.study import Cache
 from solvers.backend import Tuning
 from solvers.backends import require_backend
 from solvers.problem import GROWTH, PROTEIN, Bounds, Objective
-from solvers.program import Basis, Floats, LinearProgram
+from solvers.program import Basis, Floats, LinearProgram, SolverFailure
 from solvers.walk import Walk
 
 
@@ -49,7 +50,10 @@ class ReducedEngine:
         walk.restart(None)
         (plain,) = terms(self.reduction, np.zeros((1, cone.demand.shape[0])), self._pool)
         bounds = {GROWTH: (0.0, np.inf)}
-        WalkProblem(walk, plain).optimise([Objective(GROWTH, maximise=True)], bounds)
+        counted = self._counts.copy()  # a run's counts must not depend on its number of workers
+        with suppress(SolverFailure):  # any basis will do
+            WalkProblem(walk, plain).optimise([Objective(GROWTH, maximise=True)], bounds)
+        self._counts &= counted
         return walk, walk.solver.backend.basis()
 
     def problems(self, log_burdens: Floats, pool: float) -> Iterator["WalkProblem"]:
@@ -72,7 +76,9 @@ class WalkProblem:
     def least_protein(self, bounds: Bounds) -> State | None:
         terms = self._terms
         point = self._walk.least(terms.cost, *terms.limits(bounds), min(terms.pool, 1.0))
-        return point and State(terms, point.primal, bounds, point.activity, under_pool=False)
+        if point is None:
+            return None
+        return State(terms, point.primal, bounds, point.activity, under_pool=False)
 
     def optimise(self, objectives: Sequence[Objective], bounds: Bounds) -> State | None:
         """Each walk ends on the least protein, so PROTEIN as the last objective comes free."""

@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from etcmodel.evaluation.outcomes import Status
 from solvers.program import Floats
+
+DEAD = (Status.NO_GROWTH, Status.WASHOUT, Status.INFEASIBLE)
 
 
 def residuals(predicted: Floats, observed: Floats, ceiling: NDArray[np.bool_]) -> Floats:
@@ -21,7 +24,11 @@ def residuals(predicted: Floats, observed: Floats, ceiling: NDArray[np.bool_]) -
 
 
 class Scorer:
-    """R² for each dataset, over all its observations pooled. It is NaN if they do not vary."""
+    """R² for each dataset, over all its observations pooled. It is NaN if they do not vary.
+
+    A dead culture uses no enzyme and so passes no ceiling. It explains none of a proteome either:
+    there, each abundance counts as if the dataset's mean had been predicted.
+    """
 
     def __init__(self, observations: pd.DataFrame) -> None:
         self._observed = observations["observed"].to_numpy(float)
@@ -30,10 +37,13 @@ class Scorer:
         values[self._ceiling] = np.log10(values[self._ceiling])
         names = observations["dataset"].to_numpy()
         self._starts = np.flatnonzero(np.append(True, names[1:] != names[:-1]))
-        totals = np.array([len(part) * part.var() for part in np.split(values, self._starts[1:])])
+        parts = np.split(values, self._starts[1:])
+        self._unexplained = np.concatenate([(part - part.mean()) ** 2 for part in parts])
+        totals = np.array([len(part) * part.var() for part in parts])
         self._totals = np.where(totals > 0, totals, np.nan)
 
-    def __call__(self, predicted: Floats) -> Floats:
+    def __call__(self, predicted: Floats, status: NDArray[np.int8]) -> Floats:
         """From (particle, observation) to (particle, dataset)."""
         squares = residuals(predicted, self._observed, self._ceiling) ** 2
+        squares = np.where(self._ceiling & np.isin(status, DEAD), self._unexplained, squares)
         return 1 - np.add.reduceat(squares, self._starts, axis=1) / self._totals

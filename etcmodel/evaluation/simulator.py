@@ -17,8 +17,6 @@ from etcmodel.thermal import Thermal
 from solvers.problem import PROTEIN
 from solvers.program import Floats, SolverFailure
 
-NEAR_CEILING = 0.5  # when fitting, use has a gradient only above this share of its ceiling
-
 
 class Simulator:
     def __init__(self, study: Study, settings: Settings | None = None) -> None:
@@ -53,7 +51,8 @@ class Simulator:
         ]
         shape = (len(done), len(self.observed))
         predicted = np.array([one.predicted for one in done]).reshape(shape)
-        scores = self._score(predicted)
+        status = np.array([one.status for one in done], np.int8).reshape(shape)
+        scores = self._score(predicted, status)
         extra = {}
         if Wants.PROTEIN in wants:
             extra["protein"] = np.array([one.protein for one in done]).reshape(shape)
@@ -61,7 +60,6 @@ class Simulator:
             if want | Wants.DERIVATIVES in wants:
                 matrices = (getattr(one, name).matrix() for one in done)
                 extra[name] = np.fromiter(matrices, object, len(done))
-        status = np.array([one.status for one in done], np.int8).reshape(shape)
         failed = (status == Status.FAILED).any(axis=1)
         return Outcomes(
             r2=np.where(failed, np.nan, scores.mean(axis=1)),
@@ -89,7 +87,7 @@ class _Evaluation:
         study, size = simulator.study, len(simulator.observed)
         self._thermal = Thermal(study.unfolding, study.prior.thermal(particle))
         self._derivatives = Wants.DERIVATIVES in wants
-        self._floors = None if targets is None else NEAR_CEILING * simulator.observed
+        self._floors = targets  # in a fit, use below its ceiling needs no gradient
         self.predicted, self.protein = np.full((2, size), np.nan)
         self.status = np.zeros(size, np.int8)
         self.jacobian = Jacobian(study.prior, particle, size)

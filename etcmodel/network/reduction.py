@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import scipy.sparse as sp
@@ -30,24 +31,32 @@ class Reduction:
     levels: Indices  # where each level of choices starts, and the last ends
 
     @cached_property
-    def _steps(self) -> list[tuple[slice, sp.csr_array, sp.csr_array]]:
-        """For each level: its place among the choices, and its options by burden and by atom."""
-        spans = zip(self.levels[:-1], self.levels[1:], strict=True)
-        parts = [(slice(a, b), self.options[2 * a : 2 * b]) for a, b in spans]
-        return [(span, self._by_burden(part), sp.csr_array(part.T)) for span, part in parts]
+    def _leaves(self) -> int:
+        return self.cone.demand.shape[1]
+
+    @cached_property
+    def _levels(self) -> list[tuple[slice, sp.csr_array]]:
+        """For each level: its place among the choices, and its options."""
+        return [(slice(a, b), self.options[2 * a : 2 * b]) for a, b in pairwise(self.levels)]
 
     def _by_burden(self, sums: sp.csr_array) -> sp.csr_array:
-        leaves = self.cone.demand.shape[1]
-        by_enzyme = sums[:, :leaves] @ self.cone.pool_demand.T
-        return sp.csr_array(sp.hstack((by_enzyme, sums[:, leaves:])))
+        by_enzyme = sums[:, : self._leaves] @ self.cone.pool_demand.T
+        return sp.csr_array(sp.hstack((by_enzyme, sums[:, self._leaves :])))
+
+    @cached_property
+    def _forward(self) -> list[tuple[slice, sp.csr_array]]:
+        return [(span, self._by_burden(options)) for span, options in self._levels]
+
+    @cached_property
+    def _backward(self) -> tuple[list[tuple[slice, sp.csr_array]], sp.csr_array]:
+        """What each atom takes from the columns and the options: by level, and for the leaves."""
+        atoms = sp.csr_array(sp.vstack((self.recipes, self.options)).T)
+        choices = atoms[self._leaves :]
+        return [(span, choices[span]) for span, _ in reversed(self._levels)], atoms[: self._leaves]
 
     @cached_property
     def _costs(self) -> sp.csr_array:
         return self._by_burden(self.recipes)
-
-    @cached_property
-    def _atoms(self) -> sp.csr_array:
-        return sp.csr_array(self.recipes.T)
 
     @cached_property
     def gauges(self) -> Floats:
@@ -70,7 +79,7 @@ class Reduction:
         values[:enzymes] = burdens.T
         chosen = values[enzymes:]
         second = np.empty(chosen.shape, bool)
-        for span, options, _ in self._steps:
+        for span, options in self._forward:
             a, b = (options @ values).reshape(2, -1, len(burdens))
             np.minimum(a, b, out=chosen[span])
             np.less(b, a, out=second[span])
@@ -78,22 +87,23 @@ class Reduction:
 
     def expand(self, flux: Floats, second: Indices) -> Floats:
         """The fluxes of the cone's columns, given those of the reduced ones."""
-        leaves = self.cone.demand.shape[1]
-        atoms = self._atoms @ flux
-        for span, _, options in reversed(self._steps):
-            through, taken = atoms[leaves:][span], second[span]
-            atoms += options @ np.concatenate((through * ~taken, through * taken))
-        return atoms[:leaves]
+        levels, leaves = self._backward
+        flows = np.concatenate((flux, np.zeros(self.options.shape[0])))
+        options = flows[len(flux) :]
+        for span, choices in levels:
+            through, middle = choices @ flows, span.start + span.stop
+            taken = np.multiply(through, second[span], out=options[middle : 2 * span.stop])
+            np.subtract(through, taken, out=options[2 * span.start : middle])
+        return leaves @ flows
 
     @cached_property
     def reach(self) -> Floats:
         """For each column, a bound on the flux that a unit of it gives any one reaction."""
-        leaves = self.cone.demand.shape[1]
-        atoms = sp.csr_array(sp.eye_array(leaves))  # (atom, leaf): the most that one can hold
-        for a, b in zip(self.levels[:-1], self.levels[1:], strict=True):
-            both = self.options[2 * a : 2 * b, : leaves + a] @ atoms
-            atoms = sp.vstack((atoms, both[: b - a].maximum(both[b - a :])), format="csr")
-        return (self.recipes @ atoms).max(axis=1).toarray().ravel() if leaves else np.zeros(0)
+        atoms = sp.csr_array(sp.eye_array(self._leaves))  # (atom, leaf): the most that one can hold
+        for span, options in self._levels:
+            both, count = options[:, : atoms.shape[0]] @ atoms, span.stop - span.start
+            atoms = sp.vstack((atoms, both[:count].maximum(both[count:])), format="csr")
+        return (self.recipes @ atoms).max(axis=1).toarray().ravel() if self._leaves else np.zeros(0)
 
 
 def reduce_cone(cone: Cone, exact: bool = False, cache: Cache = no_cache) -> Reduction:

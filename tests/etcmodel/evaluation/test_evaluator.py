@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from etcmodel import Evaluator
+from etcmodel.evaluation.outcomes import Status
 from etcmodel.evaluation.scores import Scorer
 from solvers import EtcflowError, Solver, SolverFailure
 
@@ -100,8 +101,11 @@ def test_scores_are_r2_and_an_abundance_is_a_ceiling():
             "ceiling": [False] * 3 + [True] * 3,
         }
     )
-    scores = Scorer(observations)(np.array([[1.0, 2.0, 4.0, 0.0, 10.0, 5.0]]))
-    assert scores[0] == pytest.approx([0.5, 0.5])
+    predicted = np.array([[1.0, 2.0, 4.0, 0.0, 10.0, 5.0], [0.0] * 6])
+    status = np.repeat([[Status.OPTIMAL], [Status.WASHOUT]], 6, axis=1)
+    living, dead = Scorer(observations)(predicted, status)
+    assert living == pytest.approx([0.5, 0.5])
+    assert dead == pytest.approx([-6.0, 0.0])
 
 
 @pytest.mark.parametrize(
