@@ -22,14 +22,13 @@ _DEVIATION = re.compile(
     r"\b(sd|s d|std|st ?dev|std ?dev|se|sem|(standard )?(deviation|error)|err|sigma)\b"
 )
 _MEAN = re.compile(r"\b(mean|avg|ave|average|of)\b")
-_REPLICATE = re.compile(
-    r"(.*?) ?(?:(?:rep|replicate|run|trial) ?(?:\d+|[a-h])|\br?\d\d?|(?<=[a-z])\d\d?| [a-h])"
-)
+_REPLICATE = re.compile(r"(.*?) ?(?:(?:rep|replicate|run|trial) ?|\br)?(\d\d?)")
 
 
 class Measured(NamedTuple):
     values: list[Column]  # one for each replicate
     deviation: Column | None
+    unit: str  # for those of them that state none
 
 
 class Series(NamedTuple):
@@ -45,7 +44,7 @@ def find_measured(
     table: Table, pattern: str, alone: bool, skip: Collection[Column]
 ) -> Measured | None:
     """Columns named by `pattern`. An observable that is `alone` also takes "SD" and "Rep 1"."""
-    means, replicates, deviations = [], [], []
+    means, deviations, replicates = [], [], {}
 
     def names_it(text: str, bare: bool) -> bool:
         joined = text.replace(" ", "")
@@ -61,25 +60,29 @@ def find_measured(
         elif _DEVIATION.search(name) and names_it(_DEVIATION.sub("", name), alone):
             deviations.append(column)
         elif numbered and names_it(numbered[1], alone and not name.isdigit()):
-            replicates.append(column)
+            replicates[column] = int(numbered[2])
     for rivals in (means, deviations):
         if len(rivals) > 1:
             raise EtcflowError(
                 f"{table.name}: {rivals[0].header!r} and {rivals[1].header!r} seem to hold the "
                 "same thing. Remove one, or number them if they are replicates (growth 1, growth 2)"
             )
+    if len(replicates) == 1 and next(iter(replicates)).name.split()[-1] == "r2":
+        replicates = {}  # the R² of the growth curve's fit
+    unit = next((column.unit for column in (*means, *replicates) if column.unit), "")
     if replicates and not (means and deviations):
-        # "growth, growth.1, growth.2" is how a data frame saves three columns of one name.
-        unnumbered = [c for c in means if any(r.header == f"{c.header}.1" for r in replicates)]
-        return Measured(unnumbered + replicates, None)
-    return Measured(means, deviations[0] if deviations else None) if means else None
+        # "growth, growth 2" and, as a data frame saves them, "growth, growth.1" are replicates all.
+        first = [c for c, n in replicates.items() if n == 1 and not c.header.endswith(".1")]
+        unnumbered = [] if first else [c for c in means if not _MEAN.search(c.name)]
+        return Measured([*unnumbered, *replicates], None, unit)
+    return Measured(means, deviations[0] if deviations else None, unit) if means else None
 
 
 def in_units(measured: Measured, factors: dict[str, float]) -> Series:
-    """A column that states no unit has that of the others."""
-    units = [column.unit for column in measured.values if column.unit in factors and column.unit]
-    if units:
-        factors = {**factors, "": factors[units[0]]}
+    if measured.unit in factors:
+        factors = {**factors, "": factors[measured.unit]}
+    elif measured.unit:
+        factors = {unit: factor for unit, factor in factors.items() if unit}
     values = np.column_stack([column.converted(factors) for column in measured.values])
     if measured.deviation is None:
         return Series(values, np.full(len(values), np.nan))

@@ -121,7 +121,7 @@ def _conditions(
     temperature: Column, dilution: Column | None, spec: DatasetSpec, used: np.ndarray
 ) -> list[Condition]:
     degrees = celsius(temperature)
-    temperature.refuse(np.isnan(degrees) & used, "is blank in a row that has a measurement")
+    temperature.refuse(np.isnan(degrees) & used, "gives no temperature for the row's measurement")
     rates = np.full(len(degrees), spec.dilution or 0.0)
     if dilution is not None:
         stated = dilution.converted(PER_HOUR)
@@ -179,7 +179,7 @@ def _abundances(
     assert measured is not None
     for column in measured.values:
         column.refuse(column.numbers() < 0, "is a negative abundance")
-    molar = any(column.unit == "mmol/gDW" for column in measured.values)
+    molar = measured.unit == "mmol/gDW"
     factors = {"mmol/gDW": 1.0} if molar else {"": 1.0, "g/gDW": 1.0, "mg/gDW": 1e-3}
     index, masses = enzyme_index(enzymes), {e.id: e.kilodaltons for e in enzymes}
     readings, strangers = [], set()

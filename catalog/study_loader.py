@@ -87,6 +87,13 @@ class _Loader:
             inputs=inputs,
             cache=self.cache,
         )
+        if spec.turnover:
+            from catalog.turnover.link import apply_turnover
+
+            keys = spec.turnover.model_dump(exclude_none=True)
+            with problems.at(f"{self.path}, turnover"):
+                study = apply_turnover(study, self.file.locate(keys.pop("table")), **keys)
+            problems.raise_any()
         return study
 
     def _models(self) -> dict[str | None, Network]:

@@ -7,9 +7,9 @@ from functools import lru_cache
 _TIMES = {"s": "s|secs?|seconds?", "min": "mins?|minutes?", "h": "h|hrs?|hours?", "d": "d|days?"}
 _DRY = r"/?g(?:dw|dcw|cdw|dryweight|biomass)?(?:-1)?"
 _UNITS = {
-    "°C": "[°o]?c|deg(?:rees?)?c|(?:degrees?)?celsius",
+    "°C": "/?[°o]?c|deg(?:rees?)?c|(?:degrees?)?celsius",
     "°F": "°f|deg(?:rees?)?f|(?:degrees?)?fahrenheit",
-    "K": "°?k|kelvins?",
+    "K": "/?°?k|kelvins?",
     **{unit: f"(?:{words})" for unit, words in _TIMES.items()},
     **{f"1/{unit}": f"1?/(?:{words})|(?:{words})-1" for unit, words in _TIMES.items()},
     "doublings/h": "(?:doublings|dbl|generations|divisions)/(?:h|hr|hour)",

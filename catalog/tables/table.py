@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, compress, islice, zip_longest
+from itertools import chain, compress, islice, pairwise, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -175,18 +175,27 @@ def _filled(row: Sequence[str]) -> int:
 
 def _named_rows(grid: Grid, keys: set[str]) -> list[int]:
     top = islice(grid.rows.items(), HEADER_SEARCH_ROWS if keys else 0)
-    return [n for n, row in top if any(keys & _keys(c) for c in row if not c[:1].isdigit())]
+    return [
+        n
+        for n, row in top
+        if _is_series(row, keys)
+        or (2 * sum(map(is_number, row)) < _filled(row) and any(keys & _keys(c) for c in row))
+    ]
+
+
+def _is_series(row: Sequence[str], keys: set[str]) -> bool:
+    """Whether the table runs across the sheet: an expected name, and then its values."""
+    name, *values = filter(None, row)
+    return bool(values and keys & _keys(name)) and all(map(is_number, values))
 
 
 def _header_row(grid: Grid, keys: set[str]) -> int:
     top = {n: _filled(row) for n, row in islice(grid.rows.items(), HEADER_SEARCH_ROWS)}
     if named := _named_rows(grid, keys):
         # A preamble may have a line such as "Temperature; see below": a header has numbers below.
-        def rank(n: int) -> tuple[bool, int]:
-            below = [grid.rows[m] for m in top if m > n and m not in named][:2]
-            return top[n] > 1 and any(map(is_number, chain(*below))), top[n]
-
-        return max(named, key=rank)
+        body = [n for n in top if not _is_units(grid.rows[n])]
+        above_numbers = {n for n, m in pairwise(body) if any(map(is_number, grid.rows[m]))}
+        return max(named, key=lambda n: (top[n] > 1 and n in above_numbers, top[n]))
     width = Counter(top.values()).most_common(1)[0][0]
     return next(n for n, filled in top.items() if filled >= max(width - 1, min(width, 2)))
 
@@ -209,18 +218,22 @@ def _tabulate(grid: Grid, keys: set[str]) -> Table:
                 f"{grid.name}, row {n} has {len(row)} cells but the header has {len(header)}: "
                 "look for a decimal comma, or a comma in text without quotation marks"
             )
-    labels = [cell for cell in header if cell]
-    if keys & _keys(labels[0]) and labels[1:] and all(map(is_number, labels[1:])):
+    if _is_series(header, keys):
         turned = dict(enumerate(zip_longest(header, *rows.values(), fillvalue=""), 1))
-        first = header.index(labels[0]) + 1
+        first = header.index(next(filter(None, header))) + 1
         series = {n: cells for n, cells in turned.items() if n > first and any(cells)}
         return Table(grid.name, turned[first], series, "column")
-    if rows and all(known_unit(cell) for cell in rows[min(rows)] if cell not in ("", "-")):
+    if rows and _is_units(rows[min(rows)]):
         units = zip_longest(header, rows.pop(min(rows)), fillvalue="")
         header = [f"{h} ({known_unit(u)})" if known_unit(u) else h for h, u in units]
     if not rows:
         raise EtcflowError(f"{grid.name} has a header but no rows")
     return Table(grid.name, header, rows)
+
+
+def _is_units(row: Sequence[str]) -> bool:
+    stated = [cell for cell in row if cell not in ("", "-")]
+    return bool(stated) and all(map(known_unit, stated))
 
 
 def _is_footnote(row: Sequence[str]) -> bool:

@@ -46,12 +46,16 @@ def why_no_answer(dataset: Dataset, condition: Condition, pool: float) -> str | 
 def check_growth(trial: Trial, pool: float) -> Iterator[Finding]:
     """`pool` is the largest that the prior allows."""
     name, rates = trial.dataset.name, trial.rates()
+    first = trial.dataset.conditions[0]
+    if pool == np.inf and (reason := why_no_answer(trial.dataset, first, pool)):
+        yield Finding(True, place_of(name), reason)
+        return
     # Conditions differ here only in maintenance, so a constant one needs a single solve.
     by_upkeep = {trial.culture.maintenance(c.celsius): c for c in trial.dataset.conditions}
     states = {upkeep: trial.fastest(condition, pool) for upkeep, condition in by_upkeep.items()}
     best = max((state[GROWTH] for state in states.values() if state), default=0.0)
     if best <= MIN_GROWTH or best > 10 * FASTEST_KNOWN:
-        reason = why_no_answer(trial.dataset, trial.dataset.conditions[0], pool)
+        reason = why_no_answer(trial.dataset, first, pool)
         reason = reason or f"the model grows at {best:.3g} 1/h: in effect, nothing limits it"
         yield Finding(True, place_of(name), reason)
         return

@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+
+from solvers.errors import EtcflowError
+from tests.study_files import small_study
+
+CELSIUS, RATES = [20, 30, 37.5], np.array([0.12, 0.36, 0.24])
+CHEMOSTAT = 'kind = "chemostat"\nobservables = { co2 = "EX_co2" }\n'
+
+
+def table(header, *columns):
+    rows = (",".join(map(str, row)) for row in zip(*columns, strict=True))
+    return "\n".join([header, *rows])
+
+
+def observed(folder, text, dataset=""):
+    return small_study(folder, table=text, dataset=dataset).observations
+
+
+SAME = {
+    "other words": table("Temp. (°C),Specific Growth Rate (h-1)", CELSIUS, RATES),
+    "kelvin": table("T (K),µ", np.add(CELSIUS, 273.15), RATES),
+    "kelvin unstated": table("T,µmax", np.add(CELSIUS, 273.15), RATES),
+    "Fahrenheit": table("temperature (°F),growth", [68, 86, 99.5], RATES),
+    "per minute": table("temp_C,rate_per_min", CELSIUS, RATES / 60),
+    "per day": table("temperature,µ [d⁻¹]", CELSIUS, RATES * 24),
+    "doublings": table("temperature,rate (doublings/h)", CELSIUS, RATES / np.log(2)),
+    "doubling time": table("temperature,Doubling time (min)", CELSIUS, 60 * np.log(2) / RATES),
+    "rate and doubling time": table("temperature,td (h),rate", CELSIUS, [6, 2, 3], RATES),
+    "unsorted": table("growth,temperature", RATES[::-1], CELSIUS[::-1]),
+    "gaps": table("temperature,growth", [*CELSIUS, 40, 42], [*RATES, "", "NA"]),
+    "beside the fit's R2": table("temperature,growth,R2,OD600", CELSIUS, RATES, [1] * 3, [2] * 3),
+    "bare replicates": table("temperature,Rep 1,Rep 2", CELSIUS, RATES - 0.01, RATES + 0.01),
+    "frame's replicates": table("temperature,mu,mu.1", CELSIUS, RATES - 0.01, RATES + 0.01),
+    "unit on the mean": table("T,mean rate (1/d),R1,R2", CELSIUS, *[RATES * 24] * 3),
+    "across the sheet": "temperature,20,30,37.5\ngrowth rate,0.12,0.36,0.24",
+    "preamble": "Temperature,see below\nStrain,K1\n\n"
+    + table("temperature,growth", CELSIUS, RATES),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_growth_tables_as_people_write_them(tmp_path, form):
+    seen = observed(tmp_path, SAME[form])
+    assert seen.temperature.tolist() == CELSIUS
+    np.testing.assert_allclose(seen.observed, RATES)
+
+
+@pytest.mark.parametrize(
+    ("text", "dataset", "message"),
+    [
+        ("Time (h),30 °C,37 °C\n0,0.1,0.1\n1,0.2,0.3", "", "optical densities over time"),
+        ("temperature,time,OD600\n30,0,0.1\n30,1,0.2", "", "slope of ln"),
+        ("temperature,doubling time\n30,90", "", "states no unit"),
+        ("temperature,doubling time (h)\n30,0", "", "row 2.*no doubling time"),
+        ("temperature,growth (1/week)\n30,1", "", "is in 1/week"),
+        ("temperature,growth\n30,0.1\n310,0.2", "", "row 3.*looks like kelvin"),
+        ("temperature (K),growth\n30,0.1", "", "looks like Celsius"),
+        ("temperature,growth\n30,0.1\n,0.2", "", "row 3.*no temperature"),
+        ("temperature,growth\n30,\n31,NA", "", "no value of growth"),
+        ("temperature,growth,rate\n30,0.1,0.2", "", "seem to hold the same"),
+        ("temperature,growth,sd\n30,0.1,-1", "", "negative deviation"),
+        ("strain,temperature,growth\nA,30,0.1\nB,30,0.2", "", "mixes experiments"),
+        ("temperature,growth\n30,0.1", "held_out = [31]", "no measurement at 31 °C"),
+        ("temperature,growth\n30,0.1", "sd = { grwth = 1 }", "unknown observable 'grwth'"),
+        ("temperature,co2\n30,1", CHEMOSTAT, "needs the key dilution"),
+        ("temperature,D,co2\n30,0.2,1", CHEMOSTAT + "dilution = 0.1", "contradicts dilution"),
+        ("temperature,co2 (g/L/h)\n30,1", CHEMOSTAT + "dilution = 0.1", "mmol/gDW/h"),
+        ("temperature,enzyme,abundance\n30,FBA1,5000", "", "outweighs the cell"),
+    ],
+)
+def test_unusable_tables_are_refused_at_the_start(tmp_path, text, dataset, message):
+    with pytest.raises(EtcflowError, match=message):
+        observed(tmp_path, text, dataset)
+
+
+def test_a_stated_deviation_comes_before_the_default(tmp_path):
+    text = "temperature,rate (1/d),SD\n20,2.4,0.24\n30,4.8,\n37,7.2,0"
+    np.testing.assert_allclose(observed(tmp_path, text, "sd = 0.05").sd, [0.01, 0.05, 0.05])
+
+
+def test_replicates_give_the_error_of_their_mean(tmp_path):
+    text = table(
+        "temperature,growth", [*CELSIUS, *CELSIUS, 40], [*RATES - 0.01, *RATES + 0.01, 0.1]
+    )
+    seen = observed(tmp_path, text, "sd = 0.5")
+    np.testing.assert_allclose(seen.observed, [*RATES, 0.1])
+    np.testing.assert_allclose(seen.sd, [0.01, 0.01, 0.01, 0.01 * np.sqrt(2)])
+
+
+def test_a_doubling_times_deviation_is_carried_over(tmp_path):
+    seen = observed(tmp_path, "temperature,doubling time (min),sd\n30,120,12")
+    assert seen.sd[0] == pytest.approx(0.1 * seen.observed[0])
+
+
+def test_an_assumed_deviation_and_a_gap_are_noted(tmp_path):
+    notes = " ".join(small_study(tmp_path, table=SAME["gaps"]).notes)
+    assert "assumed to be 0.018" in notes
+    assert "left out: 5, 6" in notes
+
+
+def test_rows_and_columns_can_be_chosen(tmp_path):
+    text = "strain,heat,speed\nA,30,0.1\nB,30,0.2"
+    keys = 'where = { strain = "B" }\ncolumns = { temperature = "heat", growth = "speed" }'
+    (seen,) = small_study(tmp_path, table=text, dataset=keys).datasets[0].observations
+    assert (seen.value, seen.origin) == (0.2, f"{tmp_path / 'd.csv'}, row 3")
+
+
+def test_each_row_can_have_its_dilution_rate(tmp_path):
+    text = "temperature,dilution rate (1/h),CO2,CO2 sd\n30,0.2,5,0.5\n30,0.1,2.5,0.1"
+    seen = observed(tmp_path, text, CHEMOSTAT)[["dilution", "observed", "sd"]]
+    assert seen.to_numpy().tolist() == [[0.1, 2.5, 0.1], [0.2, 5, 0.5]]
+
+
+def test_abundances_become_masses_with_log_deviations(tmp_path):
+    text = "T,gene,abundance (mmol/gDW),sd\n30,fba1,1e-4,1e-5\n30,TDH3,0,\n30,ACT1,1e-3,\n35,FBA1,2e-4,"
+    seen = observed(tmp_path, text)
+    assert seen.observable.tolist() == ["FBA1", "FBA1"]
+    assert seen.ceiling.all()
+    np.testing.assert_allclose(seen.observed, [40e-4, 80e-4])
+    np.testing.assert_allclose(seen.sd, [0.1 / np.log(10), 0.3])

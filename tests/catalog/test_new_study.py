@@ -1,0 +1,104 @@
+import math
+import shutil
+
+import pytest
+
+import catalog
+from catalog.new_study import new_study
+from catalog.study_medium import parse_medium
+from etcmodel.checks import check_study
+from solvers.errors import EtcflowError
+from tests.study_files import DEMO, GROWTH, edit
+
+
+def make(folder, growth=GROWTH, **options):
+    (folder / "rates.csv").write_text(growth)
+    if not (folder / "model.json").exists():
+        shutil.copy(DEMO / "model.json", folder)
+    return new_study(folder / "model.json", folder / "rates.csv", folder / "study", **options)
+
+
+def means(study):
+    return dict(zip(study.prior.names, study.prior.mean.round(2), strict=True))
+
+
+def test_two_files_give_a_sound_study_that_can_be_moved(tmp_path):
+    (tmp_path / "a").mkdir()
+    make(tmp_path / "a")
+    study = catalog.load_study(shutil.move(tmp_path / "a", tmp_path / "b") / "study")
+    assert check_study(study) == []
+    assert (means(study)["FBA1_Tm"], means(study)["FBA1_Topt"]) == (321.65, 305.85)
+    assert "saturation" not in study.prior.names
+    assert any("read from the fitted data" in note for note in study.notes)
+
+
+def test_a_stated_best_temperature_is_not_blamed_on_the_data(tmp_path):
+    study = catalog.load_study(make(tmp_path, best_celsius=35).path)
+    assert means(study)["FBA1_Topt"] == 310.85
+    assert not any("fitted data" in note for note in study.notes)
+
+
+def test_growth_out_of_reach_gets_a_fitted_saturation(tmp_path):
+    study = catalog.load_study(make(tmp_path, GROWTH.replace("0.33", "0.9")).path)
+    assert study.prior.names[-1] == "saturation"
+    assert 2 < study.prior.mean[-1] < 3
+    assert not any(finding.error for finding in check_study(study))
+
+
+def test_protein_is_not_proposed_for_a_lack_of_glucose(tmp_path):
+    study = catalog.load_study(make(tmp_path, medium="glucose=1").path)
+    assert "saturation" not in study.prior.names
+    assert "the bound of -1 on glucose" in check_study(study)[0].message
+
+
+def test_the_users_edits_are_never_overwritten(tmp_path):
+    path = make(tmp_path).path
+    assert make(tmp_path).path == path
+    edit(path.parent, "prior.csv", "321.65", "320")
+    before = {file: file.read_text() for file in path.parent.iterdir()}
+    with pytest.raises(EtcflowError, match=r"prior\.csv exists"):
+        make(tmp_path, medium="oxygen=0")
+    assert {file: file.read_text() for file in path.parent.iterdir()} == before
+
+
+def test_bad_input_leaves_no_folder(tmp_path):
+    with pytest.raises(EtcflowError, match="did you mean 'glucose'"):
+        make(tmp_path, medium="glucos=10")
+    assert not (tmp_path / "study").exists()
+
+
+def test_enzyme_tables_merge_in_order(tmp_path):
+    measured, predicted = tmp_path / "measured.csv", tmp_path / "predicted.csv"
+    measured.write_text("UniProt,peptide,Tm\nFBA1,AAK,55\nFBA1,GGR,55\nOTHER,K,60\n")
+    predicted.write_text("gene,Tm,Tm sd,T90,Topt\nFBA1,330,6,340,310\nTPI1,325,6,328,\n")
+    study = catalog.load_study(make(tmp_path, enzymes=[measured, predicted]).path)
+    assert [means(study)[n] for n in ("FBA1_Tm", "FBA1_Topt", "TPI1_Tm")] == [328.15, 310, 325]
+    gaps = dict(zip((e.id for e in study.enzymes), study.unfolding.melting_gap, strict=True))
+    assert math.isnan(gaps["FBA1"]) and gaps["TPI1"] == 3
+    assert study.measured_tm == {"FBA1"}
+
+
+def test_rows_that_disagree_are_refused(tmp_path):
+    (tmp_path / "tm.csv").write_text("enzyme,Tm\nFBA1,55\nFBA1,56\n")
+    with pytest.raises(EtcflowError, match="rows 2, 3: FBA1 is repeated with different values"):
+        make(tmp_path, enzymes=[tmp_path / "tm.csv"])
+
+
+def test_a_models_text_stays_text(tmp_path):
+    edit(tmp_path, "model.json", "FBA1", "=1+1")
+    edit(tmp_path, "model.json", '"name": "glucose",', r'"name": "sugar\"\npool = 9",')
+    path = make(tmp_path, medium="EX_glc=20").path
+    assert "\n'=1+1,'=1+1," in path.with_name("prior.csv").read_text()
+    study = catalog.load_study(path)
+    assert "=1+1_Tm" in study.prior.names
+    assert study.datasets[0].network.pool == 0.08
+
+
+def test_media(tmp_path):
+    expected = {"1,2-propanediol": 10.5, "oxygen": 0, "1808": 2, "EX_nh4": math.inf}
+    assert parse_medium("1,2-propanediol=10.5, oxygen = 0,1808=2,EX_nh4") == expected
+    (tmp_path / "medium.csv").write_text("Nutrient;Uptake (mmol/gDW/h)\nglucose;10,5\n")
+    assert parse_medium(str(tmp_path / "medium.csv")) == {"glucose": 10.5}
+    for text in ("glucose=10,5", "glucose=10,5,oxygen=0", "glucose=lots"):
+        with pytest.raises(EtcflowError, match="expected NAME=LIMIT"):
+            parse_medium(text)

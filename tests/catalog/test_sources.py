@@ -1,0 +1,98 @@
+import hashlib
+import socket
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import luigi
+import pytest
+
+from catalog import sources
+from catalog.study_sources import built_in_studies, public_files
+from solvers.errors import EtcflowError
+from tasks.studies import FetchData
+
+CONTENT = b"temperature,growth\n20,0.1\n"
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """The one file of the data folder `toy`, as a local server has it."""
+    published = tmp_path / "www/lab/repo/abc/a b [1].csv"
+    published.parent.mkdir(parents=True)
+    published.write_bytes(CONTENT)
+    digest = hashlib.sha256(CONTENT).hexdigest()
+    (tmp_path / "toy.tsv").write_text(
+        "file\trepository\tcommit\tpath\tsha256\tlicence\tcredit\n"
+        f"sub/rates.csv\tlab/repo\tabc\ta b [1].csv\t{digest}\tMIT\tnobody\n"
+    )
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "www")
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setattr(sources, "HOST", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(sources, "REGISTRY", tmp_path)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("ETCFLOW_DATA", raising=False)
+        monkeypatch.chdir(tmp_path)
+        yield published
+        server.shutdown()
+
+
+def test_downloads_once_into_the_working_folder(served, tmp_path):
+    path = sources.fetch("toy", "sub/rates.csv")
+    assert path == tmp_path / "data/toy/sub/rates.csv"
+    assert path.read_bytes() == CONTENT
+    served.unlink()
+    assert sources.fetch("toy", "sub/rates.csv") == path
+
+
+def test_a_wrong_download_is_not_kept(served, tmp_path):
+    served.write_bytes(b"something else")
+    with pytest.raises(EtcflowError, match="wrong checksum"):
+        sources.fetch("toy", "sub/rates.csv")
+    assert not list((tmp_path / "data/toy/sub").iterdir())
+
+
+def test_an_edited_copy_is_refused_and_left_alone(served):
+    path = sources.fetch("toy", "sub/rates.csv")
+    path.write_text("my edit")
+    with pytest.raises(EtcflowError, match="differs from the published file"):
+        sources.fetch("toy", "sub/rates.csv")
+    assert path.read_text() == "my edit"
+
+
+def test_offline_error_names_file_address_and_place(served, tmp_path, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setattr(sources, "HOST", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        with pytest.raises(EtcflowError, match="cannot be reached") as error:
+            sources.fetch("toy", "sub/rates.csv")
+    assert f"{sources.HOST}/lab/repo/abc/a%20b%20%5B1%5D.csv" in str(error.value)
+    assert str(tmp_path / "data/toy/sub/rates.csv") in str(error.value)
+
+
+def test_a_file_gone_from_the_server(served):
+    served.unlink()
+    with pytest.raises(EtcflowError, match="answered 404"):
+        sources.fetch("toy", "sub/rates.csv")
+
+
+def test_fetch_data_fills_the_named_folder(served, tmp_path, monkeypatch):
+    monkeypatch.setenv("ETCFLOW_DATA", str(tmp_path / "staged"))
+    assert luigi.build([FetchData(study="toy")], local_scheduler=True)
+    assert (tmp_path / "staged/toy/sub/rates.csv").read_bytes() == CONTENT
+
+
+def test_a_studys_downloads_are_known_without_downloading(tmp_path, monkeypatch):
+    monkeypatch.setenv("ETCFLOW_DATA", str(tmp_path))
+    counts = {name: len(public_files(name)) for name in built_in_studies()}
+    assert counts == {"demo": 0, "ecoli": 3, "yeast": 6, "yeast-omics": 8}
+    assert not list(tmp_path.iterdir())
+
+
+def test_every_registered_checksum_is_the_published_files(shared_dir):
+    files = public_files("all")
+    assert len(files) > 50
+    for folder, file in files:
+        path = shared_dir / "data" / folder / file
+        assert sources.checksum(path) == sources.source(folder, file).sha256

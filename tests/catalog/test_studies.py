@@ -1,0 +1,75 @@
+"""The built-in studies."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import catalog
+from catalog.new_study import new_study
+from catalog.particles import read_particles
+from catalog.studies.demo.simulate import simulate
+from etcmodel import Evaluator
+from etcmodel.checks import check_study
+from tests.study_files import DEMO
+
+
+def test_the_demos_tables_are_what_its_script_simulates():
+    for name, table in simulate().items():
+        pd.testing.assert_frame_equal(
+            pd.read_csv(DEMO / name, comment="#"), table, atol=1e-3, check_names=False
+        )
+
+
+def test_the_demos_truth_fits_and_ferments_when_hot(demo):
+    result = Evaluator(demo).evaluate(read_particles(DEMO / "truth.csv", demo))
+    assert result.scores.r2[0] > 0.98
+    ethanol = result.predictions.query("observable == 'ethanol'").predicted.tolist()
+    assert ethanol[0] == pytest.approx(0, abs=1e-6) and ethanol[-1] > 5
+    assert all(dataset.synthetic for dataset in demo.datasets)
+    assert check_study(demo) == []
+
+
+def test_yeast_is_the_papers_study(yeast):
+    celsius = {d.name: [c.celsius for c in d.conditions] for d in yeast.datasets}
+    assert celsius == {
+        "aerobic": [16, 22, 26, 29, 34, 37, 40, 42],
+        "anaerobic": [5, 15, 26.3, 30, 33, 35, 37.5, 40],
+        "chemostat": [30, 36, 37, 37.5, 38, 38.5],
+    }
+    held_out = yeast.dataset("anaerobic").held_out
+    assert [o.value for o in held_out] == [0.03, 0.115, 0.167, 0.379, 0.258]
+    assert (len(yeast.enzymes), len(yeast.measured_tm)) == (764, 265)
+    assert {"ERG1", "ADE5,7"} <= {enzyme.gene for enzyme in yeast.enzymes}
+    assert yeast.inputs == catalog.study_inputs("yeast")
+    assert check_study(yeast) == []
+
+
+def test_yeast_omics(data_dir):
+    seen = catalog.load_study("yeast-omics").observations
+    hot = seen.query("dataset == 'exchanges' and temperature == 38").set_index("observable")
+    assert hot.observed.round(1).to_dict() == {
+        "glucose": 7.8,
+        "oxygen": 7.5,
+        "co2": 15.1,
+        "ethanol": 10.7,
+    }
+    proteome = seen[seen.dataset == "proteome"]
+    assert proteome.ceiling.all()
+    assert (proteome.observable.value_counts() == 4).sum() == 433
+    assert proteome.groupby("temperature")["observed"].sum().between(0.1, 0.3).all()
+
+
+def test_ecoli_is_what_new_study_makes(data_dir, tmp_path):
+    made = new_study(
+        "public:models/eciML1515_batch.mat",
+        "public:turnover/ecoli_growth_vs_temperature_minimal.csv",
+        tmp_path,
+        enzymes=["public:turnover/leuenberger_ecoli_tm.csv"],
+    )
+    own, built_in = catalog.load_study(made.path), catalog.load_study("ecoli")
+    assert own.prior.names == built_in.prior.names
+    np.testing.assert_allclose(own.prior.mean, built_in.prior.mean, atol=1e-3)
+    np.testing.assert_array_equal(own.prior.sd, built_in.prior.sd)
+    pd.testing.assert_frame_equal(own.observations, built_in.observations)
+    assert len(built_in.measured_tm) == 392
+    assert not any(finding.error for finding in check_study(built_in))
