@@ -23,7 +23,9 @@ class Optimality:
 
     def feasible(self, primal: Floats, lower: Floats, upper: Floats) -> Floats | None:
         """Column values then row activities, if they are within their bounds."""
-        values = np.concatenate((primal, self._by_row @ primal))
+        # Rows must hold without the columns' own excess, which a large entry would magnify.
+        within = np.minimum(np.maximum(primal, lower[: len(primal)]), upper[: len(primal)])
+        values = np.concatenate((primal, self._by_row @ within))
         excess = np.maximum(lower - values, values - upper)
         if excess.max() <= TOLERANCE:  # false for NaN
             return values

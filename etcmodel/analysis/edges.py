@@ -1,0 +1,67 @@
+"""Particles on the edge of washout or of growth, where a solver's verdict is least sure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from etcmodel.evaluation.culture import Culture
+from etcmodel.evaluation.outcomes import Status
+from etcmodel.evaluation.simulator import Simulator
+from etcmodel.study import Condition
+from etcmodel.thermal import ZERO_CELSIUS
+from solvers.program import Floats
+
+BAND = 1e-6  # a verdict that changes when every burden moves by this share is on the edge
+HALVINGS = (52, 22, 34, 16, 28)  # from the last digit to about 1e-3 of the pool
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """`turn` picks the condition, how near the edge to go, and which side to end on."""
+
+    turn: int
+    particle: Floats
+
+    def __repr__(self) -> str:
+        return f"edge particle {self.turn}"
+
+
+def _thrives(culture: Culture, condition: Condition, particle: Floats) -> bool:
+    log_burdens = culture.log_burdens(particle, [condition])
+    (steady,) = culture.simulate([condition], log_burdens, culture.pool(particle))
+    return steady.status is Status.OPTIMAL
+
+
+def bisect_to_edge(simulator: Simulator, start: Start) -> Floats | None:
+    """Move a particle towards the opposite verdict in one condition. None if none is in reach."""
+    places = [(culture, c) for culture in simulator.cultures for c in culture.dataset.conditions]
+    rng = np.random.default_rng(start.turn)
+    culture, condition = places[rng.integers(len(places))]
+    thrives = _thrives(culture, condition, start.particle)
+    # Every enzyme melted, or every enzyme at its best.
+    near, far = start.particle, start.particle.copy()
+    above = (-20.0, -30.0) if thrives else (40.0, 0.0)
+    simulator.study.prior.thermal(far)[:, :2] = np.add(above, condition.celsius + ZERO_CELSIUS)
+    if _thrives(culture, condition, far) == thrives:
+        return None
+    for _ in range(HALVINGS[start.turn % len(HALVINGS)]):
+        middle = (near + far) / 2
+        near, far = (
+            (middle, far) if _thrives(culture, condition, middle) == thrives else (near, middle)
+        )
+    return far if rng.integers(2) else near
+
+
+def on_edge(simulator: Simulator, particle: Floats) -> NDArray[np.bool_]:
+    """For each condition, in the study's order: whether either verdict is right within BAND."""
+    found = []
+    for culture in simulator.cultures:
+        conditions, pool = culture.dataset.conditions, culture.pool(particle)
+        log_burdens = culture.log_burdens(particle, conditions)
+        sides = (culture.simulate(conditions, log_burdens + shift, pool) for shift in (-BAND, BAND))
+        found += [
+            easier.status is Status.OPTIMAL and harder.status not in (Status.OPTIMAL, Status.FAILED)
+            for easier, harder in zip(*sides, strict=True)
+        ]
+    return np.array(found, bool)

@@ -1,0 +1,156 @@
+"""Protein problems solved as written, with the pool as a row."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from etcmodel.evaluation.settings import Settings
+from etcmodel.evaluation.state import State, Terms, terms
+from etcmodel.network.cone import make_cone
+from etcmodel.network.network import Flux, Network
+from etcmodel.network.reduction import Reduction, reduce_cone
+from etcmodel.study import Cache
+from solvers import budgeted
+from solvers.backend import Tuning
+from solvers.backends import require_backend
+from solvers.budgeted import Prices
+from solvers.problem import PROTEIN, Bounds, Objective
+from solvers.program import Floats, LinearProgram
+from solvers.solver import Solver
+
+LEAST_PROTEIN = (Objective(PROTEIN),)
+POOL_STEP = 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class Posed:
+    """One condition as a program."""
+
+    program: LinearProgram
+    rows: Mapping[str, int]  # of the meters, and of PROTEIN
+    primal: Callable[[Floats], Floats]  # from the program's columns to the reduction's
+
+
+class AsWritten(ABC):
+    """An engine that hands each formulation to the solver as it stands."""
+
+    reduction: Reduction
+    presolve: bool
+
+    def __init__(self, settings: Settings, counts: Counter[str]) -> None:
+        self._settings, self._counts = settings, counts
+
+    @abstractmethod
+    def pose(self, terms: Terms, pool: float) -> Posed:
+        """Every call gives a matrix with entries in the same places."""
+
+    def problems(self, log_burdens: Floats, pool: float) -> Iterator["PooledProblem"]:
+        """One solver serves all the conditions, and is changed in place from one to the next."""
+        settings, solver = self._settings, None
+        # Dual simplex, and the solvers' own scaling, often reach no verdict where nothing grows.
+        tuning = Tuning("primal", self.presolve, scaling=False, seed=settings.solver_seed)
+        for condition in terms(self.reduction, log_burdens, pool):
+            posed = self.pose(condition, pool)
+            solver = solver or Solver(
+                posed.program,
+                settings.solver,
+                tuning,
+                settings.recovery,
+                self._counts,
+                settings.warm,
+            )
+            yield PooledProblem(self, solver, condition, posed)
+
+
+@dataclass(frozen=True, eq=False)
+class PooledProblem:
+    _engine: AsWritten
+    _solver: Solver
+    _terms: Terms
+    _posed: Posed
+
+    @property
+    def program(self) -> LinearProgram:
+        return self._solver.program
+
+    def optimise(self, objectives: Sequence[Objective], bounds: Bounds) -> State | None:
+        return self._solve(self._posed, objectives, bounds, under_pool=True)
+
+    def least_protein(self, bounds: Bounds) -> State | None:
+        """The pool sets the scale of its row, so it grows in steps until it holds the answer."""
+
+        def within(pool: float) -> State | None:
+            posed = self._engine.pose(self._terms, pool)
+            return self._solve(posed, LEAST_PROTEIN, bounds, under_pool=False)
+
+        pool = min(self._terms.pool, 1.0) * POOL_STEP or 1.0
+        if state := within(pool):
+            return state
+        if (unlimited := within(math.inf)) is None:
+            return None
+        while state is None and pool < unlimited[PROTEIN]:
+            pool *= POOL_STEP
+            state = within(pool)
+        return state or unlimited
+
+    def _solve(
+        self, posed: Posed, objectives: Sequence[Objective], bounds: Bounds, under_pool: bool
+    ) -> State | None:
+        found = budgeted.optimise(self._solver, posed.program, posed.rows, objectives, bounds)
+        if found is None:
+            return None
+        primal = np.maximum(posed.primal(found), 0.0)
+        activity = np.clip(self._terms.reduction.gauges @ primal, *self._terms.limits(bounds))
+        return State(self._terms, primal, bounds, activity, under_pool=under_pool)
+
+
+class PooledEngine(AsWritten):
+    """The reduced network, with one row more."""
+
+    presolve = False  # the reduction has done its work
+
+    def __init__(
+        self,
+        network: Network,
+        meters: Mapping[str, Flux],
+        settings: Settings,
+        cache: Cache,
+        counts: Counter[str],
+        strict: Collection[int] = (),
+    ) -> None:
+        super().__init__(settings, counts)
+        self.reduction = reduce_cone(make_cone(network, meters, strict), cache=cache)
+        if settings.shuffle:
+            self.reduction = self.reduction.shuffled(settings.shuffle)
+        rows, columns = self.reduction.matrix.shape
+        require_backend(settings.solver, rows + 1, columns)
+        self._rows = {meter: row for row, meter in enumerate(meters)} | {PROTEIN: rows}
+
+    @cached_property
+    def _pattern(self) -> sp.csc_array:
+        """The pool's entry is the last in each column that can cost anything."""
+        costs, _ = self.reduction.costs(np.ones((1, self.reduction.cone.demand.shape[0])))
+        return sp.csc_array(sp.vstack((self.reduction.matrix, costs))).sorted_indices()
+
+    def pose(self, terms: Terms, pool: float) -> Posed:
+        prices, matrix = Prices.of(terms.cost, pool), self._pattern.copy()
+        column = np.repeat(np.arange(matrix.shape[1]), np.diff(matrix.indptr))
+        in_pool = matrix.indices == self._rows[PROTEIN]
+        matrix.data = np.where(in_pool, prices.row[column], matrix.data * prices.units[column])
+        lower, upper = terms.limits({})
+        balanced, zeros = np.zeros(matrix.shape[0] - len(lower) - 1), np.zeros(matrix.shape[1])
+        program = LinearProgram(
+            matrix,
+            cost=zeros,
+            lower=zeros,
+            upper=np.where(prices.closed, 0.0, np.inf),
+            row_lower=np.concatenate((lower, balanced, [-np.inf])),
+            row_upper=np.concatenate((upper, balanced, [prices.budget])),
+        )
+        return Posed(program, self._rows, lambda found: found * prices.units)

@@ -1,0 +1,56 @@
+"""A particle's model, for users' own work in ReFramed."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from reframed import CBModel
+
+from etcmodel.evaluation.reframed_model import MG, full_model
+from etcmodel.particles import particle_array
+from etcmodel.prior import SATURATION
+from etcmodel.study import Study
+from etcmodel.thermal import ZERO_CELSIUS, Thermal
+from solvers.errors import EtcflowError
+from solvers.reframed import use_highs
+
+MELTED = 1e12  # mg/gDW for a unit of flux; solvers refuse entries much above this
+HOTTEST = 200.0  # °C
+
+
+def to_reframed(
+    study: Study, particle: pd.Series | pd.DataFrame, celsius: float, dataset: str | None = None
+) -> CBModel:
+    """The network of `dataset` (by default the first), with the particle's kcats at `celsius`.
+
+    Maintenance is fixed at its value there, and the objective is growth. A reaction whose enzyme
+    has melted away is closed. ReFramed's solver becomes checked HiGHS unless one was chosen.
+    """
+    table = particle.to_frame().T if isinstance(particle, pd.Series) else particle
+    if len(table) != 1:
+        raise EtcflowError(f"expected one particle, such as particles.iloc[0], not {len(table)}")
+    if not -ZERO_CELSIUS < celsius <= HOTTEST:
+        raise EtcflowError(f"expected a temperature in °C up to {HOTTEST:g}, not {celsius}")
+    (values,) = particle_array(table, study.prior)
+    chosen = study.datasets[0] if dataset is None else study.dataset(dataset)
+    network = chosen.network
+    if chosen.maintenance:
+        flux = chosen.maintenance.flux(celsius)
+        network = network.with_bounds({chosen.maintenance.reaction: (flux, flux)})
+
+    thermal = Thermal(study.unfolding, study.prior.thermal(values))
+    by_id = pd.Series(thermal.log_burden(np.array([celsius]))[0], [e.id for e in study.enzymes])
+    log_burden = by_id[[enzyme.id for enzyme in network.enzymes]].to_numpy()
+    burden = np.exp(np.clip(log_burden, -100, 100))
+    limiting = network.pooled | np.isfinite(network.caps)
+    melted = MG * (network.demand.T @ (burden * limiting)) > MELTED
+    network = replace(
+        network,
+        lower=np.where(melted, np.maximum(network.lower, 0), network.lower),
+        upper=np.where(melted, np.minimum(network.upper, 0), network.upper),
+        demand=network.demand.multiply(~melted).tocsr(),
+    )
+    saturation = table[SATURATION].item() if SATURATION in study.prior.names else study.saturation
+    use_highs(unless_chosen=True)
+    pool = network.pool * float(saturation)
+    return full_model(network, np.where(limiting, burden, 1.0), pool, study.name).model
