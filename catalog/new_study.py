@@ -1,5 +1,6 @@
 """A study file and a prior table, from a model and a table of growth rates."""
 
+import hashlib
 import json
 import math
 import os
@@ -13,7 +14,7 @@ import pandas as pd
 
 from catalog import measurements
 from catalog.enzyme_tables import as_text, merge_enzyme_tables
-from catalog.files import write_text
+from catalog.files import write_bytes, writing
 from catalog.sources import fetch
 from catalog.study_file import DatasetSpec
 from catalog.study_loader import load_model, load_study
@@ -48,7 +49,7 @@ def new_study(
     pool_metabolite: str | None = None,
     growth_reaction: str | None = None,
 ) -> Created:
-    """Write `into`/study.toml and prior.csv. A file that is there and differs is never replaced.
+    """Write `into`/study.toml and prior.csv. The user's own files or edits are never replaced.
 
     `enzymes` are tables of measured or predicted Tm, Topt, T90 and length; the first has priority.
     """
@@ -91,9 +92,9 @@ def new_study(
 
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch).resolve()
-        _write(draft, {"prior.csv": prior, "study.toml": text(draft, None)})
+        _write(draft, text(draft, None), prior)
         saturation = _propose_saturation(draft, notes)
-    _write(into, {"prior.csv": prior, "study.toml": text(into, saturation)})
+    _write(into, text(into, saturation), prior)
     return Created(into / "study.toml", notes)
 
 
@@ -165,13 +166,23 @@ def _render(**fields: object) -> str:
     return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(fields)
 
 
-def _write(folder: Path, texts: Mapping[str, str]) -> None:
-    for name, text in texts.items():
-        path = folder / name
-        if path.exists() and (path.is_dir() or path.read_bytes() != text.encode()):
-            raise EtcflowError(
-                f"{path} exists and is not what these options give, so it is left as it is. "
-                "Edit it, move it away, or choose another folder"
-            )
-    for name, text in texts.items():
-        write_text(folder / name, text)
+def _seal(study: bytes, prior: bytes) -> bytes:
+    digest = hashlib.sha256(study + prior).hexdigest()[:16]
+    return f"# NewStudy replaces this file and prior.csv only if unedited ({digest}).\n".encode()
+
+
+def _write(folder: Path, study: str, prior: str) -> None:
+    paths = folder / "study.toml", folder / "prior.csv"
+    texts = _seal(study.encode(), prior.encode()) + study.encode(), prior.encode()
+    with writing(folder):
+        old = [path.read_bytes() if path.exists() else None for path in paths]
+    first, _, rest = (old[0] or b"").partition(b"\n")
+    if first + b"\n" != _seal(rest, old[1] or b""):
+        for path, before, text in zip(paths, old, texts, strict=True):
+            if before not in (None, text):
+                raise EtcflowError(
+                    f"{path} exists, and the study there was edited or is not NewStudy's. "
+                    "It is left as it is: move it away, or choose another folder"
+                )
+    for path, text in zip(paths, texts, strict=True):
+        write_bytes(path, text)

@@ -25,7 +25,9 @@ def make_flux(network: Network, weights: Mapping[str, float]) -> Flux:
     return flux
 
 
-def with_settings(network: Network, culture: Culture, place: str, problems: Problems) -> Network:
+def with_settings(
+    network: Network, culture: Culture, enzymes: Sequence[Enzyme], place: str, problems: Problems
+) -> Network:
     if culture.pool is not None:
         network = replace(network, pool=culture.pool)
     seen: dict[str, str] = {}
@@ -42,7 +44,11 @@ def with_settings(network: Network, culture: Culture, place: str, problems: Prob
             network = network.with_bounds({reaction: (low, high)})
     if culture.knockouts:
         with problems.at(f"{place}knockouts"):
-            network = with_knockouts(network, culture.knockouts)
+            # The prior's table may give gene names that the model lacks.
+            by_gene = {enzyme.gene: enzyme.id for enzyme in enzymes}
+            known = {*network.reactions, *(enzyme.gene for enzyme in network.enzymes)}
+            ids = [name if name in known else by_gene.get(name, name) for name in culture.knockouts]
+            network = with_knockouts(network, ids)
     return network
 
 

@@ -129,8 +129,8 @@ class _Loader:
                 f"{place[:-1]}: a dataset's name takes letters, digits and _ . + -, "
                 f"and may not be {' or '.join(RESERVED)}"
             )
-        network = with_settings(network, self.spec, shared, problems)
-        network = with_settings(network, spec, place, problems)
+        network = with_settings(network, self.spec, enzymes, shared, problems)
+        network = with_settings(network, spec, enzymes, place, problems)
         found: dict[str, Any] = {"maintenance": None, "observations": (), "observables": {}}
         with problems.at(f"{place if spec.maintenance else shared}maintenance"):
             maintenance = spec.maintenance or self.spec.maintenance

@@ -81,7 +81,8 @@ class NewStudy(Task):
         try:
             _check(created.path)
         except EtcflowError as error:
-            raise EtcflowError(f"{error}\nEdit {created.path}, then run CheckStudy") from None
+            advice = f"Repeat this with other options, such as --medium, or edit {created.path}"
+            raise EtcflowError(f"{error}\n{advice}") from None
 
     def summary(self) -> str:
         study = shlex.quote(str(self.into / "study.toml"))

@@ -18,7 +18,8 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     return {
         mark
         for mark in ".,"
-        if re.search(
+        if mark in text
+        and re.search(
             rf"^[+−-]?(?!{_GROUPED.format(mark)}$)\d*[{mark}]\d+(?:[eE][+-]?\d+)?$", text, re.M
         )
     }

@@ -179,8 +179,12 @@ def _named_rows(grid: Grid, keys: set[str]) -> list[int]:
         n
         for n, row in top
         if _is_series(row, keys)
-        or (2 * sum(map(is_number, row)) < _filled(row) and any(keys & _keys(c) for c in row))
+        or (_is_words(row[:50]) and any(keys & _keys(cell) for cell in row))
     ]
+
+
+def _is_words(row: Sequence[str]) -> bool:
+    return 2 * sum(map(is_number, row)) <= max(_filled(row) - 1, 0)
 
 
 def _is_series(row: Sequence[str], keys: set[str]) -> bool:

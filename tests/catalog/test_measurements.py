@@ -113,7 +113,7 @@ def test_each_row_can_have_its_dilution_rate(tmp_path):
 
 
 def test_abundances_become_masses_with_log_deviations(tmp_path):
-    text = "T,gene,abundance (mmol/gDW),sd\n30,fba1,1e-4,1e-5\n30,TDH3,0,\n30,ACT1,1e-3,\n35,FBA1,2e-4,"
+    text = "T,gene,abundance (mmol/gDW),sd\n30,fba1,1e-4,1e-5\n30,TDH3,0\n30,ACT1,1\n35,FBA1,2e-4"
     seen = observed(tmp_path, text)
     assert seen.observable.tolist() == ["FBA1", "FBA1"]
     assert seen.ceiling.all()

@@ -53,10 +53,11 @@ def test_protein_is_not_proposed_for_a_lack_of_glucose(tmp_path):
 
 def test_the_users_edits_are_never_overwritten(tmp_path):
     path = make(tmp_path).path
-    assert make(tmp_path).path == path
-    edit(path.parent, "prior.csv", "321.65", "320")
+    make(tmp_path, medium="oxygen=2", best_celsius=31)
+    assert '"EX_o2" = 2.0' in path.read_text()
+    edit(path.parent, "prior.csv", "322.65", "320")
     before = {file: file.read_text() for file in path.parent.iterdir()}
-    with pytest.raises(EtcflowError, match=r"prior\.csv exists"):
+    with pytest.raises(EtcflowError, match=r"was edited"):
         make(tmp_path, medium="oxygen=0")
     assert {file: file.read_text() for file in path.parent.iterdir()} == before
 

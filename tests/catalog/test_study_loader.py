@@ -166,3 +166,10 @@ def test_cold_and_heat_adapted_organisms_unfold_through_tm(tmp_path, best):
         assert (below > 0.9).all() and (above < 0.1).all()
     cold, near_best, hot = Evaluator(study).run(study.prior.mean[None]).predicted[0]
     assert near_best > 0.4 > 0.75 * near_best > cold > hot == 0
+
+
+def test_a_knockout_by_the_priors_gene_name(tmp_path):
+    (tmp_path / "prior.csv").write_text("enzyme,gene,Tm\nFBA1,aldA,320\n")
+    head = HEAD + 'prior = { table = "prior.csv", best_celsius = 30 }\n'
+    network = small_study(tmp_path, 'knockouts = ["aldA"]', head=head).datasets[0].network
+    assert network.upper[network.column("FBA")] == 0
