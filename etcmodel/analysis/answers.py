@@ -1,0 +1,59 @@
+"""The enzyme analyses that every run gets."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.analysis.causes import drop_causes
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.enzyme_curves import enzyme_curves
+from etcmodel.analysis.growth_curve import cardinal_temperatures, growth_curve
+from etcmodel.analysis.identifiability import constrained_directions, constrained_parameters
+from etcmodel.analysis.limiting import limiting_enzymes
+from etcmodel.analysis.next_measurement import next_measurements
+from etcmodel.analysis.selection import SAMPLE
+from etcmodel.analysis.survey import survey
+
+MEMBERS = 128  # enough for a 5th and a 95th percentile
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Each table's `attrs` has the ensemble's size, and whether its members are independent."""
+
+    growth_curve: pd.DataFrame
+    cardinal_temperatures: pd.DataFrame
+    limiting_enzymes: pd.DataFrame
+    drop_causes: pd.DataFrame
+    enzyme_curves: pd.DataFrame
+    constrained_parameters: pd.DataFrame
+    constrained_directions: pd.DataFrame
+    next_measurements: pd.DataFrame
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def answer(ensemble: Ensemble) -> Answers:
+    surveys, few = survey(ensemble), ensemble.thinned(SAMPLE)
+    cardinal = cardinal_temperatures(surveys)
+    optima = cardinal.loc[cardinal["quantity"] == "optimum", "median"]
+    causes = [
+        # An ensemble that grows nowhere has no optimum, and no drop from any temperature.
+        drop_causes(few, s.dataset.name, s.stops, np.nan_to_num(optimum, nan=s.stops[0]))
+        for s, optimum in zip(surveys, optima, strict=True)
+    ]
+    answers = Answers(
+        growth_curve(surveys),
+        cardinal,
+        limiting_enzymes(surveys),
+        pd.concat(causes, ignore_index=True),
+        enzyme_curves(ensemble, surveys[0].grid),
+        constrained_parameters(ensemble),
+        constrained_directions(few),
+        next_measurements(ensemble, surveys),
+    )
+    for table in answers.tables().values():
+        table.attrs = {"members": len(ensemble), "independent": ensemble.independent}
+    return answers

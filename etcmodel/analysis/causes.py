@@ -1,0 +1,81 @@
+"""The drop in growth from its optimum, split into unfolding, catalytic rate and maintenance."""
+
+from functools import partial
+from itertools import permutations, product
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.analysis.ensemble import Ensemble, batch_culture, growth_rates, interval
+from etcmodel.evaluation.simulator import Simulator
+from etcmodel.study import Condition
+from etcmodel.thermal import Thermal
+from solvers.program import Floats
+
+CAUSES = ("unfolding", "rate", "maintenance")
+
+
+def drop_causes(ensemble: Ensemble, dataset: str, celsius: Floats, optimum: float) -> pd.DataFrame:
+    """A row for each temperature and cause, and one for their total, in 1/h.
+
+    Each cause is moved from its state at `optimum` to its state at the temperature. Its part is
+    the growth lost by that, averaged over the six orders of moving them (its Shapley value), so
+    the parts sum to the total in every member, and so do their means. A part is negative where
+    the cause eases. `alone` is the median growth with only that cause moved.
+    """
+    ensemble.study.dataset(dataset)
+    celsius = np.asarray(celsius, float)
+    corners = np.array(ensemble.map(partial(_corners, dataset, celsius, optimum)))
+    tables = []
+    for k, temperature in enumerate(celsius):
+        solved = ~np.isnan(corners[:, k]).any(axis=(1, 2, 3))
+        growth = corners[solved, k] if solved.any() else np.full((1, 2, 2, 2), np.nan)
+        parts = np.column_stack((_shapley(growth), growth[:, 0, 0, 0] - growth[:, 1, 1, 1]))
+        alone = growth[:, [1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 1]]
+        columns = {
+            "dataset": dataset,
+            "optimum": optimum,
+            "temperature": temperature,
+            "cause": [*CAUSES, "total"],
+            "mean": parts.mean(axis=0),
+            **interval(parts),
+            "alone": np.median(alone, axis=0),
+            "members": solved.sum(),
+            "failed": (~solved).sum(),
+        }
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _shapley(growth: Floats) -> Floats:
+    """From (member, 2, 2, 2), where 1 means that a cause has moved, to (member, cause)."""
+    orders, by_corner = list(permutations(range(len(CAUSES)))), np.moveaxis(growth, 0, -1)
+    parts = np.zeros((len(growth), len(CAUSES)))
+    for order in orders:
+        moved = [0] * len(CAUSES)
+        for cause in order:
+            before = by_corner[tuple(moved)]
+            moved[cause] = 1
+            parts[:, cause] += before - by_corner[tuple(moved)]
+    return parts / len(orders)
+
+
+def _corners(
+    dataset: str, celsius: Floats, optimum: float, simulator: Simulator, particle: Floats
+) -> Floats:
+    culture, study = batch_culture(simulator, dataset), simulator.study
+    thermal = Thermal(study.unfolding, study.prior.thermal(particle))
+    every = np.append(optimum, celsius)
+    native, rate = thermal.log_native(every), thermal.log_rate(every)
+    upkeep = [culture.maintenance(t) for t in every]
+    corners = [
+        (k * unfolds, k * slows, upkeep[k * costs])
+        for k in range(1, len(every))
+        for unfolds, slows, costs in product((0, 1), repeat=len(CAUSES))
+    ]
+    distinct = list(dict.fromkeys(corners))
+    log_burdens = np.array([-(native[a] + rate[b]) for a, b, _ in distinct])
+    conditions, fluxes = [Condition(optimum)] * len(distinct), [flux for *_, flux in distinct]
+    results = culture.simulate(conditions, log_burdens, culture.pool(particle), fluxes)
+    growth = dict(zip(distinct, growth_rates(results), strict=True))
+    return np.reshape([growth[corner] for corner in corners], (len(celsius), 2, 2, 2))

@@ -1,0 +1,55 @@
+"""Predicted growth over temperature, its optimum and its upper limit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.analysis.ensemble import growth_sd, interval, prefixed
+from etcmodel.analysis.survey import Survey
+
+CARDINAL = ("optimum", "peak_growth", "upper_limit")
+
+
+def growth_curve(surveys: Sequence[Survey]) -> pd.DataFrame:
+    """A row for each dataset and temperature, in 1/h.
+
+    `low` to `high` holds 90% of the members. `measured_low` to `measured_high` adds the dataset's
+    noise, and is the one to hold a new measurement against.
+    """
+    tables = []
+    for survey in surveys:
+        noisy = interval(survey.growth, growth_sd(survey.dataset))
+        measured = {end: np.maximum(noisy[end], 0) for end in ("low", "high")}
+        fitted = [condition.celsius for condition in survey.dataset.conditions]
+        columns = {
+            "dataset": survey.dataset.name,
+            "temperature": survey.grid,
+            **interval(survey.growth),
+            **prefixed("measured", measured),
+            "extrapolated": (survey.grid < min(fitted)) | (survey.grid > max(fitted)),
+            "growing": (survey.growth > 0).sum(axis=0),
+            "failed": np.isnan(survey.growth).sum(axis=0),
+            "members": len(survey.growth),
+        }
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
+
+
+def cardinal_temperatures(surveys: Sequence[Survey]) -> pd.DataFrame:
+    """For each dataset: the optimum (°C), the growth there (1/h) and the upper limit (°C).
+
+    The upper limit is where a member's growth falls to 1% of its peak. `members` counts those
+    that have the quantity: one that grows nowhere has no optimum.
+    """
+    tables = []
+    for survey in surveys:
+        columns = {
+            "dataset": survey.dataset.name,
+            "quantity": CARDINAL,
+            **interval(survey.cardinal),
+            "members": np.isfinite(survey.cardinal).sum(axis=0),
+            "failed": np.isnan(survey.cardinal[:, 1]).sum(),
+        }
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,137 @@
+"""Which parameters the data constrain, and in how many directions."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtr, chdtrc, ndtr, ndtri
+
+from etcmodel.analysis.ensemble import Ensemble, enzyme_table, interval, prefixed
+from etcmodel.evaluation.outcomes import Wants
+from etcmodel.prior import SATURATION, THERMAL, Prior
+from etcmodel.study import Study
+from solvers.program import Floats
+
+FALSE_ALARM = 0.05  # the chance that any unconstrained parameter is called constrained
+FEWEST_MEMBERS = 4
+NODES = np.linspace(-8, 8, 641)  # in prior deviations
+MAD_TO_SD = 1.4826
+MOST_DIRECTIONS, LEADING = 100, 3
+
+
+def _parameter_table(study: Study) -> pd.DataFrame:
+    """Indexed by place in a particle, without placeholders' parameters and fixed ones."""
+    prior, named = study.prior, enzyme_table(study)
+    table = named.merge(pd.DataFrame({"kind": THERMAL}), how="cross")
+    table.index = (3 * named.index.to_numpy()[:, None] + np.arange(3)).ravel()
+    table["label"] = table["gene"] + " " + table["kind"]
+    for p in range(3 * prior.enzymes, len(prior.names)):
+        table.loc[p] = ["", "", False, prior.names[p], prior.names[p]]
+    table.insert(0, "parameter", np.array(prior.names)[table.index])
+    return table[prior.sd[table.index] > 0]
+
+
+def _marginals(prior: Prior) -> Floats:
+    """Each parameter's weights on NODES. Tm > Topt skews those two away from their normals."""
+    values = prior.mean[:, None] + prior.sd[:, None] * NODES
+    weights = np.tile(np.exp(-(NODES**2) / 2), (len(values), 1))
+    tm, topt = slice(0, 3 * prior.enzymes, 3), slice(1, 3 * prior.enzymes, 3)
+    sd = np.maximum(prior.sd, 1e-9)[:, None]
+    weights[tm] *= ndtr((values[tm] - prior.mean[topt, None]) / sd[topt])
+    weights[topt] *= ndtr((prior.mean[tm, None] - values[topt]) / sd[tm])
+    if prior.names[-1] == SATURATION:
+        weights[-1] *= values[-1] > 0
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _against_the_typical(z: Floats) -> Floats:
+    """Shared ancestry moves and narrows every parameter, so the typical one is the yardstick."""
+    centre = np.median(z)
+    return (z - centre) / max(1.0, MAD_TO_SD * float(np.median(np.abs(z - centre))))
+
+
+def _p_values(scores: Floats, independent: bool) -> Floats:
+    """For columns that are standard normal under the prior: has the mean or the spread moved?"""
+    n = len(scores)
+    if n < FEWEST_MEMBERS:
+        return np.ones(scores.shape[1])
+    shift, squares = scores.mean(axis=0) * np.sqrt(n), scores.var(axis=0) * n
+    if independent:
+        by_spread = 2 * np.minimum(chdtr(n - 1, squares), chdtrc(n - 1, squares))
+    else:
+        shift = _against_the_typical(shift)
+        spread = _against_the_typical(np.log(squares + 1e-12) * np.sqrt((n - 1) / 2))
+        by_spread = 2 * ndtr(-np.abs(spread))
+    return np.minimum(1.0, 2 * np.minimum(2 * ndtr(-np.abs(shift)), by_spread))
+
+
+def constrained_parameters(ensemble: Ensemble) -> pd.DataFrame:
+    """A row for each parameter, prior against ensemble, the clearest change first.
+
+    `shift` is in prior deviations. Among thousands of parameters a small ensemble narrows some
+    by chance, so `constrained` needs `p_value` below 5% divided by their number (Bonferroni).
+    """
+    prior, table = ensemble.study.prior, _parameter_table(ensemble.study)
+    kept = table.index.to_numpy()
+    weights, mean, sd = _marginals(prior)[kept], prior.mean[kept], prior.sd[kept]
+    centre = weights @ NODES
+    width = np.sqrt(weights @ NODES**2 - centre**2)
+    values = ensemble.particles[:, kept]
+    standard = (values - mean) / sd
+    below = np.cumsum(weights, axis=1) - weights / 2
+    ranks = np.array([np.interp(x, NODES, cdf) for x, cdf in zip(standard.T, below, strict=True)])
+    p_value = _p_values(ndtri(np.clip(ranks.T, 1e-15, 1 - 1e-15)), ensemble.independent)
+    fitted = pd.DataFrame(standard)
+    table = table.assign(
+        prior_mean=mean + sd * centre,
+        prior_sd=sd * width,
+        mean=values.mean(axis=0),
+        sd=sd * fitted.std().to_numpy(),
+        **interval(values),
+        shift=(standard.mean(axis=0) - centre) / width,
+        sd_ratio=fitted.std().to_numpy() / width,
+        p_value=p_value,
+        constrained=p_value < FALSE_ALARM / len(kept),
+    )
+    return table.sort_values(["p_value", "sd_ratio"], ignore_index=True)
+
+
+def constrained_directions(ensemble: Ensemble) -> pd.DataFrame:
+    """A row for each singular value of the members' Jacobians, in units of noise over prior sd.
+
+    Above 1, the data say more about that direction than the prior does. `sd_ratio` is the share
+    of the prior's deviation that a linear model would keep along it. Directions differ between
+    members, and `leading` names the parameters with most weight on average.
+    """
+    study, seen = ensemble.study, ensemble.study.observations
+    observed, ceiling = seen["observed"].to_numpy(float), seen["ceiling"].to_numpy(bool)
+    targets = np.tile(observed, (len(ensemble), 1))
+    outcomes = ensemble.evaluator.run(ensemble.particles, Wants.SCORES | Wants.DERIVATIVES, targets)
+    assert outcomes.jacobian is not None
+    count = min(len(seen), len(study.prior.names), MOST_DIRECTIONS)
+    solved = np.flatnonzero(~outcomes.failed)
+    values = np.zeros((len(solved), count)) if len(solved) else np.full((1, count), np.nan)
+    weights = np.zeros((count, len(study.prior.names)))
+    for row, member in enumerate(solved):
+        predicted, slope = outcomes.predicted[member], 1.0 * ~ceiling
+        # An abundance counts on a log scale, and only where the enzyme's use passes it.
+        passed = ceiling & (predicted > observed)
+        slope[passed] = 1 / (np.log(10) * predicted[passed])
+        live = np.flatnonzero(slope)
+        matrix = outcomes.jacobian[member][live].toarray() * study.prior.sd
+        matrix *= (slope / seen["sd"].to_numpy(float))[live, None]
+        _, singular, vectors = np.linalg.svd(matrix, full_matrices=False)
+        found = int((singular[:count] > 1e-9).sum())
+        values[row, :found] = singular[:found]
+        weights[:found] += vectors[:found] ** 2
+    labels = _parameter_table(study)["label"]
+    leading = [pd.Series(w[labels.index], labels).nlargest(LEADING) for w in weights]
+    singular_values = interval(values)
+    columns = {
+        "direction": np.arange(1, count + 1),
+        **prefixed("singular", singular_values),
+        "sd_ratio": 1 / np.sqrt(1 + singular_values["median"] ** 2),
+        "constrained": singular_values["median"] > 1,
+        "leading": [", ".join(top.index[top > 0]) for top in leading],
+        "members": len(solved),
+        "failed": len(ensemble) - len(solved),
+    }
+    return pd.DataFrame(columns)

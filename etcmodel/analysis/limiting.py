@@ -1,0 +1,47 @@
+"""Which enzymes limit growth at each temperature."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.analysis.ensemble import TOP, enzyme_table, interval, places, prefixed
+from etcmodel.analysis.survey import Survey
+
+LEAST_CONTROL = 1e-9
+COLUMNS = [
+    *("dataset", "temperature", "enzyme", "gene", "tm_measured"),
+    *("control_low", "control_median", "control_high", "share", "first", "top_five", "growing"),
+]
+
+
+def limiting_enzymes(surveys: Sequence[Survey]) -> pd.DataFrame:
+    """A row for each dataset, temperature and enzyme that has control in some growing member.
+
+    The control coefficient is the percentage that growth gains when the enzyme gets 1% faster.
+    `share` is the enzyme's mean part of all enzymes' control. `first` and `top_five` are the
+    shares of the `growing` members that rank it there. Placeholders keep their control and their
+    rank, but get no row.
+    """
+    tables = []
+    for survey in surveys:
+        named = enzyme_table(survey.study)
+        for k, celsius in enumerate(survey.stops):
+            control = survey.control[survey.stop_growth[:, k] > 0, k]
+            control = np.where(control > LEAST_CONTROL, control, 0.0)
+            table = named[control[:, named.index].any(axis=0)]
+            if not len(table):
+                continue
+            shares = control / np.maximum(control.sum(axis=1, keepdims=True), LEAST_CONTROL)
+            place = places(control, 0.0)[:, table.index]
+            table = table.assign(
+                dataset=survey.dataset.name,
+                temperature=celsius,
+                **prefixed("control", interval(control[:, table.index])),
+                share=shares[:, table.index].mean(axis=0),
+                first=(place == 1).mean(axis=0),
+                top_five=(place <= TOP).mean(axis=0),
+                growing=len(control),
+            )
+            tables.append(table.sort_values(["first", "share"], ascending=False)[COLUMNS])
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)

@@ -1,0 +1,120 @@
+"""Which measurement would shrink the ensemble's predictions most.
+
+Measuring x with noise σ removes the share cov(x, y)² / ((var x + σ²) var y) of the variance of a
+prediction y, if the two are jointly normal. Among thousands of candidates some correlate with the
+predictions by chance, so each is held against the best that shuffled members give.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from etcmodel.analysis.ensemble import Ensemble, enzyme_table, growth_sd
+from etcmodel.analysis.survey import Survey, panel_fluxes
+from etcmodel.prior_defaults import MEASURED_TM_SD
+from solvers.program import Floats
+
+GROWTH_SD = 0.01  # 1/h, where the study states none
+FLUX_ERROR, LEAST_FLUX_SD = 0.10, 0.01  # a share of the flux, and mmol/gDW/h
+ABUNDANCE_ERROR, LEAST_ABUNDANCE_SD = 0.25, 1e-6  # a share of the abundance, and g/gDW
+NEGLIGIBLE = 1e-6  # a deviation this small, in 1/h or mmol/gDW/h, is rounding
+LEAST_SIGNAL = 0.05  # the share of a measurement's variance that is not noise
+SHUFFLES, FALSE_ALARM = 99, 0.05
+FEWEST_MEMBERS = 8
+COLUMNS = [
+    *("kind", "quantity", "dataset", "temperature", "noise_sd", "ensemble_sd"),
+    *("growth_reduction", "flux_reduction", "reduction", "chance", "reliable"),
+]
+
+
+def next_measurements(ensemble: Ensemble, surveys: Sequence[Survey]) -> pd.DataFrame:
+    """A row for each candidate that the members disagree on by more than noise hides, best first.
+
+    `growth_reduction` and `flux_reduction` are the expected shares of variance removed from the
+    growth curves and from the panel's fluxes, and `reduction` is their mean. A candidate is
+    `reliable` if that passes `chance`, which the best of all reaches in 5% of shuffles.
+    """
+    solved = np.all([np.isfinite(np.hstack((s.growth, s.stop_growth))).all(1) for s in surveys], 0)
+    n = int(solved.sum())
+    if n < FEWEST_MEMBERS:
+        return pd.DataFrame(columns=COLUMNS)
+    by_flux: dict[str, list[Floats]] = {}
+    for s in surveys:
+        for f, name in enumerate(panel_fluxes(s.study, s.dataset)):
+            by_flux.setdefault(name, []).append(s.fluxes[solved, :, f])
+    kernels = {
+        "growth_reduction": _kernel([np.hstack([s.growth[solved] for s in surveys])]),
+        "flux_reduction": _kernel([np.hstack(parts) for parts in by_flux.values()]),
+    }
+    known = {name: kernel for name, kernel in kernels.items() if kernel is not None}
+    tables, blocks = zip(*_candidates(ensemble, surveys, solved), strict=True)
+    table, values = pd.concat(tables, ignore_index=True), _centred(np.hstack(blocks))
+    variance = values.var(axis=0, ddof=1)
+    signal = variance / (variance + table["noise_sd"].to_numpy() ** 2)
+    kept = signal > LEAST_SIGNAL
+    if not known or not kept.any():
+        return pd.DataFrame(columns=COLUMNS)
+    unit, signal = values[:, kept] / np.linalg.norm(values[:, kept], axis=0), signal[kept]
+
+    def reduction(kernel: Floats) -> Floats:
+        # Unrelated quantities have a squared correlation of 1 / (n − 1) on average.
+        squared = np.einsum("mc,mc->c", unit, kernel @ unit)
+        return signal * ((n - 1) * squared - 1) / (n - 2)
+
+    both, rng = np.mean(list(known.values()), axis=0), np.random.default_rng(0)
+    orders = (rng.permutation(n) for _ in range(SHUFFLES))
+    best = [reduction(both[order][:, order]).max() for order in orders]
+    table = table[kept].assign(
+        ensemble_sd=np.sqrt(variance[kept]),
+        **{name: reduction(kernel) for name, kernel in known.items()},
+        reduction=reduction(both),
+        chance=np.quantile(best, 1 - FALSE_ALARM, method="weibull"),
+    )
+    table["reliable"] = table["reduction"] > table["chance"]
+    table = table.sort_values("reduction", ascending=False, kind="stable", ignore_index=True)
+    return table.reindex(columns=COLUMNS)
+
+
+def _centred(values: Floats) -> Floats:
+    """The extreme 5% at each end are pulled in, or one stray member would correlate everything."""
+    ordered, tail = np.sort(values, axis=0), max(1, round(0.05 * len(values)))
+    clipped = np.clip(values, ordered[tail], ordered[-1 - tail])
+    return clipped - clipped.mean(axis=0)
+
+
+def _kernel(quantities: Sequence[Floats]) -> Floats | None:
+    """K, for which xᵀKx is the mean share of these quantities' variance along a unit vector x."""
+    centred = [_centred(values) for values in quantities]
+    varying = [y for y in centred if y.std(axis=0).max() > NEGLIGIBLE]
+    return np.mean([y @ y.T / (y**2).sum() for y in varying], axis=0) if varying else None
+
+
+def _candidates(
+    ensemble: Ensemble, surveys: Sequence[Survey], solved: NDArray[np.bool_]
+) -> Iterator[tuple[pd.DataFrame, Floats]]:
+    """Descriptions of measurements, and each member's value of them."""
+
+    def described(
+        kind: str, names: Sequence[str], dataset: str, celsius: Floats, noise: Floats | float
+    ) -> pd.DataFrame:
+        rows = pd.MultiIndex.from_product([celsius, names], names=["temperature", "quantity"])
+        return rows.to_frame(index=False).assign(kind=kind, dataset=dataset, noise_sd=noise)
+
+    named = enzyme_table(ensemble.study)
+    genes = list(named["gene"])
+    tm = ensemble.study.prior.thermal(ensemble.particles)[solved][:, named.index, 0]
+    yield described("Tm", genes, "", np.array([np.nan]), MEASURED_TM_SD), tm
+    for s in surveys:
+        name, sd = s.dataset.name, np.nan_to_num(growth_sd(s.dataset), nan=GROWTH_SD)
+        yield described("growth", ["growth"], name, s.grid, sd), s.growth[solved]
+        panel, use = list(panel_fluxes(s.study, s.dataset)), s.use[:, :, named.index]
+        for kind, names, array, error, least in (
+            ("flux", panel, s.fluxes, FLUX_ERROR, LEAST_FLUX_SD),
+            ("abundance", genes, use, ABUNDANCE_ERROR, LEAST_ABUNDANCE_SD),
+        ):
+            if names:
+                values = array[solved].reshape(solved.sum(), -1)
+                noise = np.maximum(error * np.sqrt((values**2).mean(axis=0)), least)
+                yield described(kind, names, name, s.stops, noise), values

@@ -1,0 +1,133 @@
+"""Which enzymes, alone and one after another, would raise growth most (Li et al. 2021)."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.analysis.ensemble import (
+    TOP,
+    Ensemble,
+    enzyme_table,
+    growth_datasets,
+    growth_sd,
+    interval,
+    places,
+    prefixed,
+)
+from etcmodel.analysis.rescue_search import CHANGES, LEAST_GAIN, Trial, growth_with, leading_gains
+from solvers.errors import EtcflowError, unknown
+from solvers.program import Floats
+
+SHIFT = 10.0  # K
+LISTED = 15
+PRIOR_DRAWS = 64
+# The data single out an enzyme only if all of these hold, and its gain could be measured.
+FEWEST_MEMBERS, LEAST_FIRST, LEAST_TOP_FIVE, LEAST_OVER_PRIOR = 12, 0.5, 0.8, 0.25
+COLUMNS = [
+    *("step", "enzyme", "gene", "tm_measured", "chosen", "singled_out"),
+    *("gain_mean", "gain_low", "gain_median", "gain_high"),
+    *("growth_low", "growth_median", "growth_high"),
+    *("first", "top_five", "prior_first", "prior_top_five"),
+    *("members", "helped", "failed", "prior_helped"),
+]
+
+
+def rescue(
+    ensemble: Ensemble,
+    celsius: float | None = None,
+    dataset: str | None = None,
+    change: str = "tm",
+    shift: float = SHIFT,
+    steps: int = 1,
+    prior_draws: int = PRIOR_DRAWS,
+) -> pd.DataFrame:
+    """A row for each step and each of its leading enzymes, by mean gain in growth (1/h).
+
+    `change` raises an enzyme's Tm by `shift` K ("tm"), moves its Tm and Topt together ("tm-topt"),
+    or sets its burden to 1 ("burden"). Step 1 changes each enzyme alone. Each later step keeps the
+    `chosen` enzymes of those before, in every member. Steps end when no enzyme helps.
+
+    `first` and `top_five` are shares of the `helped` members: those in which some enzyme raises
+    growth. The `prior_` columns say the same of prior draws. The default is the first batch
+    dataset at its hottest fitted temperature. `attrs` has the settings and the starting growth.
+    """
+    study = ensemble.study
+    data = study.dataset(dataset) if dataset else growth_datasets(study)[0]
+    if change not in CHANGES:
+        raise EtcflowError(unknown("change", change, CHANGES))
+    if change != "burden" and not (shift > 0 or (change == "tm-topt" and shift < 0)):
+        expected = "above 0" if change == "tm" else "other than 0"
+        raise EtcflowError(f"the change {change!r} needs a shift {expected} K, not {shift:g}")
+    celsius = data.conditions[-1].celsius if celsius is None else celsius
+    trial = Trial(data.name, float(celsius), change, float(shift))
+    start = np.array(ensemble.map(partial(growth_with, trial, np.array([], int))))
+    prior, noise, tables = ensemble.from_prior(prior_draws), growth_sd(data), []
+    for step in range(1, steps + 1):
+        table = _step(ensemble, prior, trial)
+        if not len(table):
+            break
+        singled_out = (
+            (ensemble.independent & (table["helped"] >= FEWEST_MEMBERS))
+            & (table["first"] >= LEAST_FIRST)
+            & (table["top_five"] >= LEAST_TOP_FIVE)
+            & (table["first"] - table["prior_first"] >= LEAST_OVER_PRIOR)
+            & (table["gain_median"] >= np.fmax(noise, LEAST_GAIN))
+        )
+        chosen = table.index == table.index[0]
+        tables.append(table.assign(step=step, chosen=chosen, singled_out=singled_out)[COLUMNS])
+        trial = replace(trial, kept=(*trial.kept, int(table.index[0])))
+    found = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
+    found.attrs = {
+        "dataset": data.name,
+        "temperature": trial.celsius,
+        "change": change,
+        "shift": trial.shift,
+        "independent": ensemble.independent,
+        "members": len(ensemble),
+        "failed": int(np.isnan(start).sum()),
+        "growth": [float(value) for value in interval(start[:, 0]).values()],
+        "noise": noise,
+    }
+    return found
+
+
+def _shares(gains: Floats) -> tuple[Floats, Floats, int]:
+    """For each enzyme, the shares that rank it first and in the top five; and of how many."""
+    place = places(gains, LEAST_GAIN)
+    helped = int((place == 1).any(axis=1).sum())
+    return (place == 1).sum(0) / max(helped, 1), (place <= TOP).sum(0) / max(helped, 1), helped
+
+
+def _step(ensemble: Ensemble, prior: Ensemble, trial: Trial) -> pd.DataFrame:
+    named = enzyme_table(ensemble.study).drop(index=list(trial.kept))
+    search = partial(leading_gains, trial, named.index.to_numpy())
+    leading = np.array(ensemble.map(search))
+    first, top_five, helped = _shares(leading)
+    if not helped:
+        return pd.DataFrame()
+    total = np.nansum(leading * (places(leading, LEAST_GAIN) <= TOP), axis=0)
+    listed = np.union1d(np.argsort(-total, kind="stable")[:LISTED], np.flatnonzero(top_five >= 0.5))
+    listed = listed[total[listed] > 0]
+    growth = np.array(ensemble.map(partial(growth_with, trial, listed)))
+    failed = np.isnan(leading).any(axis=1) | np.isnan(growth).any(axis=1)
+    if failed.all():
+        raise EtcflowError(f"the solver failed in every member at {trial.celsius:g} °C")
+    growth = growth[~failed]
+    gain = growth[:, 1:] - growth[:, :1]
+    prior_first, prior_top_five, prior_helped = _shares(np.array(prior.map(search)))
+    table = named.loc[listed].assign(
+        gain_mean=gain.mean(axis=0),
+        **prefixed("gain", interval(gain)),
+        **prefixed("growth", interval(growth[:, 1:])),
+        first=first[listed],
+        top_five=top_five[listed],
+        prior_first=prior_first[listed],
+        prior_top_five=prior_top_five[listed],
+        members=len(growth),
+        helped=helped,
+        failed=failed.sum(),
+        prior_helped=prior_helped,
+    )
+    return table.sort_values("gain_mean", ascending=False, kind="stable")

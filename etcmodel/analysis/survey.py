@@ -1,0 +1,160 @@
+"""One pass of an ensemble over temperature, from which several analyses read their answers."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from etcmodel.analysis.ensemble import (
+    Ensemble,
+    batch_culture,
+    growth_datasets,
+    growth_rates,
+    spaced,
+)
+from etcmodel.evaluation.culture import Culture, Steady
+from etcmodel.evaluation.simulator import Simulator
+from etcmodel.network.network import Flux
+from etcmodel.study import Condition, Dataset, Study
+from etcmodel.thermal import ZERO_CELSIUS
+from solvers.problem import GROWTH
+from solvers.program import Floats
+
+MOST_GRID_POINTS = 60
+FEWEST_STOPS, MOST_STOPS = 5, 10
+FINE = 0.25  # °C, the step around the optimum and the upper limit
+STOPPED = 0.01  # growth has stopped below this share of its peak
+HOTTEST = 150.0  # °C
+
+
+class _Member(NamedTuple):
+    growth: Floats
+    cardinal: tuple[float, float, float]
+    stop_growth: Floats
+    control: Floats
+    use: Floats
+    fluxes: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """Batch growth in one dataset's medium. Each array's first axis is the member.
+
+    `stops` are the few temperatures at which the whole state is read. A failed solve leaves NaN.
+    """
+
+    study: Study
+    dataset: Dataset
+    grid: Floats  # °C
+    stops: Floats  # °C
+    growth: Floats  # (member, grid)
+    cardinal: Floats  # (member, [optimum, peak growth, upper limit])
+    stop_growth: Floats  # (member, stop)
+    control: Floats  # (member, stop, enzyme): −d ln growth / d ln burden; zero without growth
+    use: Floats  # (member, stop, enzyme), in g/gDW
+    fluxes: Floats  # (member, stop, flux of `panel_fluxes`)
+
+
+def temperature_grid(study: Study) -> Floats:
+    """Whole degrees, past the measurements and on to where most enzymes begin to melt."""
+    measured = [s.condition.celsius for d in study.datasets for s in d.observations + d.held_out]
+    tm, topt, _ = np.median(study.prior.thermal(study.prior.mean), axis=0) - ZERO_CELSIUS
+    low = np.floor(min(*measured, max(0.0, topt - 20)))
+    high = np.ceil(max(max(measured) + 3, tm - 3))
+    step = np.ceil((high - low + 1) / MOST_GRID_POINTS)
+    return np.arange(low, high + step, step)
+
+
+def stop_temperatures(dataset: Dataset, grid: Floats) -> Floats:
+    """The measured temperatures, thinned if many and filled up from the grid if few."""
+    measured = np.unique([s.condition.celsius for s in dataset.observations + dataset.held_out])
+    if len(measured) < FEWEST_STOPS:
+        measured = np.union1d(measured, grid[spaced(len(grid), FEWEST_STOPS + 2)[1:-1]])
+    return measured[spaced(len(measured), MOST_STOPS)]
+
+
+def panel_fluxes(study: Study, dataset: Dataset) -> dict[str, Flux]:
+    """The panel's fluxes that this dataset's network has, growth apart."""
+    network = dataset.network
+    reactions = set(network.reactions) - {network.growth}
+    return {name: flux for name, flux in study.panel.items() if reactions.issuperset(flux)}
+
+
+def survey(ensemble: Ensemble) -> list[Survey]:
+    """One for each batch dataset."""
+    study, grid, surveys = ensemble.study, temperature_grid(ensemble.study), []
+    for dataset in growth_datasets(study):
+        stops, panel = stop_temperatures(dataset, grid), panel_fluxes(study, dataset)
+        members = ensemble.map(partial(_member, dataset.name, grid, stops, panel))
+        arrays = (np.array(column) for column in zip(*members, strict=True))
+        surveys.append(Survey(study, dataset, grid, stops, *arrays))
+    return surveys
+
+
+def _solve(culture: Culture, particle: Floats, celsius: Floats) -> list[Steady]:
+    conditions = [Condition(float(t)) for t in celsius]
+    log_burdens = culture.log_burdens(particle, conditions)
+    return culture.simulate(conditions, log_burdens, culture.pool(particle))
+
+
+def _member(
+    dataset: str,
+    grid: Floats,
+    stops: Floats,
+    panel: dict[str, Flux],
+    simulator: Simulator,
+    particle: Floats,
+) -> _Member:
+    culture = batch_culture(simulator, dataset)
+    celsius = np.union1d(grid, stops)
+    results = _solve(culture, particle, celsius)
+    growth = growth_rates(results)
+    at_stops = np.searchsorted(celsius, stops)
+    control, use = np.zeros((2, len(stops), len(simulator.study.enzymes)))
+    fluxes = np.zeros((len(stops), len(panel)))
+    for k, position in enumerate(at_stops):
+        if state := results[position].state:
+            control[k, culture.enzymes] = -state.gradient(GROWTH)[:-1] / state[GROWTH]
+            use[k, culture.enzymes] = state.enzyme_use()
+            every, column = state.fluxes(), culture.network.column
+            fluxes[k] = [sum(w * every[column(r)] for r, w in f.items()) for f in panel.values()]
+        elif np.isnan(growth[position]):
+            control[k] = use[k] = fluxes[k] = np.nan
+    cardinal = _cardinal(culture, particle, celsius, growth)
+    on_grid = growth[np.searchsorted(celsius, grid)]
+    return _Member(on_grid, cardinal, growth[at_stops], control, use, fluxes)
+
+
+def _cardinal(
+    culture: Culture, particle: Floats, celsius: Floats, growth: Floats
+) -> tuple[float, float, float]:
+    """The optimum, its growth rate and the upper limit. One failed solve makes all three NaN."""
+
+    def with_more(wanted: Floats) -> tuple[Floats, Floats]:
+        if not len(new := np.setdiff1d(wanted, celsius)):
+            return celsius, growth
+        order = np.argsort(np.append(celsius, new))
+        rates = np.append(growth, growth_rates(_solve(culture, particle, new)))
+        return np.append(celsius, new)[order], rates[order]
+
+    def between(low: int, high: int) -> Floats:
+        return np.arange(celsius[max(low, 0)], celsius[min(high, len(celsius) - 1)], FINE)
+
+    while growth[-1] > STOPPED * growth.max() and celsius[-1] < HOTTEST:
+        celsius, growth = with_more(celsius[-1] + np.arange(1.0, 5.0))
+    if growth.max() > 0:
+        best, last = int(growth.argmax()), np.flatnonzero(growth > STOPPED * growth.max())[-1]
+        celsius, growth = with_more(np.append(between(best - 1, best + 1), between(last, last + 1)))
+    peak = float(growth.max())
+    if not peak > 0:
+        return np.nan, peak, np.nan
+    # A limit on uptake can flatten the peak, and the optimum is then the plateau's middle.
+    plateau = celsius[growth >= peak * (1 - 1e-7)]
+    last = np.flatnonzero(growth > STOPPED * peak)[-1]
+    limit = np.nan
+    if last + 1 < len(celsius):
+        limit = float(
+            np.interp(STOPPED * peak, growth[[last + 1, last]], celsius[[last + 1, last]])
+        )
+    return float(plateau[0] + plateau[-1]) / 2, peak, limit

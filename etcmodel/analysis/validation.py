@@ -1,0 +1,84 @@
+"""How well a fit predicts a dataset that it never saw."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from etcmodel.analysis.ensemble import Ensemble, interval, prefixed
+from etcmodel.evaluation.scores import residuals
+from solvers.program import Floats
+
+LEFT_OUT, FITTED, PRIOR = "left out", "fitted", "prior"
+ABUNDANCE = "enzyme abundances"
+PRIOR_DRAWS = 128
+
+
+def leave_one_out(fitted: Ensemble, without: Mapping[str, Ensemble]) -> pd.DataFrame:
+    """A row for each observation and `source`: the fit that left it out, the whole fit, the prior.
+
+    `without` has, by dataset, the ensemble that was fitted to the others, on the whole study's
+    evaluator. `measured_low` to `measured_high` is the 90% interval with the measurement's noise,
+    and `covered` is 1 if it holds the observation. An abundance is a ceiling: its `error` is the
+    log10 of the factor by which use passes it, and it is covered unless the whole interval does.
+    """
+    study = fitted.study
+    others = {FITTED: _predict(fitted), PRIOR: _predict(fitted.from_prior(PRIOR_DRAWS))}
+    tables = []
+    for dataset, ensemble in without.items():
+        own = (study.observations["dataset"] == study.dataset(dataset).name).to_numpy()
+        for source, predicted in {LEFT_OUT: _predict(ensemble), **others}.items():
+            tables.append(
+                _compare(study.observations[own], predicted[:, own]).assign(source=source)
+            )
+    table = pd.concat(tables, ignore_index=True)
+    table.attrs = {"independent": fitted.independent}
+    return table
+
+
+def _predict(ensemble: Ensemble) -> Floats:
+    return ensemble.evaluator.run(ensemble.particles).predicted
+
+
+def _compare(seen: pd.DataFrame, predicted: Floats) -> pd.DataFrame:
+    observed, ceiling = seen["observed"].to_numpy(float), seen["ceiling"].to_numpy(bool)
+    model, noisy = interval(predicted), _measured(predicted, seen["sd"].to_numpy(float), ceiling)
+    covered = (noisy["low"] <= observed) & ((observed <= noisy["high"]) | ceiling)
+    return seen.drop(columns="driver").assign(
+        **model,
+        **prefixed("measured", noisy),
+        error=residuals(model["median"], observed, ceiling),
+        covered=np.where(np.isnan(model["median"]), np.nan, covered),
+        members=len(predicted),
+        failed=np.isnan(predicted).sum(axis=0),
+    )
+
+
+def _measured(predicted: Floats, sd: Floats, ceiling: NDArray[np.bool_]) -> dict[str, Floats]:
+    """An abundance's noise is a deviation of its log10."""
+    ends = np.empty((2, len(sd)))
+    for k, values in enumerate(predicted.T):
+        found = interval(np.log10(values + 1e-300) if ceiling[k] else values, sd[k])
+        ends[:, k] = found["low"], found["high"]
+    ends[:, ceiling] = 10 ** ends[:, ceiling]
+    return {"low": ends[0], "high": ends[1]}
+
+
+def validation_scores(predictions: pd.DataFrame) -> pd.DataFrame:
+    """A row for each dataset, observable and source, from the table of `leave_one_out`."""
+    ceiling = predictions["ceiling"]
+    table = predictions.assign(
+        observable=predictions["observable"].mask(ceiling, ABUNDANCE),
+        square=predictions["error"] ** 2,
+        width=(predictions["measured_high"] - predictions["measured_low"]).mask(ceiling),
+    )
+    scores = table.groupby(["dataset", "observable", "source"], sort=False).agg(
+        points=("error", "count"),
+        rms_error=("square", "mean"),
+        bias=("error", "mean"),
+        coverage=("covered", "mean"),
+        width=("width", "mean"),
+        failed=("failed", "sum"),
+    )
+    return scores.assign(rms_error=np.sqrt(scores["rms_error"])).reset_index()

@@ -1,0 +1,159 @@
+"""Predictions for an experiment that was not done, beside those for the one that was."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.analysis.ensemble import (
+    Ensemble,
+    enzyme_table,
+    growth_datasets,
+    growth_rates,
+    interval,
+    prefixed,
+    spaced,
+)
+from etcmodel.analysis.survey import temperature_grid
+from etcmodel.evaluation.culture import Culture
+from etcmodel.evaluation.simulator import Simulator
+from etcmodel.network.medium import carbon_uptake, with_knockouts, with_medium
+from etcmodel.study import Abundance, Condition, Dataset, Study
+from solvers.errors import EtcflowError, unknown
+from solvers.problem import GROWTH
+from solvers.program import Floats
+
+DEFAULT_TEMPERATURES = 25
+LEAST_GAP = 1.0  # K that Topt stays below Tm
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Enzymes go by id or gene name. Knock-outs may also be reactions or other genes."""
+
+    medium: Mapping[str, float] = field(default_factory=dict)  # uptake limits, mmol/gDW/h
+    knockouts: Sequence[str] = ()
+    tm_shifts: Mapping[str, float] = field(default_factory=dict)  # K
+    topt_shifts: Mapping[str, float] = field(default_factory=dict)  # K
+
+    def lines(self) -> list[str]:
+        return [
+            *(f"{name} uptake at most {limit:g} mmol/gDW/h" for name, limit in self.medium.items()),
+            *(f"{name} knocked out" for name in self.knockouts),
+            *(f"Tm of {name} {kelvin:+g} K" for name, kelvin in self.tm_shifts.items()),
+            *(f"Topt of {name} {kelvin:+g} K" for name, kelvin in self.topt_shifts.items()),
+        ]
+
+
+def what_if(
+    ensemble: Ensemble,
+    scenario: Scenario,
+    celsius: Sequence[float] = (),
+    dataset: str | None = None,
+) -> pd.DataFrame:
+    """A row for each condition and observable, with medians and 90% intervals.
+
+    `before_` is the dataset's own experiment, `after_` is the scenario, and `change_` is their
+    difference within each member. The default is the first batch dataset, over the temperature
+    grid. A chemostat is run at each of its dilution rates, and washout predicts zeros.
+    """
+    study, settings = ensemble.study, ensemble.evaluator.settings
+    data = study.dataset(dataset) if dataset else growth_datasets(study)[0]
+    grid = temperature_grid(study)
+    asked = np.unique(celsius if len(celsius) else grid[spaced(len(grid), DEFAULT_TEMPERATURES)])
+    dilutions = sorted({condition.dilution for condition in data.conditions})
+    conditions = [Condition(float(t), dilution) for dilution in dilutions for t in asked]
+    fluxes = (name for name, kind in data.observables.items() if not isinstance(kind, Abundance))
+    observables = list(dict.fromkeys([GROWTH, *fluxes]))
+    shifts, changed = _shifts(study, scenario), _changed(study, data, scenario)
+    predict = partial(_predict, conditions, observables)
+
+    before = after = np.array(ensemble.map(partial(predict, data.name)))
+    if scenario.lines():
+        culture = data.name if changed is data else Culture(study, changed, settings)
+        moved = Ensemble(ensemble.evaluator, _shifted(ensemble, shifts))
+        after = np.array(moved.map(partial(predict, culture)))
+    table = pd.DataFrame(conditions, columns=["temperature", "dilution"])
+    table = table.merge(pd.DataFrame({"observable": observables}), how="cross")
+    table.insert(0, "dataset", data.name)
+    for name, values in (("before", before), ("after", after), ("change", after - before)):
+        table = table.assign(**prefixed(name, interval(values.reshape(len(ensemble), -1))))
+    table = table.assign(
+        growing=(after[:, :, 0] > 0).sum(axis=0).repeat(len(observables)),
+        failed=np.isnan(after - before).sum(axis=0).ravel(),
+        members=len(ensemble),
+    )
+    fitted = data.conditions[0].celsius, data.conditions[-1].celsius
+    table["extrapolated"] = ~table["temperature"].between(*fitted)
+    table.attrs = {"scenario": scenario.lines(), "independent": ensemble.independent}
+    return table
+
+
+def _enzymes_called(study: Study, name: str) -> pd.DataFrame:
+    """A gene can stand for several enzymes, as where a model lists each complex on its own."""
+    named, folded = enzyme_table(study), name.casefold()
+    return named[
+        (named["enzyme"].str.casefold() == folded) | (named["gene"].str.casefold() == folded)
+    ]
+
+
+def _shifts(study: Study, scenario: Scenario) -> Floats:
+    shifts = np.zeros((len(study.enzymes), 3))
+    for column, wanted in enumerate((scenario.tm_shifts, scenario.topt_shifts)):
+        for name, kelvin in wanted.items():
+            found = _enzymes_called(study, name).index
+            if not len(found):
+                known = enzyme_table(study)[["gene", "enzyme"]].to_numpy().ravel()
+                raise EtcflowError(unknown("enzyme", name, dict.fromkeys(known)))
+            if shifts[found, column].any():
+                raise EtcflowError(f"{name!r} names an enzyme that has a shift already: keep one")
+            shifts[found, column] = kelvin
+    return shifts
+
+
+def _shifted(ensemble: Ensemble, shifts: Floats) -> Floats:
+    """An enzyme cannot work best above its melting point, so a falling Tm pushes Topt down."""
+    particles = ensemble.particles.copy()
+    thermal = ensemble.study.prior.thermal(particles)
+    gap = np.minimum(thermal[..., 0] - thermal[..., 1], LEAST_GAP)
+    thermal += shifts
+    thermal[..., 1] = np.minimum(thermal[..., 1], thermal[..., 0] - gap)
+    return particles
+
+
+def _changed(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
+    if not scenario.medium and not scenario.knockouts:
+        return data
+    network = with_medium(data.network, scenario.medium)
+    swapped = data.kind == "chemostat" and scenario.medium
+    if swapped and carbon_uptake(network) != carbon_uptake(data.network):
+        raise EtcflowError(
+            f"the chemostat {data.name!r} is limited by its own carbon source, and this medium has "
+            "another: ask about a batch dataset, or add such a chemostat to the study"
+        )
+    # Gene names such as ERG1 are the study's; the network has the model file's.
+    reactions = set(network.reactions)
+    for name in scenario.knockouts:
+        enzymes = [] if name in reactions else list(_enzymes_called(study, name)["enzyme"])
+        network = with_knockouts(network, enzymes or [name])
+    return replace(data, network=network)
+
+
+def _predict(
+    conditions: Sequence[Condition],
+    observables: Sequence[str],
+    culture: Culture | str,
+    simulator: Simulator,
+    particle: Floats,
+) -> Floats:
+    if isinstance(culture, str):
+        culture = next(c for c in simulator.cultures if c.dataset.name == culture)
+    log_burdens = culture.log_burdens(particle, conditions)
+    results = culture.simulate(conditions, log_burdens, culture.pool(particle))
+    values = np.repeat(growth_rates(results)[:, None], len(observables), axis=1)
+    for row, steady in zip(values, results, strict=True):
+        if steady.state:
+            row[:] = [steady.state[culture.meter_of[name]] for name in observables]
+    return values

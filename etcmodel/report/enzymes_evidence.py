@@ -1,0 +1,134 @@
+"""What the data constrain, and what to measure next."""
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.analysis import next_measurement as assumed
+from etcmodel.analysis.answers import Answers
+from etcmodel.report import style
+from etcmodel.report.enzymes_words import failed_solves, percent, related_particles
+from etcmodel.report.page import Answer, Block, Plot, Section, Table
+
+SHOWN_DIRECTIONS, OF_A_KIND, APART_CELSIUS = 30, 3, 3.0
+FLOOR = 0.01  # of the singular values' axis
+
+
+def constraint_section(answers: Answers) -> Section:
+    parameters, directions = answers.constrained_parameters, answers.constrained_directions
+    found, members = parameters[parameters["constrained"]], parameters.attrs["members"]
+    count = int(directions["constrained"].sum())
+    blocks: list[Block] = [
+        f"Near a fitted particle, the data constrain {count} combinations of the "
+        f"{len(parameters):,} parameters more than the prior does. Taken one at a time, "
+        f"{len(found)} parameters differ from their prior by more than chance gives in "
+        f"{members} particles. The others may have changed by less than this ensemble can show.",
+        *related_particles(parameters),
+        *failed_solves(int(directions["failed"].max())),
+        _constraint_plot(parameters, directions),
+    ]
+    if len(found):
+        columns = {
+            "Parameter": found["label"],
+            "Prior": _plus_minus(found["prior_mean"], found["prior_sd"]),
+            "Fitted": _plus_minus(found["mean"], found["sd"]),
+            "Shift (prior sd)": found["shift"].round(1),
+            "sd, fitted / prior": found["sd_ratio"].round(2),
+            "Tm measured": found["tm_measured"].astype(object).where(found["kind"] == "Tm", None),
+        }
+        caption = "Mean ± sd. Tm and Topt are in K, and dCpt in J/mol/K."
+        blocks.append(Table(pd.DataFrame(columns), caption, "constrained_parameters.parquet", 15))
+    return Section("What the data constrain", blocks)
+
+
+def _plus_minus(means: pd.Series, sds: pd.Series) -> list[str]:
+    digits = [0 if abs(mean) >= 1000 else 1 if abs(mean) >= 10 else 3 for mean in means]
+    return [f"{m:.{d}f} ± {s:.{d}f}" for m, s, d in zip(means, sds, digits, strict=True)]
+
+
+def _constraint_plot(parameters: pd.DataFrame, directions: pd.DataFrame) -> Plot:
+    figure, (left, right) = style.panels(2)
+    for constrained, rows in parameters.groupby("constrained"):
+        colour, name = (
+            (style.VERMILION, "constrained") if constrained else (style.GREY, "not told apart")
+        )
+        style.scatter(left, rows["shift"], rows["sd_ratio"], colour, label=name)
+    style.label(left, "Shift of the mean (prior sd)", "sd, fitted / prior", "Parameters")
+    shown = directions.head(SHOWN_DIRECTIONS)
+    low, middle, high = (np.fmax(shown[f"singular_{e}"], FLOOR) for e in ("low", "median", "high"))
+    style.band(right, shown["direction"], low, middle, high)
+    right.axhline(1, color=style.GREY, linewidth=0.8, linestyle="--")
+    right.set_yscale("log")
+    style.label(right, "Direction", "Singular value", "Directions")
+    style.legend(figure)
+    caption = (
+        "Left: each parameter against its prior. The grey cloud's size is mostly sampling noise. "
+        "Right: singular values of the Jacobian in units of noise and prior sd (median and 90% of "
+        "particles). Above 1, the data outweigh the prior. constrained_directions.parquet names "
+        "the leading parameters of each."
+    )
+    return Plot("constrained", figure, caption)
+
+
+def _name(row: pd.Series) -> str:
+    if row["kind"] == "Tm":
+        return f"Tm of {row['quantity']}"
+    what = "Growth" if row["kind"] == "growth" else f"{row['quantity']} {row['kind']}"
+    return f"{what} at {row['temperature']:g} °C, {row['dataset']}"
+
+
+def next_answer(answers: Answers) -> Answer:
+    table, question = answers.next_measurements, "What to measure next?"
+    if table.attrs["members"] < assumed.FEWEST_MEMBERS:
+        why = f"A ranking needs at least {assumed.FEWEST_MEMBERS} particles."
+        return Answer(question, "Too few particles to tell", why)
+    if not table["reliable"].any():
+        why = "No measurement promises more than chance correlations do in this ensemble."
+        return Answer(question, "Nothing stands out", why)
+    best = table.iloc[0]
+    parts = {"growth": best["growth_reduction"], "flux": best["flux_reduction"]}
+    gains = [f"{percent(max(v, 0))} of the {k}" for k, v in parts.items() if pd.notna(v)]
+    return Answer(
+        question, _name(best), f"It would remove {' and '.join(gains)} predictions' variance."
+    )
+
+
+def _distinct(rows: pd.DataFrame) -> pd.DataFrame:
+    """The best few, without the same measurement at neighbouring temperatures."""
+    kept: list[pd.Series] = []
+    for _, row in rows.iterrows():
+        same = (
+            k for k in kept if (k["quantity"], k["dataset"]) == (row["quantity"], row["dataset"])
+        )
+        if not any(abs(k["temperature"] - row["temperature"]) < APART_CELSIUS for k in same):
+            kept.append(row)
+        if len(kept) == OF_A_KIND:
+            break
+    return pd.DataFrame(kept)
+
+
+def next_section(answers: Answers) -> Section:
+    table, title = answers.next_measurements, "What to measure next"
+    if not len(table):
+        return Section(title, [next_answer(answers).detail])
+    best = pd.concat(_distinct(rows) for _, rows in table.groupby("kind")).sort_index()
+    columns = {
+        "Measurement": [_name(row) for _, row in best.iterrows()],
+        "Growth variance removed": best["growth_reduction"].clip(lower=0).map(percent),
+        "Flux variance removed": best["flux_reduction"].clip(lower=0).map(percent),
+        "Mean": best["reduction"].clip(lower=0).map(percent),
+        "Beyond chance": best["reliable"],
+    }
+    caption = (
+        f"The best of each kind, each on its own. Among {len(table):,} candidates, chance alone "
+        f"gives a mean of up to {percent(table['chance'].iloc[0])}."
+    )
+    blocks: list[Block] = [
+        "A measurement helps where the particles disagree on it by more than its noise, and that "
+        "disagreement goes with theirs on the growth curves and the panel's fluxes.",
+        *related_particles(table),
+        Table(pd.DataFrame(columns), caption, "next_measurements.parquet"),
+        f"Assumed noise: the study's for growth, {percent(assumed.FLUX_ERROR)} for a flux, "
+        f"{percent(assumed.ABUNDANCE_ERROR)} for an abundance and {assumed.MEASURED_TM_SD} K for a "
+        "Tm. An abundance's figure is a best case, as a cell may hold more than it uses.",
+    ]
+    return Section(title, blocks)

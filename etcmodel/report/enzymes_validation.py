@@ -1,0 +1,66 @@
+"""The report on leaving out one dataset at a time."""
+
+import pandas as pd
+
+from etcmodel.analysis.validation import LEFT_OUT
+from etcmodel.report import style
+from etcmodel.report.enzymes_words import failed_solves, percent, related_particles
+from etcmodel.report.fit import MAX_CURVES, condition_axis
+from etcmodel.report.page import Answer, Block, Plot, Report, Section, Table
+
+
+def score_rows(scores: pd.DataFrame) -> pd.DataFrame:
+    """The table as people read it."""
+    columns = {
+        "Dataset": scores["dataset"],
+        "Quantity": scores["observable"],
+        "Particles": scores["source"],
+        "Points": scores["points"],
+        "RMS error": scores["rms_error"].round(3),
+        "Bias": scores["bias"].round(3),
+        "Coverage": scores["coverage"].map(percent),
+        "Interval width": scores["width"].round(3),
+    }
+    return pd.DataFrame(columns)
+
+
+def validation_report(predictions: pd.DataFrame, scores: pd.DataFrame, run: str) -> Report:
+    unseen = predictions[predictions["source"] == LEFT_OUT]
+    summary: list[Block] = [
+        Answer(
+            f"Is {dataset} predicted without it?",
+            f"{rows['covered'].sum():.0f} of {rows['covered'].count()} covered",
+            "Measurements inside their 90% interval, noise included.",
+        )
+        for dataset, rows in unseen.groupby("dataset", sort=False)
+    ]
+    summary += [*related_particles(predictions), *failed_solves(int(scores["failed"].sum()))]
+    caption = (
+        "Each dataset as predicted by a fit that left it out, by the run that fitted it, and by "
+        "the prior. Errors are those of the median, in the measurements' unit (log10 for "
+        "abundances). A wide interval covers easily, so read coverage with width."
+    )
+    blocks: list[Block] = [
+        *_curves(unseen[~unseen["ceiling"]]),
+        Table(score_rows(scores), caption, "validation_scores.parquet", 60),
+        "Every fit keeps the study's prior. Where its defaults came from the best growth "
+        "temperature in the data, that much of a left-out dataset has been seen.",
+    ]
+    return Report("Leave one dataset out", [Section("Predictions", blocks)], run, summary)
+
+
+def _curves(unseen: pd.DataFrame) -> list[Block]:
+    groups = list(unseen.groupby(["dataset", "observable"], sort=False))[:MAX_CURVES]
+    if not groups:
+        return []
+    figure, panels = style.panels(len(groups), size=(4.6, 2.9))
+    for axes, ((dataset, observable), rows) in zip(panels, groups, strict=True):
+        x, x_label, other = condition_axis(rows)
+        for _, line in rows.sort_values(x).groupby(other):
+            ends = line["measured_low"], line["median"], line["measured_high"]
+            style.band(axes, line[x], *ends, label="median and 90% interval")
+        style.scatter(axes, rows[x], rows["observed"], style.BLACK, label="measured", alpha=1)
+        unit = style.GROWTH if observable == "growth" else f"{observable} ({style.FLUX_UNIT})"
+        style.label(axes, x_label, unit, dataset)
+    style.legend(figure)
+    return [Plot("left-out", figure, "Each dataset, as predicted by a fit to the others alone.")]

@@ -1,0 +1,51 @@
+"""Numbers and warnings, worded alike in all the enzyme analyses' sections."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from etcmodel.report.page import Caution
+
+MOST_PANELS = 6
+
+
+def percent(share: float) -> str:
+    return "–" if pd.isna(share) else f"{round(100 * share)}%"
+
+
+def span(median: float, low: float, high: float, digits: int = 3) -> str:
+    if pd.isna(median):
+        return "–"
+    middle, *ends = (f"{round(value, digits) + 0.0:.{digits}f}" for value in (median, low, high))
+    return f"{middle} ({' to '.join(ends)})"
+
+
+def spans(table: pd.DataFrame, prefix: str = "", digits: int = 3) -> list[str]:
+    """The medians with their intervals, from the columns with this prefix."""
+    columns = [prefix + end for end in ("median", "low", "high")]
+    return [span(median, low, high, digits) for median, low, high in table[columns].to_numpy()]
+
+
+def listing(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def by_dataset(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """As many as fit in one figure."""
+    return [(str(name), rows) for name, rows in table.groupby("dataset", sort=False)][:MOST_PANELS]
+
+
+def related_particles(table: pd.DataFrame) -> list[Caution]:
+    if table.attrs["independent"]:
+        return []
+    text = (
+        "This method's particles share ancestors. Their spread is no measure of uncertainty, and "
+        "another seed may agree on something else. Fit with --method gauss-newton for intervals."
+    )
+    return [Caution(text)]
+
+
+def failed_solves(count: int) -> list[Caution]:
+    text = f"The solver failed {count:,} times here. Those solves are left out of the figures."
+    return [Caution(text)] if count else []

@@ -1,0 +1,256 @@
+"""Questions about enzymes, put to a finished run."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from catalog.runs.checkpoints import run_token
+from catalog.runs.manifest import TOY, Manifest
+from tasks.analyses import RunTask
+from tasks.base import Task, digest
+from tasks.inference import Search
+from tasks.parameters import Choice, CommaList, Integer, Number, Option, Text, refuse
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from catalog.runs.run import Run
+    from etcmodel.report.page import Report
+
+COLDEST, HOTTEST, LARGEST_SHIFT = -20, 130, 100  # °C, °C, K
+MOST_MEMBERS = 10_000
+
+
+class AnalyseEnzymes(RunTask):
+    """Growth curves, what limits growth, what the data constrain and what to measure next."""
+
+    writes = (
+        "growth_curve.parquet",
+        "cardinal_temperatures.parquet",
+        "limiting_enzymes.parquet",
+        "drop_causes.parquet",
+        "enzyme_curves.parquet",
+        "constrained_parameters.parquet",
+        "constrained_directions.parquet",
+        "next_measurements.parquet",
+    )
+
+    def work(self) -> None:
+        from catalog.enzyme_answers import ensemble_of, write_tables
+        from etcmodel.analysis.answers import answer
+
+        run = self.open_run()
+        with run.evaluator(**self.placement()) as evaluator:
+            write_tables(self.folder, answer(ensemble_of(run, evaluator)).tables())
+
+
+class Question(RunTask):
+    """Each set of options has a folder of its own in the run's, with tables and a report."""
+
+    word: ClassVar[str] = ""
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.run_dir, f"{self.word}-{digest(self.settings())}")
+
+    def open_run(self) -> "Run":
+        from catalog import open_run
+
+        return open_run(self.run_dir)
+
+    def sources(self) -> dict[str, str]:
+        return {"run": run_token(self.run_dir)}
+
+    def save(self, report: "Report", **tables: "pd.DataFrame") -> None:
+        from catalog.enzyme_answers import write_tables
+        from catalog.reports import write_report
+
+        write_tables(self.folder, tables)
+        write_report(self.folder, report)
+
+    def conclude(self, answer: str) -> str:
+        return f"{answer}\nReport:  {self.folder / 'report.html'}"
+
+    def first_table(self) -> "pd.DataFrame":
+        from catalog.files import read_parquet
+
+        return read_parquet(self.folder / self.writes[0])
+
+
+class Rescue(Question):
+    """Which enzymes, alone and one after another, would raise growth most."""
+
+    word, writes = "rescue", ("rescue.parquet", "report.html")
+
+    temperature = Number(
+        COLDEST, HOTTEST, default=None, description="In °C (default: the dataset's hottest)"
+    )
+    dataset = Text(default=None, description="Whose medium to use (default: the first batch one)")
+    change = Choice(
+        ("tm", "tm-topt", "burden"),
+        default="tm",
+        description="Shift an enzyme's Tm, shift its Tm and Topt, or set its burden to 1",
+    )
+    shift = Number(-LARGEST_SHIFT, LARGEST_SHIFT, default=10.0, description="In K")
+    steps = Integer(1, 100, default=3, description="Enzymes to change one after another")
+    samples = Integer(1, MOST_MEMBERS, default=64, description="Fitted particles, and prior draws")
+
+    def work(self) -> None:
+        from catalog.enzyme_answers import ensemble_of
+        from etcmodel.analysis.rescue import rescue
+        from etcmodel.report.enzymes_rescue import rescue_report
+
+        run = self.open_run()
+        asked = (self.temperature, self.dataset, self.change, self.shift, self.steps)
+        with run.evaluator(**self.placement()) as evaluator:
+            table = rescue(ensemble_of(run, evaluator, self.samples), *asked, self.samples)
+        self.save(rescue_report(table, run.folder.name), rescue=table)
+
+    def summary(self) -> str:
+        from etcmodel.report.enzymes_rescue import rescue_answer
+
+        found = rescue_answer(self.first_table())
+        return self.conclude(f"{found.question}\n{found.answer}. {found.detail}")
+
+
+class Shift(Option[Any]):
+    """`ERG1=5`: an enzyme and a number of kelvin."""
+
+    def convert(self, value: Any) -> str:
+        name, _, number = (part.strip() for part in str(value).rpartition("="))
+        if not name:
+            refuse(f"{self.flag} takes ENZYME=KELVIN, separated by commas, not {value!r}")
+        kelvin = Number(-LARGEST_SHIFT, LARGEST_SHIFT)
+        kelvin.flag = f"{self.flag} {name}"
+        return f"{name}={kelvin.convert(number)}"
+
+
+class WhatIf(Question):
+    """Predictions with intervals for other temperatures, media, knock-outs and enzymes."""
+
+    word, writes = "what-if", ("what_if.parquet", "report.html")
+
+    temperatures = CommaList(
+        Number(COLDEST, HOTTEST), default=(), description="In °C, as a,b (default: a grid)"
+    )
+    dataset = Text(
+        default=None, description="The experiment to vary (default: the first batch one)"
+    )
+    medium = Text(default=None, description="Uptake limits to change, as glucose=0,ethanol=10")
+    knockouts = CommaList(default=(), description="Genes, enzymes or reactions to remove, as a,b")
+    tm_shifts = CommaList(Shift(), default=(), description="Shifts of Tm in K, as a=5,b=-3")
+    topt_shifts = CommaList(Shift(), default=(), description="Shifts of Topt in K, likewise")
+    samples = Integer(1, MOST_MEMBERS, default=128, description="Fitted particles to use")
+
+    @cached_property
+    def limits(self) -> dict[str, float]:
+        from catalog.study_medium import parse_medium
+
+        return parse_medium(self.medium or "")
+
+    def sources(self) -> dict[str, str]:
+        return {**super().sources(), "medium": digest(self.limits)}  # it may come from a file
+
+    def work(self) -> None:
+        from catalog.enzyme_answers import ensemble_of
+        from etcmodel.analysis.what_if import Scenario, what_if
+        from etcmodel.report.enzymes_what_if import what_if_report
+
+        shifts = map(_by_enzyme, (self.tm_shifts, self.topt_shifts))
+        scenario = Scenario(self.limits, self.knockouts, *shifts)
+        run = self.open_run()
+        with run.evaluator(**self.placement()) as evaluator:
+            ensemble = ensemble_of(run, evaluator, self.samples)
+            table = what_if(ensemble, scenario, self.temperatures, self.dataset)
+        self.save(what_if_report(table, run.folder.name), what_if=table)
+
+    def summary(self) -> str:
+        from etcmodel.report.enzymes_what_if import prediction_rows
+
+        return self.conclude(
+            prediction_rows(self.first_table()).to_string(index=False, max_rows=30)
+        )
+
+
+def _by_enzyme(shifts: tuple[str, ...]) -> dict[str, float]:
+    found: dict[str, float] = {}
+    for name, _, kelvin in (shift.rpartition("=") for shift in shifts):
+        if name in found:
+            refuse(f"{name!r} has two shifts: keep one")
+        found[name] = float(kelvin)
+    return found
+
+
+class CrossValidate(Question):
+    """Fit again without each dataset in turn, and predict the one that was left out."""
+
+    word = "validation"
+    writes = ("validation_scores.parquet", "validation_predictions.parquet", "report.html")
+    exclusive = True
+
+    generations = Integer(
+        0, 10_000_000, default=None, description="Of each new fit (default: as the run had)"
+    )
+
+    @cached_property
+    def searches(self) -> dict[str, Search]:
+        """By the dataset that each leaves out. The run's other settings are all kept."""
+        from catalog.runs.checkpoints import survey
+
+        manifest = Manifest.read(self.run_dir)
+        settings = manifest.settings
+        names = settings.datasets or manifest.study_datasets
+        if settings.study == TOY or len(names) < 2:
+            refuse(f"{self.run_dir} has one dataset or none: leaving one out needs two or more")
+        generations, done = self.generations, survey(self.run_dir)
+        done.require_whole(self.run_dir)
+        # Where the method ended by itself, it is left to do so again.
+        if generations is None and not done.chain[-1].final:
+            generations = done.generation
+        kept = (
+            "study",
+            "method",
+            "seed",
+            "permute_prior",
+            "formulation",
+            "solver",
+            "engine",
+            "slack",
+        )
+        return {
+            name: Search(
+                **{option: getattr(settings, option) for option in kept},
+                **settings.options,
+                datasets=[other for other in names if other != name],
+                generations=generations,
+                run_dir=self.folder / f"without-{digest(name)}",
+                processes=self.processes,
+                cluster=self.cluster,
+            )
+            for name in names
+        }
+
+    def requires(self) -> list[Task]:
+        return list(self.searches.values())
+
+    def work(self) -> None:
+        from catalog import open_run
+        from catalog.enzyme_answers import ensemble_of
+        from etcmodel.analysis.validation import leave_one_out, validation_scores
+        from etcmodel.report.enzymes_validation import validation_report
+
+        run = self.open_run()
+        with run.evaluator(**self.placement()) as evaluator:
+            without = {
+                name: ensemble_of(open_run(search.folder), evaluator)
+                for name, search in self.searches.items()
+            }
+            predictions = leave_one_out(ensemble_of(run, evaluator), without)
+        scores = validation_scores(predictions)
+        report = validation_report(predictions, scores, run.folder.name)
+        self.save(report, validation_scores=scores, validation_predictions=predictions)
+
+    def summary(self) -> str:
+        from etcmodel.report.enzymes_validation import score_rows
+
+        return self.conclude(score_rows(self.first_table()).to_string(index=False))
