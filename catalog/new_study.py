@@ -17,8 +17,9 @@ from catalog.enzyme_tables import as_text, merge_enzyme_tables
 from catalog.files import write_bytes, writing
 from catalog.sources import fetch
 from catalog.study_file import DatasetSpec
-from catalog.study_loader import load_model, load_study
+from catalog.study_loader import load_study
 from catalog.study_medium import parse_medium
+from catalog.study_models import load_model
 from catalog.study_sources import PUBLIC, split_public
 from catalog.tables import read_table
 from etcmodel.checks.trial import Trial

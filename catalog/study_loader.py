@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,15 @@ import numpy as np
 
 from catalog import enzyme_tables, measurements
 from catalog.cache import DiskCache
-from catalog.files import checksum
 from catalog.problems import Problems
 from catalog.study_datasets import load_observations, make_flux, make_maintenance, with_settings
 from catalog.study_file import DatasetSpec
+from catalog.study_models import load_model
 from catalog.study_prior import make_prior, make_unfolding, prior_table
 from catalog.study_sources import DERIVED, Recipe, StudyFile
 from catalog.tables import Table, from_frame, read_table
 from etcmodel.network.medium import carbon_uptake
 from etcmodel.network.network import Enzyme, Flux, Network
-from etcmodel.network.readers import read_model
 from etcmodel.study import Arrays, Dataset, Study
 from solvers.errors import EtcflowError
 
@@ -31,17 +29,6 @@ RESERVED = ("r2", "particle", "id", "generation")  # columns beside the datasets
 def load_study(name_or_path: str | Path) -> Study:
     """Load a built-in study by name, or a study file. An error lists every problem found."""
     return _Loader(StudyFile(name_or_path)).load()
-
-
-def load_model(path: Path, pool: str | None = None, growth: str | None = None) -> Network:
-    """`read_model`, once for a file however often one command loads its study."""
-    whole = path.parent.resolve() / path.name
-    return _read_once(whole, checksum(path) if path.is_file() else "", pool, growth)
-
-
-@lru_cache(maxsize=2)
-def _read_once(path: Path, sha256: str, pool: str | None, growth: str | None) -> Network:
-    return read_model(path, pool, growth)
 
 
 class _Loader:

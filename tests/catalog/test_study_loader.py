@@ -1,10 +1,13 @@
 import shutil
+from dataclasses import fields
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 
 import catalog
-from etcmodel import Evaluator
+from catalog.study_models import load_model
+from etcmodel import Evaluator, read_model
 from etcmodel.network.plain import fastest_fluxes
 from etcmodel.thermal import ZERO_CELSIUS, Thermal
 from solvers.errors import EtcflowError
@@ -173,3 +176,15 @@ def test_a_knockout_by_the_priors_gene_name(tmp_path):
     head = HEAD + 'prior = { table = "prior.csv", best_celsius = 30 }\n'
     network = small_study(tmp_path, 'knockouts = ["aldA"]', head=head).datasets[0].network
     assert network.upper[network.column("FBA")] == 0
+
+
+@pytest.mark.parametrize("file", ["ecCGL1.json", "eciYali5-GEM.mat"])
+def test_a_cached_model_equals_the_files(data_dir, file):
+    load_model(data_dir / "models" / file)
+    cached, read = load_model(data_dir / "models" / file), read_model(data_dir / "models" / file)
+    for field in fields(read):
+        one, other = getattr(cached, field.name), getattr(read, field.name)
+        if sp.issparse(other):
+            assert type(one) is type(other) and (one != other).nnz == 0
+        else:
+            assert np.all(one == other)

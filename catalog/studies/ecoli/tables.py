@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from catalog.enzyme_tables import merge_enzyme_tables
-from catalog.study_loader import load_model
+from catalog.study_models import load_model
 
 
 def melting(peptides: Path, model: Path) -> pd.DataFrame:
