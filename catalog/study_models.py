@@ -51,4 +51,5 @@ def _unpack(arrays: Arrays) -> Network:
     for name, form in _SPARSE.items():
         *parts, shape = (arrays.pop(f"{name}.{part}") for part in _PARTS)
         values[name] = form(tuple(parts), tuple(shape))
-    return Network(**values | arrays)
+    values.update(arrays)
+    return Network(**values)
