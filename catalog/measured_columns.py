@@ -19,7 +19,7 @@ _RATE = (
 )
 _DOUBLING = "(doubling|generation)(time)?|td"
 _DEVIATION = re.compile(
-    r"\b(sd|s d|std|st ?dev|std ?dev|se|sem|(standard )?(deviation|error)|err|sigma)\b"
+    r"\b(std? ?(dev|err)|(std |standard )?(deviation|error)|s ?d|std|s ?e ?m|se|err|sigma)\b"
 )
 _MEAN = re.compile(r"\b(mean|avg|ave|average|of)\b")
 _REPLICATE = re.compile(r"(.*?) ?(?:(?:rep|replicate|run|trial) ?|\br)?(\d\d?)")

@@ -55,11 +55,11 @@ def new_study(
     `enzymes` are tables of measured or predicted Tm, Topt, T90 and length; the first has priority.
     """
     into, notes = Path(into).expanduser().resolve(), list[str]()
+    network = load_model(_locate(model), pool_metabolite, growth_reaction)
     spec = DatasetSpec(table=str(growth))
     table = read_table(_locate(growth), measurements.HEADERS)
     remarks: list[str] = []
     seen = measurements.read_observations(table, spec, (), remarks)
-    network = load_model(_locate(model), pool_metabolite, growth_reaction)
     limits = parse_medium(medium) if isinstance(medium, str) else dict(medium)
     network = with_medium(network, limits)
     from_data = best_celsius is None

@@ -24,8 +24,9 @@ def parse_medium(text: str) -> dict[str, float]:
         pairs = [_limit(part) for part in parts if part.strip()]
     limits: dict[str, float] = {}
     for name, limit in pairs:
-        if limits.setdefault(name, limit) != limit:
+        if name in limits:
             raise EtcflowError(f"the medium gives {name!r} two limits")
+        limits[name] = limit
     return limits
 
 

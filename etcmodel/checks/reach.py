@@ -84,7 +84,7 @@ def check_growth(trial: Trial, pool: float) -> Iterator[Finding]:
             f"{len(rates)} conditions are out of reach). {remedy}",
         )
     top = max((seen.value for seen in rates.values()), default=best)
-    if top < SLOW * best and not trial.culture.chemostat:
+    if 0 < top < SLOW * best and not trial.culture.chemostat:
         yield Finding(
             False,
             place_of(name),

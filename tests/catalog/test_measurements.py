@@ -74,8 +74,9 @@ def test_unusable_tables_are_refused_at_the_start(tmp_path, text, dataset, messa
         observed(tmp_path, text, dataset)
 
 
-def test_a_stated_deviation_comes_before_the_default(tmp_path):
-    text = "temperature,rate (1/d),SD\n20,2.4,0.24\n30,4.8,\n37,7.2,0"
+@pytest.mark.parametrize("header", ["SD", "Std. dev.", "S.E.M.", "Standard error", "rate_sd_per_d"])
+def test_a_stated_deviation_comes_before_the_default(tmp_path, header):
+    text = f"temperature,rate (1/d),{header}\n20,2.4,0.24\n30,4.8,\n37,7.2,0"
     np.testing.assert_allclose(observed(tmp_path, text, "sd = 0.05").sd, [0.01, 0.05, 0.05])
 
 
