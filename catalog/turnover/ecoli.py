@@ -12,7 +12,7 @@ from etcmodel.network.network import Flux
 from etcmodel.network.readers import read_raw
 from etcmodel.thermal import ZERO_CELSIUS
 from etcmodel.turnover.directions import from_suffix
-from etcmodel.turnover.examples import ASSAY, FEATURES, FLUX, LEVELS, MASS
+from etcmodel.turnover.examples import ASSAY, FEATURES, FLUX, LEVELS, MASS, SEQUENCE
 from etcmodel.turnover.flux_fit import Measurement
 from etcmodel.turnover.metabolism import Metabolism, from_raw
 
@@ -40,6 +40,7 @@ COLUMNS = {
     "log10.kappmax": "kappmax",
     "log10_kcat": "kcat",
 }
+PUBLISHED = [name for name in FEATURES if name not in SEQUENCE]
 CODES = {"site_exposed": "-e", "site_structure": "CHE", "ec_class": LEVELS["ec_class"]}
 # Gerosa et al. 2015 give net uptakes by a label, and other fluxes by ids of their own model.
 UPTAKES = {
@@ -88,7 +89,7 @@ def _table() -> pd.DataFrame:
     for name, codes in CODES.items():
         table[name] = table[name].map({code: k for k, code in enumerate(codes)})
     table["inverse_kelvin"] = 1 / (1 / table["one.Temp"] + ZERO_CELSIUS)  # published as 1/°C
-    numbers = table[[*FEATURES, *ASSAY, "kappmax", "kcat"]].astype("Float64").astype(float)
+    numbers = table[[*PUBLISHED, *ASSAY, "kappmax", "kcat"]].astype("Float64").astype(float)
     return numbers.set_axis(
         pd.Index([from_suffix(name) for name in table["bigg_id"]], name="direction")
     )
@@ -97,7 +98,7 @@ def _table() -> pd.DataFrame:
 def features() -> pd.DataFrame:
     """The published features, a row a direction."""
     table = _table()
-    return table.loc[~table.index.duplicated(), list(FEATURES)]
+    return table.loc[~table.index.duplicated(), PUBLISHED]
 
 
 def labels() -> pd.DataFrame:

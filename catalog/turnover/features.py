@@ -7,9 +7,9 @@ import pandas as pd
 
 from catalog.tables import Column, Table, read_table
 from catalog.turnover.ecoli import COLUMNS
-from catalog.turnover.tables import GENE, REACTION, VALUES, choices, reaction_ids, require
+from catalog.turnover.tables import GENE, MASSES, REACTION, VALUES, choices, reaction_ids, require
 from etcmodel.turnover.directions import opposite
-from etcmodel.turnover.examples import ASSAY, FEATURES, FLUX, LEVELS, MASS, SEQUENCE
+from etcmodel.turnover.examples import ASSAY, FEATURES, FLUX, LEVELS, MASS
 from etcmodel.turnover.features import concentration_features, ec_class, efficiency, summarise
 from etcmodel.turnover.metabolism import Metabolism
 from solvers.errors import EtcflowError
@@ -64,7 +64,7 @@ def _values(table: Table, notes: list[str]) -> pd.DataFrame:
             used.add(column)
         return column
 
-    for name in (*FEATURES, *SEQUENCE):
+    for name in FEATURES:
         published = [old for old, new in COLUMNS.items() if new == name]
         if column := take(name, *published, *(("ec", "ec number") if name == "ec_class" else ())):
             if name == "ec_class":
@@ -75,7 +75,7 @@ def _values(table: Table, notes: list[str]) -> pd.DataFrame:
                 found[name] = column.numbers()
     if column := take("flux"):
         found[FLUX] = np.log10(_positive(column, column.converted({"": 1, "mmol/gDW/h": 1})))
-    if column := take("kilodaltons", "kda", "mass kda", "mw kda"):
+    if column := take(*MASSES):
         found["kilodaltons"] = _positive(column, column.numbers())
     if column := take("delta g", "dg", "δg"):
         found["efficiency"] = efficiency(

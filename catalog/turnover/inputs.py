@@ -18,7 +18,7 @@ from catalog.turnover.tables import per_chain, read_turnover
 from etcmodel.network.readers import read_raw
 from etcmodel.thermal import ZERO_CELSIUS
 from etcmodel.turnover.environments import Sampler, mean_flux
-from etcmodel.turnover.examples import FEATURES, FLUX, LEVELS, SEQUENCE, Mapper
+from etcmodel.turnover.examples import FEATURES, FLUX, LEVELS, Mapper
 from etcmodel.turnover.features import log_flux, model_features, summarise
 from etcmodel.turnover.flux_fit import fit_fluxes
 from etcmodel.turnover.metabolism import Metabolism, from_raw
@@ -131,7 +131,7 @@ def prepare(inputs: Inputs, mapper: Mapper = map) -> Tables:
     features = model_features(model, flux) if inputs.model else _ecoli_features(model, flux)
     for table in tables:
         features = table.combine_first(features)
-    names = [*FEATURES, *(name for name in features if name not in (*FEATURES, *SEQUENCE))]
+    names = [*FEATURES, *(name for name in features if name not in FEATURES)]
     published = features
     if inputs.model:
         published = _ecoli_features(reference, _sampled(reference, inputs, mapper, []))
@@ -147,7 +147,7 @@ def prepare(inputs: Inputs, mapper: Mapper = map) -> Tables:
         names,
         not inputs.model,
     )
-    return Tables(reaction_rows(model, features[[*names, *SEQUENCE]]), training, notes)
+    return Tables(reaction_rows(model, features[names]), training, notes)
 
 
 def named_levels(table: pd.DataFrame) -> pd.DataFrame:

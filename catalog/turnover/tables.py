@@ -19,6 +19,7 @@ VALUES = {
     "kcat": ("kcat", "in vitro kcat"),
     "": ("turnover", "turnover number", "keff", "value"),
 }
+MASSES = ("kilodaltons", "kda", "mass kda", "mw kda")
 PER_S = {"": 1.0, "1/s": 1.0, "1/min": 1 / 60, "1/h": 1 / 3600}
 BACKWARD = {
     **dict.fromkeys(("", "forward", "forwards", "fwd", "fw", "f"), False),
@@ -100,6 +101,7 @@ def read_turnover(path: str | Path) -> pd.DataFrame:
         celsius=_within(table, ("temperature", "celsius", "temp"), -30, 130),
         ph=_within(table, ("pH",), 0, 14),
         subunits=_within(table, ("subunits",), 0, 1000),
+        kilodaltons=_within(table, MASSES, 0, 5000),
         counts=choices(table.find("counts"), {"": ""} | COUNTS, size),
         extrapolated=choices(table.find("extrapolated"), TRUTH, size),
         measured=[words(cell) != "predicted" for cell in source.cells] if source else True,

@@ -28,7 +28,7 @@ STRUCTURE = (
 )
 CHEMISTRY = ("ec_class", "log10_km", "log10_substrate", "log10_product", "efficiency")
 ASSAY = ("ph", "inverse_kelvin")  # belong to a measurement of kcat, not to a reaction
-FEATURES = (*NETWORK, MASS, *STRUCTURE, *CHEMISTRY)
+FEATURES = (*NETWORK, MASS, *SEQUENCE, *STRUCTURE, *CHEMISTRY)
 
 # A category is stored as a number: the index of its level here.
 LEVELS = {

@@ -16,6 +16,7 @@ from solvers.program import Floats, LinearProgram
 from solvers.solver import Solver
 
 GROWTH_WEIGHT = 40.0  # mmol of carbon in a gDW: without it a fit gives growth up for free
+TRICKLE = 0.5  # mmol/gDW/h: an uptake limited to this is a supplement, not a carbon source
 SLACK = 1e-7  # on what a step hands to the next, whose feasible set would otherwise be a sliver
 
 
@@ -30,16 +31,17 @@ class Fit(NamedTuple):
 
 
 def _in_culture(network: Network, measurements: Sequence[Measurement]) -> Network:
-    """A measured exchange may run either way; another organic one may not feed the cell then."""
-    measured = {reaction for flux, _ in measurements for reaction in flux}
+    """Where any organic uptake was measured, the cell feeds on those alone."""
+    measured = {r: value * weight for flux, value in measurements for r, weight in flux.items()}
     known = exchanges(network).values()
     bounds = {network.growth: (0.0, np.inf)}
-    fed = any(e.organic and not measured.isdisjoint(e.uptake) for e in known)
+    taken = {r for e in known for r, weight in e.uptake.items() if measured.get(r, 0) * weight > 0}
+    fed = any(e.organic and not taken.isdisjoint(e.uptake) for e in known)
     for exchange in known:
         for reaction, weight in exchange.uptake.items():
-            if reaction in measured:
+            if reaction in taken:
                 bounds[reaction] = -np.inf, np.inf
-            elif fed and exchange.organic and exchange.limit > 1:  # less is a vitamin's trickle
+            elif exchange.organic and (reaction in measured or (fed and exchange.limit > TRICKLE)):
                 bounds[reaction] = (0.0, np.inf) if weight < 0 else (-np.inf, 0.0)
     return network.with_bounds(bounds)
 

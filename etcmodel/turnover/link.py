@@ -44,9 +44,11 @@ def _assign(network: Network, table: pd.DataFrame) -> tuple[dict[int, int], np.n
     demand = network.demand.tocsc()
     weighed = np.array([enzyme.kilodaltons is not None for enzyme in network.enzymes])
     costed: dict[str, list[int]] = {}
+    massless = set()
     for j in np.flatnonzero(np.diff(demand.indptr)).tolist():
-        if weighed[demand.indices[slice(*demand.indptr[j : j + 2])]].all():
-            costed.setdefault(keys[j], []).append(j)
+        costed.setdefault(keys[j], []).append(j)
+        if not weighed[demand.indices[slice(*demand.indptr[j : j + 2])]].all():
+            massless.add(j)
     columns = set(network.reactions) - {origin(r).base for r in network.reactions}
     general: dict[int, int] = {}
     specific: dict[int, int] = {}
@@ -54,14 +56,16 @@ def _assign(network: Network, table: pd.DataFrame) -> tuple[dict[int, int], np.n
     for i in np.argsort(table["per_s"].to_numpy(), kind="stable"):
         name, backward = table["reaction"].iat[i], table["backward"].iat[i]
         key = known.find(name, backward)
-        if key not in costed:
+        has_mass = table["kilodaltons"].iat[i] > 0
+        served = [j for j in costed.get(key or "", ()) if has_mass or j not in massless]
+        if not served:
             outcome[i] = "no enzyme" if key else "unmatched"
-        elif own := [j for j in costed[key] if network.reactions[j] == name]:
+        elif own := [j for j in served if network.reactions[j] == name]:
             specific[own[0]] = i
         elif name in columns and not backward and not origin(name).arm:
             outcome[i] = "no enzyme"
         else:
-            general |= dict.fromkeys(costed[key], i)
+            general |= dict.fromkeys(served, i)
     return general | specific, outcome
 
 
@@ -69,6 +73,9 @@ def _per_unit(network: Network, table: pd.DataFrame) -> Floats:
     """In 1/s for one of what the model's masses are of: a chain, or a whole complex."""
     whole = network.dialect in WHOLE_COMPLEXES
     other = table["counts"] != ("complexes" if whole else "subunits")
+    other &= any(
+        enzyme.kilodaltons for enzyme in network.enzymes
+    )  # else the table gives the masses
     for row in table[other & ~(table["subunits"] > 0)].head(1).itertuples():
         raise EtcflowError(
             f"{row.where}: the table counts {row.counts}, but the model's masses are of"
@@ -99,12 +106,16 @@ def with_turnover_numbers(
         span = slice(*demand.indptr[j : j + 2])
         enzymes, celsius = demand.indices[span], table["celsius"].iat[i]
         copies = demand.data[span] / kilodaltons[enzymes]
-        at_optimum = per_s[i] * (1.0 if np.isnan(celsius) else gains[celsius][enzymes])
+        grams, rate = kilodaltons[enzymes] * copies / copies.min(), per_s[i]
+        if np.isnan(grams).any():  # the table's mass is of whatever its value counts
+            grams = table["kilodaltons"].iat[i] * demand.data[span] / demand.data[span].sum()
+            rate = table["per_s"].iat[i]
+        at_optimum = rate * (1.0 if np.isnan(celsius) else gains[celsius][enzymes])
         held = np.clip(at_optimum, *clip)
         if np.any(held != at_optimum):
             outcome[i] = "clipped"
         share = np.where(network.pooled[enzymes], saturation, 1.0)
-        demand.data[span] = share * kilodaltons[enzymes] * copies / copies.min() / (3600 * held)
+        demand.data[span] = share * grams / (3600 * held)
     account = Account(
         table.assign(outcome=outcome), len(rows), int(np.count_nonzero(np.diff(demand.indptr)))
     )
@@ -176,7 +187,8 @@ def with_turnover(
         if not account.replaced:
             raise EtcflowError(
                 f"none of the table's ids ({_some(list(table['reaction'][:3]))}, …) is a reaction"
-                f" with enzymes of known mass; the model's ids look like {network.reactions[-1]}"
+                f" with enzymes of known mass; the model's ids look like {network.reactions[-1]}."
+                " Where the model gives no masses, add a column 'kilodaltons'"
             )
         datasets.append(replace(dataset, network=network))
         accounts[dataset.name] = account

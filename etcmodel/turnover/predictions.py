@@ -8,7 +8,7 @@ import pandas as pd
 from etcmodel.thermal import ZERO_CELSIUS
 from etcmodel.turnover.curves import partial_dependence
 from etcmodel.turnover.ensemble import Ensemble, Search
-from etcmodel.turnover.examples import ASSAY, FLUX, TARGETS, Examples, Mapper
+from etcmodel.turnover.examples import ASSAY, FLUX, MASS, TARGETS, Examples, Mapper
 from etcmodel.turnover.intervals import coverage, half_widths
 from etcmodel.turnover.metabolism import Metabolism
 from etcmodel.turnover.training import examples_of
@@ -80,6 +80,7 @@ def predict(
         extrapolated=extrapolated & measured.isna(),
         celsius=measured_celsius.where(measured.notna(), predicted_celsius),
         counts="subunits",
+        kilodaltons=10 ** rows.get(MASS, np.nan),
     )
 
 

@@ -1,0 +1,122 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.metrics import r2_score
+
+from catalog.turnover.inputs import Inputs, prepare
+from etcmodel.turnover.ensemble import Ensemble, Search
+from etcmodel.turnover.examples import FLUX, Examples
+from etcmodel.turnover.importance import importance
+from etcmodel.turnover.imputation import Imputer
+from etcmodel.turnover.intervals import coverage
+from etcmodel.turnover.learners import LEARNERS, Forest, deal
+from etcmodel.turnover.training import examples_of
+from etcmodel.turnover.validation import (
+    TEST,
+    _predict_split,
+    agreement,
+    cross_validate,
+    learner_scores,
+    splits,
+)
+
+
+def synthetic(size=60):
+    """The label follows the flux, `echo` follows it with gaps, and `noise` follows nothing."""
+    rng = np.random.default_rng(0)
+    flux = rng.normal(size=size)
+    table = pd.DataFrame({FLUX: flux, "echo": flux + rng.normal(0, 0.3, size)})
+    table = table.assign(noise=rng.normal(size=size), site_exposed=1.0 * (flux > 0))
+    table.loc[::4, ["echo", "site_exposed"]] = np.nan
+    about = {"direction": np.arange(size), "enzyme": np.arange(size) // 3}
+    rows = table.assign(label=flux + rng.normal(0, 0.2, size), **about)
+    return Examples.of("kappmax", rows, table.columns)
+
+
+@pytest.fixture(scope="module")
+def kappmax(data_dir):
+    training = prepare(Inputs(environments=0)).training
+    assert examples_of(training, "kcat").complete().sum() == 215
+    return examples_of(training, "kappmax")
+
+
+def test_the_published_kappmax_is_learned_as_well_as_in_the_paper(kappmax):
+    assert (len(kappmax), kappmax.complete().sum()) == (234, 133)
+    held_out = cross_validate(kappmax, "grouped", repeats=1)
+    r2 = learner_scores(held_out).set_index("learner")["r2"]
+    assert r2["ensemble"] > 0.76 and r2["ensemble"] > r2["flux only"] > 0.6 and r2["median"] < 0.02
+    intervals = coverage(held_out).set_index("case")
+    assert intervals["coverage"].between(0.85, 0.95).all()
+    assert intervals["factor"]["without flux"] > 3 * intervals["factor"]["with flux"]
+
+
+def test_shuffled_labels_are_not_predicted(kappmax):
+    shuffled = replace(kappmax, labels=np.random.default_rng(0).permutation(kappmax.labels))
+    r2 = learner_scores(cross_validate(shuffled, "random", repeats=1)).set_index("learner")["r2"]
+    assert r2.max() < 0.05 and r2["ensemble"] > -0.25
+
+
+def test_a_held_out_row_has_no_say_in_the_predictions_of_its_fold():
+    examples = synthetic()
+    split = next(splits(examples, "grouped", 1, seed=0))
+    labels, features = examples.labels.copy(), examples.features.copy()
+    labels[split.held_out] += 100
+    features[split.held_out[0]] = 50  # would move any median, scale or imputation fitted to it
+    changed = replace(examples, labels=labels, features=features)
+    models = [*LEARNERS, "ensemble", "flux only", "median"]
+    before, after = (_predict_split(e, split)[models][1:] for e in (examples, changed))
+    pd.testing.assert_frame_equal(before, after)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_folds_cover_each_row_once_and_keep_an_enzyme_together(seed):
+    examples = synthetic()
+    for kind in ("random", "grouped"):
+        folds = [s for s in splits(examples, kind, 2, seed) if s.repeat != TEST]
+        assert (np.bincount(np.concatenate([s.held_out for s in folds])) == 2).all()
+    for split in folds:
+        inside = np.isin(examples.enzymes, examples.enzymes[split.held_out])
+        assert inside.sum() == len(split.held_out) == 12
+    assert np.ptp(np.bincount(deal(np.arange(23), 5, np.random.default_rng(seed)))) == 1
+
+
+def test_imputation_uses_the_other_features_and_keeps_what_is_known():
+    examples = synthetic(200)
+    filled = Imputer(examples.names, examples.features, examples.sparse)(examples.features)
+    gaps = np.isnan(examples.features)
+    assert (filled[~gaps] == examples.features[~gaps]).all()
+    flux, echo, _, exposed = filled[gaps[:, 1]].T
+    assert np.corrcoef(flux, echo)[0, 1] > 0.9 and np.mean(exposed == (flux > 0)) > 0.85
+
+
+def test_strategies_that_may_not_impute_answer_with_their_median():
+    examples = synthetic()
+    table = Ensemble(examples, Search(1, 2), np.random.default_rng(0)).predict(examples.features)
+    whole = examples.complete()
+    assert (table["none"][~whole] == table["none"][whole].median()).all()
+    assert (table["none"][whole] == table["prediction"][whole]).all()
+    assert r2_score(examples.labels[~whole], table["both"][~whole]) > 0.8
+    np.testing.assert_allclose(table["ensemble"][whole], table["paper ensemble"][whole])
+
+
+def test_the_forest_agrees_with_scikit_learns():
+    rng = np.random.default_rng(0)
+    x, new = rng.normal(size=(2, 80, 3))
+    y = x[:, 0] * x[:, 1] + x[:, 2]
+    theirs = RandomForestRegressor(200, max_features=1 / 3, min_samples_split=5, random_state=0)
+    assert r2_score(theirs.fit(x, y).predict(new), Forest(x, y, rng, 200).predict(new)) > 0.97
+
+
+def test_importance_tells_signal_from_noise():
+    table = importance(synthetic(), permutations=30).set_index("feature")
+    assert table["importance"].idxmax() == FLUX
+    assert table["p_value"][FLUX] == 1 / 31 and table["p_value"]["noise"] > 0.05
+
+
+def test_a_biased_prediction_correlates_but_does_not_explain():
+    labels = np.array([0.0, 1.0, 3.0])
+    found = agreement(labels, labels + 2)
+    assert found == pytest.approx({"r2": r2_score(labels, labels + 2), "pearson_r2": 1, "rmse": 2})
