@@ -142,7 +142,7 @@ class WhatIf(Question):
     topt_shifts = CommaList(Shift(), default=(), description="Shifts of Topt in K, likewise")
     samples = Integer(1, MOST_MEMBERS, default=128, description="Fitted particles to use")
 
-    @cached_property
+    @property
     def limits(self) -> dict[str, float]:
         from catalog.study_medium import parse_medium
 

@@ -39,11 +39,11 @@ def answer(ensemble: Ensemble) -> Answers:
     surveys, few = survey(ensemble), ensemble.thinned(SAMPLE)
     cardinal = cardinal_temperatures(surveys)
     optima = cardinal.loc[cardinal["quantity"] == "optimum", "median"]
-    causes = [
-        # An ensemble that grows nowhere has no optimum, and no drop from any temperature.
-        drop_causes(few, s.dataset.name, s.stops, np.nan_to_num(optimum, nan=s.stops[0]))
-        for s, optimum in zip(surveys, optima, strict=True)
-    ]
+    causes = []
+    for found, optimum in zip(surveys, optima, strict=True):
+        if np.isnan(optimum):  # no member grows, or each has a failed solve
+            optimum = found.grid[np.nansum(found.growth, axis=0).argmax()]
+        causes.append(drop_causes(few, found.dataset.name, found.stops, optimum))
     answers = Answers(
         growth_curve(surveys),
         cardinal,

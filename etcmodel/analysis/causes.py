@@ -75,7 +75,8 @@ def _corners(
     ]
     distinct = list(dict.fromkeys(corners))
     log_burdens = np.array([-(native[a] + rate[b]) for a, b, _ in distinct])
-    conditions, fluxes = [Condition(optimum)] * len(distinct), [flux for *_, flux in distinct]
+    conditions = [Condition(every[max(a, b)]) for a, b, _ in distinct]
+    fluxes = [flux for *_, flux in distinct]
     results = culture.simulate(conditions, log_burdens, culture.pool(particle), fluxes)
     growth = dict(zip(distinct, growth_rates(results), strict=True))
     return np.reshape([growth[corner] for corner in corners], (len(celsius), 2, 2, 2))

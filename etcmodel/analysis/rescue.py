@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from etcmodel.analysis.ensemble import (
     TOP,
@@ -100,10 +101,18 @@ def _shares(gains: Floats) -> tuple[Floats, Floats, int]:
     return (place == 1).sum(0) / max(helped, 1), (place <= TOP).sum(0) / max(helped, 1), helped
 
 
+def _require_some(failed: NDArray[np.bool_], trial: Trial) -> None:
+    if failed.all():
+        raise EtcflowError(
+            f"the solver failed in every member at {trial.celsius:g} °C: try another temperature"
+        )
+
+
 def _step(ensemble: Ensemble, prior: Ensemble, trial: Trial) -> pd.DataFrame:
     named = enzyme_table(ensemble.study).drop(index=list(trial.kept))
     search = partial(leading_gains, trial, named.index.to_numpy())
     leading = np.array(ensemble.map(search))
+    _require_some(np.isnan(leading).any(axis=1), trial)
     first, top_five, helped = _shares(leading)
     if not helped:
         return pd.DataFrame()
@@ -112,8 +121,7 @@ def _step(ensemble: Ensemble, prior: Ensemble, trial: Trial) -> pd.DataFrame:
     listed = listed[total[listed] > 0]
     growth = np.array(ensemble.map(partial(growth_with, trial, listed)))
     failed = np.isnan(leading).any(axis=1) | np.isnan(growth).any(axis=1)
-    if failed.all():
-        raise EtcflowError(f"the solver failed in every member at {trial.celsius:g} °C")
+    _require_some(failed, trial)
     growth = growth[~failed]
     gain = growth[:, 1:] - growth[:, :1]
     prior_first, prior_top_five, prior_helped = _shares(np.array(prior.map(search)))

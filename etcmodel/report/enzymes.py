@@ -34,6 +34,8 @@ def _hottest(limiting: pd.DataFrame) -> pd.DataFrame:
 def limits_answer(answers: Answers) -> Answer:
     limiting = answers.limiting_enzymes
     if not len(limiting):
+        if answers.growth_curve["failed"].any():
+            return Answer("What limits growth?", "Not known", "The solver failed.")
         grows = answers.growth_curve["growing"].any()
         why = "No named enzyme has control over growth." if grows else "The particles do not grow."
         return Answer("What limits growth?", "No enzyme", why)

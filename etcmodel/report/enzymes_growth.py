@@ -14,6 +14,8 @@ def cardinal_answer(answers: Answers) -> Answer:
     dataset, rows = by_dataset(answers.cardinal_temperatures)[0]
     best, limit = (rows[rows["quantity"] == name].iloc[0] for name in ("optimum", "upper_limit"))
     question = f"Where is growth fastest ({dataset})?"
+    if not best["members"] and best["failed"]:
+        return Answer(question, "Not known", f"The solver failed in {best['failed']} particles.")
     if not best["members"]:
         return Answer(question, "Nowhere", "No particle grows at any temperature.")
     detail = f"90% of particles: {best['low']:.1f} to {best['high']:.1f} °C."

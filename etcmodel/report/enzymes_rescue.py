@@ -36,7 +36,9 @@ def rescue_answer(table: pd.DataFrame) -> Answer:
     )
     if len(found):
         return Answer(question, " or ".join(found["gene"]), evidence)
-    return Answer(question, "The data single out no enzyme", f"The best guess: {evidence}")
+    by_prior = min(lead["first"], lead["prior_first"]) >= rule.LEAST_FIRST
+    lead_in = "The prior already has a favourite" if by_prior else "The best guess"
+    return Answer(question, "The data single out no enzyme", f"{lead_in}: {evidence}")
 
 
 def rescue_report(table: pd.DataFrame, run: str) -> Report:

@@ -1,0 +1,136 @@
+"""How often rescue finds a heat-labile enzyme planted in simulated data, and how often it errs.
+
+Each case draws a truth near the prior mean, melts one enzyme, simulates the study's batch datasets
+with their noise, fits an ensemble and asks for a rescue at the hottest temperature. The arms are:
+
+  hidden    the prior knows nothing of the plant
+  measured  the prior has a noisy measurement of the plant's Tm
+  control   nothing is planted
+
+A claim is wrong when it singles out an enzyme other than the truth's best.
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import catalog
+from etcmodel import Evaluator, Study
+from etcmodel.analysis.ensemble import TOP, Ensemble, enzyme_table, growth_datasets
+from etcmodel.analysis.rescue import SHIFT, rescue
+from etcmodel.analysis.rescue_search import Trial, growth_with, leading_gains
+from etcmodel.inference.search import infer
+from etcmodel.prior_defaults import MEASURED_TM_SD
+from etcmodel.thermal import ZERO_CELSIUS
+from solvers.program import Floats
+
+ARMS = ("hidden", "measured", "hidden", "control")
+WIDTH = 0.3  # of the truth's departure from the prior mean: most full draws hardly grow
+MELTS_BELOW, TOPT_BELOW = 5.0, 8.0  # K: the plant's Tm under the hottest point, its Topt under Tm
+
+
+def plant(evaluator: Evaluator, trial: Trial, truth: Floats, rng: np.random.Generator) -> int:
+    """Melt a random enzyme with no measured Tm, of those whose melting at least halves growth."""
+    study, nothing = evaluator.study, np.array([], int)
+    growth = partial(growth_with, trial, nothing, evaluator.simulator)
+    named, healthy = enzyme_table(study), growth(truth)[0]
+    for enzyme in rng.permutation(named.index[~named["tm_measured"]]):
+        planted = truth.copy()
+        tm = trial.celsius + ZERO_CELSIUS - MELTS_BELOW
+        planted[3 * enzyme : 3 * enzyme + 2] = tm, min(truth[3 * enzyme + 1], tm - TOPT_BELOW)
+        if growth(planted)[0] < healthy / 2:
+            truth[:] = planted
+            return int(enzyme)
+    raise SystemExit("melting no enzyme halves growth")
+
+
+def simulated(evaluator: Evaluator, truth: Floats, rng: np.random.Generator) -> Study:
+    study = evaluator.study
+    exact = evaluator.run(truth[None]).predicted[0]
+    values = iter(np.maximum(rng.normal(exact, study.observations["sd"]), 0))
+    datasets = (
+        replace(d, observations=tuple(replace(o, value=next(values)) for o in d.observations))
+        for d in study.datasets
+    )
+    return replace(study, datasets=tuple(datasets))
+
+
+def with_measured_tm(study: Study, enzyme: int, tm: float) -> Study:
+    mean, sd = study.prior.mean.copy(), study.prior.sd.copy()
+    mean[3 * enzyme], sd[3 * enzyme] = tm, MEASURED_TM_SD
+    measured = study.measured_tm | {study.enzymes[enzyme].id}
+    return replace(study, prior=replace(study.prior, mean=mean, sd=sd), measured_tm=measured)
+
+
+def case(source: Evaluator, number: int, options: argparse.Namespace) -> dict[str, object]:
+    rng, arm, start = np.random.default_rng(number), ARMS[number % len(ARMS)], time.process_time()
+    prior, first, named = source.prior, source.study.datasets[0], enzyme_table(source.study)
+    trial = Trial(first.name, first.conditions[-1].celsius, "tm", SHIFT)
+    truth = prior.mean + WIDTH * (prior.draw(rng, 1)[0] - prior.mean)
+    planted = None if arm == "control" else plant(source, trial, truth, rng)
+    gains = leading_gains(trial, named.index.to_numpy(), source.simulator, truth)
+    best = source.study.enzymes[int(gains.argmax())].id
+    study = simulated(source, truth, rng)
+    if planted is not None and arm == "measured":
+        study = with_measured_tm(study, planted, rng.normal(truth[3 * planted], MEASURED_TM_SD))
+    with Evaluator(study, processes=options.processes) as evaluator:
+        fit = infer(
+            evaluator, "gauss-newton", number, options.generations, population=options.members
+        )
+        table = rescue(Ensemble(evaluator, fit.particles, independent=True))
+    listed, claimed = list(table["enzyme"]), table[table["singled_out"]]
+    return {
+        "case": number,
+        "arm": arm,
+        "plant": "" if planted is None else named["gene"][planted],
+        "best": named["gene"][gains.argmax()],
+        "true_gain": gains.max(),
+        "r2": fit.r2.median(),
+        "leader": "".join(table["gene"][:1]),
+        "leader_first": table["first"].max(),
+        "leader_prior": table["prior_first"][:1].sum(),
+        "first": best in listed[:1],
+        "top_five": best in listed[:TOP],
+        "listed": best in listed,
+        "right_claim": bool((claimed["enzyme"] == best).any()),
+        "wrong_claim": bool((claimed["enzyme"] != best).any()),
+        "seconds": time.process_time() - start,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--study", default="yeast")
+    parser.add_argument("--cases", type=int, default=24)
+    parser.add_argument("--members", type=int, default=16)
+    parser.add_argument("--generations", type=int, default=100)
+    parser.add_argument("--processes", type=int, default=1)
+    parser.add_argument(
+        "--table", type=Path, help="a CSV file to keep cases in, and to resume from"
+    )
+    options = parser.parse_args()
+    study = catalog.load_study(options.study)
+    source = Evaluator(study.select(dataset.name for dataset in growth_datasets(study)))
+    resumed = options.table and options.table.exists()
+    rows = pd.read_csv(options.table).to_dict("records") if resumed else []
+    for number in range(len(rows), options.cases):
+        rows.append(case(source, number, options))
+        if options.table:
+            pd.DataFrame(rows).to_csv(options.table, index=False)
+    table = pd.DataFrame(rows)
+    print(table.round(3).to_string(index=False))
+    counts = table.groupby("arm")[
+        ["first", "top_five", "listed", "right_claim", "wrong_claim"]
+    ].sum()
+    print(counts.assign(cases=table["arm"].value_counts()).to_string())
+
+
+if __name__ == "__main__":
+    main()

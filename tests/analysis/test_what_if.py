@@ -1,0 +1,109 @@
+"""What-if predictions and validation, against plain evaluations."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.validation import leave_one_out, validation_scores
+from etcmodel.analysis.what_if import Scenario, what_if
+from etcmodel.study import Abundance, Condition, Observation
+from solvers.errors import EtcflowError
+from tests.ensembles import ensemble, fail_when, predict, with_network, with_placeholders
+
+CELSIUS = [25.0, 40.0]
+
+
+@pytest.fixture(scope="module")
+def members(demo):
+    return ensemble(demo, 3, 0.2)
+
+
+def test_taking_oxygen_away_gives_the_anaerobic_dataset(demo, members):
+    table = what_if(members, Scenario(medium={"oxygen": 0}), CELSIUS)
+    before, after = (predict(demo, members.particles, CELSIUS, d) for d in ("aerobic", "anaerobic"))
+    np.testing.assert_allclose(table["before_median"], np.median(before, axis=0), atol=1e-9)
+    np.testing.assert_allclose(table["after_low"], after.min(axis=0), atol=1e-9)
+    np.testing.assert_allclose(table["change_high"], (after - before).max(axis=0), atol=1e-9)
+
+
+def test_a_knockout_goes_by_the_studys_gene_name_in_any_case(demo, members):
+    genes = tuple(replace(e, gene="GLY1") if e.id == "FBA1" else e for e in demo.enzymes)
+    table = what_if(
+        ensemble(replace(demo, enzymes=genes), 3, 0.2), Scenario(knockouts=["gly1"]), CELSIUS
+    )
+    closed = demo.dataset("aerobic").network.with_bounds({"FBA": (0, 0)})
+    expected = predict(with_network(demo, "aerobic", closed), members.particles, CELSIUS)
+    np.testing.assert_allclose(table["after_median"], np.median(expected, axis=0), atol=1e-9)
+    assert table["change_low"].min() < -1e-4
+
+
+def test_a_stable_atp_synthase_ends_the_hot_chemostats_fermentation(demo, members):
+    table = what_if(members, Scenario(tm_shifts={"ATP1": 10}), [40.5], "chemostat")
+    row, moved = table.set_index("observable").loc["ethanol"], demo.frame(members.particles.copy())
+    moved["ATP1_Tm"] += 10
+    glucose = predict(demo, moved, [40.5], "chemostat", "glucose")
+    assert row["before_median"] > 3 and row["after_median"] == pytest.approx(0, abs=1e-6)
+    assert table.set_index("observable")["after_median"]["glucose"] == pytest.approx(
+        np.median(glucose)
+    )
+
+
+def test_a_tm_lowered_past_topt_takes_topt_along(demo, members):
+    table = what_if(members, Scenario(tm_shifts={"ENO2": -25}), CELSIUS)
+    moved = demo.frame(members.particles.copy())
+    moved["ENO2_Tm"] -= 25
+    moved["ENO2_Topt"] = moved["ENO2_Tm"] - 1
+    np.testing.assert_allclose(
+        table["after_high"], predict(demo, moved, CELSIUS).max(axis=0), atol=1e-9
+    )
+
+
+def test_no_growth_is_zero_and_failure_is_not(members, monkeypatch):
+    fail_when(monkeypatch, lambda celsius: celsius == 40)
+    table = what_if(members, Scenario(knockouts=["FAS1"]), CELSIUS)
+    assert (table["after_high"][0], table["growing"][0], table["failed"][0]) == (0, 0, 0)
+    assert np.isnan(table["after_median"][1]) and table["failed"][1] == 3
+
+
+@pytest.mark.parametrize(
+    ("scenario", "dataset", "message"),
+    [
+        (Scenario(tm_shifts={"ENO3": 1}), None, "did you mean 'ENO2'"),
+        (Scenario(tm_shifts={"ENO2": 1, "eno2": 2}), None, "keep one"),
+        (Scenario(tm_shifts={"ATP1": 1}), None, "unknown enzyme"),
+        (Scenario(knockouts=["TDH4"]), None, "did you mean 'TDH3'"),
+        (Scenario(medium={"glucose": -10}), None, "uptake is positive"),
+        (Scenario(medium={"glucose": 0, "ethanol": 10}), "chemostat", "own carbon source"),
+    ],
+)
+def test_bad_scenarios_are_refused(demo, scenario, dataset, message):
+    with pytest.raises(EtcflowError, match=message):
+        what_if(ensemble(with_placeholders(demo, "ATP1"), 1), scenario, CELSIUS, dataset)
+
+
+def test_validation_gives_the_error_and_coverage_of_the_unseen_dataset(demo):
+    truth, data = ensemble(demo, 1), demo.dataset("anaerobic")
+    wrong = demo.frame(truth.particles.copy())
+    wrong["ENO2_Topt"] -= 15
+    table = leave_one_out(truth, {"anaerobic": Ensemble(truth.evaluator, wrong)})
+    scores = validation_scores(table).set_index("source")
+    celsius, observed = np.array([(o.condition.celsius, o.value) for o in data.observations]).T
+    for source, particle in (("fitted", truth.particles), ("left out", wrong)):
+        errors = predict(demo, particle, celsius, "anaerobic")[0] - observed
+        assert scores["rms_error"][source] == pytest.approx(np.sqrt(np.mean(errors**2)))
+        assert scores["coverage"][source] == np.mean(np.abs(errors) < 1.645 * 0.008)
+    assert scores["coverage"]["left out"] < scores["coverage"]["fitted"]
+    assert scores["width"]["fitted"] == pytest.approx(2 * 1.645 * 0.008, rel=0.02)
+
+
+def test_an_abundance_is_covered_unless_use_passes_it(demo):
+    ceilings = {"ENO2": 1e-5, "FAS1": 1.0, "PDC5": 1e-2}
+    seen = tuple(Observation(Condition(30.0), name, v, 0.2) for name, v in ceilings.items())
+    kinds = {name: Abundance(name) for name in ceilings}
+    proteome = replace(demo.datasets[0], name="proteome", observations=seen, observables=kinds)
+    truth = ensemble(replace(demo, datasets=(demo.datasets[0], proteome)), 1)
+    rows = leave_one_out(truth, {"proteome": truth}).query("source == 'left out'")
+    assert list(rows["covered"]) == [0, 1, 1]
+    np.testing.assert_allclose(rows["error"], [np.log10(rows["median"].iloc[0] / 1e-5), 0, 0])

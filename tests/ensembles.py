@@ -1,0 +1,60 @@
+"""Ensembles on the demo, and the plain way to ask what they predict."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import catalog
+from etcmodel import Evaluator
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.evaluation.culture import Culture
+from etcmodel.study import Condition
+from solvers.program import SolverFailure
+
+TRUTH = Path(catalog.__file__).parent / "studies" / "demo" / "truth.csv"
+
+
+def near_truth(study, count, width=0.05):
+    """The demo's truth, in which ATP1 melts at 39 °C, and particles around it."""
+    truth = pd.read_csv(TRUTH)[list(study.prior.names)].to_numpy()
+    noise = np.random.default_rng(0).normal(size=(count, truth.size)) * width * study.prior.sd
+    noise[0] = 0
+    particles = truth + noise
+    thermal = study.prior.thermal(particles)
+    thermal[..., 1] = np.minimum(thermal[..., 1], thermal[..., 0] - 1)
+    return particles
+
+
+def ensemble(study, count, width=0.05, independent=True):
+    return Ensemble(Evaluator(study), near_truth(study, count, width), independent)
+
+
+def predict(study, particles, celsius, dataset="aerobic", observable="growth"):
+    """(particle, temperature), through the evaluator and none of the analyses."""
+    data = study.dataset(dataset)
+    conditions = [Condition(float(t), data.conditions[0].dilution) for t in celsius]
+    asked = replace(study, datasets=(data.asking(conditions, [observable]),))
+    return Evaluator(asked).run(np.atleast_2d(particles)).predicted
+
+
+def with_network(study, dataset, network):
+    return replace(study, datasets=(replace(study.dataset(dataset), network=network),))
+
+
+def with_placeholders(study, *ids):
+    enzymes = tuple(replace(e, placeholder=e.id in ids) for e in study.enzymes)
+    return replace(study, enzymes=enzymes)
+
+
+def fail_when(monkeypatch, failing):
+    """Make the solver fail wherever `failing(celsius)`."""
+    solve = Culture._solve
+
+    def fragile(self, problem, condition, maintenance):
+        if failing(condition.celsius):
+            raise SolverFailure("made to fail", problem.program)
+        return solve(self, problem, condition, maintenance)
+
+    monkeypatch.setattr(Culture, "_solve", fragile)

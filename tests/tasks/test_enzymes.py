@@ -1,0 +1,90 @@
+"""The enzyme tasks, on a small run of the demo."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import catalog
+from catalog.enzyme_answers import read_answers
+from catalog.files import read_parquet
+from solvers.errors import EtcflowError
+from tasks.enzymes import AnalyseEnzymes, CrossValidate, Rescue, WhatIf
+from tests.ensembles import predict
+from tests.runs import build, search
+
+FIT = {"study": "demo", "method": "gauss-newton", "population": 4, "children": None, "seed": 3}
+DATASETS = ("aerobic", "anaerobic")
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("enzymes") / "run"
+    assert search(folder, 5, datasets=DATASETS, **FIT)
+    return folder
+
+
+def test_the_answers_are_of_the_runs_ensemble_and_go_stale_with_it(fitted, demo, tmp_path):
+    folder = shutil.copytree(fitted, tmp_path / "run")
+    task = AnalyseEnzymes(run_dir=folder, processes=1)
+    assert build(task) and task.complete()
+    run = catalog.open_run(folder)
+    curve = read_answers(run).growth_curve
+    assert curve.attrs == {"members": 4, "independent": True}
+    found = curve.query("dataset == 'aerobic' and temperature == 31")["median"].item()
+    assert found == pytest.approx(np.median(predict(demo, run.particles, [31])))
+    assert search(folder, 6, datasets=DATASETS, **FIT)
+    assert not task.complete()
+
+
+def test_each_rescue_keeps_its_own_results(fitted):
+    options = {"run_dir": fitted, "processes": 1, "samples": 4}
+    hot, cold = Rescue(steps=2, **options), Rescue(temperature=15, change="burden", **options)
+    assert build(hot) and build(cold) and hot.complete()
+    assert hot.folder.parent == cold.folder.parent == fitted and hot.folder != cold.folder
+    assert read_parquet(hot.folder / "rescue.parquet").attrs["temperature"] == 44
+    page = (hot.folder / "report.html").read_text()
+    assert page.index("The data single out no enzyme") < page.index("One after another")
+    assert "at 15 °C (aerobic)" in cold.summary()
+
+
+def test_what_if_follows_its_medium_file(fitted, demo, tmp_path):
+    medium = tmp_path / "medium.csv"
+    medium.write_text("nutrient,limit\noxygen,0\n")
+    options = {"run_dir": fitted, "processes": 1, "temperatures": "30,60", "medium": str(medium)}
+    task = WhatIf(tm_shifts="ATP1 = 0.0", **options)
+    assert build(task)
+    expected = predict(demo, catalog.open_run(fitted).particles, [30, 60], "anaerobic")
+    np.testing.assert_allclose(task.first_table()["after_median"], np.median(expected, axis=0))
+    assert "outside those that aerobic was fitted at" in (task.folder / "report.html").read_text()
+    medium.write_text("nutrient,limit\noxygen,1\n")
+    assert not task.complete()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"temperatures": "310"}, "at most 130"),
+        ({"tm_shifts": "ATP1"}, "ENZYME=KELVIN"),
+        ({"tm_shifts": "ATP1=hot"}, "--tm-shifts ATP1 takes a number"),
+    ],
+)
+def test_bad_options_are_refused(fitted, options, message):
+    with pytest.raises(EtcflowError, match=message):
+        WhatIf(run_dir=fitted, **options)
+
+
+def test_validation_refits_with_the_runs_settings(fitted, demo):
+    task, run = CrossValidate(run_dir=fitted, processes=1), catalog.open_run(fitted)
+    assert build(task)
+    refit = catalog.open_run(task.searches["aerobic"].folder)
+    assert refit.settings == replace(run.settings, datasets=("anaerobic",))
+    assert refit.generation == run.generation
+    table = read_parquet(task.folder / "validation_predictions.parquet")
+    rows = table.query("dataset == 'aerobic' and source == 'left out'")
+    expected = np.median(predict(demo, refit.particles, rows["temperature"]), axis=0)
+    np.testing.assert_allclose(rows["median"], expected, atol=1e-9)
+    assert "left out" in task.summary()
+    with pytest.raises(EtcflowError, match="needs two or more"):
+        build(CrossValidate(run_dir=refit.folder))
