@@ -106,6 +106,7 @@ class Walk:
         # Start where the last condition ended; at first, on the side that needs least protein.
         t = min(top, max(bottom, self._last.get((row, sign), 0.1 if row == self._pace else -LIMIT)))
         unit, lift, retreat = min(pool, 1.0), 1.0, CLOSE
+        margin = CLOSE * pool if pool < math.inf else 0.0
         for _ in range(MAX_STEPS):
             held[row] = sign * t
             point = self._solve(cost, lower, upper, unit * lift)
@@ -118,11 +119,11 @@ class Walk:
                     return None
                 continue
             spare, slope = pool - point.protein, sign * point.duals[row]
-            if spare >= -CLOSE * pool and not point.exact:
+            if spare >= -margin and not point.exact:
                 lift *= 1024
                 continue
-            if spare >= -CLOSE * pool and (t >= top or (slope > 0 and spare <= CLOSE * pool)):
-                binds = slope > 0 and spare <= CLOSE * pool
+            binds = slope > 0 and spare <= margin
+            if spare >= -margin and (t >= top or binds):
                 self._last[row, sign] = t if binds else math.inf
                 known = binds and self._solution.warm
                 if known and (direction := self.solver.backend.direction(row)) is not None:

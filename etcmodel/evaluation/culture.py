@@ -115,6 +115,8 @@ class Culture:
                         log_burdens[[k]][:, self.enzymes], pool
                     )
                     steady = self._solve(again, conditions[k], maintenance[k])
+                if steady.state and steady.state[GROWTH] > 0.999 * NO_LIMIT:
+                    raise SolverFailure("growth is unbounded: no protein or flux limits it")
             except SolverFailure as failure:
                 steady = Steady(Status.FAILED, failure=failure)
             results.append(steady)

@@ -82,6 +82,17 @@ def test_caps_alone_limit_a_model_without_a_pool():
     assert steady.state["growth"] == pytest.approx(expected) and expected > 0
 
 
+@pytest.mark.parametrize("pooled", [False, True])
+def test_an_endless_pool_leaves_the_medium_as_the_limit_or_nothing(pooled):
+    network = replace(random_network(4, limits=False), pool=np.inf, pooled=np.full(10, pooled))
+    limited = network.with_bounds({"R0": (0, 5.0)})
+    (steady,) = simulate(limited, np.zeros((1, 10)))
+    expected = optimum(replace(limited, pool=1e3), np.ones(10), "R1", 1)
+    assert steady.state["growth"] == pytest.approx(expected) and expected > 1
+    (steady,) = simulate(network, np.zeros((1, 10)))
+    assert steady.status is Status.FAILED and "unbounded" in str(steady.failure)
+
+
 @pytest.mark.parametrize("file", GROWTH)
 def test_real_models_grow_as_published_and_as_their_whole_network(data_dir, file):
     network = load(data_dir, file)
