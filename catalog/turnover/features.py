@@ -41,6 +41,9 @@ def _molar(table: Table, name: str, used: set[Column]) -> Floats | None:
             used.add(column)
             return factor * _positive(column, column.numbers())
     if column := table.find(name):
+        if column.unit in MOLAR:
+            used.add(column)
+            return _positive(column, column.converted(MOLAR))
         raise EtcflowError(
             f"{table.name}: the header {column.header!r} should give its unit, as {name} (mM)"
         )
@@ -104,7 +107,7 @@ def matched(
     strangers = list(dict.fromkeys(ids[keys.isna() & (ids != "")]))
     if keys.isna().all():
         raise EtcflowError(
-            f"{table}: none of its ids ({', '.join(strangers[:3])}) is in the model, whose ids"
+            f"{table}: none of its ids ({', '.join(strangers[:3]) or 'all blank'}) is in the model, whose ids"
             f" look like {example}"
         )
     if strangers:

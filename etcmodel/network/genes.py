@@ -9,24 +9,24 @@ from etcmodel.network.names import base_name, resolve
 from etcmodel.network.network import Network
 from solvers.errors import EtcflowError, unknown
 
-_TOKEN = re.compile(r"[()&|]|[^\s()&|]+")
-_AND, _OR = {"and", "&"}, {"or", "|"}
-_SYNTAX = {"(", ")", *_AND, *_OR}
+TOKEN = re.compile(r"[()&|]|[^\s()&|]+")
+AND, OR = {"and", "&"}, {"or", "|"}
+_SYNTAX = {"(", ")", *AND, *OR}
 
 
 def genes_of(rule: str) -> list[str]:
-    return sorted({token for token in _TOKEN.findall(rule) if token.lower() not in _SYNTAX})
+    return sorted({token for token in TOKEN.findall(rule) if token.lower() not in _SYNTAX})
 
 
 def has_alternatives(rule: str) -> bool:
-    return any(token.lower() in _OR for token in _TOKEN.findall(rule))
+    return any(token.lower() in OR for token in TOKEN.findall(rule))
 
 
 def survives(rule: str, lost: Collection[str]) -> bool:
     """Whether the rule still holds without these genes. `and` binds more tightly than `or`."""
     outer: list[tuple[bool, bool]] = []
     earlier, current = False, True  # an earlier alternative holds; this one holds so far
-    for token in _TOKEN.findall(rule):
+    for token in TOKEN.findall(rule):
         if token == "(":
             outer.append((earlier, current))
             earlier, current = False, True
@@ -34,7 +34,7 @@ def survives(rule: str, lost: Collection[str]) -> bool:
             inner = earlier or current
             earlier, current = outer.pop()
             current = current and inner
-        elif token.lower() in _OR:
+        elif token.lower() in OR:
             earlier, current = earlier or current, True
         elif token in lost:
             current = False

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from etcmodel.network.genes import _AND, _OR, _TOKEN
+from etcmodel.network.genes import AND, OR, TOKEN
 from solvers.errors import EtcflowError
 
 Isozymes = tuple[tuple[str, ...], ...]  # each is its subunits' genes; () is a spontaneous route
@@ -16,15 +16,15 @@ def isozymes(rule: str) -> Isozymes:
     outer: list[tuple[list[frozenset[str]], list[frozenset[str]]]] = []
     earlier: list[frozenset[str]] = []
     current = [frozenset[str]()]
-    tokens = _TOKEN.findall(rule)
+    tokens = TOKEN.findall(rule)
     for token in tokens:
         if token == "(":
             outer.append((earlier, current))
             earlier, current = [], [frozenset()]
-        elif token.lower() in _OR:
+        elif token.lower() in OR:
             earlier.extend(current)
             current = [frozenset()]
-        elif token.lower() not in _AND:
+        elif token.lower() not in AND:
             factor = [frozenset({token} - SPONTANEOUS)]
             if token == ")":
                 if not outer:

@@ -6,8 +6,9 @@ import pandas as pd
 
 from etcmodel.turnover.examples import ASSAY, TARGETS, Examples
 from etcmodel.turnover.metabolism import Metabolism
+from solvers.errors import EtcflowError
 
-ENOUGH_LABELS = 40  # of one kind, to learn from without E. coli's
+ENOUGH_LABELS = 40  # of one kind, half of them of different enzymes, to do without E. coli's
 ENOUGH_KNOWN = 0.05  # of a model's enzymatic directions, for it to count as having a feature
 ABOUT = ["target", "direction", "enzyme", "label", "celsius", "own"]
 
@@ -40,7 +41,9 @@ def training_table(
         else:  # an id or a gene's name may recur in another organism
             marked = {name: "E. coli " + published[name] for name in ("direction", "enzyme")}
             published = published.assign(**marked)
-        parts += [theirs] if len(theirs) >= ENOUGH_LABELS else [published, theirs]
+        variety = min(theirs["enzyme"].nunique(), theirs["label"].nunique())
+        enough = len(theirs) >= ENOUGH_LABELS and variety >= ENOUGH_LABELS / 2
+        parts += [theirs] if enough else [published, theirs]
     return pd.concat([part for part in parts if len(part)], ignore_index=True).reindex(
         columns=columns
     )
@@ -50,4 +53,7 @@ def examples_of(training: pd.DataFrame, target: str) -> Examples:
     names = [name for name in training if name not in ABOUT]
     rows = training[training["target"] == target]
     # A feature that few labelled rows have can teach nothing, however many others have it.
-    return Examples.of(target, rows, (n for n in names if rows[n].count() >= ENOUGH_LABELS / 2))
+    examples = Examples.of(target, rows, (n for n in names if rows[n].count() >= ENOUGH_LABELS / 2))
+    if not examples.names:
+        raise EtcflowError(f"no feature varies among the reactions with a label of {target}")
+    return examples

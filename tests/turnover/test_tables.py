@@ -54,7 +54,8 @@ def test_davidis_table_gives_the_published_labels(ecoli, data_dir):
 
 
 def test_features_by_reaction_are_transformed(small, saved):
-    text = "reaction,EC number,Km (µM),ΔG (kJ/mol),flux,kcat,own score\nGLY,EC 2.7.1.1,100,-1.718,10,5,7\nX,,,,,,1\n"
+    text = "reaction,EC number,Km (µM),ΔG (kJ/mol),flux,kcat,own score\n"
+    text += "GLY,EC 2.7.1.1,100,-1.718,10,5,7\nX,,,,,,1\n"
     notes = []
     table = read_features(saved(text), small, notes)
     expected = {"ec_class": 1, "log10_km": -4, "efficiency": 0.5, FLUX: 1, "own_score": 7}
@@ -97,7 +98,7 @@ def test_kappmax_is_the_highest_flux_per_polypeptide(small, saved):
 def test_few_own_labels_join_the_published_ones_and_many_replace_them():
     def labels(count):
         names = [f"R{i}" for i in range(count)]
-        rows = pd.DataFrame({"direction": names, "enzyme": names, "label": 1.0})
+        rows = pd.DataFrame({"direction": names, "enzyme": names, "label": np.arange(count)})
         return pd.concat([rows.assign(target=target) for target in ("kappmax", "kcat")])
 
     def sizes(count, same_model):
