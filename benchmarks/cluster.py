@@ -44,9 +44,8 @@ def main():
             identical &= len(bits) == 1
     for name, times in seconds.items():
         speed = statistics.median(p / t for p, t in zip(seconds["pool"], times, strict=True))
-        print(
-            f"{name:12}{statistics.median(times):7.3f} s a generation, {speed:4.0%} of the pool's speed"
-        )
+        median = statistics.median(times)
+        print(f"{name:12}{median:7.3f} s a generation, {speed:4.0%} of the pool's speed")
     print(f"the same bits: {identical}")
 
 

@@ -118,7 +118,7 @@ def break_and_resume(fault, arguments, folder, luigid, generation, delay=0.0):
         if fault == "mid-write":
             wait_for(lambda: run.poll() is not None or caught_writing(parent, folder), pause=1e-4)
         family = parent.children(recursive=True) if run.poll() is None else []
-        if not family:
+        if run.poll() is not None or (fault == "worker" and not family):
             return None
         saved, struck = survey(folder).generation, time.monotonic()
         if fault == "worker":
@@ -173,7 +173,10 @@ def main():
                     start(*LUIGI, *unbroken, state=root).communicate()
                     expected[method] = fingerprint(root / method)
                 folder = Path(tempfile.mkdtemp(dir=root))
-                moment = rng.randrange(survey(root / method).generation), rng.uniform(0, 0.02)
+                last = survey(root / method).generation
+                moment = rng.randrange(last), rng.uniform(0, 0.02)
+                if fault == "parent":  # also while it starts, and while it writes its results
+                    moment = rng.choice([moment, (-1, rng.uniform(0.5, 1.5)), (last, moment[1])])
                 result = break_and_resume(
                     fault, (*search, "--processes", 2), folder, luigid, *moment
                 )

@@ -94,9 +94,7 @@ def measure(folder, scratch, processes):
             return
         memory = psutil.Process(process.pid).memory_info().rss
         process.terminate()
-    print(
-        f"from the command to the next generation's checkpoint: {seconds:.2f} s, {memory / MB:.0f} MB"
-    )
+    print(f"from the command to the next checkpoint: {seconds:.2f} s, {memory / MB:.0f} MB")
 
 
 def main():

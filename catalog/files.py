@@ -4,9 +4,11 @@ import errno
 import glob
 import hashlib
 import os
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -15,6 +17,8 @@ from solvers.errors import EtcflowError
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
+
+CLOCK_TICK_SECONDS = 2.0  # two edits closer than this can have one timestamp
 
 
 @contextmanager
@@ -103,7 +107,20 @@ def checksum(path: Path) -> str:
             files = sorted(file for file in path.rglob("*") if file.is_file())
             listing = [(str(file.relative_to(path)), checksum(file)) for file in files]
             return hashlib.sha256(repr(listing).encode()).hexdigest()
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_checksum(path)
     except OSError as error:
         raise EtcflowError(f"cannot read {path}: {error.strerror}") from error
+
+
+def file_checksum(path: Path) -> str:
+    """Remembered while the file stays as it is, since every task asks after the same files."""
+    stat = path.stat()
+    settled = time.time() - stat.st_ctime > CLOCK_TICK_SECONDS
+    compute = _sha256 if settled else _sha256.__wrapped__
+    return compute(path, stat.st_dev, stat.st_ino, stat.st_size, stat.st_ctime_ns)
+
+
+@lru_cache(maxsize=50_000)
+def _sha256(path: Path, *identity: int) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -4,6 +4,7 @@ Luigi has no hook between parsing a command and running it, so `install` wraps t
 that the `luigi` command and `luigi.build` both call. Other projects' tasks pass straight through.
 """
 
+import argparse
 import logging
 import shlex
 import signal
@@ -19,7 +20,7 @@ from luigi.cmdline_parser import CmdlineParser
 from luigi.configuration import get_config
 from luigi.execution_summary import LuigiRunResult
 from luigi.scheduler import DONE
-from luigi.task_register import TaskClassException
+from luigi.task_register import Register, TaskClassException
 
 from solvers.errors import EtcflowError
 from tasks.base import Task, say
@@ -39,6 +40,7 @@ DEFAULTS = {
 }
 
 _luigi_schedule_and_run = luigi.interface._schedule_and_run
+_luigi_build_parser = CmdlineParser._build_parser
 
 
 def install() -> None:
@@ -48,6 +50,7 @@ def install() -> None:
             if not config.has_option(section, name):
                 config.set(section, name, value)
     luigi.interface._schedule_and_run = _schedule_and_run
+    CmdlineParser._build_parser = staticmethod(_build_parser)  # type: ignore[method-assign]
     logging.getLogger("luigi-interface").addFilter(_is_unexplained)
     usual_hook = sys.excepthook
 
@@ -58,6 +61,19 @@ def install() -> None:
             usual_hook(kind, error, traceback)
 
     sys.excepthook = hook
+
+
+def _build_parser(root_task: str | None = None, help_all: bool = False) -> argparse.ArgumentParser:
+    """Luigi lists each option twice, and prints that list before every complaint."""
+    parser: argparse.ArgumentParser = _luigi_build_parser(root_task, help_all)
+    kind = Register._get_reg().get(root_task)
+    if isinstance(kind, type) and issubclass(kind, Task):
+        parser.usage = f"luigi --module tasks {root_task} [--help] [options]"
+        parser.description = kind.__doc__
+        for action in parser._actions:
+            if action.dest == "root_task" or action.dest.startswith(f"{root_task}_"):
+                action.help = argparse.SUPPRESS
+    return parser
 
 
 def _is_unexplained(record: logging.LogRecord) -> bool:
@@ -163,7 +179,7 @@ def _stopping_on_signals() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt as interrupt:
-        command = shlex.join(sys.argv)
+        command = shlex.join(sys.orig_argv)
         say(f"\nStopped. What was finished is saved. To resume, run:\n  {command}")
         raise SystemExit(128 + (interrupt.args or [signal.SIGINT])[0]) from None
     finally:

@@ -16,7 +16,7 @@ class EvaluateParticles(EvaluationTask):
     def work(self) -> None:
         from catalog.files import write_table
         from catalog.particles import read_particles
-        from catalog.runs.failures import save_failures
+        from catalog.runs.failures import clear_failures, save_failures
         from etcmodel.particles import particle_array
 
         if (self.folder / MANIFEST).exists():
@@ -28,6 +28,7 @@ class EvaluateParticles(EvaluationTask):
         with self.evaluator(study) as evaluator:
             result = evaluator.evaluate(particles)
         values = particle_array(particles, study.prior)
+        clear_failures(self.folder)  # those of other particles, evaluated here before
         save_failures(self.folder, result.outcomes.failures, values, study.prior.names, first_id=0)
         write_table(self.folder / "predictions.parquet", result.predictions)
         write_table(self.folder / "scores.parquet", result.scores)

@@ -6,9 +6,9 @@ So whether a run is whole, and how far it has got, is known without parsing anyt
 import hashlib
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
+from catalog.files import file_checksum
 from solvers.errors import EtcflowError
 
 MANIFEST = "run.json"
@@ -72,10 +72,10 @@ def _survey(run: Path) -> Survey:
     sound: list[Checkpoint] = []
     for path in (run / FOLDER).glob("*.parquet"):
         if (name := CHECKPOINT.fullmatch(path.name)) and path.is_file():
-            stat = path.stat()
+            size = path.stat().st_size
             first, last, final, checksum = name.groups()
-            file = Checkpoint(path, int(first), int(last), bool(final), checksum, stat.st_size)
-            actual = _checksum(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+            file = Checkpoint(path, int(first), int(last), bool(final), checksum, size)
+            actual = file_checksum(path)[:CHECKSUM_DIGITS]
             (sound if actual == checksum else found.damaged).append(file)
     reached = -1
     for file in sorted(sound, key=lambda file: (file.first, -file.last)):
@@ -86,12 +86,6 @@ def _survey(run: Path) -> Survey:
         (found.chain if linked else found.later).append(file)
         reached = file.last
     return found
-
-
-@lru_cache(maxsize=50_000)
-def _checksum(path: Path, *unchanged_since: int) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:CHECKSUM_DIGITS]
 
 
 def manifest_path(run: Path) -> Path:

@@ -1,18 +1,25 @@
 """Keeping what the solver failed on, so that the failure can be reproduced."""
 
 import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from catalog.files import write_table, write_text
+from catalog.files import write_table, write_text, writing
 from etcmodel.evaluation.evaluator import Chunk
 from etcmodel.evaluation.outcomes import Failure
 from solvers.export import lp_text
 from solvers.program import Floats
 
 FOLDER = "failures"
+
+
+def clear_failures(run: Path) -> None:
+    with writing(run / FOLDER):
+        for reasons in (run / FOLDER).glob("particle-*/reasons.txt"):
+            shutil.rmtree(reasons.parent)
 
 
 def save_suspects(run: Path, generation: int, chunk: Chunk, names: Sequence[str]) -> Path:

@@ -32,7 +32,8 @@ from tasks.inference import Search
 
 class Several(Task):
     def requires(self):
-        return [Search(study="toy", method="crowding-de", generations=60, seed=s, run_dir=f"run{s}") for s in (0, 1)]
+        options = {"study": "toy", "method": "crowding-de", "generations": 60}
+        return [Search(seed=seed, run_dir=f"run{seed}", **options) for seed in (0, 1)]
 
 def run(toy, particles, *rest, run=Toy.run):
     with open("evaluated", "a") as log:
