@@ -68,7 +68,7 @@ def with_measured_tm(study: Study, enzyme: int, tm: float) -> Study:
 
 
 def case(source: Evaluator, number: int, options: argparse.Namespace) -> dict[str, object]:
-    rng, arm, start = np.random.default_rng(number), ARMS[number % len(ARMS)], time.process_time()
+    rng, arm, start = np.random.default_rng(number), ARMS[number % len(ARMS)], time.perf_counter()
     prior, first, named = source.prior, source.study.datasets[0], enzyme_table(source.study)
     trial = Trial(first.name, first.conditions[-1].celsius, "tm", SHIFT)
     truth = prior.mean + WIDTH * (prior.draw(rng, 1)[0] - prior.mean)
@@ -99,7 +99,7 @@ def case(source: Evaluator, number: int, options: argparse.Namespace) -> dict[st
         "listed": best in listed,
         "right_claim": bool((claimed["enzyme"] == best).any()),
         "wrong_claim": bool((claimed["enzyme"] != best).any()),
-        "seconds": time.process_time() - start,
+        "seconds": time.perf_counter() - start,
     }
 
 

@@ -1,8 +1,8 @@
 """Questions about enzymes, put to a finished run."""
 
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
+from urllib.parse import quote
 
 from catalog.runs.checkpoints import run_token
 from catalog.runs.manifest import TOY, Manifest
@@ -192,7 +192,7 @@ class CrossValidate(Question):
         0, 10_000_000, default=None, description="Of each new fit (default: as the run had)"
     )
 
-    @cached_property
+    @property
     def searches(self) -> dict[str, Search]:
         """By the dataset that each leaves out. The run's other settings are all kept."""
         from catalog.runs.checkpoints import survey
@@ -223,7 +223,7 @@ class CrossValidate(Question):
                 **settings.options,
                 datasets=[other for other in names if other != name],
                 generations=generations,
-                run_dir=self.folder / f"without-{digest(name)}",
+                run_dir=self.folder / f"without-{quote(name, safe='')}",
                 processes=self.processes,
                 cluster=self.cluster,
             )

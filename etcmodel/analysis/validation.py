@@ -73,6 +73,8 @@ def validation_scores(predictions: pd.DataFrame) -> pd.DataFrame:
         square=predictions["error"] ** 2,
         width=(predictions["measured_high"] - predictions["measured_low"]).mask(ceiling),
     )
+    quantity = table.groupby(["dataset", "observable"], sort=False).ngroup()
+    table = table.iloc[np.argsort(quantity, kind="stable")]
     scores = table.groupby(["dataset", "observable", "source"], sort=False).agg(
         points=("error", "count"),
         rms_error=("square", "mean"),

@@ -138,7 +138,9 @@ def _changed(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
     for name in scenario.knockouts:
         enzymes = [] if name in reactions else list(_enzymes_called(study, name)["enzyme"])
         network = with_knockouts(network, enzymes or [name])
-    return replace(data, network=network)
+    # A culture opens the maintenance reaction to set its flux, which would undo its knock-out.
+    closed = data.maintenance and data.maintenance.reaction in scenario.knockouts
+    return replace(data, network=network, maintenance=None if closed else data.maintenance)
 
 
 def _predict(

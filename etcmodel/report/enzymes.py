@@ -67,7 +67,8 @@ def limits_section(answers: Answers) -> Section:
     blocks += [
         Heading("Why growth drops"),
         *causes_blocks(answers.drop_causes),
-        "To find which enzymes would raise growth if they were more stable:",
+        "An enzyme that has melted so far that its route is avoided has no control, yet may be "
+        "the best one to stabilise. To find which enzymes would raise growth:",
         Command("luigi --module tasks Rescue --run-dir THIS_RUN --temperature CELSIUS"),
     ]
     return Section("What limits growth", blocks)

@@ -73,7 +73,7 @@ def _name(row: pd.Series) -> str:
     if row["kind"] == "Tm":
         return f"Tm of {row['quantity']}"
     what = "Growth" if row["kind"] == "growth" else f"{row['quantity']} {row['kind']}"
-    return f"{what} at {row['temperature']:g} °C, {row['dataset']}"
+    return f"{what} at {row['temperature']:g} °C ({row['dataset']})"
 
 
 def next_answer(answers: Answers) -> Answer:
@@ -88,7 +88,7 @@ def next_answer(answers: Answers) -> Answer:
     parts = {"growth": best["growth_reduction"], "flux": best["flux_reduction"]}
     gains = [f"{percent(max(v, 0))} of the {k}" for k, v in parts.items() if pd.notna(v)]
     return Answer(
-        question, _name(best), f"It would remove {' and '.join(gains)} predictions' variance."
+        question, _name(best), f"It would remove about {' and '.join(gains)} predictions' variance."
     )
 
 

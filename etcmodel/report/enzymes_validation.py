@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from etcmodel.analysis.validation import LEFT_OUT
+from etcmodel.analysis.validation import LEFT_OUT, PRIOR
 from etcmodel.report import style
 from etcmodel.report.enzymes_words import failed_solves, percent, related_particles
 from etcmodel.report.fit import MAX_CURVES, condition_axis
@@ -24,16 +24,21 @@ def score_rows(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def _answer(dataset: str, rows: pd.DataFrame) -> Answer:
+    errors = ((rows["error"] / rows["sd"]) ** 2).groupby(rows["source"]).mean() ** 0.5
+    covered = rows.loc[rows["source"] == LEFT_OUT, "covered"]
+    return Answer(
+        f"How well is {dataset} predicted when left out?",
+        f"Off by {errors[LEFT_OUT]:.1f} × the noise",
+        f"The prior alone is off by {errors[PRIOR]:.1f} ×. The 90% intervals hold "
+        f"{covered.sum():.0f} of {covered.count()} measurements.",
+    )
+
+
 def validation_report(predictions: pd.DataFrame, scores: pd.DataFrame, run: str) -> Report:
     unseen = predictions[predictions["source"] == LEFT_OUT]
-    summary: list[Block] = [
-        Answer(
-            f"Is {dataset} predicted without it?",
-            f"{rows['covered'].sum():.0f} of {rows['covered'].count()} covered",
-            "Measurements inside their 90% interval, noise included.",
-        )
-        for dataset, rows in unseen.groupby("dataset", sort=False)
-    ]
+    datasets = predictions.groupby("dataset", sort=False)
+    summary: list[Block] = [_answer(str(dataset), rows) for dataset, rows in datasets]
     summary += [*related_particles(predictions), *failed_solves(int(scores["failed"].sum()))]
     caption = (
         "Each dataset as predicted by a fit that left it out, by the run that fitted it, and by "

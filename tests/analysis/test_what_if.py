@@ -39,6 +39,14 @@ def test_a_knockout_goes_by_the_studys_gene_name_in_any_case(demo, members):
     assert table["change_low"].min() < -1e-4
 
 
+def test_knocking_out_maintenance_removes_it(demo, members):
+    data = demo.dataset("aerobic")
+    free = replace(data, maintenance=replace(data.maintenance, base=0, step=0))
+    expected = predict(replace(demo, datasets=(free,)), members.particles, CELSIUS)
+    table = what_if(members, Scenario(knockouts=["NGAM"]), CELSIUS)
+    np.testing.assert_allclose(table["after_median"], np.median(expected, axis=0), atol=1e-9)
+
+
 def test_a_stable_atp_synthase_ends_the_hot_chemostats_fermentation(demo, members):
     table = what_if(members, Scenario(tm_shifts={"ATP1": 10}), [40.5], "chemostat")
     row, moved = table.set_index("observable").loc["ethanol"], demo.frame(members.particles.copy())
