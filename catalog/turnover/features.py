@@ -107,8 +107,8 @@ def matched(
     strangers = list(dict.fromkeys(ids[keys.isna() & (ids != "")]))
     if keys.isna().all():
         raise EtcflowError(
-            f"{table}: none of its ids ({', '.join(strangers[:3]) or 'all blank'}) is in the model, whose ids"
-            f" look like {example}"
+            f"{table}: none of its ids ({', '.join(strangers[:3]) or 'blank'}) is in the model,"
+            f" whose ids look like {example}"
         )
     if strangers:
         rest = f" and {len(strangers) - 20} more" if len(strangers) > 20 else ""

@@ -23,13 +23,14 @@ def _of(table: pd.DataFrame, target: str) -> pd.DataFrame:
 def _answers(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
     blocks: list[Block] = []
     for target, title in TARGETS.items():
-        r2 = _of(tables["validation"], target).set_index(["learner", "folds"])["r2"]
+        r2 = _of(tables["imputation"], target).set_index(["model", "folds"])["r2"]
         interval = _of(tables["intervals"], target).iloc[0]
         blocks.append(
             Answer(
                 f"How well is {title} predicted for a new enzyme?",
                 f"R² {r2['ensemble', 'grouped']:.2f}",
-                f"{r2['ensemble', 'random']:.2f} on random folds. {interval['coverage']:.0%} of"
+                f"Over all labels; {r2['ensemble', 'random']:.2f} on random folds."
+                f" {interval['coverage']:.0%} of"
                 f" held-out values lie within a factor of {interval['factor']:.0f}.",
             )
         )
@@ -66,7 +67,12 @@ def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> S
             Plot(
                 "turnover-held-out", points, "Every label against the ensemble, on grouped folds."
             ),
-            Table(tables["validation"], "test_r2 is on a 20% test set.", "validation.parquet", 40),
+            Table(
+                tables["validation"].round(3),
+                "test_r2 is on a 20% test set.",
+                "validation.parquet",
+                40,
+            ),
             Table(
                 tables["imputation"][
                     ["target", "model", "folds", "r2", "pearson_r2", "rmse", "rows"]
@@ -105,6 +111,7 @@ def _importance(tables: Mapping[str, pd.DataFrame]) -> Section:
                 color=style.colour(k),
                 markersize=3,
             )
+            axes.ticklabel_format(axis="x", scilimits=(-2, 4))
             if name in LEVELS:
                 axes.set_xticks(curve["value"], [LEVELS[name][int(v)] for v in curve["value"]])
             style.label(axes, name, f"log10 {title}" if axes is row[0] else "")

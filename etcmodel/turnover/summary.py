@@ -20,7 +20,8 @@ def describe(turnover: pd.DataFrame, validation: pd.DataFrame) -> list[str]:
         r2 = scores.set_index("folds")["r2"]
         measured = (rows["source"] == "measured").sum()
         lines.append(
-            f"{title}: {measured} measured and {len(rows) - measured} predicted; R² is"
+            f"{title}: {measured} measured and {len(rows) - measured} predicted.\n"
+            "  R² on labels with no imputed feature:"
             f" {r2['random']:.2f} on random folds, {r2['grouped']:.2f} on folds grouped by enzyme"
         )
     return lines + [EXTRAPOLATION] * bool(turnover["extrapolated"].any())

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from etcmodel.turnover.ensemble import STRATEGIES, Ensemble, Fitted, Search
+from etcmodel.turnover.ensemble import FEWEST_COMPLETE, STRATEGIES, Ensemble, Fitted, Search
 from etcmodel.turnover.examples import FLUX, Examples, Mapper
 from etcmodel.turnover.learners import LEARNERS, deal
 from solvers.program import Floats, Indices
@@ -88,26 +88,25 @@ def cross_validate(
 
 def _predict_forest(examples: Examples, split: Split) -> pd.DataFrame:
     rng = np.random.default_rng(split.seed)
-    fitted = Fitted(training_rows(examples, split), ["random forest"], False, Search(0, FOLDS), rng)
+    fitted = Fitted(training_rows(examples, split), ["random forest"], True, Search(0, FOLDS), rng)
     return described(examples, split, fitted.predict(examples.features[split.held_out]))
 
 
 def flux_variants(
     examples: Examples, fluxes: pd.DataFrame, repeats: int, seed: int, mapper: Mapper = map
 ) -> pd.DataFrame:
-    """The forest's scores with each source of log10 flux, on the same rows and folds."""
-    scores = []
+    """The forest's scores with each source of log10 flux, on the same rows and folds.
+
+    The rows are the complete ones. Where a source gives one no flux, that is imputed.
+    """
+    if examples.complete().sum() >= FEWEST_COMPLETE:
+        examples = examples.take(examples.complete())
+    jobs, scores = list(splits(examples, "random", repeats, seed)), []
     for source, flux in fluxes.items():
-        features = examples.features.copy()
-        features[:, np.array(examples.names) == FLUX] = flux.reindex(
-            examples.directions
-        ).to_numpy()[:, None]
-        jobs = splits(examples, "random", repeats, seed)
-        held_out = pd.concat(
-            mapper(partial(_predict_forest, replace(examples, features=features)), jobs)
-        )
-        held_out["complete"] = examples.complete()[held_out["row"]]
-        scores.append(learner_scores(held_out).assign(flux=source))
+        values = flux.reindex(examples.directions).to_numpy()[:, None]
+        features = np.where(np.array(examples.names) == FLUX, values, examples.features)
+        held_out = mapper(partial(_predict_forest, replace(examples, features=features)), jobs)
+        scores.append(score(pd.concat(held_out), ["random forest"]).assign(flux=source))
     return pd.concat(scores, ignore_index=True)
 
 
