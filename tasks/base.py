@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import luigi
+from luigi.parameter import ParameterVisibility
 from luigi.task import flatten
 
 from catalog.files import checksum
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from etcmodel.study import Study
 
 RUNS_FOLDER = Path("checkpoints")
+PUBLIC, HIDDEN = ParameterVisibility.PUBLIC.value, ParameterVisibility.HIDDEN.value
 
 
 def say(message: str) -> None:
@@ -161,6 +163,13 @@ class Task(luigi.Task):
     @staticmethod
     def _paths(targets: Any) -> list[Path]:
         return [Path(target.path) for target in flatten(targets)]
+
+    def _get_param_visibilities(self) -> dict[str, int]:
+        """The scheduler's page lists only the options that differ from their defaults."""
+        return {
+            name: HIDDEN if getattr(self, name) == option._default else PUBLIC
+            for name, option in self.get_params()
+        }
 
     def complete(self) -> bool:
         with _refusing():

@@ -1,5 +1,7 @@
 """Options whose bad values end in one line. Luigi's own kinds end in a traceback."""
 
+import csv
+import io
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -136,7 +138,7 @@ class StudyName(Option[Any]):
 
 
 class CommaList(Option[Any]):
-    """`a,b,c` as a tuple, each part converted as `item` would."""
+    """`a,b,c` as a tuple, each part converted as `item` would. Quotes keep a comma in one."""
 
     def __init__(self, item: Option | None = None, **options: Any) -> None:
         self.item = item or Text()
@@ -147,8 +149,14 @@ class CommaList(Option[Any]):
         self.item.__set_name__(owner, name)
 
     def normalize(self, x: Any) -> tuple:
-        parts = [part.strip() for part in x.split(",")] if isinstance(x, str) else x or ()
+        parts = x or ()
+        if isinstance(parts, str):
+            parts = [
+                p.strip() for row in csv.reader(x.splitlines(), skipinitialspace=True) for p in row
+            ]
         return tuple(self.item.convert(part) for part in parts if part != "")
 
     def serialize(self, x: Any) -> str:
-        return ",".join(map(str, x))
+        text = io.StringIO()
+        csv.writer(text, lineterminator="").writerow(x)
+        return text.getvalue()

@@ -11,7 +11,7 @@ from tasks.base import Task, say
 if TYPE_CHECKING:
     from catalog.runs.session import Session
 
-BAR = "{desc} {percentage:3.0f}%|{bar}| {n}/{total}{postfix} [{rate_fmt}, {remaining} left]"
+BAR = "{desc} {percentage:3.0f}%|{bar}| {n}/{total}{postfix} [{rate_noinv_fmt}, {remaining} left]"
 LOG_SECONDS = 30.0
 PAGE_SECONDS = 1.0
 
@@ -42,9 +42,8 @@ class Progress:
         best = f"best R² {row['best']:.4f}"
         self._bar.set_postfix_str(best, refresh=False)
         self._bar.update(generation - self._bar.n)
-        if task.set_status_message and (
-            time.monotonic() > self._told + PAGE_SECONDS or generation >= last
-        ):
+        due = time.monotonic() > self._told + PAGE_SECONDS or not first < generation < last
+        if due and task.set_status_message:
             self._told = time.monotonic()
             task.set_status_message(f"Generation {generation} of {self._bar.total}: {best}")
             done = (generation - first + 1) / (last - first + 1)

@@ -9,7 +9,7 @@ from solvers.errors import EtcflowError
 from tasks.base import FolderTask, Task
 from tasks.evaluate import EvaluateParticles
 from tasks.inference import Search
-from tasks.parameters import InputFile, Integer
+from tasks.parameters import CommaList, InputFile, Integer
 from tests.runs import build, demo_copy, edit_an_observation, search
 
 
@@ -95,6 +95,12 @@ def test_a_failed_rerun_does_not_pass_old_outputs_off_as_new(options, monkeypatc
     monkeypatch.setattr(Repeat, "mishap", "raises")
     assert not build(Repeat(**options, times=2))
     assert not Repeat(**options, times=2).complete() and not Repeat(**options).complete()
+
+
+def test_a_list_survives_being_sent_to_the_scheduler_as_text():
+    option, names = CommaList(), ("a", "1,3-glucan", 'say "b"')
+    assert option.parse(option.serialize(names)) == names
+    assert option.parse(" a, b,,") == ("a", "b") and option.parse(option.serialize(())) == ()
 
 
 def test_work_without_outputs_runs_every_time(options):

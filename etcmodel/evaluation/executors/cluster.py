@@ -123,4 +123,10 @@ class Cluster:
             raise EtcflowError(f"lost the Dask scheduler at {self._address}: {error}") from error
 
     def close(self) -> None:
-        self._client.close()
+        # A client that is trying to reconnect logs a traceback when it is told to stop.
+        chatter = logging.getLogger("distributed.client")
+        was_disabled, chatter.disabled = chatter.disabled, True
+        try:
+            self._client.close()
+        finally:
+            chatter.disabled = was_disabled
