@@ -103,7 +103,8 @@ def _own_labels(model: Metabolism, inputs: Inputs, notes: list[str]) -> pd.DataF
             raise EtcflowError(f"{place} states no kind: call the column 'kcat' or 'kappmax'")
         keys = directions_of(inputs.labels.name, table, model, notes)
         columns = {"direction": keys, "target": table["kind"], "label": np.log10(per_chain(table))}
-        parts.append(table[["celsius", "ph"]].assign(**columns).loc[keys.index].drop_duplicates())
+        columns["ph"] = table["ph"].where(table["kind"] == "kcat")
+        parts.append(table[["celsius"]].assign(**columns).loc[keys.index].drop_duplicates())
     if bool(inputs.proteomics) != bool(inputs.fluxes):
         raise EtcflowError("kapp,max takes both --proteomics and --fluxes")
     if inputs.proteomics and inputs.fluxes:
