@@ -57,7 +57,8 @@ class Entry:
     def _acquire(self, descriptor: int) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         with writing(self._lock):
-            while not _try_lock(descriptor):
+            # A file with no name left was removed, with its empty folder, by its last holder.
+            while not (_try_lock(descriptor) and os.fstat(descriptor).st_nlink):
                 if time.monotonic() > deadline:
                     holder = os.pread(descriptor, 200, 0).decode(errors="replace").strip()
                     raise EtcflowError(

@@ -6,6 +6,7 @@ that the `luigi` command and `luigi.build` both call. Other projects' tasks pass
 
 import argparse
 import logging
+import multiprocessing
 import shlex
 import signal
 import sys
@@ -100,6 +101,8 @@ def _schedule_and_run(
             Task.concurrent_tasks = max(1, luigi.interface.core(**overrides).workers)
         except ValueError as error:  # one of Luigi's own options
             refuse(f"{str(error).rpartition(': ')[2]}: {error.__cause__}")
+        if Task.concurrent_tasks > 1:  # only a fork shares the command's locks; macOS would spawn
+            multiprocessing.set_start_method("fork", force=True)
         try:
             Task.neighbours = 0
             for task in tasks:

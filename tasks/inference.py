@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from catalog.ledger import Entry
 from catalog.runs.checkpoints import run_token, survey
-from catalog.runs.manifest import RESULTS, TOY, Manifest, RunSettings, check_folder
+from catalog.runs.manifest import RESULTS, TOY, RunSettings, check_folder, is_described
 from solvers.errors import EtcflowError
 from tasks.base import EvaluationTask, Task, digest, say
 from tasks.parameters import Integer, Number, StudyName, Text, refuse
@@ -123,8 +123,8 @@ class Generations(InferenceTask):
         found = survey(self.folder)
         # The last block answers for the whole folder, which may hold more than was asked for.
         if self.until == self.last_generation:
-            moved = Manifest.read(self.folder).settings.study != self.study
-            if moved or found.damaged or found.later or found.covered:
+            untidy = found.damaged or found.later or found.covered
+            if untidy or not is_described(self.folder, self.run_settings):
                 return False
         return found.reaches(self.until)
 

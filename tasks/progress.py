@@ -50,6 +50,8 @@ class Progress:
             task.set_progress_percentage(round(100 * min(max(done, 0), 1)))
 
     def close(self) -> None:
+        if self._session.finished:  # the method needed fewer generations than it was given
+            self._bar.total = self._bar.n
         self._bar.delay = 0
         self._bar.close()
 

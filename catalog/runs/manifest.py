@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from catalog.files import write_text
+from catalog.files import read_parquet, write_text
 from catalog.runs.checkpoints import CHECKPOINT, FOLDER, MANIFEST, manifest_path
 from solvers.errors import EtcflowError
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 TOY = "toy"
+INPUTS = "inputs"
+PRIOR, OBSERVATIONS = f"{INPUTS}/prior.parquet", f"{INPUTS}/observations.parquet"
 RESULTS = ("particles", "scores", "predictions", "history")  # in the order written
 LIBRARIES = ("etcflow", "numpy", "scipy", "highspy", "gurobipy", "pyomo", "reframed", "pyarrow")
 
@@ -143,6 +145,16 @@ class Manifest:
 def library_versions() -> dict[str, str]:
     installed = {name: d.version for name in LIBRARIES for d in metadata.distributions(name=name)}
     return {"python": platform.python_version(), "machine": platform.machine(), **installed}
+
+
+def is_described(run: Path, settings: RunSettings) -> bool:
+    """Whether the run knows where its study now is, and has the names of its numbers intact."""
+    try:
+        for name in (PRIOR, OBSERVATIONS):
+            read_parquet(run / name)
+    except EtcflowError:
+        return False
+    return Manifest.read(run).settings.study == settings.study
 
 
 def check_folder(run: Path, settings: RunSettings) -> bool:

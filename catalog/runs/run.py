@@ -10,7 +10,7 @@ import pandas as pd
 from catalog.files import read_parquet, write_table
 from catalog.runs.checkpoints import survey
 from catalog.runs.lineage import Chunk, Lineage, Shape
-from catalog.runs.manifest import RESULTS, TOY, Manifest
+from catalog.runs.manifest import OBSERVATIONS, PRIOR, RESULTS, TOY, Manifest
 from catalog.runs.writer import unmerged
 from etcmodel.evaluation.outcomes import Target
 from etcmodel.evaluation.result import prediction_table, score_table
@@ -23,9 +23,6 @@ from solvers.program import Floats
 if TYPE_CHECKING:
     from etcmodel import Evaluator
     from etcmodel.study import Study
-
-INPUTS = "inputs"
-PRIOR, OBSERVATIONS = f"{INPUTS}/prior.parquet", f"{INPUTS}/observations.parquet"
 
 
 def open_run(folder: str | Path) -> "Run":

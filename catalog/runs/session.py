@@ -7,8 +7,8 @@ from pathlib import Path
 from catalog.files import remove_partial
 from catalog.runs import failures
 from catalog.runs.checkpoints import MANIFEST, survey
-from catalog.runs.manifest import TOY, Manifest, RunSettings, check_folder, library_versions
-from catalog.runs.run import INPUTS, Run, write_inputs
+from catalog.runs.manifest import INPUTS, TOY, Manifest, RunSettings, check_folder, library_versions
+from catalog.runs.run import Run, write_inputs
 from catalog.runs.writer import Writer
 from etcmodel.evaluation.executors import Abandoned
 from etcmodel.evaluation.outcomes import Target

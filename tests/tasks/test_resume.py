@@ -110,6 +110,12 @@ def test_missing_checkpoints_and_results_are_recomputed(run, unbroken, capsys):
     assert contents(run) == contents(unbroken)
 
 
+def test_a_damaged_copy_of_the_prior_is_written_again(run, unbroken, evaluated):
+    (run / "inputs" / "prior.parquet").write_bytes(b"")
+    assert search(run, 80) and not evaluated
+    assert contents(run) == contents(unbroken)
+
+
 def test_later_checkpoints_are_dropped_if_a_gap_comes_out_differently(run, monkeypatch, capsys):
     chain, run_toy = survey(run).chain, Toy.run
     chain[1].path.unlink()
