@@ -1,212 +1,29 @@
-"""What every task shares: a folder, a lock, clean errors, and knowing when it is stale."""
+"""The kinds of task to build on, each adding a group of shared options."""
 
-import getpass
-import hashlib
-import json
-import multiprocessing
 import re
-import signal
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import luigi
-from luigi.parameter import ParameterVisibility
-from luigi.task import flatten
 
-from catalog.files import checksum
-from catalog.ledger import Entry
-from solvers.errors import EtcflowError
 from tasks.parameters import (
     Choice,
     CommaList,
-    InputFile,
     Integer,
     Location,
-    NameOrFile,
     Number,
     StudyName,
     Text,
-    flag,
-    refuse,
 )
+from tasks.task import Task, digest, say
 
 if TYPE_CHECKING:
     from etcmodel import Evaluator
     from etcmodel.study import Study
 
+__all__ = ["Computing", "EvaluationTask", "FolderTask", "StudyTask", "Task", "digest", "say"]
+
 RUNS_FOLDER = Path("checkpoints")
-PUBLIC, HIDDEN = ParameterVisibility.PUBLIC.value, ParameterVisibility.HIDDEN.value
-
-
-def say(message: str) -> None:
-    """Tell the user something that is not a result."""
-    print(message, file=sys.stderr, flush=True)
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]
-
-
-@contextmanager
-def _refusing() -> Iterator[None]:
-    try:
-        yield
-    except EtcflowError as error:
-        refuse(error)
-
-
-class Task(luigi.Task):
-    """Subclasses name their files in `writes` (or override `output`) and define `work`.
-
-    A task is complete when its last `work` returned, and its settings, input files,
-    requirements and outputs are all as they were then. Work with no outputs always runs.
-    """
-
-    writes: ClassVar[tuple[str, ...]] = ()
-    exclusive: ClassVar[bool] = False  # hold the lock from the start of the command to its end
-    concurrent_tasks: ClassVar[int] = 1  # Luigi's --workers
-    neighbours: ClassVar[int] = 0  # our tasks that other commands are running on this machine
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        # A shared scheduler must not take one user's or folder's task for another's.
-        self.task_id += "_" + digest([getpass.getuser(), str(self.folder)])
-        self.has_run = False
-
-    @classmethod
-    def get_param_values(cls, params: Any, args: Any, kwargs: Any) -> Any:
-        for name, option in params[len(args) :]:
-            if name not in kwargs and not option.has_task_value(cls.get_task_family(), name):
-                refuse(f"{cls.get_task_family()} needs {flag(name)}. {option.description or ''}")
-        return super().get_param_values(params, args, kwargs)
-
-    @property
-    def folder(self) -> Path:
-        """Where the outputs go."""
-        return Path.cwd()
-
-    @property
-    def entry(self) -> Entry:
-        names = [path.name for path in self._paths(self.output())]
-        return Entry(self.folder, f"{self.get_task_family()}-{digest(names)}")
-
-    def output(self) -> Any:
-        return [luigi.LocalTarget(self.folder / name) for name in self.writes]
-
-    def work(self) -> None:
-        """Write the outputs. Slow imports go here."""
-
-    def then(self) -> "list[Task]":
-        """Further requirements, which can be made only once those in `requires` are complete."""
-        return []
-
-    def summary(self) -> str:
-        """What the command prints at its end, whether or not anything had to run."""
-        return "\n".join(f"Wrote {path}" for path in self._paths(self.output()))
-
-    def settings(self) -> dict[str, str]:
-        """The options that change the outputs."""
-        return self.to_str_params(only_significant=True)
-
-    def sources(self) -> dict[str, str]:
-        """Checksums of what the task reads. Extend it for inputs that no option names."""
-        return {label: checksum(path) for label, path in self._named_files().items()}
-
-    def _named_files(self) -> dict[str, Path]:
-        found = {}
-        for name, option in self.get_params():
-            item = getattr(option, "item", option)
-            for index, value in enumerate(flatten(getattr(self, name))):
-                named_file = isinstance(item, NameOrFile) and Path(value).is_absolute()
-                if isinstance(item, InputFile) or named_file:
-                    # A sheet of a workbook is named as book.xlsx#Sheet.
-                    choices = Path(value), Path(str(value).rpartition("#")[0] or value)
-                    if not (path := next(filter(Path.exists, choices), None)):
-                        raise EtcflowError(f"{flag(name)}: there is no file {value}")
-                    found[f"{flag(name)} {index}"] = path
-        return found
-
-    def is_done(self) -> bool:
-        outputs = self._paths(self.output())
-        self._named_files()  # a missing one is reported now, not after the requirements' work
-        if not all(task.complete() for task in self.deps()):
-            return False
-        if not all(task.complete() for task in self.then()):
-            return False
-        if not outputs:
-            return self.has_run or type(self).work is Task.work
-        return self.entry.is_current(self._origin(), outputs)
-
-    def execute(self) -> None:
-        outputs = self._paths(self.output())
-        if not outputs:
-            self.work()
-            self.has_run = True
-            return
-        with self.entry.claimed():
-            origin = self._origin()
-            self.entry.begin(outputs)
-            self.work()
-            for path in outputs:
-                if not path.exists():
-                    raise EtcflowError(f"{self.get_task_family()} did not write {path}")
-            self.entry.finish(origin, outputs)
-
-    def _origin(self) -> dict[str, object]:
-        later = [task.output() for task in self.then()]
-        required = [checksum(path) for path in self._paths([self.input(), later])]
-        return {"settings": self.settings(), "sources": self.sources(), "required": required}
-
-    @staticmethod
-    def _paths(targets: Any) -> list[Path]:
-        return [Path(target.path) for target in flatten(targets)]
-
-    def _get_param_visibilities(self) -> dict[str, int]:
-        """The scheduler's page lists only the options that differ from their defaults."""
-        return {
-            name: HIDDEN if getattr(self, name) == option._default else PUBLIC
-            for name, option in self.get_params()
-        }
-
-    def complete(self) -> bool:
-        with _refusing():
-            return self.is_done()
-
-    def deps(self) -> Any:
-        with _refusing():
-            return super().deps()
-
-    def run(self) -> Any:
-        if (parent := multiprocessing.parent_process()) and Task.concurrent_tasks > 1:
-            # One of several Luigi workers: it ends with the command, which does the talking.
-            from etcmodel.evaluation.executors import exit_with_parent
-
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            exit_with_parent(parent.pid or 0)
-        if waiting := [task for task in self.then() if not task.complete()]:
-            return self._after(waiting)
-        if not self.is_done():  # a scheduler that was restarted may hand a task out twice
-            self.execute()
-
-    def _after(self, waiting: "list[Task]") -> Iterator["list[Task]"]:
-        yield waiting  # Luigi runs them, and then calls `run` afresh
-        self.execute()
-
-    def on_failure(self, exception: BaseException) -> str:
-        if isinstance(exception, EtcflowError | SystemExit):
-            message = "error: " + str(exception).removeprefix("error: ")
-            say(message)
-            return message
-        return str(super().on_failure(exception))
-
-
-@Task.event_handler(luigi.Event.PROCESS_FAILURE)
-def _report_death(task: Task, explanation: str) -> None:
-    say(f"error: {explanation}. What was finished is saved: repeat the command to resume")
 
 
 class FolderTask(Task):
