@@ -31,7 +31,8 @@ from solvers.program import Floats
 
 ARMS = ("hidden", "measured", "hidden", "control")
 WIDTH = 0.3  # of the truth's departure from the prior mean: most full draws hardly grow
-MELTS_BELOW, TOPT_BELOW = 5.0, 8.0  # K: the plant's Tm under the hottest point, its Topt under Tm
+MELTS_BELOW = (5.0, 9.0)  # K under the hottest point; at 5 K, only 8 yeast enzymes would do
+TOPT_BELOW = 8.0  # K under the plant's Tm
 
 
 def plant(evaluator: Evaluator, trial: Trial, truth: Floats, rng: np.random.Generator) -> int:
@@ -41,7 +42,7 @@ def plant(evaluator: Evaluator, trial: Trial, truth: Floats, rng: np.random.Gene
     named, healthy = enzyme_table(study), growth(truth)[0]
     for enzyme in rng.permutation(named.index[~named["tm_measured"]]):
         planted = truth.copy()
-        tm = trial.celsius + ZERO_CELSIUS - MELTS_BELOW
+        tm = trial.celsius + ZERO_CELSIUS - rng.uniform(*MELTS_BELOW)
         planted[3 * enzyme : 3 * enzyme + 2] = tm, min(truth[3 * enzyme + 1], tm - TOPT_BELOW)
         if growth(planted)[0] < healthy / 2:
             truth[:] = planted
