@@ -18,7 +18,7 @@ def separation(first: Floats, second: Floats, prior: Prior, extra: Floats | None
     """
     if min(len(first), len(second)) < FOLDS:
         raise EtcflowError(
-            f"comparing ensembles needs {FOLDS} particles in each, not {len(first)} and {len(second)}"
+            f"a comparison needs {FOLDS} particles in each, not {len(first)} and {len(second)}"
         )
     features = constrained(np.vstack([first, second]), prior)
     features = features if extra is None else np.hstack([features, extra])

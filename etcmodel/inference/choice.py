@@ -6,11 +6,14 @@ from typing import Any
 from etcmodel.evaluation.outcomes import Target
 from etcmodel.inference.adaptive_de import AdaptiveDE
 from etcmodel.inference.crowding_de import CrowdingDE
+from etcmodel.inference.gauss_newton import GaussNewton
 from etcmodel.inference.method import Method
 from etcmodel.inference.smc_abc import SmcAbc
 from solvers.errors import EtcflowError, unknown
 
-METHODS: dict[str, type[Method]] = {m.name: m for m in (CrowdingDE, AdaptiveDE, SmcAbc)}
+METHODS: dict[str, type[Method]] = {
+    m.name: m for m in (GaussNewton, CrowdingDE, AdaptiveDE, SmcAbc)
+}
 DEFAULT_METHOD = CrowdingDE.name
 MOST_PARTICLES = 10_000  # in one generation
 

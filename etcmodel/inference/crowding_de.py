@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from etcmodel.inference.method import Archive, Ids, Method, Proposal, State, one_blas_thread, solved
+from etcmodel.inference.method import Archive, Ids, Method, Proposal, State, solved
 from etcmodel.prior import Prior
 from solvers.program import Floats
 
@@ -84,9 +84,8 @@ def crowd(live: Ids, children: Ids, archive: Archive) -> tuple[Ids, Floats]:
     points = points - points[:size].mean(axis=0)
     variance = np.einsum("ij,ij->j", points[:size], points[:size]) / size
     points /= np.sqrt(np.where(variance > 0, variance, np.inf))
-    with one_blas_thread():
-        # Equation 6, squared, less the child's own squared length, which is the same for all.
-        distances = np.einsum("ij,ij->i", points, points) - 2 * (points[size:] @ points.T)
+    # Equation 6 with its square, less the child's own squared length, which is the same for all.
+    distances = np.einsum("ij,ij->i", points, points) - 2 * (points[size:] @ points.T)
     members, gains = np.arange(size), np.zeros(len(children))
     for child, row in enumerate(distances):
         place = row[members].argmin()

@@ -2,15 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from etcmodel.evaluation.outcomes import Outcomes, Wants
 from etcmodel.prior import Prior
@@ -49,7 +46,7 @@ class Method(ABC):
     """Built from the prior, the observations, the seed and its options, none of which change.
 
     Generation 0 is the first population. `rng` derives from (seed, generation), and `update`
-    continues the stream that `propose` used.
+    continues the stream that `propose` used. The driver runs both on one BLAS thread.
     """
 
     name: ClassVar[str]
@@ -89,11 +86,3 @@ class Method(ABC):
 def solved(ids: Ids, archive: Archive) -> Ids:
     """Leave out the particles on which the solver failed."""
     return ids[~np.isnan(archive.r2(ids))]
-
-
-_thread_pools = cache(ThreadpoolController)
-
-
-def one_blas_thread() -> AbstractContextManager:
-    """The last bits of a matrix product depend on how many threads share it."""
-    return _thread_pools().limit(limits=1, user_api="blas")

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from etcmodel.evaluation.outcomes import Outcomes, Status, Wants
 from etcmodel.prior import Prior
@@ -36,6 +37,7 @@ class Toy:
             "observed": [0.0, 2.0],
             "sd": 0.05,
             "ceiling": False,
+            "driver": False,
         }
     )
 
@@ -46,7 +48,12 @@ class Toy:
         predicted = np.column_stack([x * x - y * y, 2 * x * y])
         r2 = 1 / (1 + ((predicted - self.observations["observed"].to_numpy()) ** 2).sum(axis=1))
         status = np.full(predicted.shape, Status.OPTIMAL, np.int8)
-        jacobian = 2 * np.array([[x, -y], [y, x]]).transpose(2, 0, 1)
-        return Outcomes(
-            r2, r2[:, None], predicted, status, jacobian if Wants.DERIVATIVES in wants else None
-        )
+        extra: dict[str, Any] = {}
+        if Wants.DERIVATIVES in wants:
+            slopes = (sp.csr_array(2 * np.array([[a, -b], [b, a]])) for a, b in particles)
+            extra["jacobian"] = np.fromiter(slopes, object, len(r2))
+        if Wants.PROTEIN in wants:
+            extra["protein"] = np.full(predicted.shape, np.nan)
+        if Wants.PROTEIN | Wants.DERIVATIVES in wants:
+            extra["protein_jacobian"] = np.fromiter((sp.csr_array((2, 2)) for _ in r2), object)
+        return Outcomes(r2, r2[:, None], predicted, status, **extra)

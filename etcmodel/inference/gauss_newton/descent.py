@@ -1,0 +1,108 @@
+"""Levenberg-Marquardt steps, damped enzyme by enzyme.
+
+The protein that a culture needs is a sum of exponentials, one for each enzyme, with a kink wherever
+one enzyme takes over from another. One damping factor for all would let the sharpest kink stop
+every parameter, which is how plain Levenberg-Marquardt stalls on these models.
+"""
+
+import numpy as np
+
+from etcmodel.inference.gauss_newton.objective import Linearised
+from etcmodel.prior import Prior
+from solvers.program import Floats
+
+FIRST_DAMPING, LEAST_DAMPING = 10.0, 1.0
+BASE_CURVATURE = 0.03
+GAP_KELVIN = 0.01  # the least Tm − Topt
+# Within about 8 K of Tm, each kelvin that Topt comes closer multiplies the burden in the cold many
+# times over, and the gradient gives no warning. So a step may close that gap only a little.
+NEAR_KELVIN, CLOSING_KELVIN = 8.0, 1.0
+TIE_WEIGHT = 100.0  # per K, on a pair that is held at that gap
+
+
+class Descent:
+    """Steps are in prior standard deviations. A block is one enzyme, or one other parameter."""
+
+    def __init__(self, prior: Prior) -> None:
+        self.prior = prior
+        index = np.arange(len(prior.names))
+        self._block = np.where(index < 3 * prior.enzymes, index // 3, index - 2 * prior.enzymes)
+        self.blocks = int(self._block[-1]) + 1
+        self._gap_slopes = prior.thermal(prior.sd)[:, :2] * [1, -1]
+
+    def step(self, here: Linearised, particle: Floats, damping: float, stiffness: Floats) -> Floats:
+        """The next particle to try."""
+        rows, slopes = here.rows()
+        slopes *= self.prior.sd
+        residuals, sides, sizes = here.residuals[rows], here.sides[rows], np.abs(slopes)
+        thermal = self.prior.thermal(particle)
+        gaps = thermal[:, 0] - thermal[:, 1] - GAP_KELVIN
+        active, tied = residuals * sides >= 0, np.zeros(len(gaps), bool)
+        forces = np.zeros(len(rows))
+        for attempt in range(5):
+            # An exponential curves in proportion to its slope. At an optimum the forces on a
+            # parameter balance its offset, which therefore foretells slopes that are not yet seen.
+            curvature = np.abs(forces) @ sizes + np.abs(here.offset) + BASE_CURVATURE
+            compliance = 1 / (1 + damping * curvature + stiffness[self._block])
+            matrix = np.vstack([slopes[active], self._ties(tied)])
+            values = np.concatenate([residuals[active], TIE_WEIGHT * gaps[tied]])
+            # By Woodbury's identity, the system has a row for each residual, not each parameter.
+            scaled = matrix * compliance
+            solution = np.linalg.solve(
+                np.eye(len(values)) + scaled @ matrix.T, values - scaled @ here.offset
+            )
+            forces[active] = solution[: active.sum()]
+            step = -compliance * (here.offset + solution @ matrix)
+            closing = (self._gap_slopes * self.prior.thermal(step)[:, :2]).sum(axis=1)
+            crossed = ~tied & (gaps + closing < 0)
+            woken = ~active & ((residuals + slopes @ step) * sides > 0)
+            if attempt and not crossed.any() and not woken.any():
+                break
+            tied, active = tied | crossed, active | woken
+        return self.confine(particle + step * self.prior.sd, particle)
+
+    def _ties(self, tied: Floats) -> Floats:
+        enzymes = np.flatnonzero(tied)
+        rows = np.zeros((len(enzymes), len(self._block)))
+        pairs = 3 * enzymes[:, None] + np.arange(2)
+        np.put_along_axis(rows, pairs, TIE_WEIGHT * self._gap_slopes[enzymes], axis=1)
+        return rows
+
+    def confine(self, particle: Floats, valid: Floats) -> Floats:
+        """Part Tm from Topt by the shortest way, and take what is still amiss from `valid`."""
+        before = self.prior.thermal(valid)
+        least = np.clip(before[:, 0] - before[:, 1] - CLOSING_KELVIN, GAP_KELVIN, NEAR_KELVIN)
+        thermal, slopes = self.prior.thermal(particle), self._gap_slopes
+        lacking = np.maximum(thermal[:, 1] - thermal[:, 0] + least, 0)
+        total = (slopes**2).sum(axis=1)
+        share = lacking / np.where(total > 0, total, np.inf)
+        thermal[:, :2] += share[:, None] * slopes * np.abs(slopes)
+        return np.where(self.prior.violations(particle), valid, particle)
+
+    def adapt(
+        self, here: Linearised, there: Linearised, damping: float, stiffness: Floats
+    ) -> tuple[float, Floats]:
+        """Learn from a step. Its error is laid on the enzymes whose gradients changed along it."""
+        step = there.offset - here.offset
+        move = step * self.prior.sd
+        foreseen = here.counted(here.residuals + here.change(move))
+        expected = float(foreseen @ foreseen + there.offset @ there.offset)
+        error, gain = there.cost - expected, here.cost - there.cost
+        quality = gain / max(abs(here.cost - expected), 1e-12)
+        if gain > 0:
+            stiffness = stiffness * (0.3 if quality > 0.5 else 0.8)
+        culprit = 0.0  # the largest share of the error that one block explains
+        if quality < 0.75 and error > 0:
+            amounts = there.counted(there.residuals) * there.weights
+            bends = np.bincount(self._block, (there.pull(amounts) - here.pull(amounts)) * move)
+            blame = np.maximum(bends, 0)
+            if blame.sum() < error / 2:  # a jump, at which the gradient may change either way
+                blame = np.abs(bends)
+            blame /= blame.sum() + 1e-12
+            error = min(error, 2 * abs(here.cost - expected))  # a blow-up must not freeze it
+            stiffness = stiffness + 2 * error * blame / (np.bincount(self._block, step**2) + 1e-12)
+            culprit = float(blame.max())
+        if gain > 0:  # Nielsen's rule
+            factor = np.clip(1 - (2 * min(quality, 1.0) - 1) ** 3, 1 / 3, 1.5)
+            return max(LEAST_DAMPING, damping * factor), stiffness
+        return damping * (3 - 2 * culprit), stiffness

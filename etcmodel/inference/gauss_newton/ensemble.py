@@ -1,0 +1,201 @@
+"""Randomised maximum likelihood (Oliver, He and Reynolds 1996), from the LP's own derivatives."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.evaluation.outcomes import Outcomes, Wants
+from etcmodel.inference.gauss_newton.descent import FIRST_DAMPING, Descent
+from etcmodel.inference.gauss_newton.objective import Layout, Objective, Stage
+from etcmodel.inference.gauss_newton.starts import cooled, shrunk
+from etcmodel.inference.method import NO_PARENT, Archive, Ids, Method, Proposal, State
+from etcmodel.prior import Prior
+from solvers.program import Floats
+
+WANTS = Wants.SCORES | Wants.DERIVATIVES | Wants.PROTEIN
+NONE = NO_PARENT
+# Where each attempt starts. None is the answer of a member that did well.
+STARTS = (cooled, None, shrunk, None)
+# One member in eight tries the nearer start first. It gives a first fit in half the steps, and
+# shows the others up as stalled on a study that cooling does not suit.
+SCOUTS, SCOUT_STARTS = 8, (shrunk, cooled, None, None)
+WINDOW = 5  # steps over which progress is judged
+LEAST_PROGRESS = {Stage.APPROACH: 0.12, Stage.REFINE: 0.02, Stage.REROUTE: 0.1}  # of the cost
+NEGLIGIBLE = 0.3  # in χ²
+MOST_STEPS = 50  # in one stage
+
+
+@dataclass(eq=False)
+class Member:
+    """One row of the state. Its anchor and its data derive from the seed and its number."""
+
+    number: int
+    stiffness: Floats
+    forced: Floats  # the targets of the REROUTE stage
+    costs: Floats  # of the last WINDOW steps
+    stage: int = Stage.APPROACH
+    steps: int = 0  # none until the stage's first point is evaluated
+    attempt: int = 0
+    damping: float = FIRST_DAMPING
+    current: int = NONE
+    best: int = NONE  # by the objective itself, over all stages and attempts
+    best_cost: float = np.inf
+
+    @property
+    def start(self) -> Callable[[Prior, Floats, float], Floats] | None:
+        starts = SCOUT_STARTS if self.number % SCOUTS == SCOUTS - 1 else STARTS
+        return starts[self.attempt] if self.attempt < len(starts) else None
+
+    def begin(self, stage: Stage) -> None:
+        self.stage, self.steps, self.damping = stage, 0, min(self.damping, 10.0)
+        self.costs = np.full(WINDOW, np.inf)
+        if stage == Stage.DONE:
+            self.current = NONE
+        if stage in (Stage.DONE, Stage.REROUTE):
+            self.stiffness = np.zeros_like(self.stiffness)
+
+
+class GaussNewton(Method):
+    """Each member fits its own noisy copy of the data, held back by its own draw from the prior.
+
+    That samples the posterior exactly for a linear model with a normal prior, and approximately
+    here. A member that ends far worse than the others starts again from elsewhere, with the same
+    draw and data: dropping or redrawing it would bias the ensemble.
+    """
+
+    name = "gauss-newton"
+    generations = 600
+    threshold = None
+    defaults: ClassVar[Mapping[str, Any]] = {"population": 128}
+    least_population = 1
+
+    def __init__(
+        self, prior: Prior, observations: pd.DataFrame, seed: int, options: Mapping[str, Any]
+    ) -> None:
+        super().__init__(prior, observations, seed, options)
+        self._layout, self._descent = Layout(observations), Descent(prior)
+        self._first_stage = Stage.APPROACH if self._layout.driver.any() else Stage.REFINE
+
+    @cached_property
+    def objectives(self) -> list[Objective]:
+        return [Objective(self.prior, self._layout, self.stream(n)) for n in range(self.size)]
+
+    def start(self) -> State:
+        stiffness, forced = np.zeros(self._descent.blocks), np.full(self._layout.flux.sum(), np.nan)
+        costs = np.full(WINDOW, np.inf)
+        return _pack(
+            [Member(n, stiffness, forced, costs, self._first_stage) for n in range(self.size)]
+        )
+
+    def population(self, state: State) -> Ids:
+        return state["best"][state["best"] != NONE]
+
+    def finished(self, state: State) -> bool:
+        return bool((state["stage"] == Stage.DONE).all())
+
+    def propose(self, state: State, archive: Archive, rng: np.random.Generator) -> Proposal:
+        members = [member for member in _unpack(state) if member.stage != Stage.DONE]
+        targets = np.array([self._targets(member) for member in members])
+        # After a resume, this evaluates them all again in one parallel batch.
+        moving = np.array([member.steps > 0 for member in members])
+        parents = np.array([member.current for member in members], np.int64)
+        if moving.any():
+            archive.outcomes(parents[moving], WANTS, targets[moving])
+        particles = np.array([self._next(member, archive) for member in members])
+        return Proposal(particles, parents, WANTS, targets)
+
+    def update(self, state: State, ids: Ids, archive: Archive, rng: np.random.Generator) -> State:
+        members = _unpack(state)
+        active = (member for member in members if member.stage != Stage.DONE)
+        for member, trial in zip(active, ids.tolist(), strict=True):
+            self._judge(member, trial, archive)
+        # Costs are roughly non-central χ², whose standard deviation is twice the root of its mean.
+        good = np.quantile([member.best_cost for member in members], 0.25, method="lower")
+        donors = [m.best for m in members if m.best_cost <= good and m.best != NONE]
+        for member in members:
+            stalled = member.best_cost > good + 3 * (member.attempt + 1) * np.sqrt(good + 1)
+            again = (stalled and member.attempt + 1 < len(STARTS)) or member.best == NONE
+            if member.stage == Stage.DONE and again:
+                member.attempt, member.damping = member.attempt + 1, FIRST_DAMPING
+                member.forced = np.full_like(member.forced, np.nan)
+                member.begin(self._first_stage)
+                if donors and member.start is None:
+                    member.current = rng.choice(donors)
+        return _pack(members)
+
+    def _targets(self, member: Member) -> Floats:
+        return self.objectives[member.number].targets(Stage(member.stage), member.forced)
+
+    def _point(self, member: Member, id_: int, archive: Archive) -> tuple[Floats, Outcomes]:
+        ids = np.array([id_])
+        return archive.particles(ids)[0], archive.outcomes(ids, WANTS, self._targets(member)[None])
+
+    def _next(self, member: Member, archive: Archive) -> Floats:
+        objective, prior = self.objectives[member.number], self.prior
+        if member.current == NONE:
+            if member.start is None:  # the solver has failed at every start so far
+                return prior.draw(self.stream(member.number, member.attempt), 1)[0]
+            particle = member.start(prior, objective.anchor, self._layout.hottest_kelvin)
+            return self._descent.confine(particle, objective.anchor)
+        if not member.steps:  # a new stage asks other questions of the same point
+            return archive.particles(np.array([member.current]))[0]
+        particle, outcomes = self._point(member, member.current, archive)
+        here = objective.linearise(Stage(member.stage), member.forced, particle, outcomes)
+        return self._descent.step(here, particle, member.damping, member.stiffness)
+
+    def _judge(self, member: Member, trial: int, archive: Archive) -> None:
+        """Move to the trial point if it is better, and end the stage once progress has stopped."""
+        objective, stage = self.objectives[member.number], Stage(member.stage)
+        particle, outcomes = self._point(member, trial, archive)
+        if np.isnan(outcomes.r2[0]):
+            if not member.steps:
+                member.begin(Stage.DONE)
+                return
+            cost, member.damping = member.costs[-1], 3 * member.damping
+        else:
+            if (own := objective.cost(particle, outcomes.predicted[0])) < member.best_cost:
+                member.best, member.best_cost = trial, own
+            there = objective.linearise(stage, member.forced, particle, outcomes)
+            if member.steps:
+                point = self._point(member, member.current, archive)
+                here = objective.linearise(stage, member.forced, *point)
+                member.damping, member.stiffness = self._descent.adapt(
+                    here, there, member.damping, member.stiffness
+                )
+            cost = min(there.cost, member.costs[-1])
+            if there.cost < member.costs[-1]:
+                member.current = trial
+        progress = member.costs[0] - cost
+        member.costs, member.steps = np.append(member.costs[1:], cost), member.steps + 1
+        # A run of refused steps far from the data means only that the damping is still too low.
+        slow = progress < max(NEGLIGIBLE, LEAST_PROGRESS[stage] * cost)
+        if (slow and member.steps > WINDOW + 2) or member.steps >= MOST_STEPS:
+            self._end_stage(member, archive)
+
+    def _end_stage(self, member: Member, archive: Archive) -> None:
+        _, outcomes = self._point(member, member.current, archive)
+        detours = self.objectives[member.number].detours(outcomes)
+        wanted, tried = np.isfinite(detours), np.isfinite(member.forced)
+        if member.stage == Stage.APPROACH:
+            member.begin(Stage.REFINE)
+        elif member.stage == Stage.REROUTE:
+            member.begin(Stage.REFINE if (tried & ~wanted).any() else Stage.DONE)
+        elif wanted.any() and not tried.any():
+            member.forced = detours
+            member.begin(Stage.REROUTE)
+        else:
+            member.begin(Stage.DONE)
+
+
+def _pack(members: list[Member]) -> State:
+    state = {f.name: np.array([getattr(m, f.name) for m in members]) for f in fields(Member)}
+    ids = np.union1d(state["current"], state["best"])
+    return {**state, "stiffness": state["stiffness"].astype(np.float32), "live": ids[ids != NONE]}
+
+
+def _unpack(state: State) -> list[Member]:
+    return [Member(*row) for row in zip(*(state[f.name] for f in fields(Member)), strict=True)]
