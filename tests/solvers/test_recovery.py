@@ -174,3 +174,10 @@ def test_a_later_objective_survives_a_residual_in_the_one_before(monkeypatch):
     monkeypatch.setattr(solver.backend, "solve", lambda: lucky.pop() if lucky else honest())
     priorities = [Priority(np.array([0, 1.0]), 1, True), Priority(np.array([1.0, 0]))]
     assert solve_staged(solver, priorities).primal == approx([1, 1e4])
+
+
+def test_a_large_entry_cannot_magnify_a_small_excess(monkeypatch):
+    solver = Solver(program([[1, 1e8]], [-1, 0], [0, 0], [2, INF], [-INF], [1]))
+    refunded = Solution(Verdict.OPTIMAL, np.array([2, -1e-8]), np.zeros(1))
+    monkeypatch.setattr(solver.backend, "solve", lambda: refunded)
+    assert solver.solve().primal == approx([1, 0])
