@@ -137,7 +137,8 @@ class Walk:
                 return None
             if spare < 0:
                 root = min(root, t - 0.1 * CLOSE * abs(t))
-            t = top = min(top, root)
+            # A long step magnifies the rounding in its piece, so leave room to step back.
+            t, top = min(top, root), min(top, root + 1e-6 * abs(root - t))
             if t == root and (slid := self._slide(point, row, sign * t, cost, pool)):
                 self._last[row, sign] = t
                 return slid
