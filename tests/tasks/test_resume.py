@@ -21,8 +21,8 @@ from etcmodel.inference.toy import Toy
 from solvers.errors import EtcflowError
 from solvers.program import SolverFailure
 from solvers.solver import Solver
-from tasks.inference import Search
-from tests.runs import contents, demo_copy, edit_an_observation, search
+from tasks.inference import RunInference, Search
+from tests.runs import TINY, build, contents, demo_copy, edit_an_observation, search
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +68,16 @@ def test_a_finished_run_recomputes_nothing_and_is_never_cut_short(run, unbroken,
     assert search(run, 80) and search(run, 40)
     assert not evaluated and written == {path: path.stat().st_mtime_ns for path in run.rglob("*")}
     assert "already had more than the 40 asked for" in capsys.readouterr().out
+
+
+def test_more_generations_renew_the_analyses_and_the_report(tmp_path, capsys):
+    def report(generations):
+        assert build(RunInference(study="toy", run_dir=tmp_path, generations=generations, **TINY))
+        return (tmp_path / "report.html").stat().st_mtime_ns
+
+    assert report(2) == report(2) != report(4)
+    assert len(catalog.open_run(tmp_path).table("pca")) == 6 + 4 * 3
+    assert f"Report:  {tmp_path / 'report.html'}" in capsys.readouterr().out
 
 
 def test_a_method_that_finishes_early_completes_the_run(tmp_path, evaluated):
