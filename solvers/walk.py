@@ -96,7 +96,7 @@ class Walk:
     ) -> Point | None:
         """The least-protein state among those with the highest `sign` × row under the pool."""
         bottom, top = sorted((sign * lower[row], sign * upper[row]))
-        top = min(top, self._reach(row, sign, lower, upper))
+        top = summit = min(top, self._reach(row, sign, lower, upper))
         if top < bottom or top == -math.inf:
             return None
         if self._hopeless(cost, lower, upper, pool):
@@ -124,7 +124,7 @@ class Walk:
                 continue
             binds = slope > 0 and spare <= margin
             if spare >= -margin and (t >= top or binds):
-                self._last[row, sign] = t if binds else math.inf
+                self._last[row, sign] = t if t < summit else math.inf
                 known = binds and self._solution.warm
                 if known and (direction := self.solver.backend.direction(row)) is not None:
                     point.per_protein = direction / point.duals[row]

@@ -66,7 +66,7 @@ class Evaluator:
         self.settings = Settings(formulation, solver, engine, **settings)
         self.simulator = Simulator(study, self.settings)
         self._workers = Workers(partial(_itself, self.simulator), processes, cluster)
-        self._smallest = 8 if cluster else 1  # a job costs milliseconds on a cluster
+        self._cluster = cluster
 
     def __enter__(self) -> Self:
         return self
@@ -97,9 +97,11 @@ class Evaluator:
         """As `evaluate`, on arrays in the prior's order that are known to be valid."""
         chunks, start, workers = [], 0, self._workers.size
         while start < len(particles):
-            # Chunks shrink towards the end, so that the workers finish together.
-            share = math.ceil((len(particles) - start) / (2 * workers)) if workers > 1 else math.inf
-            rows = slice(start, start + int(min(MAX_CHUNK, max(self._smallest, share))))
+            # Chunks shrink towards the end, so that the workers finish together. On a cluster,
+            # where a job costs milliseconds, they stay few.
+            left = len(particles) - (0 if self._cluster else start)
+            share = math.ceil(left / (2 * workers)) if workers > 1 else left
+            rows = slice(start, start + min(MAX_CHUNK, share))
             chunks.append(
                 Chunk(start, particles[rows], wants, None if targets is None else targets[rows])
             )
