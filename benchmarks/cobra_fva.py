@@ -21,7 +21,6 @@ def to_cobra(study, dataset, particle, condition, solver="glpk"):
 
     model = cobra.Model()
     model.solver = solver
-    model.tolerance = 1e-9
     metabolites = [cobra.Metabolite(f"m{i}") for i in range(len(network.metabolites))]
     protein, matrix = cobra.Metabolite("protein"), network.stoichiometry
     reactions = [cobra.Reaction("protein_supply", upper_bound=100)]
@@ -51,12 +50,12 @@ def cobra_fva(model, reactions, fraction):
     return flux_variability_analysis(model, reactions, fraction_of_optimum=held, processes=1)
 
 
-def difference(ours, theirs):
-    """The largest gap between two tables of intervals, as a share of any flux above 1,000.
+def gaps(ours, theirs):
+    """Each reaction's gap between two tables of intervals, as a share of any flux above 1,000.
 
     An end of COBRApy's counts as unbounded if it is held by BIG, on that flux or a coupled one.
     """
     mine, other = (table[["minimum", "maximum"]].to_numpy() for table in (ours, theirs))
     endless = np.isinf(mine) & (other * np.sign(mine) >= BIG / 1000)
-    gaps = np.abs(mine - other) / np.where(np.abs(other) > 1000, np.abs(other), 1)
-    return np.where(endless, 0, gaps).max()
+    apart = np.abs(mine - other) / np.where(np.abs(other) > 1000, np.abs(other), 1)
+    return np.where(endless, 0, apart).max(axis=1)

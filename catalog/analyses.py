@@ -17,6 +17,7 @@ from etcmodel.analysis.pca import ordinate
 from etcmodel.analysis.selection import Selection, select
 from etcmodel.inference import METHODS
 from etcmodel.report.run_view import RunView
+from etcmodel.study import Study
 from solvers.errors import EtcflowError
 from solvers.program import Floats
 
@@ -90,23 +91,41 @@ def cluster_table(runs: Mapping[str, Run]) -> pd.DataFrame:
     return leaves.join(cluster(np.concatenate([chunk.particles for chunk in taken.values()])))
 
 
-def view(label: str, run: Run) -> RunView:
-    settings = asdict(run.settings)
-    settings |= settings.pop("options")
-    settings["datasets"] = ",".join(run.observations["dataset"].unique())
-    chosen = selection(run)
-    return RunView(
-        label=label,
-        folder=str(run.folder),
-        settings=settings,
-        study=None if run.settings.study == TOY else run.study(),
-        prior=run.prior,
-        history=run.history,
-        scores=run.scores,
-        population=run.particles,
-        selection=chosen,
-        sample=run.take(chosen.sample(PARTICLES)),
-        warnings=run.warnings,
-        versions=run.versions,
-        inputs=Manifest.read(run.folder).inputs,
-    )
+def views(runs: Mapping[str, Run]) -> list[RunView]:
+    studies: dict[str, Study | None] = {}  # replicates share theirs
+    found = []
+    for label, run in runs.items():
+        settings, inputs = asdict(run.settings), Manifest.read(run.folder).inputs
+        settings |= settings.pop("options")
+        settings["datasets"] = ",".join(run.observations["dataset"].unique())
+        key = repr((inputs, settings["datasets"], settings["permute_prior"]))
+        if key not in studies:
+            studies[key] = None if run.settings.study == TOY else run.study()
+        chosen = selection(run)
+        view = RunView(
+            label=label,
+            folder=str(run.folder),
+            settings=settings,
+            study=studies[key],
+            prior=run.prior,
+            history=run.history,
+            scores=run.scores,
+            population=run.particles,
+            selection=chosen,
+            sample=run.take(chosen.sample(PARTICLES)),
+            warnings=run.warnings,
+            versions=run.versions,
+            inputs=inputs,
+        )
+        found.append(view)
+    return found
+
+
+def require_comparable(folders: Sequence[Path]) -> None:
+    first, *others = (open_run(folder) for folder in folders)
+    for run in others:
+        if run.prior.names != first.prior.names:
+            raise EtcflowError(
+                f"{run.folder} ({run.settings.study}) and {first.folder} ({first.settings.study}) "
+                "do not have the same parameters in the same order: compare runs on one model"
+            )

@@ -1,19 +1,75 @@
 """Reports on stored runs, from the tables that their analyses wrote."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from catalog.analyses import stacked, view
-from catalog.runs.run import open_run
+import pandas as pd
+
+from catalog.analyses import open_runs, selection, stacked, views
+from catalog.enzyme_answers import read_answers
+from catalog.files import read_parquet
+from catalog.runs.checkpoints import MANIFEST, survey
+from catalog.runs.manifest import Manifest
+from catalog.runs.run import Run, open_run
+from etcmodel.analysis.fva import summarise
+from etcmodel.report import enzymes
+from etcmodel.report.agreement import agreement_table
+from etcmodel.report.comparison import comparison_report
 from etcmodel.report.page import Report
 from etcmodel.report.run import ModelAnalyses, run_report
 from etcmodel.report.variability import Intervals
+from solvers.errors import EtcflowError
+
+MOST_REPLICATES = 3
+PARTICLE_TABLES = ("pca.parquet", "clusters.parquet")
+
+
+def replicates(run: Run) -> dict[str, Run]:
+    """Neighbouring folders with the same run under another seed, as far on or ended."""
+    manifest, found = Manifest.read(run.folder), dict[int, Run]()
+    for path in sorted(run.folder.parent.glob(f"*/{MANIFEST}")):
+        with suppress(EtcflowError, OSError):  # a neighbour's troubles are not this run's
+            settings = Manifest.read(path.parent).settings
+            same = not manifest.differences(replace(settings, seed=run.settings.seed))
+            if same and settings.seed != run.settings.seed and len(found) < MOST_REPLICATES:
+                other, reached = open_run(path.parent), survey(path.parent)
+                ended = reached.reaches(reached.generation + 1)
+                if ended or reached.generation == run.generation:
+                    selection(other)  # raises if it is damaged or has no particles
+                    found.setdefault(settings.seed, other)
+    return {other.folder.name: other for other in found.values()}
+
+
+def _model(folders: Sequence[Path], fva_file: str, fraction: float) -> ModelAnalyses:
+    fva = Intervals(stacked(folders, fva_file), fraction, fva_file)
+    return ModelAnalyses(stacked(folders, "fit.parquet"), fva)
 
 
 def report_on_run(folder: Path, fva_file: str, fraction: float) -> Report:
-    run = view(folder.name, open_run(folder))
-    pca, clusters = (stacked([folder], file) for file in ("pca.parquet", "clusters.parquet"))
+    run = open_run(folder)
+    runs = views({folder.name: run} | replicates(run))
+    pca, clusters = (stacked([folder], file) for file in PARTICLE_TABLES)
     model = None
-    if run.study:
-        fva = Intervals(stacked([folder], fva_file), fraction, fva_file)
-        model = ModelAnalyses(stacked([folder], "fit.parquet"), fva)
-    return run_report(run, pca, clusters, model)
+    if runs[0].study:
+        answers = read_answers(run)
+        limits = enzymes.limits_answer(answers)  # comes first
+        model = replace(
+            _model([folder], fva_file, fraction),
+            answers=sorted(enzymes.headlines(answers), key=limits.__ne__),
+            sections=enzymes.sections(answers),
+        )
+    return run_report(runs, agreement_table(runs), pca, clusters, model)
+
+
+def report_on_runs(
+    folders: Sequence[Path], joint: Path, fva_file: str, fraction: float
+) -> tuple[Report, list[pd.DataFrame]]:
+    """Also the tables that only the report holds so far: agreement, FVA and its summary."""
+    runs = views(open_runs(folders))
+    pca, clusters = (read_parquet(joint / file) for file in PARTICLE_TABLES)
+    model = _model(folders, fva_file, fraction) if runs[0].study else None
+    agreement = agreement_table(runs)
+    fva = [model.fva.table, summarise(model.fva.table)] if model else []
+    return comparison_report(runs, agreement, pca, clusters, model), [agreement, *fva]

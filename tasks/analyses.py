@@ -7,7 +7,7 @@ import luigi
 
 from catalog.runs.checkpoints import run_token
 from catalog.runs.manifest import TOY, Manifest
-from tasks.base import Computing, Task, digest
+from tasks.base import Computing, Task, digest, say
 from tasks.parameters import CommaList, Integer, Location, Number
 
 if TYPE_CHECKING:
@@ -77,6 +77,8 @@ class FluxVariability(FluxOptions, RunTask):
         from etcmodel.analysis.fva import flux_variability, summarise
 
         run = self.open_run()
+        if "all" in self.reactions:
+            say("FVA of all reactions can take seconds for each particle and condition")
         asked = (self.reactions, self.net, self.fraction)
         fva = flux_variability(run.study(), sampled(run, self.samples), *asked, **self.placement())
         for path, table in zip(self.fva_outputs(self.folder), (fva, summarise(fva)), strict=True):
@@ -150,9 +152,11 @@ class AnalyseRun(FluxOptions, RunTask):
     writes = ("report.html",)
 
     def requires(self) -> list[Task]:
+        from tasks.enzymes import AnalyseEnzymes
+
         kinds: list[type[Task]] = [OrdinateParticles, ClusterParticles]
         if has_model(self.folder):
-            kinds += [PredictMeasurements, FluxVariability]
+            kinds += [PredictMeasurements, FluxVariability, AnalyseEnzymes]
         return [self.clone(kind) for kind in kinds]
 
     def work(self) -> None:

@@ -13,14 +13,12 @@ from etcmodel.network.reduction import reduce_cone
 from etcmodel.study import Cache
 from solvers import LinearProgram, Solver, SolverFailure, Verdict
 from solvers.backend import Tuning
+from solvers.budgeted import SLOWEST, Prices
 from solvers.problem import Bounds
-from solvers.program import Floats
+from solvers.program import Basis, Floats
 
 MOST_METERS = 100  # for more fluxes than this, the reduction keeps every state instead
-POOL_ROW = 100.0  # the pool, and the largest entry in its row
-UNAFFORDABLE = 1e11  # in pools for a unit of flux: such a column can carry nothing measurable
 ZERO = 1e-11
-SLOWEST_UNIT = 1e-4  # 1/h
 
 
 class FluxRanges:
@@ -48,6 +46,11 @@ class FluxRanges:
         cycles = self._cycles()
         in_cycle = np.column_stack([side @ cycles > 0 for side in sides])
         self.endless = in_cycle & ~in_cycle[:, ::-1]
+        self.forget()
+
+    def forget(self) -> None:
+        """Start the next condition cold, so that it depends on none solved before."""
+        self._basis: Basis | None = None
 
     def _cycles(self) -> Floats:
         """1 for the columns of cycles that need no protein and move no gauge, else 0."""
@@ -67,37 +70,34 @@ class FluxRanges:
     def _program(
         self, log_burdens: Floats, pool: float, bounds: Bounds, unit: float
     ) -> tuple[LinearProgram, Floats]:
-        """The program, and the flux that a unit of each of its columns stands for.
-
-        Dear columns are shrunk, or a flux below zero by the solver's tolerance would yield protein.
-        """
+        """The program, and the flux that a unit of each of its columns stands for."""
         reduction = self.reduction
         (condition,) = terms(reduction, log_burdens[None], pool)
-        share = condition.cost * unit / pool
-        size = 1 / np.maximum(share, 1)
+        prices = Prices.of(condition.cost * unit, pool)
         balances = np.zeros(reduction.matrix.shape[0] - len(reduction.cone.lower))
-        lower, upper = (np.append(side, balances) for side in condition.limits(bounds))
-        usable = share < UNAFFORDABLE
-        matrix = sp.vstack((reduction.matrix, POOL_ROW * share[None]))
+        lower, upper = (np.append(side / unit, balances) for side in condition.limits(bounds))
+        matrix = sp.vstack((reduction.matrix @ sp.diags_array(prices.units), prices.row[None]))
+        zeros = np.zeros(len(prices.row))
         program = LinearProgram(
-            matrix=sp.csc_array(matrix @ sp.diags_array(size * usable)),
-            cost=np.zeros(len(size)),
-            lower=np.zeros(len(size)),
-            upper=np.where(usable, np.inf, 0),
-            row_lower=np.append(lower / unit, -np.inf),
-            row_upper=np.append(upper / unit, POOL_ROW),
+            matrix=sp.csc_array(matrix),
+            cost=zeros,
+            lower=zeros,
+            upper=np.where(prices.closed, 0, np.inf),
+            row_lower=np.append(lower, -np.inf),
+            row_upper=np.append(upper, prices.budget),
         )
-        return program, size * unit
+        return program, prices.units * unit
 
     def solve(self, log_burdens: Floats, pool: float, bounds: Bounds, growth: float) -> Floats:
         """(flux, [least, greatest]): infinite where unbounded, and NaN where the solver failed.
 
         Fluxes are solved in multiples of the growth rate, so that slow growth stays exact.
         """
-        unit = max(growth, SLOWEST_UNIT)
+        unit = max(growth, SLOWEST)
         program, size = self._program(log_burdens, pool, bounds, unit)
         readouts = sp.csr_array(self.readouts @ sp.diags_array(size))
-        solver = Solver(program, tuning=Tuning("primal", presolve=False))
+        solver = Solver(program, tuning=Tuning("primal", presolve=False, scaling=False))
+        solver.reset(self._basis)
         ends = np.where(self.endless, [-np.inf, np.inf], np.nan)
         for side, sign in ((1, -1.0), (0, 1.0)):
             for k in range(len(ends)):
@@ -121,6 +121,7 @@ class FluxRanges:
                 ends[k, side] = values[k]
                 # A flux seen at zero has met the bound of a side that it cannot pass.
                 ends[~self.movable & (np.abs(values) < ZERO * unit)[:, None]] = 0
+        self._basis = solver.backend.basis()
         scaled = ends[self.source] * self.factor[:, None]
         return np.where(self.factor[:, None] < 0, scaled[:, ::-1], scaled)
 

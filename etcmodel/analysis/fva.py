@@ -45,6 +45,7 @@ class Variability:
         log_burdens, pool = culture.log_burdens(particle, conditions), culture.pool(particle)
         optima = culture.simulate(conditions, log_burdens, pool)
         ends = np.full((len(conditions), len(self.fluxes), 2), np.nan)
+        self._ranges.forget()
         for k, (condition, steady) in enumerate(zip(conditions, optima, strict=True)):
             if (state := steady.state) is None:
                 continue

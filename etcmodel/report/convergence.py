@@ -1,7 +1,7 @@
 """How the search went."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from etcmodel.report.run_view import RunView
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+T = TypeVar("T")
 CAPTION = (
     "R² of the population: median (solid), 5th to 95th percentile (band) and best (dotted). "
     "Values far below zero are cut off."
@@ -45,17 +46,21 @@ def convergence_plot(runs: Sequence[RunView]) -> Plot:
     return Plot("convergence", figure, f"{CAPTION} The right panel shows the top, by evaluations.")
 
 
-def convergence_panels(groups: Mapping[str, Sequence[RunView]], name: str, columns: int) -> Plot:
+def replicates(runs: Iterable[T]) -> dict[str, T]:
+    """By legend labels that mean the same in every panel."""
+    return {f"replicate {k}": run for k, run in enumerate(runs, start=1)}
+
+
+def convergence_panels(groups: Mapping[str, Sequence[RunView]], columns: int) -> Plot:
     """A panel for each group of replicates."""
     figure, panels = style.panels(len(groups), columns, (5.2, 3.0))
     for axes, (title, runs) in zip(panels, groups.items(), strict=True):
-        replicates = {f"replicate {k}": run for k, run in enumerate(runs, start=1)}
-        draw_convergence(axes, replicates, title, "generation")
+        draw_convergence(axes, replicates(runs), title, "generation")
     style.legend(figure)
-    return Plot(name, figure, CAPTION)
+    return Plot("convergence", figure, CAPTION)
 
 
-def toy_plot(groups: Mapping[str, Mapping[str, RunView]], name: str = "toy") -> Plot:
+def toy_plot(groups: Mapping[str, Mapping[str, RunView]]) -> Plot:
     """A panel for each group of runs, which are keyed by their legend labels."""
     figure, panels = style.panels(len(groups), 2, (4.4, 4.4), sharex=True, sharey=True)
     turn = np.linspace(0, 2 * np.pi, 60)
@@ -68,4 +73,4 @@ def toy_plot(groups: Mapping[str, Mapping[str, RunView]], name: str = "toy") -> 
             style.scatter(axes, run.population["x"], run.population["y"], style.colour(k), **look)
         style.label(axes, "x", "y", title)
     style.legend(figure, columns=5)
-    return Plot(name, figure, "The final population on the toy problem, which has two optima.")
+    return Plot("toy", figure, "The final population on the toy problem, which has two optima.")

@@ -64,7 +64,9 @@ def curves(fit: pd.DataFrame, studies: Mapping[str, Study]) -> list[Block]:
     runs = list(studies)
     for axes, ((dataset, observable), rows) in zip(panels, shown, strict=True):
         x, x_label, other = condition_axis(rows)
-        for (run, _), line in rows.sort_values(x).groupby(["run", other], sort=False):
+        for (run, _), line in rows.sort_values(x, kind="stable").groupby(
+            ["run", other], sort=False
+        ):
             name = run if len(runs) > 1 else "model: median and 90% of particles"
             colour = style.colour(runs.index(run))
             style.band(axes, line[x], line["low"], line["median"], line["high"], colour, name)

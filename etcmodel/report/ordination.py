@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.report import style
+from etcmodel.report.convergence import replicates
 from etcmodel.report.page import Plot
 
 if TYPE_CHECKING:
@@ -20,9 +21,9 @@ def _label_components(axes: "Axes", pca: pd.DataFrame, prefix: str, title: str) 
     style.label(axes, x, y, title)
 
 
-def draw_search(axes: "Axes", pca: pd.DataFrame, runs: Sequence[str], title: str) -> None:
-    """Every stage of these runs, which take their colours in order."""
-    by_stage = dict(iter(pca[pca["run"].isin(runs)].groupby("stage")))
+def draw_search(axes: "Axes", pca: pd.DataFrame, runs: Mapping[str, str], title: str) -> None:
+    """Every stage of these runs, which are keyed by their legend labels."""
+    by_stage = dict(iter(pca[pca["run"].isin(runs.values())].groupby("stage")))
     looks = {"intermediate": (style.LIGHT_GREY, "met on the way"), "prior": (style.BLACK, "prior")}
     for stage, (color, name) in looks.items():
         if stage in by_stage:
@@ -30,10 +31,9 @@ def draw_search(axes: "Axes", pca: pd.DataFrame, runs: Sequence[str], title: str
             rows = rows.iloc[:: 1 + len(rows) // (MAX_PATH_POINTS * len(runs))]
             style.scatter(axes, rows["pc1"], rows["pc2"], color, markersize=2.5, label=name)
     fitted = by_stage["selected"]
-    for k, run in enumerate(runs):
+    for k, (name, run) in enumerate(runs.items()):
         rows = fitted[fitted["run"] == run]
         rows = rows.iloc[:: 1 + len(rows) // MAX_PATH_POINTS]
-        name = "fitted" if len(runs) == 1 else run
         look = {"marker": style.marker(k), "label": name}
         style.scatter(axes, rows["pc1"], rows["pc2"], style.colour(k), **look)
     _label_components(axes, pca, "", title)
@@ -52,7 +52,9 @@ def draw_fitted(axes: "Axes", pca: pd.DataFrame, title: str) -> None:
 
 def pca_plot(pca: pd.DataFrame) -> Plot:
     figure, (search, fitted) = style.panels(2, size=(5.2, 4.2))
-    draw_search(search, pca, list(pca["run"].unique()), "Every particle evaluated")
+    runs = pca["run"].unique()
+    named = {run if len(runs) > 1 else "fitted": run for run in runs}
+    draw_search(search, pca, named, "Every particle evaluated")
     draw_fitted(fitted, pca, "The fitted particles alone")
     style.legend(figure)
     caption = (
@@ -62,16 +64,14 @@ def pca_plot(pca: pd.DataFrame) -> Plot:
     return Plot("pca", figure, caption)
 
 
-def pca_panels(pca: pd.DataFrame, groups: Mapping[str, Sequence[str]], name: str) -> Plot:
+def pca_panels(pca: pd.DataFrame, groups: Mapping[str, Sequence[str]]) -> Plot:
     """A panel for each group of replicates, all in one ordination."""
     figure, panels = style.panels(len(groups), 2, (5.2, 3.8), sharex=True, sharey=True)
     for axes, (title, runs) in zip(panels, groups.items(), strict=True):
-        seeds = {run: f"fitted, replicate {k}" for k, run in enumerate(runs, start=1)}
-        rows = pca[pca["run"].isin(runs)]
-        draw_search(axes, rows.assign(run=rows["run"].map(seeds)), list(seeds.values()), title)
+        draw_search(axes, pca, replicates(runs), title)
     style.legend(figure)
     caption = f"One ordination of all {len(pca):,} particles, shared by the panels."
-    return Plot(name, figure, caption)
+    return Plot("pca", figure, caption + " Fitted particles are in colour.")
 
 
 def branches(leaves: pd.DataFrame) -> dict[str | None, list[list[tuple[float, float]]]]:
@@ -93,7 +93,7 @@ def branches(leaves: pd.DataFrame) -> dict[str | None, list[list[tuple[float, fl
     return lines
 
 
-def dendrogram(clusters: pd.DataFrame, selected: int, name: str = "dendrogram") -> Plot:
+def dendrogram(clusters: pd.DataFrame, selected: int) -> Plot:
     figure, (axes,) = style.panels(size=(10.4, 3.2))
     runs = list(clusters["run"].unique())
     lines = branches(clusters)
@@ -115,4 +115,6 @@ def dendrogram(clusters: pd.DataFrame, selected: int, name: str = "dendrogram") 
         if groups == count
         else f"Cut at half the typical distance, they form {groups:,} cluster{'s' * (groups > 1)}."
     )
-    return Plot(name, figure, f"Single-linkage clustering of {which} fitted particles. {outcome}")
+    return Plot(
+        "dendrogram", figure, f"Single-linkage clustering of {which} fitted particles. {outcome}"
+    )

@@ -2,11 +2,14 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import asdict
 
 import pandas as pd
 
 from etcmodel.checks import describe_experiments, protein_warning
 from etcmodel.evaluation.outcomes import Status
+from etcmodel.evaluation.settings import Settings
+from etcmodel.inference import METHODS
 from etcmodel.report.fit import dataset_title
 from etcmodel.report.page import Block, Caution, Command, Heading, Section, Table
 from etcmodel.report.run_view import RunView
@@ -24,14 +27,25 @@ MEANINGS = {
 
 
 def command(run: RunView, **changes: object) -> str:
+    """The command that makes this run, without the options that are at their defaults."""
     options = {**run.settings, "generations": run.generations, **changes}
+    defaults = asdict(Settings())
     if run.study is None:
         del options["datasets"]
+    else:
+        defaults |= METHODS[options["method"]].defaults
     words = ["luigi", "--module", "tasks", "RunInference"]
     for name, value in options.items():
-        if value is not None:
+        if value not in (None, defaults.get(name)):
             words += ["--" + name.replace("_", "-"), str(value)]
     return shlex.join(words)
+
+
+def synthetic_cautions(runs: Sequence[RunView]) -> list[Block]:
+    names = {d.name: 0 for run in runs if run.study for d in run.study.datasets if d.synthetic}
+    return [Caution(f"Synthetic data, simulated and not measured: {', '.join(names)}.")] * bool(
+        names
+    )
 
 
 def cautions(runs: Sequence[RunView]) -> list[Block]:
@@ -39,11 +53,8 @@ def cautions(runs: Sequence[RunView]) -> list[Block]:
     texts = []
     for run in runs:
         prefix = f"{run.label}: " if len(runs) > 1 else ""
-        if run.study:
-            if synthetic := [d.name for d in run.study.datasets if d.synthetic]:
-                texts.append(f"Synthetic data, simulated and not measured: {', '.join(synthetic)}.")
-            if warning := protein_warning(run.study, run.sample):
-                texts.append(f"{prefix}{warning}.")
+        if run.study and (warning := protein_warning(run.study, run.sample)):
+            texts.append(f"{prefix}{warning}.")
         if run.settings["permute_prior"] is not None:
             texts.append(f"{prefix}The priors were shuffled among the enzymes, as a control.")
         if run.selection.below_threshold:
@@ -58,8 +69,9 @@ def cautions(runs: Sequence[RunView]) -> list[Block]:
             )
     if count := len({warning for run in runs for warning in run.warnings}):
         many = "one warning" if count == 1 else f"{count} warnings"
-        texts.append(f"The study's checks gave {many}: see “What was fitted”.")
-    return [Caution(text) for text in dict.fromkeys(texts)]
+        where = "“What was fitted”" if len(runs) == 1 else "each run's own report"
+        texts.append(f"The study's checks gave {many}: see {where}.")
+    return [*synthetic_cautions(runs), *map(Caution, texts)]
 
 
 def experiment_section(study: Study, warnings: Sequence[str]) -> Section:
@@ -100,6 +112,9 @@ def provenance_section(runs: Sequence[RunView]) -> Section:
     inputs = sorted({pair for run in runs for pair in run.inputs.items()})
     versions = (", ".join(map(" ".join, run.versions.items())) for run in runs)
     blocks: list[Block] = [Command("\n".join(command(run, run_dir=run.folder) for run in runs))]
+    keys = ("formulation", "solver", "engine")
+    solving = (", ".join(f"{key} {run.settings[key]}" for key in keys) for run in runs if run.study)
+    blocks += [f"Solved with {text}." for text in dict.fromkeys(solving)]
     blocks += [f"Computed with {text}." for text in dict.fromkeys(versions)]
     if inputs:
         blocks.append(Table(pd.DataFrame(inputs, columns=["Input", "SHA-256"]), limit=EVERY_ROW))

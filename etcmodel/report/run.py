@@ -1,10 +1,13 @@
 """The report on one run."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
+from etcmodel.inference import METHODS
+from etcmodel.report.agreement import agreement_answer, agreement_blocks
 from etcmodel.report.convergence import convergence_plot, toy_plot
 from etcmodel.report.fit import against_measured, curves, score_table
 from etcmodel.report.ordination import dendrogram, pca_plot
@@ -19,6 +22,11 @@ from etcmodel.report.provenance import (
 from etcmodel.report.run_view import RunView
 from etcmodel.report.variability import Intervals, fva_blocks
 
+SPREAD = {
+    True: "They are an approximate posterior, exact only if the model were linear.",
+    False: "This method finds good fits, and their spread is no measure of uncertainty.",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class ModelAnalyses:
@@ -31,28 +39,30 @@ class ModelAnalyses:
 
 
 def run_report(
-    run: RunView, pca: pd.DataFrame, clusters: pd.DataFrame, model: ModelAnalyses | None
+    runs: Sequence[RunView],
+    agreement: pd.DataFrame,
+    pca: pd.DataFrame,
+    clusters: pd.DataFrame,
+    model: ModelAnalyses | None,
 ) -> Report:
+    """On the first of `runs`. The others are its replicates."""
+    run = runs[0]
     r2 = run.scores["r2"]
     quality = Answer(
         "How good is the fit?",
         f"R² {r2.max():.3f}",
         f"for the best particle; the median of {len(r2):,} is {r2.median():.3f}",
     )
-    seeds = Answer("Do the seeds agree?", "Not tested", "This is one seed: see how to add another")
-    how: list[Block] = [
-        "One run cannot show that. Run another seed, and compare the two:",
-        Command(command(run, seed=run.settings["seed"] + 1, run_dir=run.folder + "-again")),
-    ]
-    agreement = Section("Seed agreement", how)
-    chosen = f"“Fitted particles” are {run.selection.description}."
+    seeds = Section("Do the seeds agree?", _seed_blocks(runs, agreement))
+    meaning = SPREAD[METHODS[run.settings["method"]].threshold is None]
+    chosen = f"The fitted particles are {run.selection.description}. {meaning}"
     search = [
         Section("Convergence", [convergence_plot([run])]),
         Section("Parameter space", [pca_plot(pca), dendrogram(clusters, len(run.selection.ids))]),
     ]
     if model is None or run.study is None:
         title, answers = "The toy problem", []
-        sections = [Section("Fit", [toy_plot({"": {"particle": run}}), chosen]), agreement, *search]
+        sections = [Section("Fit", [toy_plot({"": {"particle": run}}), chosen]), seeds, *search]
     else:
         title, answers = f"Thermal parameters: {run.study.name}", list(model.answers)
         fit: list[Block] = [
@@ -63,7 +73,7 @@ def run_report(
         ]
         sections = [
             Section("Fit", fit),
-            agreement,
+            seeds,
             *model.sections,
             *search,
             Section("Flux variability", fva_blocks(model.fva)),
@@ -74,5 +84,25 @@ def run_report(
         f"{run.settings['method']}, seed {run.settings['seed']}: {run.generations:,} generations, "
         f"{run.evaluations:,} particles evaluated"
     )
-    summary = [quality, seeds, *answers, *cautions([run])]
+    summary = [quality, agreement_answer(agreement), *answers, *cautions([run])]
     return Report(title, [*sections, provenance_section([run])], subtitle, summary)
+
+
+def _seed_blocks(runs: Sequence[RunView], agreement: pd.DataFrame) -> list[Block]:
+    run, folders = runs[0], [run.folder for run in runs]
+    blocks: list[Block]
+    if len(runs) > 1:
+        others = ", ".join(other.label for other in runs[1:])
+        blocks = [
+            f"The same run with another seed lay beside this one when this was written: {others}.",
+            *agreement_blocks(runs, agreement),
+            "To see their curves, particles and fluxes together:",
+        ]
+        lines = []
+    else:
+        seed = run.settings["seed"] + 1
+        folders.append(f"{run.folder}-seed{seed}")
+        blocks = ["One run cannot show that. Run another seed, and compare the two:"]
+        lines = [command(run, seed=seed, run_dir=folders[1])]
+    lines.append(f"luigi --module tasks CompareRuns --runs {shlex.quote(','.join(folders))}")
+    return [*blocks, Command("\n".join(lines))]

@@ -94,7 +94,7 @@ def scatter(axes: "Axes", x: ArrayLike, y: ArrayLike, color: str = BLUE, **optio
     axes.plot(x, y, linestyle="", color=color, **look | options)
 
 
-def legend(figure: "Figure", keys: Mapping[str, Any] | None = None, columns: int = 4) -> None:
+def legend(figure: "Figure", keys: Mapping[str, Any] | None = None, columns: int = 6) -> None:
     """One legend under all the panels: of `keys`, or else of every labelled artist.
 
     Unlike matplotlib's own, it keeps labels that begin with an underscore.
@@ -111,7 +111,8 @@ def legend(figure: "Figure", keys: Mapping[str, Any] | None = None, columns: int
         keys = {text: artist for text, artist in labelled if not UNLABELLED.fullmatch(text)}
     if not keys:
         return
-    fitting = int(figure.get_figwidth() / (0.7 + 0.08 * max(map(len, keys))))
+    inches = sorted((0.7 + 0.08 * len(name) for name in keys), reverse=True)
+    fitting = int((np.cumsum(inches) < figure.get_figwidth()).sum())
     box = figure.legend(
         list(keys.values()),
         ["key"] * len(keys),

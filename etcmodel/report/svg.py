@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -12,7 +13,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogFormatterMathtext
 
 DENSE_POINTS = 500  # more are drawn as pixels, or the file would grow without limit
-SETTINGS = {
+SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "etcflow",  # the same figure gives the same bytes
     "svg.image_inline": True,

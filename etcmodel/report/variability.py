@@ -47,7 +47,7 @@ def _plot(summary: pd.DataFrame, runs: Sequence[str], dataset: str, name: str) -
     step = 0.05 * np.ptp(summary[x].to_numpy()) / len(runs)  # keeps the runs' bars apart
     for k, axes in enumerate(panels):
         quantity, reaction = ("midpoint", "range")[k // count], reactions[k % count]
-        rows = summary[summary["reaction"] == reaction].sort_values(x)
+        rows = summary[summary["reaction"] == reaction]
         for (run, _), line in rows.groupby(["run", other], sort=False):
             index = runs.index(run)
             at, colour = line[x] + step * (index - (len(runs) - 1) / 2), style.colour(index)
@@ -55,7 +55,7 @@ def _plot(summary: pd.DataFrame, runs: Sequence[str], dataset: str, name: str) -
             axes.vlines(at, low, high, color=colour, linewidth=1, alpha=0.6)
             label = run if len(runs) > 1 else ""
             axes.plot(at, mean, color=colour, marker=style.marker(index), ms=3, label=label)
-        y_label = f"{quantity.title()} ({style.FLUX_UNIT})" if k % count == 0 else ""
+        y_label = f"{quantity.title()}\n({style.FLUX_UNIT})" if k % count == 0 else ""
         title = "growth (1/h)" if reaction == "growth" else reaction
         style.label(axes, x_label if k >= count else "", y_label, title[:26] if k < count else "")
         axes.tick_params(labelsize=9, labelbottom=k >= count)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.cobra_fva import cobra_fva, difference, to_cobra
+from benchmarks.cobra_fva import cobra_fva, gaps, to_cobra
 from etcmodel import Evaluator
 from etcmodel.analysis import flux_ranges
 from etcmodel.analysis.fva import FRACTION, flux_variability, summarise
@@ -32,7 +32,8 @@ def assert_equals_cobra(study, particles, reactions, columns=None):
     ours = flux_variability(study, particles, reactions)
     (dataset,) = study.datasets
     model = to_cobra(study, dataset, particles.to_numpy()[0], dataset.conditions[0])
-    assert difference(ours, cobra_fva(model, columns or list(ours["reaction"]), FRACTION)) < 1e-4
+    model.tolerance = 1e-9
+    assert gaps(ours, cobra_fva(model, columns or list(ours["reaction"]), FRACTION)).max() < 1e-4
     return ours
 
 
