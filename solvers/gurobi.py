@@ -19,7 +19,6 @@ VERDICTS = {
 }
 METHODS = {"primal": 0, "dual": 1, "barrier": 2}
 STATES = np.array([GRB.NONBASIC_LOWER, GRB.BASIC, GRB.NONBASIC_UPPER, GRB.SUPERBASIC])  # as Basis
-SPARE_COLUMNS = 50  # for the slacks of rows that are not balances
 
 
 @cache
@@ -33,6 +32,13 @@ def _environment(process: int) -> gp.Env:
         ) from None
 
 
+def _optimise(model: gp.Model) -> Verdict:
+    model.optimize()
+    if model.Status == GRB.INTERRUPTED:  # Gurobi takes Ctrl-C for itself while it solves
+        raise KeyboardInterrupt
+    return VERDICTS.get(model.Status, Verdict.UNKNOWN)
+
+
 class Gurobi(Backend):
     """Gurobi has no two-sided rows, so each row that is not an equation gets a bounded slack."""
 
@@ -42,7 +48,7 @@ class Gurobi(Backend):
 
     def require(self, rows: int, columns: int, quadratic: bool) -> None:
         with gp.Model(env=self._environment) as model:
-            x = model.addMVar(columns + SPARE_COLUMNS)
+            x = model.addMVar(columns + rows + 1)  # any row may get a slack, and proofs add one
             model.addConstr(x[[0] * rows] >= 0)
             if quadratic:
                 model.setObjective(x @ x)
@@ -118,8 +124,7 @@ class Gurobi(Backend):
 
     def solve(self) -> Solution:
         model = self._model
-        model.optimize()
-        verdict = VERDICTS.get(model.Status, Verdict.UNKNOWN)
+        verdict = _optimise(model)
         if verdict is Verdict.OPTIMAL:
             primal, duals = model.getAttr("X", self._columns), model.getAttr("Pi", self._rows)
             return Solution(verdict, np.array(primal), np.array(duals))
@@ -142,8 +147,7 @@ class Gurobi(Backend):
                     abstol=priority.absolute,
                     reltol=priority.relative,
                 )
-            model.optimize()
-            verdict = VERDICTS.get(model.Status, Verdict.UNKNOWN)
+            verdict = _optimise(model)
             primal = model.getAttr("X", columns) if verdict is Verdict.OPTIMAL else []
         return Solution(verdict, np.array(primal, float))
 

@@ -41,9 +41,12 @@ class Attempt:
     def run(self, program: LinearProgram) -> tuple[Solution, Backend]:
         backend = make_backend(self.backend, self.tuning)
         scaled = Rescaled(program) if self.rescale else None
-        backend.load(scaled.program if scaled else program)
-        solution = answer(backend.solve)
-        return scaled.restore(solution) if scaled else solution, backend
+
+        def solve() -> Solution:
+            backend.load(scaled.program if scaled else program)
+            return scaled.restore(backend.solve()) if scaled else backend.solve()
+
+        return answer(solve), backend
 
     def solve(self, program: LinearProgram) -> Solution:
         return self.run(program)[0]

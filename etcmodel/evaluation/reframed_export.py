@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from reframed import CBModel
 
+from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.reframed_model import MG, full_model
+from etcmodel.evaluation.settings import Settings
 from etcmodel.particles import particle_array
-from etcmodel.prior import SATURATION
-from etcmodel.study import Study
-from etcmodel.thermal import ZERO_CELSIUS, Thermal
+from etcmodel.study import Condition, Study
+from etcmodel.thermal import ZERO_CELSIUS
 from solvers.errors import EtcflowError
 from solvers.reframed import use_highs
 
@@ -33,14 +34,13 @@ def to_reframed(
         raise EtcflowError(f"expected a temperature in °C up to {HOTTEST:g}, not {celsius}")
     (values,) = particle_array(table, study.prior)
     chosen = study.datasets[0] if dataset is None else study.dataset(dataset)
+    culture = Culture(study, chosen, Settings(engine="reframed"))
     network = chosen.network
     if chosen.maintenance:
         flux = chosen.maintenance.flux(celsius)
         network = network.with_bounds({chosen.maintenance.reaction: (flux, flux)})
 
-    thermal = Thermal(study.unfolding, study.prior.thermal(values))
-    by_id = pd.Series(thermal.log_burden(np.array([celsius]))[0], [e.id for e in study.enzymes])
-    log_burden = by_id[[enzyme.id for enzyme in network.enzymes]].to_numpy()
+    log_burden = culture.log_burdens(values, [Condition(celsius)])[0, culture.enzymes]
     burden = np.exp(np.clip(log_burden, -100, 100))
     limiting = network.pooled | np.isfinite(network.caps)
     melted = MG * (network.demand.T @ (burden * limiting)) > MELTED
@@ -50,7 +50,6 @@ def to_reframed(
         upper=np.where(melted, np.minimum(network.upper, 0), network.upper),
         demand=network.demand.multiply(~melted).tocsr(),
     )
-    saturation = table[SATURATION].item() if SATURATION in study.prior.names else study.saturation
     use_highs(unless_chosen=True)
-    pool = network.pool * float(saturation)
-    return full_model(network, np.where(limiting, burden, 1.0), pool, study.name).model
+    burden = np.where(limiting, burden, 1.0)
+    return full_model(network, burden, culture.pool(values), study.name).model

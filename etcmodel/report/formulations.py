@@ -51,9 +51,10 @@ def advice(table: pd.DataFrame) -> str:
     options = "--formulation {formulation} --solver {solver} --engine {engine}".format(**best)
     choice = f"the default ({options})" if best["default"] else options
     least = ", the least of any" * bool(best["trouble"])
+    flips = f", but for {best['edge_flips']:,} on the very edge, where either verdict is right"
     return (
-        f"Use {choice}: it {record} {best['solves']:,} solves{least}, "
-        f"at {1e3 * best['pace']:.1f} ms each."
+        f"Use {choice}: it {record} {best['solves']:,} solves{least}"
+        f"{flips if best['edge_flips'] else ''}."
     )
 
 
@@ -115,7 +116,7 @@ def formulations_report(table: pd.DataFrame, study: Study) -> Report:
     )
     sampled = table["particles"].nunique() > 1
     scope += " Slow combinations got fewer particles: see the table." * sampled
-    shown = table.drop(columns="commonest_failure")
+    shown = table.drop(columns="commonest_failure").rename(columns=lambda n: n.replace("_", " "))
     blocks: list[Block] = [METHOD, scope, _plot(table), TERMS]
     blocks.append(Table(shown, "Every combination.", "comparison.parquet", len(table)))
     sections = [Section("Comparison", blocks)]

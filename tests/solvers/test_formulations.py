@@ -1,8 +1,8 @@
 """The formulations on a chemostat small enough to solve by hand, on every engine and solver.
 
-Growth takes 10 ATP and maintenance 1. Respiration makes 10 ATP from a substrate for 0.1 g of enzyme,
-and fermentation 2 for 0.005 g. At D = 0.1 the cell needs 2 ATP, so 0.02 g lets it only respire, and
-below 0.005 g it washes out.
+Growth takes 10 ATP and maintenance 1. Respiration makes 10 ATP from a substrate for 0.1 g of
+enzyme, and fermentation 2 for 0.005 g. At D = 0.1 the cell needs 2 ATP, so with 0.02 g it respires
+it all, and below 0.005 g it washes out.
 """
 
 from dataclasses import replace
