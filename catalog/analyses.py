@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from catalog.files import read_parquet
+from catalog.runs.checkpoints import survey
 from catalog.runs.manifest import TOY, Manifest
 from catalog.runs.run import Run, open_run
 from etcmodel.analysis.clustering import MAX_LEAVES, cluster
@@ -29,6 +30,11 @@ def selection(run: Run) -> Selection:
     if not len(chosen.ids):
         raise EtcflowError(f"{run.folder} has no particle with a score: see its failures folder")
     return chosen
+
+
+def has_ended(run: Run) -> bool:
+    """Whether the method itself stopped the run."""
+    return survey(run.folder).chain[-1].final
 
 
 def sampled(run: Run, count: int) -> pd.DataFrame:
@@ -109,6 +115,7 @@ def views(runs: Mapping[str, Run]) -> list[RunView]:
             study=studies[key],
             prior=run.prior,
             history=run.history,
+            ended=has_ended(run),
             scores=run.scores,
             population=run.particles,
             selection=chosen,

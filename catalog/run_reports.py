@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from catalog.analyses import open_runs, selection, stacked, views
+from catalog.analyses import has_ended, open_runs, selection, stacked, views
 from catalog.enzyme_answers import read_answers
 from catalog.files import read_parquet
-from catalog.runs.checkpoints import MANIFEST, survey
+from catalog.runs.checkpoints import MANIFEST
 from catalog.runs.manifest import Manifest
 from catalog.runs.run import Run, open_run
 from etcmodel.analysis.fva import summarise
@@ -27,17 +27,16 @@ PARTICLE_TABLES = ("pca.parquet", "clusters.parquet")
 
 
 def replicates(run: Run) -> dict[str, Run]:
-    """Neighbouring folders with the same run under another seed, as far on or ended."""
+    """Neighbouring folders with the same run under another seed, and taken as far."""
     manifest, found = Manifest.read(run.folder), dict[int, Run]()
     for path in sorted(run.folder.parent.glob(f"*/{MANIFEST}")):
         with suppress(EtcflowError, OSError):  # a neighbour's troubles are not this run's
             settings = Manifest.read(path.parent).settings
             same = not manifest.differences(replace(settings, seed=run.settings.seed))
             if same and settings.seed != run.settings.seed and len(found) < MOST_REPLICATES:
-                other, reached = open_run(path.parent), survey(path.parent)
-                ended = reached.reaches(reached.generation + 1)
-                if ended or reached.generation == run.generation:
-                    selection(other)  # raises if it is damaged or has no particles
+                other = open_run(path.parent)
+                selection(other)  # raises if it is damaged or has no particles
+                if other.generation == run.generation or (has_ended(other) and has_ended(run)):
                     found.setdefault(settings.seed, other)
     return {other.folder.name: other for other in found.values()}
 

@@ -59,7 +59,7 @@ def comparison_report(
 ) -> Report:
     best = [run.scores["r2"].max() for run in runs]
     span = " to ".join(dict.fromkeys(f"{value:.3f}" for value in (min(best), max(best))))
-    quality = Answer("How good are the fits?", f"R² {span}", "for each run's best particle")
+    quality = Answer("How good are the fits?", f"R² {span}", "For each run's best particle.")
     fit: list[Block] = [runs_table(runs)]
     if model:
         fit += curves(model.fit, {run.label: run.study for run in runs if run.study})

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.fit import spread
+from etcmodel.evaluation.outcomes import Status
 from etcmodel.report import style
-from etcmodel.report.page import Block, Plot, Table
+from etcmodel.report.page import Block, Caution, Plot, Table
 from etcmodel.study import Dataset, Study
 
 if TYPE_CHECKING:
@@ -60,7 +61,8 @@ def curves(fit: pd.DataFrame, studies: Mapping[str, Study]) -> list[Block]:
     if not groups:
         return []
     shown = groups[:MAX_CURVES]
-    figure, panels = style.panels(len(shown), 2 if len(shown) == 4 else 3, (4.6, 2.9))
+    size = {1: (7.0, 4.0), 2: (5.4, 3.6)}.get(len(shown), (5.0, 2.9))
+    figure, panels = style.panels(len(shown), 2 if len(shown) == 4 else 3, size)
     runs = list(studies)
     for axes, ((dataset, observable), rows) in zip(panels, shown, strict=True):
         x, x_label, other = condition_axis(rows)
@@ -79,7 +81,12 @@ def curves(fit: pd.DataFrame, studies: Mapping[str, Study]) -> list[Block]:
     )
     if len(groups) > len(shown):
         caption += f" These are {len(shown)} of {len(groups)} quantities."
-    return [Plot("curves", figure, caption)]
+    blocks: list[Block] = [Plot("curves", figure, caption)]
+    if failed := (fit["status"] == Status.FAILED.label).sum():
+        blocks.append(
+            Caution(f"The solver failed on {failed:,} of these {len(fit):,} predictions.")
+        )
+    return blocks
 
 
 def against_measured(fit: pd.DataFrame, study: Study) -> Plot:
@@ -99,7 +106,8 @@ def against_measured(fit: pd.DataFrame, study: Study) -> Plot:
         axes.plot(ends, ends, color=style.GREY, linewidth=0.8, linestyle="--")
         for held_out, points in rows.groupby("held_out"):
             colour, mark = (style.VERMILION, "D") if held_out else (style.BLUE, "o")
-            look = {"marker": mark, "label": "not fitted" if held_out else "fitted"}
+            name = "not fitted" if held_out else "fitted"
+            look = {"marker": mark, "label": name if fit["held_out"].any() else ""}
             style.scatter(axes, points["observed"], points["median"], colour, **look)
         what = "Enzyme used" if ceiling else "Predicted"
         title = dataset_title(study.dataset(dataset))

@@ -188,7 +188,11 @@ def _summary(runs: Sequence[RunView], scale: float) -> list[Block]:
         best = [run.history["best"].max() for run in runs if run.settings["method"] == method]
         answer = f"R² {min(best):.3f} to {max(best):.3f}"
         blocks.append(
-            Answer(f"How well does {title} fit?", answer, f"the best particles of {len(best)} runs")
+            Answer(
+                f"How well does {title} fit?",
+                answer,
+                f"For the best particles of {len(best)} runs.",
+            )
         )
     if scale < 1:
         blocks.append(Caution(f"These runs have {100 * scale:.3g}% of the paper's generations."))

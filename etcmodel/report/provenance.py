@@ -28,12 +28,14 @@ MEANINGS = {
 
 def command(run: RunView, **changes: object) -> str:
     """The command that makes this run, without the options that are at their defaults."""
-    options = {**run.settings, "generations": run.generations, **changes}
+    method = METHODS[run.settings["method"]]
+    generations = max(run.generations, method.generations) if run.ended else run.generations
+    options = {**run.settings, "generations": generations, **changes}
     defaults = asdict(Settings())
     if run.study is None:
         del options["datasets"]
     else:
-        defaults |= METHODS[options["method"]].defaults
+        defaults |= {**method.defaults, "generations": method.generations}
     words = ["luigi", "--module", "tasks", "RunInference"]
     for name, value in options.items():
         if value not in (None, defaults.get(name)):
@@ -62,6 +64,12 @@ def cautions(runs: Sequence[RunView]) -> list[Block]:
                 f"{prefix}Fitted particles are {run.selection.description}. "
                 "A larger --generations continues the run."
             )
+        method = METHODS[run.settings["method"]]
+        if method.threshold is None and not run.ended and run.generations < method.generations:
+            texts.append(
+                f"{prefix}The run was stopped before its particles had settled, so its intervals "
+                "are too wide. A larger --generations continues it."
+            )
         if failed := run.history["failed"].sum():
             texts.append(
                 f"{prefix}The solver failed on {failed:,} of {run.evaluations:,} particles, "
@@ -84,7 +92,7 @@ def experiment_section(study: Study, warnings: Sequence[str]) -> Section:
         *map(Caution, warnings),
         f"The study has {len(study.enzymes):,} enzymes, {len(study.measured_tm):,} of them with a "
         f"measured melting temperature, and {len(study.prior.names):,} parameters.",
-        Table(table if len(columns) <= 4 else table.T.rename_axis("Dataset"), limit=EVERY_ROW),
+        *(table.iloc[:, k : k + 3] for k in range(0, len(columns), 3)),
     ]
     if study.notes:
         blocks += [Heading("Assumptions"), *study.notes]
@@ -109,7 +117,7 @@ def health_section(runs: Sequence[RunView]) -> Section:
 
 
 def provenance_section(runs: Sequence[RunView]) -> Section:
-    inputs = sorted({pair for run in runs for pair in run.inputs.items()})
+    inputs = sorted({(name, sha[:16]) for run in runs for name, sha in run.inputs.items()})
     versions = (", ".join(map(" ".join, run.versions.items())) for run in runs)
     blocks: list[Block] = [Command("\n".join(command(run, run_dir=run.folder) for run in runs))]
     keys = ("formulation", "solver", "engine")
@@ -117,5 +125,6 @@ def provenance_section(runs: Sequence[RunView]) -> Section:
     blocks += [f"Solved with {text}." for text in dict.fromkeys(solving)]
     blocks += [f"Computed with {text}." for text in dict.fromkeys(versions)]
     if inputs:
-        blocks.append(Table(pd.DataFrame(inputs, columns=["Input", "SHA-256"]), limit=EVERY_ROW))
+        table = pd.DataFrame(inputs, columns=["Input", "Start of its SHA-256"])
+        blocks.append(Table(table, source="run.json", limit=EVERY_ROW))
     return Section("Provenance", blocks)

@@ -4,9 +4,11 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from etcmodel.inference import METHODS
+from etcmodel.prior import SATURATION
 from etcmodel.report.agreement import agreement_answer, agreement_blocks
 from etcmodel.report.convergence import convergence_plot, toy_plot
 from etcmodel.report.fit import against_measured, curves, score_table
@@ -51,7 +53,7 @@ def run_report(
     quality = Answer(
         "How good is the fit?",
         f"R² {r2.max():.3f}",
-        f"for the best particle; the median of {len(r2):,} is {r2.median():.3f}",
+        f"For the best particle. The median of the final {len(r2):,} is {r2.median():.3f}.",
     )
     seeds = Section("Do the seeds agree?", _seed_blocks(runs, agreement))
     meaning = SPREAD[METHODS[run.settings["method"]].threshold is None]
@@ -69,6 +71,7 @@ def run_report(
             *curves(model.fit, {run.label: run.study}),
             f"A particle is one value for every parameter. {chosen}",
             score_table(run.scores, model.fit, run.study),
+            *_saturation(run),
             against_measured(model.fit, run.study),
         ]
         sections = [
@@ -86,6 +89,17 @@ def run_report(
     )
     summary = [quality, agreement_answer(agreement), *answers, *cautions([run])]
     return Report(title, [*sections, provenance_section([run])], subtitle, summary)
+
+
+def _saturation(run: RunView) -> list[str]:
+    if run.prior.names[-1] != SATURATION:
+        return []
+    low, median, high = np.quantile(run.sample[:, -1], [0.05, 0.5, 0.95])
+    return [
+        f"The fitted saturation factor on the protein pool is {median:.3g} ({low:.3g} to "
+        f"{high:.3g} in 90% of particles), from a prior of "
+        f"{run.prior.mean[-1]:.3g} ± {run.prior.sd[-1]:.2g}."
+    ]
 
 
 def _seed_blocks(runs: Sequence[RunView], agreement: pd.DataFrame) -> list[Block]:

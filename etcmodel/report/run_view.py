@@ -20,6 +20,7 @@ class RunView:
     study: Study | None  # None for the toy problem
     prior: Prior
     history: pd.DataFrame
+    ended: bool  # more generations would change nothing
     scores: pd.DataFrame  # of the final population
     population: pd.DataFrame
     selection: Selection

@@ -49,7 +49,7 @@ def panels(
     rows = -(-count // columns)
     inches = min(PAGE_INCHES, size[0] * columns), size[1] * rows
     figure = Figure(figsize=inches, layout="constrained")
-    grid = figure.add_gridspec(rows, columns)
+    grid = figure.add_gridspec(rows, columns, hspace=0.06)
     made: list[Axes] = []
     for k in range(count):
         first = made[0] if made else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from etcmodel.analysis.fva import summarise
+from etcmodel.analysis.fva import UNBOUNDED, summarise
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.report import style
 from etcmodel.report.fit import condition_axis
@@ -89,4 +89,10 @@ def fva_blocks(intervals: Intervals) -> list[Block]:
     if others.any():
         reasons = ", ".join(f"{n:,} {status}" for status, n in others[others > 0].items())
         blocks.append(f"Of {len(fva):,} intervals, these are not drawn: {reasons}.")
+    if len(endless := fva.loc[fva["status"] == UNBOUNDED, "reaction"].unique()):
+        more = f" and {len(endless) - 6:,} more" if len(endless) > 6 else ""
+        blocks.append(
+            f"Nothing limits {', '.join(endless[:6])}{more}: the model has routes that "
+            "need no enzyme."
+        )
     return [*blocks, *fva_plots(summarise(fva))]
