@@ -47,7 +47,9 @@ class AdaptiveDE(CrowdingDE):
             rng.choice(ranked[: max(2, int(ELITE * self.size))], len(primary))
         )
         scales, log_lengths = self.settings(state, archive.next_id)
-        steps = scales[:, None] * (elite - primary + plus - minus)
+        # Only half are drawn to the elite, which may all lie in one niche and starve the others.
+        drawn = rng.random((len(primary), 1)) < 0.5
+        steps = scales[:, None] * (drawn * (elite - primary) + plus - minus)
         crossed = runs(rng, np.rint(np.exp(log_lengths)), primary.shape[1])
         return move_within(self.prior, primary, steps * crossed)
 

@@ -14,7 +14,7 @@ from solvers.errors import EtcflowError, unknown
 METHODS: dict[str, type[Method]] = {
     m.name: m for m in (GaussNewton, CrowdingDE, AdaptiveDE, SmcAbc)
 }
-DEFAULT_METHOD = CrowdingDE.name
+DEFAULT_METHOD = GaussNewton.name
 MOST_PARTICLES = 10_000  # in one generation
 
 

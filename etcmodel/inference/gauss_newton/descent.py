@@ -79,16 +79,20 @@ class Descent:
         thermal[:, :2] += share[:, None] * slopes * np.abs(slopes)
         return np.where(self.prior.violations(particle), valid, particle)
 
+    def promise(self, here: Linearised, there: Linearised) -> float:
+        """The fall in cost that the linear model foresaw for this step."""
+        move = (there.offset - here.offset) * self.prior.sd
+        foreseen = here.counted(here.residuals + here.change(move))
+        return here.cost - float(foreseen @ foreseen + there.offset @ there.offset)
+
     def adapt(
         self, here: Linearised, there: Linearised, damping: float, stiffness: Floats
     ) -> tuple[float, Floats]:
         """Learn from a step. Its error is laid on the enzymes whose gradients changed along it."""
         step = there.offset - here.offset
         move = step * self.prior.sd
-        foreseen = here.counted(here.residuals + here.change(move))
-        expected = float(foreseen @ foreseen + there.offset @ there.offset)
-        error, gain = there.cost - expected, here.cost - there.cost
-        quality = gain / max(abs(here.cost - expected), 1e-12)
+        promised, gain = self.promise(here, there), here.cost - there.cost
+        error, quality = promised - gain, gain / max(abs(promised), 1e-12)
         if gain > 0:
             stiffness = stiffness * (0.3 if quality > 0.5 else 0.8)
         culprit = 0.0  # the largest share of the error that one block explains
@@ -99,7 +103,7 @@ class Descent:
             if blame.sum() < error / 2:  # a jump, at which the gradient may change either way
                 blame = np.abs(bends)
             blame /= blame.sum() + 1e-12
-            error = min(error, 2 * abs(here.cost - expected))  # a blow-up must not freeze it
+            error = min(error, 2 * abs(promised))  # a blow-up must not freeze it
             stiffness = stiffness + 2 * error * blame / (np.bincount(self._block, step**2) + 1e-12)
             culprit = float(blame.max())
         if gain > 0:  # Nielsen's rule

@@ -25,7 +25,7 @@ STARTS = (cooled, None, shrunk, None)
 SCOUTS, SCOUT_STARTS = 8, (shrunk, cooled, None, None)
 WINDOW = 5  # steps over which progress is judged
 LEAST_PROGRESS = {Stage.APPROACH: 0.12, Stage.REFINE: 0.02, Stage.REROUTE: 0.1}  # of the cost
-NEGLIGIBLE = 0.3  # in χ²
+NEGLIGIBLE, PLENTY = 0.3, 150.0  # progress that never counts; the cost above which no more is asked
 MOST_STEPS = 50  # in one stage
 
 
@@ -151,6 +151,7 @@ class GaussNewton(Method):
         """Move to the trial point if it is better, and end the stage once progress has stopped."""
         objective, stage = self.objectives[member.number], Stage(member.stage)
         particle, outcomes = self._point(member, trial, archive)
+        missed = 0.0  # what a refused step had promised
         if np.isnan(outcomes.r2[0]):
             if not member.steps:
                 member.begin(Stage.DONE)
@@ -166,14 +167,14 @@ class GaussNewton(Method):
                 member.damping, member.stiffness = self._descent.adapt(
                     here, there, member.damping, member.stiffness
                 )
+                missed = self._descent.promise(here, there) * (there.cost >= here.cost)
             cost = min(there.cost, member.costs[-1])
             if there.cost < member.costs[-1]:
                 member.current = trial
-        progress = member.costs[0] - cost
+        progress = member.costs[0] - cost  # infinite until the window has filled
         member.costs, member.steps = np.append(member.costs[1:], cost), member.steps + 1
-        # A run of refused steps far from the data means only that the damping is still too low.
-        slow = progress < max(NEGLIGIBLE, LEAST_PROGRESS[stage] * cost)
-        if (slow and member.steps > WINDOW + 2) or member.steps >= MOST_STEPS:
+        slow = max(progress, missed) < max(NEGLIGIBLE, LEAST_PROGRESS[stage] * min(cost, PLENTY))
+        if slow or member.steps >= MOST_STEPS:
             self._end_stage(member, archive)
 
     def _end_stage(self, member: Member, archive: Archive) -> None:

@@ -194,7 +194,9 @@ class Objective:
             asked = np.zeros_like(known)
             asked[layout.flux] = np.isfinite(forced)
             direct, guided = ~layout.flux, known & asked & (np.abs(misfits) > OUTLIER)
-            protein, weights = protein + TIE, np.full(len(known), 2 / TIE)
+            # A cost in proportion to the extra protein, whose Newton step goes past the tie.
+            extra = np.maximum(protein, 0) + TIE
+            protein, weights = 2 * extra, 1 / np.sqrt(TIE * extra)
             sides = np.ones(len(known))
         slopes = direct / layout.sd
         over = layout.ceiling & (misfits > 0)

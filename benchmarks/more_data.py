@@ -1,0 +1,108 @@
+"""How much other kinds of measurement narrow the panel's fluxes across a gauss-newton ensemble.
+
+python -m benchmarks.more_data omics RUN_DIR_OF_YEAST RUN_DIR_OF_YEAST_OMICS
+python -m benchmarks.more_data aldolase --study demo
+"""
+
+import argparse
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import catalog
+from benchmarks.calibration import growing_draws, simulated
+from etcmodel import Evaluator
+from etcmodel.analysis.ensemble import interval
+from etcmodel.inference.search import infer
+from etcmodel.study import Observation
+
+
+def panel_fluxes(study, particles):
+    """The panel in every fitted condition: what is asked, and (particle, question) answers."""
+    datasets = [
+        replace(d, observables=study.panel).asking(d.conditions, list(study.panel))
+        for d in study.datasets
+    ]
+    evaluator = Evaluator(replace(study, datasets=tuple(datasets)))
+    return evaluator.observations, evaluator.run(particles).predicted
+
+
+def omics(args):
+    runs = [catalog.open_run(folder) for folder in args.folders]
+    study, count, widths = runs[0].study(), min(len(run.particles) for run in runs), {}
+    for run in runs:  # the same members, since they share their prior draws
+        asked, fluxes = panel_fluxes(study, run.particles.to_numpy()[:count])
+        found = interval(fluxes)
+        width = pd.Series(found["high"] - found["low"])
+        widths[run.settings.study] = width.groupby([asked["observable"], asked["dataset"]]).mean()
+    table = pd.DataFrame(widths)
+    print(f"Mean width of the 90% interval, {count} members")
+    print(table.assign(ratio=table.iloc[:, 1] / table.iloc[:, 0]).round(4).to_string())
+
+
+def _with_flux(dataset, name, flux, sd):
+    added = tuple(Observation(c, name, 0.0, sd) for c in dataset.conditions)
+    observables = {**dataset.observables, name: flux}
+    return replace(dataset, observables=observables, observations=dataset.observations + added)
+
+
+def _both_fits(study, args, numbered):
+    number, truth = numbered
+    datasets = (_with_flux(d, args.flux, study.panel[args.flux], args.sd) for d in study.datasets)
+    measured = simulated(
+        replace(study, datasets=tuple(datasets)), truth, np.random.default_rng(number)
+    )
+    datasets = (
+        replace(d, observations=tuple(o for o in d.observations if o.observable != args.flux))
+        for d in measured.datasets
+    )
+    asked, (exact,) = panel_fluxes(study, truth[None])
+    tables = []
+    for data, fitted in {
+        "without": replace(study, datasets=tuple(datasets)),
+        "with": measured,
+    }.items():
+        result = infer(Evaluator(fitted), "gauss-newton", number, population=args.population)
+        fluxes = panel_fluxes(study, result.particles.to_numpy())[1]
+        found, slack = interval(fluxes), 1e-5 * (1 + np.abs(exact))
+        columns = {
+            "width": found["high"] - found["low"],
+            "error": np.abs(fluxes - exact).mean(axis=0),
+            "covered": (found["low"] - slack <= exact) & (exact <= found["high"] + slack),
+        }
+        tables.append(asked[["observable"]].assign(data=data, **columns))
+    return pd.concat(tables)
+
+
+def aldolase(args):
+    study = catalog.load_study(args.study)
+    study = study.select(d.name for d in study.datasets if d.kind == "batch")
+    truths = enumerate(growing_draws(study, args.truths, 0))
+    with ProcessPoolExecutor(args.processes) as pool:
+        table = pd.concat(pool.map(partial(_both_fits, study, args), truths))
+    print(table.groupby(["observable", "data"]).mean().unstack().round(4).to_string())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    command = commands.add_parser("omics")
+    command.add_argument("folders", nargs=2)
+    command.set_defaults(run=omics)
+    command = commands.add_parser("aldolase")
+    command.add_argument("--study", default="demo")
+    command.add_argument("--flux", default="FBA", help="its name in the panel")
+    command.add_argument("--sd", type=float, default=0.25, help="mmol/gDW/h")
+    command.add_argument("--truths", type=int, default=5)
+    command.add_argument("--population", type=int, default=19)
+    command.add_argument("--processes", type=int, default=2)
+    command.set_defaults(run=aldolase)
+    args = parser.parse_args()
+    args.run(args)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,129 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+
+from benchmarks import calibration
+from etcmodel import Evaluator
+from etcmodel.evaluation.outcomes import Status, Wants
+from etcmodel.inference import make_method
+from etcmodel.inference.search import Search, infer
+from etcmodel.inference.toy import Toy
+from etcmodel.study import Abundance, Observation
+from solvers.errors import EtcflowError
+
+
+def finished(target, population):
+    search = Search(target, make_method("gauss-newton", target, 0, population=population))
+    sizes = []
+    while not search.finished:
+        sizes.append(len(search.advance().ids))
+    return search, sizes
+
+
+def fitted(study, population=4):
+    return infer(Evaluator(study), "gauss-newton", population=population).particles.to_numpy()
+
+
+class Linear(Toy):
+    """Here the posterior is known."""
+
+    slopes = np.array([[1.0, 0.5], [0.0, 0.1]])
+    observations = Toy.observations.assign(observed=[0.3, 0.1])
+
+    def run(self, particles, wants=Wants.SCORES, targets=None):
+        jacobian = np.fromiter((sp.csr_array(self.slopes) for _ in particles), object)
+        outcomes = super().run(particles, wants, targets)
+        return replace(outcomes, predicted=particles @ self.slopes.T, jacobian=jacobian)
+
+
+def test_it_samples_a_linear_posterior():
+    target = Linear()
+    particles = infer(target, "gauss-newton", population=150).particles.to_numpy()
+    scaled = target.slopes / 0.05
+    covariance = np.linalg.inv(scaled.T @ scaled + np.eye(2) / 0.2**2)
+    mean = covariance @ scaled.T @ target.observations["observed"].to_numpy() / 0.05
+    white = (particles - mean) @ np.linalg.cholesky(np.linalg.inv(covariance))
+    np.testing.assert_allclose(white.mean(axis=0), 0, atol=0.25)
+    np.testing.assert_allclose(np.cov(white.T), np.eye(2), atol=0.3)
+
+
+def test_no_member_stalls_on_the_demo_and_finished_ones_cost_nothing(demo):
+    search, sizes = finished(Evaluator(demo), 12)
+    assert search.archive.r2(search.method.population(search.state)).min() > 0.98
+    assert len(search.method.population(search.state)) == 12
+    assert sizes[-1] < sizes[0] and sum(sizes) < 12 * 70
+
+
+def test_a_stalled_member_starts_again_with_the_same_objective():
+    target = Toy()
+    search, _ = finished(target, 8)
+    state = {name: value.copy() for name, value in search.state.items()}
+    before = state["best_cost"][0]
+    state["best_cost"][0] = 1e6
+    search.state = search.method.update(
+        state, np.empty(0, int), search.archive, np.random.default_rng(0)
+    )
+    assert not search.finished
+    while not search.finished:
+        assert len(search.advance().ids) == 1
+    best = search.archive.particles(search.state["best"][:1])
+    objective = make_method("gauss-newton", target, 0, population=1).objectives[0]
+    assert search.state["best_cost"][0] == objective.cost(best[0], target.run(best).predicted[0])
+    assert search.state["best_cost"][0] < 2 * before
+
+
+def test_intervals_hold_the_truth(demo):
+    study = demo.select(["aerobic", "anaerobic"])
+    summary = calibration.summary(pd.concat(calibration.calibrate(study, truths=4, population=19)))
+    assert summary["covered"].between(0.8, 0.97).all()
+    assert summary.loc["growth", "width / prior's"] < 0.5
+
+
+def test_a_measured_flux_chooses_the_route(demo):
+    (dataset,) = demo.select(["anaerobic"]).datasets
+    watching = replace(dataset, observables={"FBA": demo.panel["FBA"]})
+    warm = [c for c in dataset.conditions if 25 < c.celsius < 36]
+    asker = Evaluator(replace(demo, datasets=(watching.asking(warm, ["FBA"]),)))
+    free = asker.run(fitted(replace(demo, datasets=(dataset,)), 6)).predicted
+    assert free.min() < 1 and free.max() > 5
+    for truth in (free[free.sum(axis=1).argmin()], free[free.sum(axis=1).argmax()]):
+        added = tuple(Observation(c, "FBA", v, 0.3) for c, v in zip(warm, truth, strict=True))
+        measured = replace(watching, observations=dataset.observations + added)
+        found = asker.run(fitted(replace(demo, datasets=(measured,)))).predicted
+        assert np.abs(found - truth).max() < 1.5
+
+
+def test_an_abundance_is_a_ceiling_only(demo):
+    (dataset,) = demo.select(["anaerobic"]).datasets
+    watching = replace(dataset, observables={"use": Abundance("PGI1")})
+    cold = dataset.conditions[:1]
+    asker = Evaluator(replace(demo, datasets=(watching.asking(cold, ["use"]),)))
+
+    def use_under(ceiling):
+        added = (Observation(cold[0], "use", ceiling, 0.01),)
+        measured = replace(watching, observations=dataset.observations + added)
+        return asker.run(fitted(replace(demo, datasets=(measured,)))).predicted
+
+    free = use_under(1e3)
+    np.testing.assert_array_equal(use_under(1e4), free)
+    assert use_under(free.min() * 0.7).max() < free.min() * 0.8
+
+
+def test_a_washout_can_be_fitted(demo):
+    (dataset,) = demo.select(["chemostat"]).datasets
+    seen = [o for o in dataset.observations if o.condition.celsius in (30, 41)]
+    seen = [replace(o, value=0.0) if o.condition.celsius == 41 else o for o in seen]
+    study = replace(demo, datasets=(replace(dataset, observations=tuple(seen)),))
+    status = Evaluator(study).run(fitted(study)).status
+    hot = (study.observations["temperature"] == 41).to_numpy()
+    assert (status[:, hot] == Status.WASHOUT).all() and (status[:, ~hot] == Status.OPTIMAL).all()
+
+
+def test_a_missing_deviation_is_named():
+    target = Toy()
+    target.observations = Toy.observations.assign(sd=[0.1, 0.0])
+    with pytest.raises(EtcflowError, match=r"positive standard deviation .* 2xy in toy"):
+        make_method("gauss-newton", target, 0)

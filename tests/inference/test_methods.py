@@ -1,0 +1,133 @@
+"""What every method promises."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from threadpoolctl import threadpool_limits
+
+from etcmodel import Evaluator
+from etcmodel.evaluation.outcomes import Status, Wants
+from etcmodel.inference import DEFAULT_METHOD, METHODS, make_method, method_options
+from etcmodel.inference.search import Search, infer
+from etcmodel.inference.toy import OPTIONS, Toy
+from etcmodel.prior import SATURATION
+from solvers.errors import EtcflowError
+
+every_method = pytest.mark.parametrize("name", METHODS)
+
+
+def small(name):
+    return {"population": 3} if name == "gauss-newton" else {"population": 6, "children": 4}
+
+
+def searching(name, target, seed=0, **options):
+    return Search(target, make_method(name, target, seed, **(options or small(name))))
+
+
+class Failing(Toy):
+    """The solver fails on a third of all particles, scattered everywhere."""
+
+    def run(self, particles, wants=Wants.SCORES, targets=None):
+        outcomes = super().run(particles, wants, targets)
+        failed = (np.abs(particles[:, 0]) * 1e9).astype(int) % 3 == 0
+        outcomes.r2[failed] = outcomes.predicted[failed] = np.nan
+        outcomes.status[failed] = Status.FAILED
+        return outcomes
+
+
+@pytest.fixture(scope="module")
+def cramped(demo):
+    """Tm and Topt have one mean, the saturation may well be drawn negative, and dCpt is fixed."""
+    prior = demo.prior
+    mean, sd = np.append(prior.mean, 0.5), np.append(prior.sd, 1.0)
+    prior.thermal(mean)[:, 1] = prior.thermal(mean)[:, 0]
+    prior.thermal(sd)[:, 2] = 0
+    wide = replace(prior, names=(*prior.names, SATURATION), mean=mean, sd=sd)
+    return Evaluator(replace(demo.select(["anaerobic"]), prior=wide))
+
+
+@every_method
+def test_every_particle_is_within_the_prior(name, cramped):
+    search, prior = searching(name, cramped), cramped.prior
+    for _ in range(15):
+        particles = search.advance().particles
+        tm, topt, dcpt = prior.thermal(particles).T
+        assert (tm > topt).all() and (topt > 0).all() and (particles[:, -1] > 0).all()
+        np.testing.assert_allclose(dcpt.T - prior.thermal(prior.mean)[:, 2], 0, atol=1e-6)
+
+
+@every_method
+def test_a_search_resumes_from_any_state_bit_for_bit(name, demo):
+    target = Evaluator(demo.select(["chemostat"]))
+    whole = searching(name, target)
+    last = whole.advance()
+    for _ in range(22):
+        stored = io.BytesIO()
+        np.savez(stored, allow_pickle=False, **last.state)
+        stored.seek(0)
+        state, resumed = dict(np.load(stored)), searching(name, target)
+        live = state["live"]
+        resumed.restore(last.row, state, whole.archive.particles(live), whole.archive.r2(live))
+        last, again = whole.advance(), resumed.advance()
+        np.testing.assert_array_equal(again.particles, last.particles)
+        for key, value in last.state.items():
+            np.testing.assert_array_equal(again.state[key], value)
+        if last.finished:
+            break
+
+
+@every_method
+def test_only_the_seed_changes_a_result(name, demo):
+    target, results = Evaluator(demo.select(["anaerobic"])), []
+    for seed, threads in [(1, 1), (1, 4), (2, 1)]:
+        with threadpool_limits(threads):
+            results.append(infer(target, name, seed, 4, **small(name)).particles)
+    pd.testing.assert_frame_equal(results[0], results[1], check_exact=True)
+    assert not np.array_equal(results[0], results[2])
+
+
+@every_method
+def test_a_failed_particle_never_enters_the_population(name):
+    search, failures = searching(name, Failing(), **OPTIONS[name]), []
+    while search.generation < 60 and not search.finished:
+        generation = search.advance()
+        failures.append(generation.row["failed"])
+        assert not np.isnan(search.archive.r2(generation.population)).any()
+    assert failures[0] > 0
+    assert len(set(generation.population)) == 32
+    assert generation.row["best"] > 0.6
+
+
+@every_method
+def test_the_fit_improves(name):
+    history = infer(Toy(), name, 0, 200, **OPTIONS[name]).history
+    assert history["r2_q50"].iloc[-1] > history["r2_q50"].iloc[0] + 0.1
+
+
+def test_defaults_are_the_papers():
+    assert method_options("smc-abc", children=None) == {"population": 100, "children": 128}
+    assert list(method_options("crowding-de").values()) == [128, 64, 0.5, 0.99]
+    assert (METHODS["smc-abc"].generations, METHODS["crowding-de"].generations) == (500, 1000)
+    assert METHODS[DEFAULT_METHOD].threshold is None
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("newton", {}, "unknown method 'newton': choose from gauss-newton"),
+        ("gauss-newton", {"children": 4}, "no option children .* takes population"),
+        ("adaptive-de", {"crossover": 0.5}, "no option crossover"),
+        ("crowding-de", {"population": 3}, "from 4 to 10,000, not 3"),
+        ("smc-abc", {"children": 2.5}, "whole number"),
+        ("smc-abc", {"population": 10**9}, "whole number"),
+        ("crowding-de", {"crossover": 1.5}, "at most 1, not 1.5"),
+        ("crowding-de", {"scale_factor": float("nan")}, "above 0"),
+        ("crowding-de", {"seed": -1}, "seed must be"),
+    ],
+)
+def test_bad_options_are_named(name, options, message):
+    with pytest.raises(EtcflowError, match=message):
+        make_method(name, Toy(), **{"seed": 0, **options})
