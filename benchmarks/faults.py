@@ -170,7 +170,7 @@ def main():
                 search += methods[method]
                 if method not in expected:
                     unbroken = (*search, "--processes", 1, "--run-dir", root / method)
-                    start(*LUIGI, *unbroken, state=root).communicate()
+                    subprocess.run([*LUIGI, *map(str, unbroken), "--local-scheduler"], check=True)
                     expected[method] = fingerprint(root / method)
                 folder = Path(tempfile.mkdtemp(dir=root))
                 last = survey(root / method).generation
@@ -183,7 +183,9 @@ def main():
                 if result:
                     seen.append({**result, "fault": fault})
                     struck[fault] += 1
-                    identical[fault] += fingerprint(folder) == expected[method]
+                    same = fingerprint(folder) == expected[method]
+                    identical[fault] += same
+                    print(f"{fault} at generation {moment[0]} of {method}: {same=}", flush=True)
         finally:
             luigid.close()
     for fault in struck:
