@@ -7,7 +7,8 @@ with their noise, fits an ensemble and asks for a rescue at the hottest temperat
   measured  the prior has a noisy measurement of the plant's Tm
   control   nothing is planted
 
-A claim is wrong when it singles out an enzyme other than the truth's best.
+A claim is wrong when it singles out an enzyme other than the truth's best. A wrong majority is
+such an enzyme that half of the members rank first, whether or not it is singled out.
 """
 
 import argparse
@@ -99,6 +100,7 @@ def case(source: Evaluator, number: int, options: argparse.Namespace) -> dict[st
         "top_five": best in listed[:TOP],
         "listed": best in listed,
         "right_claim": bool((claimed["enzyme"] == best).any()),
+        "wrong_majority": bool((table["first"][table["enzyme"] != best] >= 0.5).any()),
         "wrong_claim": bool((claimed["enzyme"] != best).any()),
         "seconds": time.perf_counter() - start,
     }
@@ -109,7 +111,8 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--study", default="yeast")
-    parser.add_argument("--cases", type=int, default=24)
+    parser.add_argument("--cases", type=int, default=40)
+    parser.add_argument("--first", type=int, default=0, help="cases 0 to 39 shaped the rule")
     parser.add_argument("--members", type=int, default=16)
     parser.add_argument("--generations", type=int, default=100)
     parser.add_argument("--processes", type=int, default=1)
@@ -122,13 +125,13 @@ def main() -> None:
     resumed = options.table and options.table.exists()
     rows = pd.read_csv(options.table).to_dict("records") if resumed else []
     for number in range(len(rows), options.cases):
-        rows.append(case(source, number, options))
+        rows.append(case(source, options.first + number, options))
         if options.table:
             pd.DataFrame(rows).to_csv(options.table, index=False)
     table = pd.DataFrame(rows)
     print(table.round(3).to_string(index=False))
     counts = table.groupby("arm")[
-        ["first", "top_five", "listed", "right_claim", "wrong_claim"]
+        ["first", "top_five", "listed", "wrong_majority", "right_claim", "wrong_claim"]
     ].sum()
     print(counts.assign(cases=table["arm"].value_counts()).to_string())
 

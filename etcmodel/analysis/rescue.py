@@ -24,8 +24,9 @@ from solvers.program import Floats
 SHIFT = 10.0  # K
 LISTED = 15
 PRIOR_DRAWS = 64
-# The data single out an enzyme only if all of these hold, and its gain could be measured.
-FEWEST_MEMBERS, LEAST_FIRST, LEAST_TOP_FIVE, LEAST_OVER_PRIOR = 12, 0.5, 0.8, 0.25
+# The data single out an enzyme only if all of these hold, and its gain could be measured. A mere
+# majority is not enough: whichever enzyme melts, it tends to blame the prior's least stable one.
+FEWEST_MEMBERS, LEAST_FIRST, LEAST_OVER_PRIOR = 12, 0.9, 0.25
 COLUMNS = [
     *("step", "enzyme", "gene", "tm_measured", "chosen", "singled_out"),
     *("gain_mean", "gain_low", "gain_median", "gain_high"),
@@ -72,7 +73,6 @@ def rescue(
         singled_out = (
             (ensemble.independent & (table["helped"] >= FEWEST_MEMBERS))
             & (table["first"] >= LEAST_FIRST)
-            & (table["top_five"] >= LEAST_TOP_FIVE)
             & (table["first"] - table["prior_first"] >= LEAST_OVER_PRIOR)
             & (table["gain_median"] >= np.fmax(noise, LEAST_GAIN))
         )

@@ -4,13 +4,13 @@ import pandas as pd
 
 from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.ensemble import TOP
+from etcmodel.analysis.rescue import LEAST_FIRST
 from etcmodel.report import style
 from etcmodel.report.enzymes_evidence import constraint_section, next_answer, next_section
 from etcmodel.report.enzymes_growth import cardinal_answer, causes_blocks, growth_section
 from etcmodel.report.enzymes_words import by_dataset, percent, related_particles, spans
 from etcmodel.report.page import Answer, Block, Caution, Command, Heading, Plot, Section, Table
 
-AGREED = 0.5  # the share of members that must rank an enzyme first for it to be the answer
 LINES, CURVES = 6, 6
 UNNAMED = 0.1  # placeholders with more of the control than this are worth a warning
 
@@ -47,7 +47,10 @@ def limits_answer(answers: Answers) -> Answer:
     )
     if not limiting.attrs["independent"]:
         detail += " They share ancestors, so another seed may differ."
-    return Answer(question, lead["gene"] if lead["first"] > AGREED else "No one enzyme", detail)
+    if lead["first"] >= LEAST_FIRST and limiting.attrs["independent"]:
+        return Answer(question, lead["gene"], detail)
+    guess = f"Perhaps {lead['gene']}" if lead["first"] > 0.5 else "No one enzyme"
+    return Answer(question, guess, detail)
 
 
 def limits_section(answers: Answers) -> Section:
@@ -57,7 +60,8 @@ def limits_section(answers: Answers) -> Section:
         blocks = [
             "An enzyme's control coefficient is the percentage that growth gains when the enzyme "
             "gets 1% faster. An enzyme can lead because heat or cold slows it, or because the "
-            "model needs much of it at any temperature.",
+            "model needs much of it at any temperature. Growth data tell little about which of the "
+            "essential enzymes melts, so in the heat the lead owes much to the prior.",
             *related_particles(limiting),
             *_unnamed(limiting),
             _control_plot(limiting),

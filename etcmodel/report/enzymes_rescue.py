@@ -36,7 +36,7 @@ def rescue_answer(table: pd.DataFrame) -> Answer:
     )
     if len(found):
         return Answer(question, " or ".join(found["gene"]), evidence)
-    by_prior = min(lead["first"], lead["prior_first"]) >= rule.LEAST_FIRST
+    by_prior = min(lead["first"], lead["prior_first"]) >= 0.5
     lead_in = "The prior already has a favourite" if by_prior else "The best guess"
     return Answer(question, "The data single out no enzyme", f"{lead_in}: {evidence}")
 
@@ -101,10 +101,11 @@ def _alone(rows: pd.DataFrame) -> Section:
         Plot("rescue", figure, "Each enzyme changed alone: median gain and 90% of particles."),
         Table(pd.DataFrame(_columns(rows)), caption, SOURCE),
         f"An enzyme is singled out when, of {rule.FEWEST_MEMBERS} or more independently fitted "
-        f"particles, at least {percent(rule.LEAST_FIRST)} rank it first and "
-        f"{percent(rule.LEAST_TOP_FIVE)} in the top five; its share of first places is "
+        f"particles, at least {percent(rule.LEAST_FIRST)} rank it first; that share is "
         f"{100 * rule.LEAST_OVER_PRIOR:.0f} points above the prior's; and its median gain is at "
-        "least the noise of one growth measurement.",
+        "least the noise of one growth measurement. Short of that, the list holds guesses: growth "
+        "data tell little about which of the essential enzymes melts, and the guess then falls on "
+        "one that the prior holds least stable.",
     ]
     return Section("Each enzyme alone", blocks)
 

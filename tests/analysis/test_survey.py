@@ -102,6 +102,18 @@ def test_control_coefficients_match_finite_differences(demo):
     assert rows["share"].sum() == pytest.approx(1)
 
 
+@pytest.mark.parametrize(
+    ("melted", "independent", "expected"),
+    [(10, True, "GDH1"), (7, True, "Perhaps GDH1"), (10, False, "Perhaps GDH1")],
+)
+def test_the_headline_is_as_sure_as_the_members(demo, melted, independent, expected):
+    particles = demo.frame(np.tile(demo.prior.mean, (10, 1)))
+    particles.loc[: melted - 1, "GDH1_Tm"] = 314.0
+    particles.loc[melted:, "FAS1_Tm"] = 316.0
+    members = Ensemble(Evaluator(demo.select(["aerobic"])), particles, independent)
+    assert enzymes.limits_answer(answer(members)).answer == expected
+
+
 def test_the_causes_sum_to_the_drop(demo):
     members, celsius = ensemble(demo, 4), [14.0, 33.0, 42.0]
     means = drop_causes(members, "aerobic", celsius, 33.0).pivot(
