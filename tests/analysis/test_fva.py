@@ -11,8 +11,10 @@ from etcmodel.analysis.fva import FRACTION, flux_variability, summarise
 from etcmodel.analysis.fva_panel import panel_fluxes
 from etcmodel.evaluation.culture import Culture
 from etcmodel.network.names import resolve
+from etcmodel.thermal import Thermal
 from solvers import EtcflowError, SolverFailure
 from solvers.problem import GROWTH, MAINTENANCE, Objective
+from tests.random_networks import optimum, random_network, study_of
 
 
 def near_mean(study, count, width=0.3):
@@ -75,6 +77,29 @@ def test_equals_the_protein_problem_on_wide_particles_with_caps(demo):
             assert ours.loc[name, ["minimum", "maximum"]].tolist() == pytest.approx(ends, abs=1e-5)
             compared += 1
     assert compared >= 25
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_equals_a_plain_program_on_random_networks(seed, monkeypatch):
+    network = random_network(seed, limits=seed % 3)
+    study = study_of(network, (30.0, 44.0))
+    particles = near_mean(study, 1, 1.0)
+    tables = []
+    for most_meters in (0, 1000):
+        monkeypatch.setattr(flux_ranges, "MOST_METERS", most_meters)
+        tables.append(flux_variability(study, particles, ["all"], fraction=0.9))
+    pd.testing.assert_frame_equal(*tables, atol=1e-6)
+    thermal = Thermal(study.unfolding, study.prior.thermal(particles.to_numpy()[0]))
+    (burden,) = np.exp(thermal.log_burden(np.array([44.0])))
+    boxed = replace(network, lower=network.lower.clip(-1e5), upper=network.upper.clip(None, 1e5))
+    fastest = optimum(boxed, burden, "R1", 1) or 0.0
+    hot = tables[0].query("temperature == 44")
+    assert hot["minimum"].notna().eq(fastest > 1e-9).all()
+    for row in hot.dropna(subset="minimum").iloc[::3].itertuples():
+        held = {"R1": (0.9 * fastest, np.inf)}
+        ends = np.array([s * optimum(boxed, burden, row.reaction, s, held) for s in (-1, 1)])
+        ends[np.abs(ends) > 1e4] *= np.inf
+        assert [row.minimum, row.maximum] == pytest.approx(ends, abs=1e-6)
 
 
 def test_statuses_and_growth_are_the_evaluators_in_any_number_of_processes(demo):
