@@ -15,6 +15,6 @@ def soft_target(
     a state, so None comes only from a flux that the network itself forces.
     """
     wanted = targets(dilution, maintenance)
-    nearest = [Objective(meter, maximise=True, relative=SHORTFALL / 10) for meter in wanted]
+    nearest = [Objective(meter, maximise=True, relative=SHORTFALL / 100) for meter in wanted]
     bounds = {meter: (0.0, value) for meter, value in wanted.items()}
     return problem.optimise([*nearest, *THRIFT], bounds)
