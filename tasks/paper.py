@@ -10,8 +10,6 @@ from tasks.base import EvaluationTask, Task, digest, say
 from tasks.inference import Search
 from tasks.parameters import Integer, Number, StudyName
 
-PAPER_REPEATS = 10  # of its benchmark
-
 
 class PaperTask(EvaluationTask):
     study = StudyName(default="yeast", description="A built-in study, or the path of a study.toml")
@@ -97,8 +95,7 @@ class BenchmarkEngines(PaperTask):
         from catalog.files import write_table
         from etcmodel.analysis.experiments import benchmark
 
-        particles = max(1, round(PAPER_REPEATS * self.scale))
-        write_table(self.folder / self.writes[0], benchmark(self.load_study(), particles))
+        write_table(self.folder / self.writes[0], benchmark(self.load_study()))
 
 
 class ReproducePaper(FluxOptions, PaperTask):

@@ -16,6 +16,7 @@ SMC, DE = "smc-abc", "crowding-de"
 FOUR = (1, 2, 3, 4)
 PAPER_EVALUATIONS = 64_128  # in one run of either method
 TIMED_PARTICLES = 16
+FIXED_BYTES = 1_500_000  # a run's inputs, and the column headers of its tables
 CHANGE_BYTES = 10  # to store one value in which a child differs from its parent
 
 
@@ -107,7 +108,7 @@ def plan(study: Study, scale: float, sizes: Mapping[str, int], **settings: Any) 
             child = min(whole, CHANGE_BYTES / (1 - options["crossover"]))
         else:
             first = max(first, options["children"])
-        outcomes = (first + later) * 8 * len(fitted.observations)
+        outcomes = (first + later) * 8 * len(fitted.observations) + FIXED_BYTES
         row = {
             "datasets": ",".join(dataset.name for dataset in fitted.datasets),
             "generations": generations,
@@ -119,7 +120,7 @@ def plan(study: Study, scale: float, sizes: Mapping[str, int], **settings: Any) 
     return pd.DataFrame(rows)
 
 
-def benchmark(study: Study, particles: int) -> pd.DataFrame:
+def benchmark(study: Study, particles: int = 10) -> pd.DataFrame:
     """The paper's Table 1, for the two engines here: CPU time to evaluate every dataset."""
     engines = ["reframed", "reduced"]
     seconds = [seconds_a_particle(Evaluator(study, engine=e), particles) for e in engines]

@@ -129,10 +129,10 @@ def _benchmark_table(benchmark: pd.DataFrame) -> Table:
         "Times as fast": (seconds.iloc[0] / seconds).round(1),
     }
     caption = (
-        f"Table 1. Every dataset on HiGHS, on this machine (draws from the prior: "
-        f"{benchmark['particles'].iloc[0]}). “reframed” is the paper's engine. On other machines, "
-        "the paper gives 17,000 CPU hours for a run with COBRApy, and finds ReFramed 8.5 times "
-        "as fast."
+        f"Table 1. Every dataset on HiGHS, on this machine, over "
+        f"{benchmark['particles'].iloc[0]} draws from the prior. “reframed” is the paper's "
+        "engine. On other machines, the paper gives 17,000 CPU hours for a run with COBRApy, and "
+        "finds ReFramed 8.5 times as fast."
     )
     return Table(pd.DataFrame(table), caption, "benchmark.parquet")
 
