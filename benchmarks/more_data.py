@@ -37,7 +37,7 @@ def omics(args):
         asked, fluxes = panel_fluxes(study, run.particles.to_numpy()[:count])
         found = interval(fluxes)
         width = pd.Series(found["high"] - found["low"])
-        widths[run.settings.study] = width.groupby([asked["observable"], asked["dataset"]]).mean()
+        widths[run.folder.name] = width.groupby([asked["observable"], asked["dataset"]]).mean()
     table = pd.DataFrame(widths)
     print(f"Mean width of the 90% interval, {count} members")
     print(table.assign(ratio=table.iloc[:, 1] / table.iloc[:, 0]).round(4).to_string())

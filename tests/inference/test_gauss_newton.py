@@ -122,6 +122,13 @@ def test_a_washout_can_be_fitted(demo):
     assert (status[:, hot] == Status.WASHOUT).all() and (status[:, ~hot] == Status.OPTIMAL).all()
 
 
+def test_an_imprecise_uptake_is_not_taken_for_a_washout(demo):
+    (dataset,) = demo.select(["chemostat"]).datasets
+    seen = [replace(o, sd=2.0) for o in dataset.observations if o.observable == "glucose"][:2]
+    study = replace(demo, datasets=(replace(dataset, observations=tuple(seen)),))
+    assert (Evaluator(study).run(fitted(study, 8)).status == Status.OPTIMAL).mean() > 0.7
+
+
 def test_a_missing_deviation_is_named():
     target = Toy()
     target.observations = Toy.observations.assign(sd=[0.1, 0.0])

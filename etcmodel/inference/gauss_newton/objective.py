@@ -176,17 +176,23 @@ class Objective:
         assert outcomes.protein is not None
         protein, misfits = outcomes.protein[0], self.misfits(predicted)
         known = np.isfinite(protein)
-        protein = np.where(known, protein, 0.0) - BRINK * layout.washed_out
+        empty = outcomes.status[0] == Status.WASHOUT
+        # Fluxes rise all the way to a washout, so only the protein can lead into one. That is done
+        # only if zeros would fit far better: faint measurements may just be imprecise.
+        gains = (misfits**2 - (self.data / layout.sd) ** 2) * ~layout.ceiling
+        better = np.bincount(layout.first, gains)[layout.first] > OUTLIER**2
+        emptying = layout.washed_out & known & (better | empty)
+        protein = np.where(known, protein, 0.0) - BRINK * emptying
         weights, sides = self._protein_weights, self._sides
+        guided = known & layout.driver & (emptying | ~layout.washed_out)
         if stage == Stage.APPROACH:
-            direct, guided = ~known & ~layout.ceiling, known & layout.driver
+            direct = ~known & ~layout.ceiling
         elif stage == Stage.REFINE:
             # Where a chemostat's fluxes are flat, its protein leads out of washout, or towards a
             # full pool if the uptake asks for that; otherwise it only warns of the pool's edge.
-            # Fluxes rise all the way to a washout, so only the protein can lead into one.
-            direct = ~(layout.washed_out & known)
-            guided = known & layout.driver & ~(direct & _filled(outcomes.jacobian[0]))
-            content = (misfits > -OUTLIER) & (outcomes.status[0] != Status.WASHOUT)
+            direct = ~emptying
+            guided &= emptying | (~_filled(outcomes.jacobian[0]) & (layout.running | ~empty))
+            content = (misfits > -OUTLIER) & ~empty
             gentle = np.minimum(weights, 2 * np.abs(misfits) + 1)
             weights = np.where(direct & ~content, gentle, weights)
             sides = np.where(direct, content, sides)
@@ -204,9 +210,8 @@ class Objective:
         slopes[layout.ceiling & ~over] = 0.0
         # The evaluator puts a condition's protein gradient in the row of its first observation.
         by_protein = np.zeros((3, len(known)))
-        by_protein[:, layout.first[guided]] = np.array([weights * protein, weights, sides])[
-            :, guided
-        ]
+        by_row = np.array([weights * protein, weights, sides])
+        by_protein[:, layout.first[guided]] = by_row[:, guided]
         return Linearised(
             self.offset(particle),
             np.concatenate([misfits * direct, by_protein[0]]),
