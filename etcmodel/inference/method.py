@@ -78,6 +78,10 @@ class Method(ABC):
         """Whether more generations would change nothing."""
         return False
 
+    def evaluations_left(self, generation: int, particles: int) -> int | None:
+        """A guess, after a generation of so many particles; None if the method never finishes."""
+        return None
+
     def stream(self, *key: int) -> np.random.Generator:
         """Random numbers that several steps can draw alike, so that no state need hold them."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(1, 0, *key)))

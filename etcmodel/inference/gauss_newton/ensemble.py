@@ -97,6 +97,10 @@ class GaussNewton(Method):
     def finished(self, state: State) -> bool:
         return bool((state["stage"] == Stage.DONE).all())
 
+    def evaluations_left(self, generation: int, particles: int) -> int:
+        # A member takes about 55 steps in all, and one that has restarted about 25 more.
+        return particles * max(55 - generation, 25)
+
     def propose(self, state: State, archive: Archive, rng: np.random.Generator) -> Proposal:
         members = [member for member in _unpack(state) if member.stage != Stage.DONE]
         targets = np.array([self._targets(member) for member in members])
