@@ -70,7 +70,7 @@ def pca_table(runs: Mapping[str, Run]) -> pd.DataFrame:
     tables = {}
     for label, run in runs.items():
         table = run.evaluated[["generation", "r2"]].reset_index(names="particle")
-        table["stage"] = np.where(table["generation"] == 0, "prior", "intermediate")
+        table["stage"] = np.where(table["generation"] == 0, "initial", "intermediate")
         table.loc[chosen[label], "stage"] = "selected"
         tables[label] = table
     pca = _stack(tables)

@@ -24,7 +24,10 @@ def _label_components(axes: "Axes", pca: pd.DataFrame, prefix: str, title: str) 
 def draw_search(axes: "Axes", pca: pd.DataFrame, runs: Mapping[str, str], title: str) -> None:
     """Every stage of these runs, which are keyed by their legend labels."""
     by_stage = dict(iter(pca[pca["run"].isin(runs.values())].groupby("stage")))
-    looks = {"intermediate": (style.LIGHT_GREY, "met on the way"), "prior": (style.BLACK, "prior")}
+    looks = {
+        "intermediate": (style.LIGHT_GREY, "met on the way"),
+        "initial": (style.BLACK, "first generation"),
+    }
     for stage, (color, name) in looks.items():
         if stage in by_stage:
             rows = by_stage[stage]

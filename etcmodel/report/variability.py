@@ -42,7 +42,7 @@ def fva_plots(summary: pd.DataFrame, name: str = "fva") -> list[Plot]:
 def _plot(summary: pd.DataFrame, runs: Sequence[str], dataset: str, name: str) -> Plot:
     reactions = most_variable(summary)
     count = len(reactions)
-    figure, panels = style.panels(2 * count, count, (3.0, 2.1), sharex=True)
+    figure, panels = style.panels(2 * count, count, (3.0, 2.25), sharex=True)
     x, x_label, other = condition_axis(summary)
     step = 0.05 * np.ptp(summary[x].to_numpy()) / len(runs)  # keeps the runs' bars apart
     for k, axes in enumerate(panels):
@@ -62,6 +62,7 @@ def _plot(summary: pd.DataFrame, runs: Sequence[str], dataset: str, name: str) -
         axes.ticklabel_format(axis="y", useOffset=False)
         axes.update_datalim([(summary[x].iloc[0], 0)])
         axes.autoscale_view()
+    figure.suptitle(dataset, x=0.005, ha="left", fontweight="bold")
     style.legend(figure)
     caption = (
         f"{dataset}: the middle (above) and width (below) of each flux's feasible interval. Lines "
