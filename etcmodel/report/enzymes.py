@@ -128,7 +128,8 @@ def _leaders(limiting: pd.DataFrame) -> Table:
     }
     caption = (
         f"The shares of the growing particles that rank an enzyme first and among the top {TOP}. "
-        "Coefficients are medians with 90% intervals."
+        "Coefficients are medians with 90% intervals. Isozymes split their reaction's share, since "
+        "each particle uses only its cheapest."
     )
     return Table(pd.DataFrame(columns), caption, "limiting_enzymes.parquet")
 
