@@ -34,7 +34,7 @@ def ordinate(chunks: Chunks) -> Ordination:
     variances, axes = _leading(covariance)
     weights = axes * scale[:, None]
     coordinates = np.concatenate([(chunk - mean) @ weights for chunk in chunks()])
-    return Ordination(coordinates, variances / max(1, np.count_nonzero(scale)))
+    return Ordination(coordinates, variances / max(1, int(np.count_nonzero(scale))))
 
 
 def _batches(chunks: Iterable[Floats]) -> Iterator[Floats]:

@@ -17,7 +17,6 @@ ORANGE, SKY, YELLOW, BLACK = "#E69F00", "#56B4E9", "#F0E442", "#1B1B1B"
 GREY, LIGHT_GREY = "#8A8A8A", "#D5D5D5"
 PALETTE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK, YELLOW)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")  # one fewer than colours, so that pairs recur late
-COLOUR_MAP = "cividis"
 
 TEMPERATURE = "Temperature (°C)"
 GROWTH = "Growth rate (1/h)"
