@@ -18,14 +18,16 @@ PAGE_SECONDS = 1.0
 
 class Progress:
     def __init__(self, session: "Session", generations: int) -> None:
-        self._session, self._told = session, 0.0
+        self._session, self._generations, self._told = session, generations, 0.0
+        # Where generations shrink and end early, their count says nothing of the time left.
+        unit = "generation" if session.evaluations_left is None else "evaluations"
         # Several workers' bars would overwrite each other on one line.
         self._redrawn = sys.stderr.isatty() and Task.concurrent_tasks == 1
         self._bar = tqdm(
             desc=session.folder.name,
             total=generations,
-            initial=max(session.generation, 0),
-            unit=" generations",
+            initial=(session.row or {}).get(unit, 0),
+            unit=" generations" if unit == "generation" else " evaluations",
             bar_format=BAR,
             file=sys.stderr if self._redrawn else _Lines(),
             mininterval=0.2 if self._redrawn else LOG_SECONDS,
@@ -38,14 +40,19 @@ class Progress:
     def show(self, task: Task, first: int, last: int) -> None:
         """`task` is computing generations `first` to `last`."""
         row = self._session.row or {}
-        generation = min(row["generation"], self._bar.total)
+        generation = min(row["generation"], self._generations)
         best = f"best R² {row['best']:.4f}"
         self._bar.set_postfix_str(best, refresh=False)
-        self._bar.update(generation - self._bar.n)
+        if (left := self._session.evaluations_left) is None:
+            self._bar.update(generation - self._bar.n)
+        else:
+            allowed = (self._generations - generation) * row["particles"]
+            self._bar.total = row["evaluations"] + min(left, allowed)
+            self._bar.update(row["evaluations"] - self._bar.n)
         due = time.monotonic() > self._told + PAGE_SECONDS or not first < generation < last
         if due and task.set_status_message:
             self._told = time.monotonic()
-            task.set_status_message(f"Generation {generation} of {self._bar.total}: {best}")
+            task.set_status_message(f"Generation {generation} of {self._generations}: {best}")
             done = (generation - first + 1) / (last - first + 1)
             task.set_progress_percentage(round(100 * min(max(done, 0), 1)))
 

@@ -75,6 +75,12 @@ class Session:
     def finished(self) -> bool:
         return self._search.finished
 
+    @property
+    def evaluations_left(self) -> int | None:
+        """The method's guess, or None if it runs for as many generations as it is given."""
+        method = self._search.method
+        return method.evaluations_left(self.generation, (self.row or {}).get("particles", 0))
+
     def advance(self) -> None:
         names = self._search.target.prior.names
         try:
