@@ -11,6 +11,7 @@ from etcmodel.checks.trial import AT_LIMIT, Trial
 from etcmodel.checks.values import CLEAR
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.evaluation.state import State
+from etcmodel.network.exchanges import exchanges
 from etcmodel.prior import SATURATION
 from etcmodel.study import Condition, Study
 from etcmodel.thermal import ZERO_CELSIUS
@@ -19,6 +20,7 @@ from solvers.problem import GROWTH, PROTEIN, SUBSTRATE, Objective
 from solvers.program import Floats
 
 TIE = 1e-8  # states this near the optimum, relatively, are as good as it
+MOST_CARBON = 500.0  # mmol C/gDW/h: 83 of glucose, four times what yeast takes when it ferments
 
 
 def check_simulations(study: Study) -> Iterator[Finding]:
@@ -35,6 +37,7 @@ def check_simulations(study: Study) -> Iterator[Finding]:
                 yield from check_fluxes(trial, pool)
                 centres.append(Centre(trial))
                 yield from centres[-1].undetermined()
+                yield from centres[-1].gluttony()
         except EtcflowError as error:  # an unbounded model, for one, fails in the engine
             reason = why_no_answer(dataset, dataset.conditions[0], pool)
             yield Finding(True, place_of(dataset.name), reason or str(error))
@@ -80,6 +83,23 @@ class Centre:
             "of it is used), so small changes in the thermal parameters change no prediction"
             + (f". Growth is held by {limits}" if limits else ""),
         )
+
+    def gluttony(self) -> Iterator[Finding]:
+        """Where substrate is free, a model may save protein by wasting it."""
+        if not self.states:
+            return
+        network = self.trial.network
+        flux = max(self.states.values(), key=lambda state: state[GROWTH]).fluxes()
+        for exchange in exchanges(network).values():
+            uptake = sum(weight * flux[network.column(r)] for r, weight in exchange.uptake.items())
+            if exchange.organic and uptake * (exchange.carbons or 1) > MOST_CARBON:
+                yield Finding(
+                    False,
+                    place_of(self.trial.dataset.name),
+                    f"at the prior mean the model takes up {uptake:.0f} mmol/gDW/h of "
+                    f"{exchange.name} ({exchange.id}), more than cells do. Growth can be fitted, "
+                    "but the fluxes and limiting enzymes are not physiological. Limit it in medium",
+                )
 
     def misplaced(self) -> bool:
         """Whether the prior puts the median enzyme's Topt far from every measured temperature."""

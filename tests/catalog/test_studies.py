@@ -72,4 +72,5 @@ def test_ecoli_is_what_new_study_makes(data_dir, tmp_path):
     np.testing.assert_array_equal(own.prior.sd, built_in.prior.sd)
     pd.testing.assert_frame_equal(own.observations, built_in.observations)
     assert len(built_in.measured_tm) == 392
-    assert not any(finding.error for finding in check_study(built_in))
+    (warning,) = check_study(built_in)
+    assert not warning.error and "155 mmol/gDW/h of D-Glucose" in warning.message
