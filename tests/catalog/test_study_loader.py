@@ -188,3 +188,14 @@ def test_a_cached_model_equals_the_files(data_dir, file):
             assert type(one) is type(other) and (one != other).nnz == 0
         else:
             assert np.all(one == other)
+
+
+def test_kcats_from_a_turnover_table(tmp_path):
+    (tmp_path / "k.csv").write_text("reaction,direction,kcat (1/s)\nGDH,forward,0.3\n")
+    keys = 'turnover = { table = "k.csv", kind = "kcat", celsius = 32, counts = "subunits" }'
+    own, slowed = (small_study(tmp_path, top) for top in ("", keys))
+    before, after = (s.datasets[0].network.demand.sum(axis=0) for s in (own, slowed))
+    column = own.datasets[0].network.column("GDH")
+    assert after[column] / before[column] == pytest.approx(10, rel=0.05)
+    assert slowed.inputs == catalog.study_inputs(tmp_path)
+    assert "k.csv" in slowed.inputs
