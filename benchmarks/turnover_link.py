@@ -1,26 +1,31 @@
 """What a turnover table does to a study's fit, and to the spread of its fluxes.
 
 python -m benchmarks.turnover_link [--population 8]
-python -m benchmarks.turnover_link --study ecoli --table DIR/turnover.parquet --pool-saturation 0.5
+python -m benchmarks.turnover_link --study ecoli --table DIR/turnover.parquet
 
 Without a table, the yeast study takes kapp,max from Lahtvee et al.'s four cultures.
 """
 
 import argparse
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import catalog
 from benchmarks.turnover_transfer import omics_tables, yeast_model
+from catalog.new_study import HEADROOM, SPREAD
 from catalog.studies.yeast_omics.tables import CULTURES
 from catalog.turnover.inputs import read_metabolism
 from catalog.turnover.link import apply_turnover
 from catalog.turnover.omics import read_kappmax
 from etcmodel import Evaluator
 from etcmodel.analysis.fva import KEYS, flux_variability
+from etcmodel.checks.trial import Trial
 from etcmodel.inference.search import infer
+from etcmodel.prior import SATURATION
 from etcmodel.study import Study
 
 
@@ -35,6 +40,20 @@ def yeast_table(folder: Path) -> Path:
     return folder / "kappmax.csv"
 
 
+def with_fitted_saturation(study: Study) -> Study:
+    """Around the factor that the measured growth needs, as NewStudy proposes it."""
+    needed = max(Trial(study, dataset).saturation_needed() for dataset in study.datasets)
+    mean, sd, prior, size = HEADROOM * needed, SPREAD * needed, study.prior, 3 * len(study.enzymes)
+    print(f"Growth needs a saturation of {needed:.3g}, so its prior is {mean:.3g} ± {sd:.2g}")
+    prior = replace(
+        prior,
+        names=(*prior.names[:size], SATURATION),
+        mean=np.append(prior.mean[:size], mean),
+        sd=np.append(prior.sd[:size], sd),
+    )
+    return replace(study, prior=prior, saturation=mean)
+
+
 def measure(study: Study, population: int, processes: int) -> dict[str, float]:
     """Spreads are means over the panel and the conditions, in mmol/gDW/h."""
     with Evaluator(study, processes=processes) as evaluator:
@@ -46,6 +65,7 @@ def measure(study: Study, population: int, processes: int) -> dict[str, float]:
         "R² of the prior mean": start,
         "median R²": fit.r2.median(),
         "least R²": fit.r2.min(),
+        "saturation": np.median(fit.particles.get(SATURATION, study.saturation)),
         "largest shift from the prior (sd)": shifts.abs().max(axis=1).median(),
         "range within a particle": fva["range"].mean(),
         "sd between particles": fva.groupby(KEYS)["midpoint"].std().mean(),
@@ -57,7 +77,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--study", default="yeast")
     parser.add_argument("--table", type=Path)
-    parser.add_argument("--pool-saturation", type=float)
+    parser.add_argument("--pool-saturation", type=float, default=0.5)
     parser.add_argument("--population", type=int, default=8)
     parser.add_argument("--processes", type=int, default=1)
     options = parser.parse_args()
@@ -66,6 +86,8 @@ if __name__ == "__main__":
         path = options.table or yeast_table(Path(scratch))
         linked = apply_turnover(plain, path, options.pool_saturation, kind="kappmax")
     print(*linked.notes[len(plain.notes) :], sep="\n", flush=True)
-    for name, study in (("the model's kcats", plain), ("the table's", linked)):
+    studies = {"the model's kcats": plain, "the table's": linked}
+    studies["the table's and a fitted saturation"] = with_fitted_saturation(linked)
+    for name, study in studies.items():
         found = pd.Series(measure(study, options.population, options.processes))
         print(f"\nWith {name}:", found.round(3).to_string(), sep="\n", flush=True)

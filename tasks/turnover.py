@@ -1,6 +1,5 @@
 """Learning turnover numbers. Each step is a task, so a stopped command resumes at the next."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from etcmodel.turnover.examples import Examples, Mapper
 
 TARGETS = ("kappmax", "kcat")
-TRAINING, NOTES = "steps/training.parquet", "steps/notes.json"
+TRAINING, NOTES = "steps/training.parquet", "steps/notes.txt"
 
 
 class Mapped(Computing, FolderTask):
@@ -65,7 +64,7 @@ class BuildFeatures(Mapped):
             rows, training, notes = prepare(inputs, mapper)
         self.write("features.parquet", named_levels(rows))
         self.write(TRAINING, training)
-        write_text(self.folder / NOTES, json.dumps(notes))
+        write_text(self.folder / NOTES, "\n".join(notes))
 
 
 class Learning(BuildFeatures):
@@ -186,6 +185,9 @@ class LearnTurnover(Learning):
         extra = [] if self.model else [self.clone(CompareFluxes, run_dir=self.folder)]
         return [super().requires(), *steps, *extra]
 
+    def notes(self) -> list[str]:
+        return (self.folder / NOTES).read_text("utf-8").splitlines()
+
     def gathered(self, table: str) -> "pd.DataFrame":
         import pandas as pd
 
@@ -206,13 +208,11 @@ class LearnTurnover(Learning):
             self.write(f"{name}.parquet", table)
         for name in () if self.model else CompareFluxes.writes:
             tables[name.removesuffix(".parquet")] = self.read(name)
-        notes = json.loads((self.folder / NOTES).read_text("utf-8"))
         title = self.model.name if self.model else "iML1515"
-        write_report(self.folder, turnover_report(title, tables, held_out, notes))
+        write_report(self.folder, turnover_report(title, tables, held_out, self.notes()))
 
     def summary(self) -> str:
         from etcmodel.turnover.summary import describe
 
-        lines = describe(self.read("turnover.parquet"), self.read("validation.parquet"))
-        notes = json.loads((self.folder / NOTES).read_text("utf-8"))
-        return "\n".join([*notes, *lines, f"Report: {self.folder / 'report.html'}"])
+        lines = describe(self.read("turnover.parquet"), self.read("imputation.parquet"))
+        return "\n".join([*self.notes(), *lines, f"Report: {self.folder / 'report.html'}"])

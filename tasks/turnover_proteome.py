@@ -34,7 +34,7 @@ class PredictProteome(Mapped):
         me = self.method == "me"
         setup = schmidt.me_setup(self.gluconate_bypass) if me else schmidt.moment_setup()
         with self.mapper() as mapper:
-            vectors = load_vectors(self.turnover, notes, mapper)
+            vectors = load_vectors(self.turnover, notes, mapper, per_complex=me)
             predicted = predict(setup.build, vectors, schmidt.SOURCES, mapper)
         measured = schmidt.measured_mass()
         tables = assess(predicted, measured, setup.excluded, self.method)

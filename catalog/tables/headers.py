@@ -19,6 +19,10 @@ _UNITS = {
     "g/gDW": f"g{_DRY}",
     "mg/gDW": f"mg{_DRY}",
     "mmol/gDW": f"mmol{_DRY}",
+    "M": "mol/l",  # not a bare M, which would cut the end off T_m and K_m
+    "mM": "mm|mmol/l",
+    "µM": "m?um|m?umol/l",
+    "nM": "nm|nmol/l",
 }
 _UNIT = re.compile("|".join(f"({pattern})" for pattern in _UNITS.values()))
 _BRACKETS = re.compile(r"\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\]")

@@ -1,13 +1,16 @@
 """Users' tables of features, keyed by reaction, gene or metabolite."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from catalog.tables import Column, Table, read_table
+from catalog.tables.headers import split_header
 from catalog.turnover.ecoli import COLUMNS
-from catalog.turnover.tables import GENE, MASSES, REACTION, VALUES, choices, reaction_ids, require
+from catalog.turnover.tables import GENE, MASSES, REACTION, choices, reaction_ids, require
+from etcmodel.checks.findings import some
 from etcmodel.turnover.directions import opposite
 from etcmodel.turnover.examples import ASSAY, FEATURES, FLUX, LEVELS, MASS
 from etcmodel.turnover.features import concentration_features, ec_class, efficiency, summarise
@@ -16,18 +19,19 @@ from solvers.errors import EtcflowError
 from solvers.program import Floats
 
 METABOLITE = ("metabolite", "metabolite id", "bigg metabolite")
-MOLAR = {"M": 1.0, "mM": 1e-3, "uM": 1e-6, "µM": 1e-6, "nM": 1e-9}
+MOLAR = {"M": 1.0, "mM": 1e-3, "µM": 1e-6, "nM": 1e-9}
 DIRECTIONAL = [FLUX, "substrates", "log10_km", "log10_substrate", "log10_product"]
 CODES = {
     "site_exposed": {"buried": 0, "exposed": 1, "-": 0, "e": 1},
     "site_structure": {"coil": 0, "helix": 1, "strand": 2, "c": 0, "h": 1, "e": 2},
 }
 GAPS = dict.fromkeys(("", "na", "nan"), np.nan)
-# Labels and what describes them: as features they would give the answer away.
+# A column made from a label, such as ln kcat or kcat/Km, would give the answer away.
+LABEL_LIKE = re.compile(r"k ?(cat|app|max|eff)|turnover|specific activity|v ?max")
 NOT_FEATURES = [
-    *(prefix + name for names in VALUES.values() for name in names for prefix in ("", "log10 ")),
     *(*REACTION, *GENE, *ASSAY, "direction", "key", "genes", "temperature", "celsius", "one temp"),
     *("label", "target", "enzyme", "own", "subunits", "predicted", "out of fold", "low", "high"),
+    *("value", "condition", "imputed", "extrapolated", "has flux"),
 ]
 
 
@@ -36,17 +40,10 @@ def _positive(column: Column, values: Floats) -> Floats:
 
 
 def _molar(table: Table, name: str, used: set[Column]) -> Floats | None:
-    for unit, factor in MOLAR.items():
-        if column := table.find(f"{name} {unit}"):
-            used.add(column)
-            return factor * _positive(column, column.numbers())
-    if column := table.find(name):
-        if column.unit in MOLAR:
-            used.add(column)
-            return _positive(column, column.converted(MOLAR))
-        raise EtcflowError(
-            f"{table.name}: the header {column.header!r} should give its unit, as {name} (mM)"
-        )
+    if column := table.find(name, f"{name} M"):
+        used.add(column)
+        bare = {} if table.find(name) else {"": 1.0}
+        return _positive(column, column.converted(MOLAR | bare))
     return None
 
 
@@ -85,12 +82,15 @@ def _values(table: Table, notes: list[str]) -> pd.DataFrame:
             column.converted({"kj/mol": 1.0, "kcal/mol": 4.184, "j/mol": 1e-3})
         )
     for name in ("km", "substrate", "product"):
-        if (name == "km" or not table.find(name)) and (
-            molar := _molar(table, name, used)
-        ) is not None:
+        column = table.find(name)
+        names_a_compound = name != "km" and column and not split_header(column.header)[1]
+        if not names_a_compound and (molar := _molar(table, name, used)) is not None:
             found[f"log10_{name}"] = np.log10(molar)
     used.update(filter(None, map(table.find, NOT_FEATURES)))
     for column in (c for c in table.columns if c not in used and c.name):
+        if LABEL_LIKE.search(column.name):
+            notes.append(f"{table.name}: {column.header!r} is no feature, as it tells the label.")
+            continue
         try:
             found[column.name.replace(" ", "_")] = column.numbers()
         except EtcflowError as error:
@@ -111,8 +111,7 @@ def matched(
             f" whose ids look like {example}"
         )
     if strangers:
-        rest = f" and {len(strangers) - 20} more" if len(strangers) > 20 else ""
-        notes.append(f"{table}: not in the model are {', '.join(strangers[:20])}{rest}.")
+        notes.append(f"{table}: not in the model are {some(strangers, 20)}.")
     return keys.notna()
 
 

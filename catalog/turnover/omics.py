@@ -1,12 +1,13 @@
 """Users' proteomics and fluxes: a row a gene or reaction, and a column a condition."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from catalog.tables import Column, Table, read_table
+from catalog.tables.headers import words
 from catalog.tables.numbers import is_number
 from catalog.turnover.features import directions_of, genes_of
 from catalog.turnover.tables import GENE, REACTION, reaction_ids, require
@@ -25,12 +26,14 @@ MMOL = {
     "copies/pg": 1e15 / 6.02214076e23,
 }
 GRAMS = {"g/gDW": 1.0, "mg/gDW": 1e-3}
+FLUXES = {"": 1.0, "mmol/gDW/h": 1.0, "1/h": 1.0}
 
 
-def _conditions(table: Table, ids: Iterable[str]) -> dict[str, Column]:
+def _conditions(table: Table, ids: Iterable[str], known: Collection[str] = ()) -> dict[str, Column]:
+    """A header that is wholly one of the `known` names, such as "30 °C", states no unit."""
     others = {table.find(name) for name in ids}
     columns = [c for c in table.columns if c not in others and any(map(is_number, c.cells))]
-    names = [column.name for column in columns]
+    names = [words(c.header) if words(c.header) in known else c.name for c in columns]
     for name in (name for name in names if names.count(name) > 1):
         raise EtcflowError(f"{table.name} has two columns for the condition {name!r}")
     return dict(zip(names, columns, strict=True))
@@ -60,8 +63,10 @@ def read_kappmax(
     proteomics: Path, fluxes: Path, model: Metabolism, notes: list[str]
 ) -> pd.DataFrame:
     """kapp,max labels, over the conditions that both tables name."""
-    proteins, rates = read_table(proteomics, GENE), read_table(fluxes, REACTION)
-    amounts, flows = _conditions(proteins, GENE), _conditions(rates, (*REACTION, "direction"))
+    # No names are expected, or the header "reaction, 30, 37" would read as a row of values.
+    proteins, rates = read_table(proteomics), read_table(fluxes)
+    amounts = _conditions(proteins, GENE)
+    flows = _conditions(rates, (*REACTION, "direction"), amounts)
     shared = [name for name in amounts if name in flows]
     if not shared:
         raise EtcflowError(
@@ -78,9 +83,9 @@ def read_kappmax(
     signs = np.where(keys.str.endswith(BACKWARD), -1.0, 1.0)
     measured = {}
     for name in shared:
-        values = pd.Series(flows[name].converted({"": 1.0, "mmol/gDW/h": 1.0, "1/h": 1.0}))[
-            keys.index
-        ]
+        column = flows[name]
+        numbers = column.converted(FLUXES) if name == column.name else column.numbers()
+        values = pd.Series(numbers)[keys.index]
         # A row typed twice counts once; the columns of a split reaction add up to its net flux.
         rows = (
             ids.loc[keys.index]

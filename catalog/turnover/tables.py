@@ -8,7 +8,7 @@ import pandas as pd
 
 from catalog.tables import Column, Table, read_table
 from catalog.tables.headers import words
-from etcmodel.thermal import ZERO_CELSIUS
+from catalog.tables.temperatures import celsius
 from solvers.errors import EtcflowError
 from solvers.program import Floats
 
@@ -49,8 +49,7 @@ def choices(column: Column | None, meanings: Mapping[str, object], size: int) ->
 
 
 def require(column: Column, values: Floats, sound: np.ndarray, expected: str) -> Floats:
-    for i in np.flatnonzero(~sound & ~np.isnan(values))[:1]:
-        raise EtcflowError(f"{column.where(i)}: expected {expected}, not {column.cells[i]!r}")
+    column.refuse(~sound & ~np.isnan(values), f"is not {expected}")
     return values
 
 
@@ -65,13 +64,7 @@ def _within(table: Table, names: tuple[str, ...], low: float, high: float) -> Fl
     if not (column := table.find(*names)):
         return np.full(len(table.rows), np.nan)
     values = column.numbers()
-    if column.unit == "K":
-        values -= ZERO_CELSIUS
-    elif column.unit == "°F":
-        values = (values - 32) / 1.8
-    return require(
-        column, values, (values >= low) & (values <= high), f"{names[0]} from {low} to {high}"
-    )
+    return require(column, values, (values >= low) & (values <= high), f"from {low} to {high}")
 
 
 def _per_s(table: Table, names: tuple[str, ...]) -> Floats | None:
@@ -83,6 +76,8 @@ def _per_s(table: Table, names: tuple[str, ...]) -> Floats | None:
             require(column, values, sound, "a positive turnover number") > 0, values, np.nan
         )
     if column := table.find(*(f"log10 {name}" for name in names)):
+        if column.unit not in ("", "1/s"):
+            raise EtcflowError(f"{table.name}: {column.header!r} should be the log10 of 1/s")
         logs = column.numbers()
         return 10 ** require(column, logs, abs(logs) < LOG10_LIMIT, "the log10 of a number in 1/s")
     return None
@@ -95,10 +90,10 @@ def read_turnover(path: str | Path) -> pd.DataFrame:
     """
     table = read_table(path, REACTION)
     size = len(table.rows)
-    source = table.find("source")
+    source, temperature = table.find("source"), table.find("temperature", "celsius", "temp")
     unseen = _per_s(table, ("out of fold",))
     rows = reaction_ids(table).assign(
-        celsius=_within(table, ("temperature", "celsius", "temp"), -30, 130),
+        celsius=celsius(temperature) if temperature else np.nan,
         ph=_within(table, ("pH",), 0, 14),
         subunits=_within(table, ("subunits",), 0, 1000),
         kilodaltons=_within(table, MASSES, 0, 5000),

@@ -29,11 +29,12 @@ def _learned(mapper: Mapper) -> dict[str, pd.Series]:
     return {LEARNED: table["turnover"], f"{LEARNED}, out of fold": table["out_of_fold"]}
 
 
-def _from_file(path: Path, notes: list[str]) -> dict[str, pd.Series]:
+def _from_file(path: Path, notes: list[str], per_complex: bool) -> dict[str, pd.Series]:
     """A direction that the file lacks takes its median, as in the paper's plain vectors."""
     model, vectors = ecoli.metabolism(), {}
     table = read_turnover(path)
-    table = table.assign(per_s=per_chain(table), key=directions_of(path.name, table, model, notes))
+    per_s = table["per_s"] if per_complex else per_chain(table)
+    table = table.assign(per_s=per_s, key=directions_of(path.name, table, model, notes))
     for kind, rows in table.dropna(subset="key").groupby("kind"):
         name = f"{path.stem} {kind}".strip()
         for column, title in (("per_s", name), ("out_of_fold", f"{name}, out of fold")):
@@ -46,16 +47,21 @@ def _from_file(path: Path, notes: list[str]) -> dict[str, pd.Series]:
 
 
 def load_vectors(
-    choices: Sequence[str], notes: list[str], mapper: Mapper = map
+    choices: Sequence[str], notes: list[str], mapper: Mapper = map, per_complex: bool = False
 ) -> dict[str, pd.Series]:
-    """The paper's four, which every comparison has, and then the chosen ones."""
+    """The paper's four, which every comparison has, and then the chosen ones.
+
+    For a model that takes values `per_complex`, a file's are not divided among the subunits.
+    """
     vectors = published_vectors()
     for choice in dict.fromkeys(choices):
         if choice in PUBLISHED:
             continue
         if choice != LEARNED and not Path(choice).is_absolute():
             raise EtcflowError(unknown("turnover vector or file", choice, (LEARNED, *PUBLISHED)))
-        found = _learned(mapper) if choice == LEARNED else _from_file(Path(choice), notes)
+        found = (
+            _learned(mapper) if choice == LEARNED else _from_file(Path(choice), notes, per_complex)
+        )
         for name, vector in found.items():
             vectors[f"{name} ({choice})" if name in vectors else name] = vector
     return vectors

@@ -59,8 +59,9 @@ def agreement_blocks(runs: Sequence[RunView], agreement: pd.DataFrame) -> list[B
     figure, (shifts, scores) = style.panels(2, size=(5.2, max(3.3, 0.4 * len(pairs))))
     by_label = {run.label: run for run in runs}
     first, second = (by_label[label] for label in pairs[["run", "other"]].iloc[0])
+    prior, free = first.prior, first.prior.sd > 0
     x, y = (
-        (run.sample.mean(axis=0) - first.prior.mean) / first.prior.sd for run in (first, second)
+        (run.sample.mean(axis=0) - prior.mean)[free] / prior.sd[free] for run in (first, second)
     )
     ends = 1.05 * np.abs([x, y]).max() * np.array([-1, 1])
     shifts.plot(ends, ends, color=style.GREY, linewidth=0.8, linestyle="--")

@@ -60,10 +60,8 @@ def cautions(runs: Sequence[RunView]) -> list[Block]:
         if run.settings["permute_prior"] is not None:
             texts.append(f"{prefix}The priors were shuffled among the enzymes, as a control.")
         if run.selection.below_threshold:
-            texts.append(
-                f"{prefix}Fitted particles are {run.selection.description}. "
-                "A larger --generations continues the run."
-            )
+            advice = "" if run.ended else " A larger --generations continues the run."
+            texts.append(f"{prefix}Fitted particles are {run.selection.description}.{advice}")
         method = METHODS[run.settings["method"]]
         if method.threshold is None and not run.ended and run.generations < method.generations:
             texts.append(

@@ -9,7 +9,7 @@ from etcmodel.report import style
 from etcmodel.report.page import Answer, Block, Caution, Plot, Report, Section, Table
 from etcmodel.turnover.examples import LEVELS, TARGETS
 from etcmodel.turnover.importance import rank_correlation
-from etcmodel.turnover.summary import EXTRAPOLATION
+from etcmodel.turnover.summary import EXTRAPOLATION, accuracy
 from etcmodel.turnover.validation import KINDS, TEST
 
 PAPER_R2 = {"kappmax": 0.76, "kcat": 0.31}
@@ -22,19 +22,29 @@ def _of(table: pd.DataFrame, target: str) -> pd.DataFrame:
 
 def _answers(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
     blocks: list[Block] = []
+    turnover = tables["turnover"]
     for target, title in TARGETS.items():
-        r2 = _of(tables["imputation"], target).set_index(["model", "folds"])["r2"]
+        subject, r2, others = accuracy(turnover, tables["imputation"], target)
         interval = _of(tables["intervals"], target).iloc[0]
         blocks.append(
             Answer(
-                f"How well is {title} predicted for a new enzyme?",
-                f"R² {r2['ensemble', 'grouped']:.2f}",
-                f"Over all labels; {r2['ensemble', 'random']:.2f} on random folds."
-                f" {interval['coverage']:.0%} of"
-                f" held-out values lie within a factor of {interval['factor']:.0f}.",
+                f"How well is {title} predicted for {subject}?",
+                f"R² {r2:.2f}",
+                f"{others} {interval['coverage']:.0%} of held-out values lie within a factor of"
+                f" {interval['factor']:.0f}.",
             )
         )
-    return blocks + [Caution(EXTRAPOLATION)] * bool(tables["turnover"]["extrapolated"].any())
+    rows = turnover[(turnover["kind"] == "kappmax") & (turnover["source"] == "predicted")]
+    if rows["has_flux"].any() and not rows["has_flux"].all():
+        factor = _of(tables["intervals"], "kappmax")["factor"].iloc[-1]
+        blocks.append(
+            Caution(
+                f"{1 - rows['has_flux'].mean():.0%} of the predicted reactions have no flux, which"
+                f" is most of what the models know. Their kapp,max is good to a factor of"
+                f" {factor:.0f} only. The column has_flux marks the others."
+            )
+        )
+    return blocks + [Caution(EXTRAPOLATION)] * bool(turnover["extrapolated"].any())
 
 
 def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> Section:
@@ -54,7 +64,7 @@ def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> S
         means = rows.groupby("row")[["label", "ensemble"]].mean()
         style.scatter(other, means["label"], means["ensemble"])
         other.axline((0, 0), slope=1, color=style.GREY, linewidth=1)
-        style.label(other, "Measured (log10 of 1/s)", "Predicted", title)
+        style.label(other, "Measured (log10 of 1/s)", "Predicted (log10 of 1/s)", title)
     style.legend(bars)
     return Section(
         "Validation",
@@ -62,7 +72,9 @@ def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> S
             "Imputation and tuning are repeated inside every fold. Random folds can put one enzyme"
             " on both sides; grouped folds cannot, and show what to expect of a new enzyme.",
             Plot(
-                "turnover-learners", bars, "Cross-validated R² on the rows that need no imputation."
+                "turnover-learners",
+                bars,
+                "Cross-validated R² on the rows that need no imputation, or on all if few.",
             ),
             Plot(
                 "turnover-held-out", points, "Every label against the ensemble, on grouped folds."
@@ -196,7 +208,8 @@ def _predictions(turnover: pd.DataFrame, notes: Sequence[str]) -> Section:
             Plot("turnover-values", figure, "Turnover numbers per subunit."),
             Table(
                 shown[columns],
-                "imputed is the share of features that was missing.",
+                "In 1/s. low and high span the 90% interval of the prediction, and imputed is the"
+                " share of features that was missing.",
                 "turnover.parquet",
                 15,
             ),

@@ -43,7 +43,7 @@ def _by_gene(proteome: pd.DataFrame) -> Plot:
         logs = np.log10(part[["measured_fraction", "predicted_fraction"]].to_numpy())
         style.scatter(axes, logs[:, 0], logs[:, 1], style.colour(k))
         axes.axline((-3, -3), slope=1, color=style.GREY, linewidth=1)
-        style.label(axes, "Measured", "Predicted", vector)
+        style.label(axes, "Measured (log10 share)", "Predicted (log10 share)", vector)
     return Plot("proteome-genes", figure, f"log10 mass fractions of proteins: {condition}.")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.fva import UNBOUNDED, summarise
+from etcmodel.checks.findings import some
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.report import style
 from etcmodel.report.fit import condition_axis
@@ -80,7 +81,8 @@ def fva_blocks(intervals: Intervals) -> list[Block]:
         f"How far each flux can move in {particles:,} fitted particles, while growth (in a "
         f"chemostat, substrate uptake) stays within {100 * (1 - fraction):.3g}% of its optimum. "
         "Long bars on a midpoint mean that particles which fit alike use different pathways. "
-        "A wide range means that one particle leaves the flux open. "
+        "A wide range means that one particle leaves the flux open. That may be only a choice of "
+        "isozyme, or a reaction running both ways at once, which --net takes out. "
         f"Each particle's values are in {intervals.file}."
     ]
     counts = fva["status"].value_counts()
@@ -91,9 +93,8 @@ def fva_blocks(intervals: Intervals) -> list[Block]:
         reasons = ", ".join(f"{n:,} {status}" for status, n in others[others > 0].items())
         blocks.append(f"Of {len(fva):,} intervals, these are not drawn: {reasons}.")
     if len(endless := fva.loc[fva["status"] == UNBOUNDED, "reaction"].unique()):
-        more = f" and {len(endless) - 6:,} more" if len(endless) > 6 else ""
-        blocks.append(
-            f"Nothing limits {', '.join(endless[:6])}{more}: the model has routes that "
-            "need no enzyme."
-        )
+        names = some(list(endless), MAX_REACTIONS)
+        blocks.append(f"Nothing limits {names}: the model has routes that need no enzyme.")
+    if (datasets := fva["dataset"].nunique()) > MAX_DATASETS:
+        blocks.append(f"Only the first {MAX_DATASETS} of {datasets} datasets are drawn.")
     return [*blocks, *fva_plots(summarise(fva))]

@@ -14,6 +14,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # `map`
 
 TARGETS = {"kappmax": "kapp,max", "kcat": "in vitro kcat"}
 FLUX = "log10_flux"
+BLIND = "ensemble without flux"  # what to expect of reactions that carry none
 NETWORK = (FLUX, "generalist", "substrates")
 MASS = "log10_kilodaltons"
 SEQUENCE = ("hydropathy", "isoelectric_point", "aromaticity")  # beyond the paper's set

@@ -6,18 +6,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from etcmodel.checks.findings import some
 from etcmodel.network.names import origin
 from etcmodel.network.network import Network
-from etcmodel.study import Study
+from etcmodel.study import Dataset, Study
 from etcmodel.thermal import Thermal
 from etcmodel.turnover.directions import Directions, direction
 from etcmodel.turnover.examples import TARGETS
 from etcmodel.turnover.metabolism import WHOLE_COMPLEXES
 from solvers.errors import EtcflowError
+from solvers.problem import GROWTH
 from solvers.program import Floats, SolverFailure
 
 CLIP = (0.01, 1e5)  # 1/s
 LISTED = 20
+TOO_SLOW = (
+    "With the turnover table, the model cannot reach the measured growth. kapp,max is only the"
+    " fastest that an enzyme was seen to work, so slow cultures understate it. Take it from faster"
+    " ones, or fit the factor that CheckStudy asks for, with saturation = { mean = …, sd = … }."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +80,7 @@ def _per_unit(network: Network, table: pd.DataFrame) -> Floats:
     """In 1/s for one of what the model's masses are of: a chain, or a whole complex."""
     whole = network.dialect in WHOLE_COMPLEXES
     other = table["counts"] != ("complexes" if whole else "subunits")
-    other &= any(
-        enzyme.kilodaltons for enzyme in network.enzymes
-    )  # else the table gives the masses
+    other &= any(e.kilodaltons for e in network.enzymes)  # else the table gives the masses
     for row in table[other & ~(table["subunits"] > 0)].head(1).itertuples():
         raise EtcflowError(
             f"{row.where}: the table counts {row.counts}, but the model's masses are of"
@@ -114,7 +119,7 @@ def with_turnover_numbers(
         held = np.clip(at_optimum, *clip)
         if np.any(held != at_optimum):
             outcome[i] = "clipped"
-        share = np.where(network.pooled[enzymes], saturation, 1.0)
+        share = np.where(network.pooled[enzymes] & np.isfinite(network.pool), saturation, 1.0)
         demand.data[span] = share * grams / (3600 * held)
     account = Account(
         table.assign(outcome=outcome), len(rows), int(np.count_nonzero(np.diff(demand.indptr)))
@@ -131,7 +136,8 @@ def _gains(study: Study, network: Network, table: pd.DataFrame, kind: str) -> di
     return dict(zip(celsius, np.exp(np.minimum(logs[:, order], 100)), strict=True))
 
 
-def _growth(study: Study, network: Network) -> str:
+def _growth(study: Study, network: Network) -> float:
+    """With every enzyme at its optimum. NaN if the model is infeasible or unbounded."""
     network = replace(network, pool=network.pool * study.saturation)
     digest = hashlib.sha256(repr((network.pool, network.growth)).encode())
     for matrix in (network.stoichiometry, network.demand):
@@ -147,13 +153,44 @@ def _growth(study: Study, network: Network) -> str:
         )
     except SolverFailure:
         raise
-    except EtcflowError as error:
-        return f"none ({error})"
-    return f"{float(found['growth']):.3g} 1/h"
+    except EtcflowError:
+        return np.nan
+    return float(found["growth"])
 
 
-def _some(ids: list[str]) -> str:
-    return ", ".join(ids[:LISTED]) + (f" and {len(ids) - LISTED} more" if len(ids) > LISTED else "")
+def _rate(growth: float) -> str:
+    return "no optimum" if np.isnan(growth) else f"{growth:.3g} 1/h"
+
+
+def _fastest_seen(dataset: Dataset) -> float:
+    rates = (
+        o.value if o.observable == GROWTH else o.condition.dilution for o in dataset.observations
+    )
+    return max(rates, default=0.0)
+
+
+def _included_saturation(study: Study, stated: float | None) -> float:
+    """It is stated, never taken from the study's `saturation`.
+
+    That factor says nothing of one inside the model file's pool. And a demand that rose with it
+    would leave the table's reactions as slow as before, whatever it was set to.
+    """
+    if not any(np.isfinite(dataset.network.pool) for dataset in study.datasets):
+        return 1.0
+    if stated is None:
+        raise EtcflowError(
+            "kapp,max includes saturation, and so does the protein pool of most models. So that it"
+            " is not applied twice, set pool_saturation to the factor on this pool, whether it is"
+            " in the model file or the study's saturation (GECKO's sigma, 0.5 unless it was"
+            " fitted), or to 1 if there is none"
+        )
+    if stated > study.saturation:
+        raise EtcflowError(
+            f"pool_saturation is {stated:g}, but the study's saturation of {study.saturation:g} is"
+            " on the pool too, and would be applied to kapp,max a second time: expected at most"
+            f" {study.saturation:g}"
+        )
+    return stated
 
 
 def with_turnover(
@@ -165,37 +202,32 @@ def with_turnover(
     """The study with a note of what changed, and an account for each dataset.
 
     `table` is of one kind, as `catalog.turnover.link.study_table` gives it. `pool_saturation` is
-    the saturation factor that is part of the pool's size, besides the study's own.
+    the saturation that the protein available includes, by the model file or by the study.
     """
     kind = table["kind"].iat[0]
     if not 0 < clip[0] < clip[1]:
         raise EtcflowError(f"clip is {list(clip)}: expected two positive numbers, the lower first")
     if pool_saturation is not None and not 0 < pool_saturation <= 1:
         raise EtcflowError(f"pool_saturation is {pool_saturation}: expected a share from 0 to 1")
-    pooled = any(np.isfinite(dataset.network.pool) for dataset in study.datasets)
-    if kind == "kappmax" and pooled and pool_saturation is None and study.saturation == 1:
-        raise EtcflowError(
-            "kapp,max includes saturation, and so does the pool of most model files. So that it is"
-            " not applied twice, set pool_saturation to the factor in this model's pool (GECKO's"
-            " sigma, 0.5 unless it was fitted), or to 1 if it has none"
-        )
-    saturation = study.saturation * (pool_saturation or 1.0) if kind == "kappmax" else 1.0
-    datasets, accounts, notes = [], {}, []
+    saturation = _included_saturation(study, pool_saturation) if kind == "kappmax" else 1.0
+    datasets, accounts, notes, too_slow = [], {}, [], False
     for dataset in study.datasets:
         gains = _gains(study, dataset.network, table, kind)
         network, account = with_turnover_numbers(dataset.network, table, gains, saturation, clip)
         if not account.replaced:
             raise EtcflowError(
-                f"none of the table's ids ({_some(list(table['reaction'][:3]))}, …) is a reaction"
+                f"none of the table's ids ({', '.join(table['reaction'][:3])}, …) is a reaction"
                 f" with enzymes of known mass; the model's ids look like {network.reactions[-1]}."
                 " Where the model gives no masses, add a column 'kilodaltons'"
             )
         datasets.append(replace(dataset, network=network))
         accounts[dataset.name] = account
+        before, after = _growth(study, dataset.network), _growth(study, network)
+        too_slow |= before > 0 and not after >= min(before, _fastest_seen(dataset))
         notes.append(
             f"{dataset.name}: {account.replaced} of {account.costed} enzymatic reactions take"
             f" {TARGETS[kind]} from the turnover table. With every enzyme at its optimum, growth"
-            f" goes from {_growth(study, dataset.network)} to {_growth(study, network)}."
+            f" goes from {_rate(before)} to {_rate(after)}."
         )
         for outcome, text in (
             ("clipped", f"clipped to between {clip[0]:g} and {clip[1]:g} 1/s at Topt"),
@@ -204,7 +236,9 @@ def with_turnover(
             ("repeated", "outranked by another row for the same reaction"),
         ):
             if ids := account.ids(outcome):
-                notes.append(f"Turnover table, {len(ids)} ids {text}: {_some(ids)}.")
+                notes.append(f"Turnover table, {len(ids)} ids {text}: {some(ids, LISTED)}.")
+    if too_slow and kind == "kappmax":
+        notes.append(TOO_SLOW)
     if table["extrapolated"].any():
         notes.append(
             "The turnover table is an extrapolation from E. coli, taken as values at Topt."

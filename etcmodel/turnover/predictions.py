@@ -77,6 +77,7 @@ def predict(
         high=10 ** (predicted + width),
         out_of_fold=10 ** unseen.fillna(predicted),
         imputed=features.drop(columns=list(ASSAY), errors="ignore").isna().mean(axis=1),
+        has_flux=flowing & (FLUX in names),
         extrapolated=extrapolated & measured.isna(),
         celsius=measured_celsius.where(measured.notna(), predicted_celsius),
         counts="subunits",

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from etcmodel.turnover.examples import TARGETS
+from etcmodel.turnover.examples import BLIND, TARGETS
 
 EXTRAPOLATION = (
     "The predictions are an extrapolation from E. coli. The scores and intervals are measured"
@@ -10,19 +10,27 @@ EXTRAPOLATION = (
 )
 
 
-def describe(turnover: pd.DataFrame, validation: pd.DataFrame) -> list[str]:
+def accuracy(
+    turnover: pd.DataFrame, imputation: pd.DataFrame, target: str
+) -> tuple[str, float, str]:
+    """What the R² on grouped folds holds for, that R², and the other scores in words."""
+    r2 = imputation[imputation["target"] == target].set_index(["model", "folds"])["r2"]
+    abroad = turnover.loc[turnover["kind"] == target, "extrapolated"].any()
+    others = f"Over all labels; {r2['ensemble', 'random']:.2f} on random folds"
+    if (BLIND, "grouped") in r2.index:
+        others += f", and {r2[BLIND, 'grouped']:.2f} for a reaction without flux"
+    return "a new enzyme" + " of E. coli" * bool(abroad), r2["ensemble", "grouped"], f"{others}."
+
+
+def describe(turnover: pd.DataFrame, imputation: pd.DataFrame) -> list[str]:
     lines = []
     for target, title in TARGETS.items():
         rows = turnover[turnover["kind"] == target]
-        scores = validation[
-            (validation["target"] == target) & (validation["learner"] == "ensemble")
-        ]
-        r2 = scores.set_index("folds")["r2"]
+        subject, r2, others = accuracy(turnover, imputation, target)
         measured = (rows["source"] == "measured").sum()
         lines.append(
             f"{title}: {measured} measured and {len(rows) - measured} predicted.\n"
-            "  R² on labels with no imputed feature:"
-            f" {r2['random']:.2f} on random folds, {r2['grouped']:.2f} on folds grouped by enzyme"
+            f"  R² {r2:.2f} for {subject}. {others}"
         )
     return lines + [EXTRAPOLATION] * bool(turnover["extrapolated"].any())
 

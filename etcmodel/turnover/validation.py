@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.turnover.ensemble import FEWEST_COMPLETE, STRATEGIES, Ensemble, Fitted, Search
-from etcmodel.turnover.examples import FLUX, Examples, Mapper
+from etcmodel.turnover.examples import BLIND, FLUX, Examples, Mapper
 from etcmodel.turnover.learners import LEARNERS, deal
 from solvers.program import Floats, Indices
 
 FOLDS = 5
 KINDS = ("random", "grouped")
 BASELINES = ("flux only", "median")
-BLIND = "ensemble without flux"  # what to expect of reactions that carry none
 TEST = -1  # the repeat number of the 20% test set
 
 

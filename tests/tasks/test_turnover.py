@@ -5,12 +5,14 @@ from catalog.turnover.link import study_table
 from etcmodel.network.readers import read_model
 from etcmodel.turnover.link import with_turnover_numbers
 from tasks.turnover import LearnTurnover
+from tasks.turnover_proteome import PredictProteome
 from tests.runs import build
 
 
-def test_another_organism_from_model_file_to_turnover_table(data_dir, tmp_path, saved):
+def test_another_organism_from_model_file_to_turnover_table(data_dir, tmp_path):
     model, folder = data_dir / "models" / "eciYali5-GEM.yml", tmp_path / "run"
-    labels = saved("reaction,kappmax\n1031_REV,12\nnothing,1\n")
+    labels = tmp_path / "labels.csv"
+    labels.write_text("reaction,kappmax\n1031_REV,12\nnothing,1\n")
     small = {"environments": 20, "repeats": 1, "permutations": 2, "processes": 1}
     task = LearnTurnover(model=model, labels=labels, celsius=28, run_dir=folder, **small)
     assert build(task)
@@ -26,7 +28,12 @@ def test_another_organism_from_model_file_to_turnover_table(data_dir, tmp_path, 
     assert {"log10_flux", "log10_kilodaltons"} <= used and "site_depth" not in used
     validation = pd.read_parquet(folder / "validation.parquet")
     assert validation.groupby(["target", "folds"])["learner"].nunique().tolist() == [8] * 4
-    assert "extrapolation from E. coli" in (folder / "report.html").read_text()
+    page = (folder / "report.html").read_text()
+    assert "extrapolation from E. coli" in page and "for a new enzyme of E. coli?" in page
+    guesses = table[(table["kind"] == "kappmax") & (table["source"] == "predicted")]
+    assert f"{1 - guesses['has_flux'].mean():.0%} of the predicted reactions have no flux" in page
+    widths = (guesses["high"] / guesses["low"]).groupby(guesses["has_flux"]).mean()
+    assert widths[False] > widths[True]
     assert "not in the model are nothing" in task.summary()
 
     network = read_model(model)
@@ -36,3 +43,13 @@ def test_another_organism_from_model_file_to_turnover_table(data_dir, tmp_path, 
 
     (folder / "steps" / "importance-kcat.parquet").unlink()
     assert [step.complete() for step in task.requires()] == [True, True, True, True, False]
+
+
+def test_moment_gives_the_papers_reductions(data_dir, tmp_path):
+    assert build(PredictProteome(run_dir=tmp_path, turnover=("kcat-ml",), processes=1))
+    falls = pd.read_parquet(tmp_path / "reductions.parquet")
+    assert falls["percent"].tolist() == pytest.approx([43, 34, 7], abs=3)
+    found = pd.read_parquet(tmp_path / "errors.parquet").groupby("vector", sort=False)
+    assert found["rmse"].mean().tolist() == pytest.approx([1.59, 1.48, 1.05, 0.71], abs=0.05)
+    assert found["growth"].first().tolist() == pytest.approx([0.51, 0.85, 0.38, 1.36], abs=0.01)
+    assert "out of fold" in (tmp_path / "report.html").read_text()

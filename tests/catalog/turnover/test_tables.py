@@ -32,7 +32,8 @@ def test_turnover_tables_as_people_save_them(text, saved):
     ("text", "message"),
     [
         ("reaction,kcat\nA,-1\n", "row 2.*positive"),
-        ("reaction,kcat,temperature\nA,1,303\n", "temperature from -30 to 130"),
+        ("reaction,kcat,temperature\nA,1,303\nB,1,30\n", "looks like kelvin"),
+        ("reaction,log10 kcat (1/min)\nA,1\n", "log10 of 1/s"),
         ("reaction,kcat,direction\nA,1,left\n", "'left' is none of"),
         ("reaction,kcat (mmol/gDW/h)\nA,1\n", "1/s"),
         ("reaction,speed\nA,1\n", "no column 'kcat'"),
@@ -65,7 +66,41 @@ def test_features_by_reaction_are_transformed(small, saved):
         "efficiency",
         "own_score",
     }
-    assert len(notes) == 1 and notes[0].endswith("table.csv: not in the model are X.")
+    assert len(notes) == 2 and notes[0].endswith("table.csv: not in the model are X.")
+    assert "'kcat' is no feature" in notes[1]
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        ("Km", "0.1 mM"),
+        ("Km", "100 µM"),
+        ("K_m (mM)", "0.1"),
+        ("km_uM", "100"),
+        ("Km [µmol/L]", "100"),
+        ("Km (nM)", "1e5"),
+        ("Km (M)", "1e-4"),
+        ("Km (M)", "0.1 mM"),
+        ("Km (mol/L)", "1e-4"),
+    ],
+)
+def test_a_concentration_has_its_unit_in_the_header_or_the_cell(header, cell, small, saved):
+    text = f"reaction,{header},substrate (mM),product\nGLY,{cell},10,pyruvate\n"
+    found = read_features(saved(text), small, []).loc["GLY"].to_dict()
+    assert found == pytest.approx({"log10_km": -4, "log10_substrate": -2})
+
+
+def test_columns_made_from_a_label_are_no_features(small, saved):
+    text = "reaction,kcat/Km,ln kcat,k_cat sd,kapp glucose,Vmax,score\nGLY,1,2,3,4,5,6\n"
+    notes = []
+    assert list(read_features(saved(text), small, notes)) == ["score"] and len(notes) == 5
+
+
+@pytest.mark.parametrize("name", ["30", "30 °C", "NaCl 400 mM", "D 0.1 /h", "slow"])
+def test_a_conditions_name_may_end_in_a_unit(name, small, saved):
+    proteomics = saved(f"gene,{name} (mmol/gDW)\nP5,1e-4\n", "p.csv")
+    fluxes = saved(f"Fluxes\n\nreaction,{name}\nGLY,1\nRESP,1\nFERM,1.8\n", "f.csv")
+    assert 10 ** read_kappmax(proteomics, fluxes, small, [])["label"].item() == pytest.approx(5)
 
 
 def test_features_by_gene_and_by_metabolite(small, saved):

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from catalog.turnover.link import apply_turnover, study_table
+from etcmodel.checks.trial import Trial
 from etcmodel.thermal import Thermal
-from etcmodel.turnover.link import with_turnover, with_turnover_numbers
+from etcmodel.turnover.link import TOO_SLOW, with_turnover, with_turnover_numbers
 from solvers.errors import EtcflowError
 from tests.model_toys import read, toy
 from tests.study_files import small_study
@@ -47,7 +48,9 @@ def costed(study):
     return network.reactions[j], (e, j), [x.id for x in study.enzymes].index(network.enzymes[e].id)
 
 
-@pytest.mark.parametrize(("saturation", "in_pool"), [(0.5, None), (1.0, 0.4), (2.0, 0.5)])
+@pytest.mark.parametrize(
+    ("saturation", "in_pool"), [(0.5, 0.5), (1.0, 0.4), (2.0, 0.5), (1.0, 1.0)]
+)
 def test_kappmax_holds_at_its_temperature_with_no_second_saturation(
     demo, saved, saturation, in_pool
 ):
@@ -58,10 +61,38 @@ def test_kappmax_holds_at_its_temperature_with_no_second_saturation(
         Thermal(demo.unfolding, demo.prior.thermal(demo.prior.mean)).log_burden(np.array([20.0]))
     )
     assert burden[0, k] > 1.2
-    real_grams = (
-        study.datasets[0].network.demand[entry] * burden[0, k] / saturation / (in_pool or 1)
-    )
+    real_grams = study.datasets[0].network.demand[entry] * burden[0, k] / in_pool
     assert real_grams == pytest.approx(demo.enzymes[k].kilodaltons / (3600 * 7))
+
+
+@pytest.mark.parametrize(
+    ("saturation", "in_pool", "message"),
+    [(2.43, None, "set pool_saturation"), (0.8, None, "set pool_saturation"), (0.5, 1, "second")],
+)
+def test_a_studys_saturation_does_not_stand_in_for_the_pools(
+    demo, saved, saturation, in_pool, message
+):
+    table = study_table(
+        saved(HEAD.replace("kcat", "kappmax") + f"{costed(demo)[0]},7,yes,subunits,")
+    )
+    with pytest.raises(EtcflowError, match=message):
+        with_turnover(replace(demo, saturation=saturation), table, in_pool)
+
+
+def test_a_table_that_is_too_slow_is_named_and_the_saturation_asked_for_is_enough(demo, saved):
+    network = demo.datasets[0].network
+
+    def linked(per_s, saturation):
+        rows = "".join(f"{reaction},{per_s},yes,subunits,\n" for reaction in network.reactions)
+        table = study_table(saved(HEAD.replace("kcat", "kappmax") + rows))
+        return with_turnover(replace(demo, saturation=saturation), table, 0.5)[0]
+
+    slow = linked(1, 0.5)
+    assert TOO_SLOW in slow.notes and TOO_SLOW not in linked(1e5, 0.5).notes
+    needed = Trial(slow, slow.datasets[0]).saturation_needed()
+    assert 1 < needed < np.inf
+    mended = linked(1, needed)
+    assert Trial(mended, mended.datasets[0]).saturation_needed() == pytest.approx(needed)
 
 
 def test_kcat_is_left_to_the_pools_saturation(demo, saved):

@@ -1,0 +1,3 @@
+from tests.turnover_fixtures import ecoli, saved, small
+
+__all__ = ["ecoli", "saved", "small"]
