@@ -46,7 +46,7 @@ def make_cone(network: Network, meters: Mapping[str, Flux], strict: Collection[i
             weights[row, network.column(name)] = weight
     bounded = np.flatnonzero(~np.isin(lower, (0, -np.inf)) | ~np.isin(upper, (0, np.inf)))
     # An enzyme's row is scaled to a flux, so that the solver's tolerance means the same there.
-    largest = demand.max(axis=1).toarray().ravel() if demand.shape[1] else np.zeros(0)
+    largest = demand.max(axis=1).toarray().ravel() if demand.nnz else np.zeros(demand.shape[0])
     capped = np.flatnonzero(np.isfinite(network.caps) & (largest > 0))
     caps = sp.diags_array(1 / largest[capped]) @ demand[capped]
     free = np.full(len(meters), np.inf)

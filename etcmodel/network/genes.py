@@ -9,8 +9,8 @@ from etcmodel.network.names import base_name, resolve
 from etcmodel.network.network import Network
 from solvers.errors import EtcflowError, unknown
 
-TOKEN = re.compile(r"[()&|]|[^\s()&|]+")
-AND, OR = {"and", "&"}, {"or", "|"}
+TOKEN = re.compile(r"[()]|&&?|\|\|?|[^\s()&|]+")
+AND, OR = {"and", "&", "&&"}, {"or", "|", "||"}
 _SYNTAX = {"(", ")", *AND, *OR}
 
 

@@ -124,5 +124,9 @@ def _assumptions(raw: RawModel, uses: list[Use], supplies: list[int]) -> Iterato
             use.enzyme.id for use in uses if not use.pooled and use.cap == np.inf
         ],
         "Protein may stay idle, so the least use that the file demands is dropped for": forced,
+        "The file has no sequence or mass to tell the length of these enzymes, on which their"
+        " unfolding depends; unless a prior table gives one, it is a typical protein's": [
+            e.id for e, *_ in uses if not (e.sequence or e.kilodaltons or e.placeholder)
+        ],
     }
     return (f"{text}: {listing(ids)}." for text, ids in notes.items() if ids)

@@ -2,8 +2,6 @@
 
 import io
 import re
-import struct
-import zlib
 from itertools import compress
 
 import numpy as np
@@ -11,11 +9,10 @@ import scipy.sparse as sp
 from scipy.io import loadmat
 
 from etcmodel.network.network import Enzyme
+from etcmodel.network.readers.mat_limits import check_limits
 from etcmodel.network.readers.raw import Isozyme, RawModel, filled, listing, positive, protein_table
 from solvers.errors import EtcflowError
 from solvers.program import Floats
-
-MAX_UNPACKED_BYTES = 1 << 30
 
 
 class Struct:
@@ -109,8 +106,7 @@ def _model_struct(content: bytes) -> Struct:
             " save it again with save('model.mat', 'model', '-v7')"
         )
     try:
-        if _unpacked_bytes(content) > MAX_UNPACKED_BYTES:
-            raise ValueError(f"it may unpack to at most {MAX_UNPACKED_BYTES >> 20} MB")
+        check_limits(content)
         variables = loadmat(io.BytesIO(content))
     except Exception as error:  # SciPy raises many types on a damaged file
         raise EtcflowError(f"not a readable MAT file ({error})") from None
@@ -123,21 +119,6 @@ def _model_struct(content: bytes) -> Struct:
         found = listing(model.name for model in models) or "none"
         raise EtcflowError(f"expected one model (a struct with S, rxns and mets), found {found}")
     return models[0]
-
-
-def _unpacked_bytes(content: bytes) -> int:
-    """Add up the sizes that the variables declare, without unpacking them."""
-    if content[126:128] not in (b"IM", b"MI"):
-        raise ValueError("its header is not that of versions 5 to 7")
-    tag = struct.Struct("<II" if content[126:128] == b"IM" else ">II")
-    total, position = 0, 128
-    while position + tag.size <= len(content):
-        kind, size = tag.unpack_from(content, position)
-        start, position = position + tag.size, position + tag.size + size
-        if kind == 15:  # miCOMPRESSED, which begins with the variable's own tag
-            size = tag.unpack(zlib.decompressobj().decompress(content[start:position], tag.size))[1]
-        total += size
-    return total
 
 
 def _require_steady_state(model: Struct) -> None:

@@ -165,4 +165,6 @@ def test_gene_rules_agree_with_python():
     for _ in range(300):
         text, present = rule(4), {gene: generator.random() < 0.5 for gene in "wxyz"}
         lost = {gene for gene, there in present.items() if not there}
-        assert survives(text.replace("or", "OR"), lost) == eval(text, {}, present)
+        for either, both in (("OR", "and"), ("|", "&"), ("||", "&&")):
+            written = text.replace("or", either).replace("and", both)
+            assert survives(written, lost) == eval(text, {}, present)

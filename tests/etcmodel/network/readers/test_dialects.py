@@ -3,6 +3,9 @@ import json
 import numpy as np
 import pytest
 
+from etcmodel.evaluation.culture import Culture
+from etcmodel.network.exchanges import exchanges
+from etcmodel.network.names import resolve
 from etcmodel.network.plain import max_growth
 from etcmodel.network.readers.dialects import NoEnzymes
 from solvers.errors import EtcflowError
@@ -17,6 +20,7 @@ from tests.model_toys import (
     solved_as_written,
     toy,
 )
+from tests.random_networks import study_of
 
 GROWTH = solved_as_written(toy("gecko1"))
 
@@ -47,6 +51,49 @@ def test_the_direction_of_protein_columns_is_not_assumed(tmp_path):
     assert np.array_equal(backwards.demand.toarray(), forwards.demand.toarray())
     assert backwards.demand.min() == 0
     assert backwards.demand[0, backwards.column("GLY_EXP_1")] == pytest.approx(50 / 3600 / 31)
+
+
+@pytest.mark.parametrize("dialect", ["gecko3", "gecko4"])
+def test_minimising_protein_lowers_usage_whichever_way_it_is_signed(tmp_path, dialect):
+    network = read(toy(dialect), tmp_path)
+    study = study_of(network)
+    (problem,) = Culture(study, study.datasets[0]).problems(np.zeros((1, 5)), network.pool)
+    state = problem.least_protein({"growth": (GROWTH / 2, GROWTH / 2)})
+    model = toy("gecko4")
+    find(model, "BIOMASS").update(lower_bound=GROWTH / 2, objective_coefficient=0)
+    find(model, "prot_pool_exchange")["objective_coefficient"] = -1
+    least = -solved_as_written(model) / 1000
+    assert 0 < least < 0.6 * POOL and state["protein"] == pytest.approx(least)
+    assert state.enzyme_use().min() == 0 and state.enzyme_use().sum() == pytest.approx(least)
+
+
+@pytest.mark.parametrize("form", ["raven-yml", "mat", "xml"])
+def test_a_file_without_sequences_says_what_that_costs(tmp_path, form):
+    notes = " ".join(read(toy("gecko3"), tmp_path, form).notes)
+    assert ("no sequence" in notes and "prior table" in notes) == (form == "xml")
+
+
+def test_autopacmen_splits_a_reversible_reaction_of_a_measured_enzyme(tmp_path):
+    """Each direction has an arm, which is a drain on a row of its own and yet no exchange."""
+    reactions = [
+        reaction("EX_a", {"a": -1}, -100),
+        reaction("GROW", {"b": -1}, objective_coefficient=1),
+        reaction("ER_pool_TG_", {"prot_pool": 1}, 0, 0.1),
+        reaction("ENZYME_DELIVERY_g2", {"ENZYME_g2": 1}, 0, 0.001),
+    ]
+    for way, sign in (("forward", -1), ("reverse", 1)):
+        entries = {"a": -sign, "b": sign, f"armm_X_{way}": 1}
+        measured = entries | {"prot_pool": -0.02, "ENZYME_g2": -0.001}
+        reactions += [
+            reaction(f"armr_X_{way}", {f"armm_X_{way}": -1}),
+            reaction(f"X_GPRSPLIT_1_TG_{way}", entries | {"prot_pool": -0.04}, rule="g1 or g2"),
+            reaction(f"X_GPRSPLIT_2_TG_{way}", measured, rule="g2"),
+        ]
+    network = read(document(reactions), tmp_path, "xml")
+    assert network.max_growth() == pytest.approx(1 + 0.08 / 0.04)
+    assert weakened(network, "g2", 1.6) == pytest.approx(1 / 1.6 + 0.08 / 0.04)
+    assert list(exchanges(network)) == ["EX_a"]
+    assert sorted(resolve(network, "X").values()) == [-1, -1, 1, 1]
 
 
 @pytest.mark.parametrize("dialect", ["gecko3", "gecko4"])

@@ -104,6 +104,20 @@ def test_plain_yaml_with_aliases_and_folded_lines(tmp_path):
     assert network.max_growth() == pytest.approx(GROWTH)
 
 
+@pytest.mark.parametrize("dialect", ["gecko4", "light"])
+def test_gecko_4_yaml_is_plain_maps_with_nan_for_unknown(tmp_path, dialect):
+    model = toy(dialect) | {"gecko_light": dialect == "light", "metaData": {"version": 1}}
+    for gene in model["genes"]:
+        gene["annotation"] = {"uniprot": [gene["id"][1:]]}
+    for protein in model["ec-enzymes"]:
+        protein["concs"] = np.nan
+    unknown = "001_ATPM" if dialect == "light" else "ATPM"
+    model["ec-rxns"].append({"id": unknown, "kcat": np.nan, "eccodes": ["1", "2"], "enzymes": {}})
+    network = read_model(saved(tmp_path, "m.yml", yaml.safe_dump(model, default_flow_style=None)))
+    assert (network.dialect, len(network.enzymes)) == (DIALECTS[dialect], 5)
+    assert network.max_growth() == pytest.approx(solved_as_written(model))
+
+
 def test_yaml_tags_construct_nothing(tmp_path):
     marker = tmp_path / "made"
     text = raven_yaml(toy("gecko3")) + f"- note: !!python/object/apply:os.mkdir [{marker}]\n"
@@ -212,6 +226,13 @@ def mat_declaring(size):
     return b"MATLAB 5.0".ljust(124) + b"\0\1IM" + struct.pack("<II", 15, len(body)) + body
 
 
+def mat_of_cells(depth, side=1):
+    """Cell arrays of `side` × `side`, each of which holds the next."""
+    cell = struct.pack("<IIIIIIiiII", 6, 8, 1, 0, 5, 8, side, side, 1, 0)
+    tags = (struct.pack("<II", 14, 48 * k) for k in range(depth, -1, -1))
+    return b"MATLAB 5.0".ljust(124) + b"\0\1IM" + cell.join(tags)
+
+
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}, *a{k}]\n" for k in range(60))
 REFUSALS = {
     "model.csv": ("a,b", "expected a model file ending in"),
@@ -231,6 +252,9 @@ REFUSALS = {
     "deep.json": ("[" * 200_000, "nested more than"),
     "deep.xml": ("<a>" * 200_000, "nested more than"),
     "entity.xml": ('<!DOCTYPE s [<!ENTITY a "aa">]><sbml>&a;</sbml>', "DOCTYPE"),
+    "deep.mat": (mat_of_cells(100_000), "nested more than"),
+    "hollow.mat": (mat_of_cells(1, 10_000), "declares 10000 × 10000"),
+    "maps.json": ('{"a":' * 200_000, "nested more than"),
     "large.mat": (mat_declaring(2**31), "at most 1024 MB"),
 }
 
@@ -240,6 +264,19 @@ def test_what_is_no_model_is_refused_with_the_cause(tmp_path, name):
     content, message = REFUSALS[name]
     with pytest.raises(EtcflowError, match=f"{name}: .*{message}"):
         read_model(saved(tmp_path, name, content))
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_matlab_structs_may_nest_up_to_the_limit(tmp_path, compressed):
+    model = matlab_struct(toy("gecko3"))
+    for _ in range(99):
+        model["notes"] = {"before": "text", "inner": model.get("notes", 1), "after": 2}
+    savemat(tmp_path / "m.mat", {"model": model}, do_compression=compressed)
+    assert len(read_model(tmp_path / "m.mat").enzymes) == 5
+    model["notes"] = {"inner": model["notes"]}
+    savemat(tmp_path / "m.mat", {"model": model}, do_compression=compressed)
+    with pytest.raises(EtcflowError, match="nested more than 100"):
+        read_model(tmp_path / "m.mat")
 
 
 def test_a_missing_or_oversized_file(tmp_path):

@@ -1,9 +1,14 @@
 import json
+import os
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from catalog.cache import DiskCache
+from catalog.study_models import load_model
+from etcmodel import Evaluator
+from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.medium import with_medium
 from etcmodel.network.names import net_fluxes, resolve
 from etcmodel.network.plain import max_growth
@@ -11,6 +16,7 @@ from etcmodel.network.readers import read_raw
 from solvers.errors import EtcflowError
 from tests.model_files import GROWTH, load
 from tests.model_toys import document, reaction, read
+from tests.random_networks import study_of
 
 KINDS = {
     "ecYeast7_v1.0_batch.mat": ("GECKO 1/2", 764, 0.078611742),
@@ -52,9 +58,23 @@ def test_enzyme_data_do_not_depend_on_the_file_format(data_dir):
         assert max_growth(other, burden) == pytest.approx(max_growth(yml, burden), abs=1e-8)
 
 
-def test_a_constraint_outside_the_matrix_is_not_lost(data_dir):
-    network = with_medium(load(data_dir, "ecCGL1.json"), {"EX_glc_e": 10})
-    assert network.max_growth() == pytest.approx(0.479928297, abs=1e-6)
+def test_a_constraint_outside_the_matrix_is_not_lost(data_dir, tmp_path, monkeypatch):
+    def growth(simulator, _):
+        (culture,) = simulator.cultures
+        burdens, pool = np.zeros((1, len(culture.enzymes))), culture.network.pool
+        (steady,) = culture.simulate(culture.dataset.conditions, burdens, pool)
+        return os.getpid(), steady.state["growth"]
+
+    monkeypatch.setenv("ETCFLOW_CACHE", str(tmp_path))
+    for _ in ("computed", "stored"):
+        network = with_medium(load_model(data_dir / "models" / "ecCGL1.json"), {"EX_glc_e": 10})
+        assert network.max_growth() == pytest.approx(0.479928297, abs=1e-6)
+        study = study_of(network, cache=DiskCache())
+        assert growth(Simulator(study), None)[1] == pytest.approx(0.479928297, abs=1e-6)
+        assert len(list(tmp_path.iterdir())) == 2  # the model and its reduction
+    with Evaluator(study, processes=2) as evaluator:
+        processes, rates = zip(*evaluator.map(growth, range(4)), strict=True)
+    assert set(processes) - {os.getpid()} and rates == pytest.approx([0.479928297] * 4, abs=1e-6)
 
 
 def test_measured_enzymes_keep_their_caps_and_their_place_in_the_pool(data_dir):
