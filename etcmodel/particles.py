@@ -10,9 +10,19 @@ from solvers.program import Floats
 LOWEST_TM = 200.0  # K: no enzyme melts below this, and none above it in °C
 
 
-def particle_array(table: pd.DataFrame, prior: Prior) -> Floats:
+def particle_table(particles: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """One row of a table will do for a table."""
+    if not isinstance(particles, pd.DataFrame | pd.Series):
+        raise EtcflowError(
+            f"expected particles as a pandas DataFrame, found {type(particles).__name__}: "
+            "study.frame(array) makes one"
+        )
+    return particles.to_frame().T.infer_objects() if isinstance(particles, pd.Series) else particles
+
+
+def particle_array(particles: pd.DataFrame | pd.Series, prior: Prior) -> Floats:
     """Columns that are not parameters are ignored."""
-    names = pd.Index(prior.names)
+    table, names = particle_table(particles), pd.Index(prior.names)
     if len(repeated := table.columns[table.columns.duplicated()].intersection(names)):
         raise EtcflowError(f"the particles have more than one column {repeated[0]!r}")
     if len(missing := names.difference(table.columns, sort=False)):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from etcmodel.network.network import Enzyme, Flux, Network
 from etcmodel.prior import Prior
-from etcmodel.thermal import Maintenance, Unfolding
+from etcmodel.thermal import Maintenance, Thermal, Unfolding
 from solvers.errors import EtcflowError, unknown
 from solvers.program import Floats
 
@@ -123,6 +123,9 @@ class Study:
         ]
         columns = ["dataset", "temperature", "dilution", "observable", "observed", "sd"]
         return pd.DataFrame(rows, columns=[*columns, "ceiling", "driver"])
+
+    def curves(self, particle: Floats) -> Thermal:
+        return Thermal(self.unfolding, self.prior.thermal(particle))
 
     def frame(self, particles: Floats) -> pd.DataFrame:
         """Particles with named columns."""

@@ -1,6 +1,6 @@
 """How temperature acts on enzymes and on maintenance (Li et al. 2021, Nat Commun 12:190)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,8 @@ ZERO_CELSIUS = 273.15
 R = 8.314  # J/mol/K
 T_ENTHALPY, T_ENTROPY = 373.5, 385.0  # K, where the unfolding ΔH and ΔS of proteins converge
 COMPENSATION_KELVIN, COMPENSATION_JOULES = 299.58, 20008.0  # ΔH = 299.58 ΔS + 20008
+COLDEST_RULE = 303.0  # K: below this Tm the length rule's ΔCpu turns negative, and then inverts
+LEAST_GAP = 1.0  # K that a moved Topt stays below Tm
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Unfolding:
 
     length: Floats  # residues
     melting_gap: Floats  # T90 − Tm in K; NaN where T90 is not measured
-    reference_tm: float | None = None
+    reference_tm: float | Floats | None = None
 
 
 def _heat_capacity_term(kelvin: Floats) -> Floats:
@@ -85,6 +87,21 @@ class Thermal:
         by_length = 1000 * (4 * length + 143)
         self.dh = np.where(self.rule, COMPENSATION_KELVIN * ds + COMPENSATION_JOULES, by_length)
         self.dcpu = np.where(self.rule, dcpu, (tm * self.ds - self.dh) / c_m)
+
+    def moved(self, shifts: Floats) -> "Thermal":
+        """The curves of altered enzymes: `shifts` are added to their THERMAL parameters.
+
+        An enzyme cannot work best above its melting point, so a falling Tm pushes Topt down. One
+        that falls out of the rules' range keeps the shape that its curve had on leaving it.
+        """
+        (tm, topt, _), thermal = self.parameters.T, self.parameters + shifts
+        gap = np.minimum(tm - topt, LEAST_GAP)
+        thermal[:, 1] = np.minimum(thermal[:, 1], thermal[:, 0] - gap)
+        unfolding = self.unfolding
+        if unfolding.reference_tm is None:
+            shaped_at = np.maximum(thermal[:, 0], np.minimum(tm, COLDEST_RULE))
+            unfolding = replace(unfolding, reference_tm=shaped_at)
+        return Thermal(unfolding, thermal)
 
     def _log_native(self, kelvin: Floats) -> Floats:
         gibbs = self.dh - kelvin * self.ds + self.dcpu * _heat_capacity_term(kelvin)

@@ -37,6 +37,11 @@ class Point:
     per_protein: Floats | None = None  # d primal / d pool, where the pool binds and it is known
 
 
+def _unit(pool: float) -> float:
+    """The amount of protein that costs are scaled by. A pool may be endless, or empty."""
+    return min(pool, 1.0) or 1.0
+
+
 class Walk:
     """Non-negative columns. The first `gauges` rows take bounds, and the others are balances.
 
@@ -76,9 +81,9 @@ class Walk:
         if not self._repeats:
             self._ranging.reset()
 
-    def least(self, cost: Floats, lower: Floats, upper: Floats, level: float) -> Point | None:
-        """The least protein, expected near `level`, however far it is from that."""
-        floor = level
+    def least(self, cost: Floats, lower: Floats, upper: Floats, pool: float) -> Point | None:
+        """The least protein, expected near `pool`, however far it is from that."""
+        floor = level = _unit(pool)
         for _ in range(MAX_STEPS):
             point = self._solve(cost, lower, upper, level)
             if point is None:
@@ -105,7 +110,7 @@ class Walk:
         held = lower if sign > 0 else upper
         # Start where the last condition ended; at first, on the side that needs least protein.
         t = min(top, max(bottom, self._last.get((row, sign), 0.1 if row == self._pace else -LIMIT)))
-        unit, lift, retreat = min(pool, 1.0), 1.0, CLOSE
+        unit, lift, retreat = _unit(pool), 1.0, CLOSE
         margin = CLOSE * pool if pool < math.inf else 0.0
         for _ in range(MAX_STEPS):
             held[row] = sign * t

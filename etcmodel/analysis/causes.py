@@ -9,7 +9,6 @@ import pandas as pd
 from etcmodel.analysis.ensemble import Ensemble, batch_culture, growth_rates, interval
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.study import Condition
-from etcmodel.thermal import Thermal
 from solvers.program import Floats
 
 CAUSES = ("unfolding", "rate", "maintenance")
@@ -63,8 +62,7 @@ def _shapley(growth: Floats) -> Floats:
 def _corners(
     dataset: str, celsius: Floats, optimum: float, simulator: Simulator, particle: Floats
 ) -> Floats:
-    culture, study = batch_culture(simulator, dataset), simulator.study
-    thermal = Thermal(study.unfolding, study.prior.thermal(particle))
+    culture, thermal = batch_culture(simulator, dataset), simulator.study.curves(particle)
     every = np.append(optimum, celsius)
     native, rate = thermal.log_native(every), thermal.log_rate(every)
     upkeep = [culture.maintenance(t) for t in every]

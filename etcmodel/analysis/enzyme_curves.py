@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.ensemble import Ensemble, enzyme_table, interval, prefixed
-from etcmodel.thermal import Thermal
 from solvers.program import Floats
 
 LARGEST_LOG = 600.0
@@ -18,7 +17,7 @@ def enzyme_curves(ensemble: Ensemble, celsius: Floats) -> pd.DataFrame:
     """
     study, celsius = ensemble.study, np.asarray(celsius, float)
     named = enzyme_table(study)
-    thermals = [Thermal(study.unfolding, p) for p in study.prior.thermal(ensemble.particles)]
+    thermals = [study.curves(particle) for particle in ensemble.particles]
     native = np.array([thermal.log_native(celsius).T[named.index] for thermal in thermals])
     rate = np.array([thermal.log_rate(celsius).T[named.index] for thermal in thermals])
     table = named.merge(pd.DataFrame({"temperature": celsius}), how="cross")

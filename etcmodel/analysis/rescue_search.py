@@ -38,12 +38,11 @@ class _Bench:
     def __init__(self, trial: Trial, simulator: Simulator, particle: Floats) -> None:
         self.culture = culture = batch_culture(simulator, trial.dataset)
         self._at, self._pool = [Condition(trial.celsius)], culture.pool(particle)
-        (self.original,) = culture.log_burdens(particle, self._at)
+        curves, celsius = simulator.study.curves(particle), np.array([trial.celsius])
+        (self.original,) = curves.log_burden(celsius)
         self.changed = np.zeros_like(self.original)
         if (direction := CHANGES[trial.change]) is not None:
-            moved = particle.copy()
-            simulator.study.prior.thermal(moved)[:] += trial.shift * np.array(direction)
-            (self.changed,) = culture.log_burdens(moved, self._at)
+            (self.changed,) = curves.moved(trial.shift * np.array(direction)).log_burden(celsius)
         self.now = self.original.copy()
         self.now[list(trial.kept)] = self.changed[list(trial.kept)]
 

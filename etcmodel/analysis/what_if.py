@@ -26,7 +26,7 @@ from solvers.problem import GROWTH
 from solvers.program import Floats
 
 DEFAULT_TEMPERATURES = 25
-LEAST_GAP = 1.0  # K that Topt stays below Tm
+LARGEST_SHIFT = 100.0  # K
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,10 @@ def what_if(
     shifts, changed = _shifts(study, scenario), _changed(study, data, scenario)
     predict = partial(_predict, conditions, observables)
 
-    before = after = np.array(ensemble.map(partial(predict, data.name)))
+    before = after = np.array(ensemble.map(partial(predict, data.name, np.zeros_like(shifts))))
     if scenario.lines():
         culture = data.name if changed is data else Culture(study, changed, settings)
-        moved = Ensemble(ensemble.evaluator, _shifted(ensemble, shifts))
-        after = np.array(moved.map(partial(predict, culture)))
+        after = np.array(ensemble.map(partial(predict, culture, shifts)))
     table = pd.DataFrame(conditions, columns=["temperature", "dilution"])
     table = table.merge(pd.DataFrame({"observable": observables}), how="cross")
     table.insert(0, "dataset", data.name)
@@ -107,20 +106,14 @@ def _shifts(study: Study, scenario: Scenario) -> Floats:
             if not len(found):
                 known = enzyme_table(study)[["gene", "enzyme"]].to_numpy().ravel()
                 raise EtcflowError(unknown("enzyme", name, dict.fromkeys(known)))
+            if not abs(kelvin) <= LARGEST_SHIFT:
+                raise EtcflowError(
+                    f"the shift of {name!r} is {kelvin:g} K: expected at most ±{LARGEST_SHIFT:g}"
+                )
             if shifts[found, column].any():
                 raise EtcflowError(f"{name!r} names an enzyme that has a shift already: keep one")
             shifts[found, column] = kelvin
     return shifts
-
-
-def _shifted(ensemble: Ensemble, shifts: Floats) -> Floats:
-    """An enzyme cannot work best above its melting point, so a falling Tm pushes Topt down."""
-    particles = ensemble.particles.copy()
-    thermal = ensemble.study.prior.thermal(particles)
-    gap = np.minimum(thermal[..., 0] - thermal[..., 1], LEAST_GAP)
-    thermal += shifts
-    thermal[..., 1] = np.minimum(thermal[..., 1], thermal[..., 0] - gap)
-    return particles
 
 
 def _changed(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
@@ -147,12 +140,14 @@ def _predict(
     conditions: Sequence[Condition],
     observables: Sequence[str],
     culture: Culture | str,
+    shifts: Floats,
     simulator: Simulator,
     particle: Floats,
 ) -> Floats:
     if isinstance(culture, str):
         culture = next(c for c in simulator.cultures if c.dataset.name == culture)
-    log_burdens = culture.log_burdens(particle, conditions)
+    celsius = np.array([condition.celsius for condition in conditions])
+    log_burdens = simulator.study.curves(particle).moved(shifts).log_burden(celsius)
     results = culture.simulate(conditions, log_burdens, culture.pool(particle))
     values = np.repeat(growth_rates(results)[:, None], len(observables), axis=1)
     for row, steady in zip(values, results, strict=True):

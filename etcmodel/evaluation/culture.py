@@ -14,7 +14,6 @@ from etcmodel.evaluation.state import State
 from etcmodel.network.network import NO_LIMIT, Flux
 from etcmodel.prior import SATURATION
 from etcmodel.study import Abundance, Condition, Dataset, Study
-from etcmodel.thermal import Thermal
 from solvers.formulations import FORMULATIONS, falls_short
 from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE, Objective
 from solvers.program import Floats, SolverFailure
@@ -79,8 +78,8 @@ class Culture:
         return self._engines[strict]
 
     def log_burdens(self, particle: Floats, conditions: Sequence[Condition]) -> Floats:
-        thermal = Thermal(self.study.unfolding, self.study.prior.thermal(particle))
-        return thermal.log_burden(np.array([condition.celsius for condition in conditions]))
+        celsius = np.array([condition.celsius for condition in conditions])
+        return self.study.curves(particle).log_burden(celsius)
 
     def pool(self, particle: Floats) -> float:
         """The protein available, in g/gDW."""

@@ -14,7 +14,7 @@ from etcmodel.evaluation.outcomes import Outcomes, Wants
 from etcmodel.evaluation.result import Result, prediction_table, score_table
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.simulator import Simulator
-from etcmodel.particles import particle_array
+from etcmodel.particles import particle_array, particle_table
 from etcmodel.study import Study
 from solvers.program import Floats
 
@@ -110,8 +110,9 @@ class Evaluator:
             return self.simulator.run(particles, wants, targets)
         return Outcomes.concatenate(self.map(_run, chunks))
 
-    def evaluate(self, particles: pd.DataFrame, derivatives: bool = False) -> Result:
+    def evaluate(self, particles: pd.DataFrame | pd.Series, derivatives: bool = False) -> Result:
         """Predict and score a table with a row for each particle and a column a parameter."""
+        particles = particle_table(particles)
         wants = Wants.SCORES | Wants.DERIVATIVES if derivatives else Wants.SCORES
         outcomes = self.run(particle_array(particles, self.prior), wants)
         asked = (self.observations, particles.index)

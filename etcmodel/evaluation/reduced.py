@@ -75,7 +75,7 @@ class WalkProblem:
 
     def least_protein(self, bounds: Bounds) -> State | None:
         terms = self._terms
-        point = self._walk.least(terms.cost, *terms.limits(bounds), min(terms.pool, 1.0))
+        point = self._walk.least(terms.cost, *terms.limits(bounds), terms.pool)
         if point is None:
             return None
         return State(terms, point.primal, bounds, point.activity, under_pool=False)

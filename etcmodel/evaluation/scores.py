@@ -39,8 +39,8 @@ class Scorer:
         self._starts = np.flatnonzero(np.append(True, names[1:] != names[:-1]))
         parts = np.split(values, self._starts[1:])
         self._unexplained = np.concatenate([(part - part.mean()) ** 2 for part in parts])
-        totals = np.array([len(part) * part.var() for part in parts])
-        self._totals = np.where(totals > 0, totals, np.nan)
+        # The variance of equal values can round to above zero, and their range cannot.
+        self._totals = np.array([len(p) * p.var() if np.ptp(p) else np.nan for p in parts])
 
     def __call__(self, predicted: Floats, status: NDArray[np.int8]) -> Floats:
         """From (particle, observation) to (particle, dataset)."""

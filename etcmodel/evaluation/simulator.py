@@ -13,7 +13,6 @@ from etcmodel.evaluation.readout import readouts
 from etcmodel.evaluation.scores import Scorer
 from etcmodel.evaluation.settings import Settings
 from etcmodel.study import Study
-from etcmodel.thermal import Thermal
 from solvers.problem import PROTEIN
 from solvers.program import Floats, SolverFailure
 
@@ -85,7 +84,7 @@ class _Evaluation:
     ) -> None:
         self._simulator, self._index = simulator, index
         study, size = simulator.study, len(simulator.observed)
-        self._thermal = Thermal(study.unfolding, study.prior.thermal(particle))
+        self._thermal = study.curves(particle)
         self._derivatives = Wants.DERIVATIVES in wants
         self._floors = targets  # in a fit, use below its ceiling needs no gradient
         self.predicted, self.protein = np.full((2, size), np.nan)
@@ -135,9 +134,9 @@ class _Evaluation:
             if isinstance(state, SolverFailure):
                 simulator.counts["status_" + Status.FAILED.label] += 1
                 self._fail(d, k, state)
-            elif state is None:
+            elif state is None or ((protein := state[PROTEIN]) and not pool):
                 self.protein[rows] = np.inf
-            elif (protein := state[PROTEIN]) / pool == 0:
+            elif not protein or protein / pool == 0:
                 self.protein[rows] = -np.inf
             else:
                 self.protein[rows] = np.log(protein / pool)

@@ -44,6 +44,17 @@ def test_burdens_stay_finite_far_past_melting():
     assert np.isfinite(at(curves(305.0, 250.0, 0.05).log_burden, 274.0, 373.0)).all()
 
 
+@pytest.mark.parametrize("reference_tm", [None, 324.5])
+@pytest.mark.parametrize("gap", [np.nan, 4.0])
+def test_a_moved_enzyme_still_unfolds_as_it_warms(gap, reference_tm):
+    for shift in range(-60, 40, 3):
+        moved = curves(324.0, 305.0, gap, reference_tm).moved(np.array([shift, 0, 0]))
+        tm = 324.0 + shift
+        native = np.exp(at(moved.log_native, tm - 8, tm, tm + 8, tm + 40))
+        assert native[0] > 0.9 and native[1] == pytest.approx(0.5) and native[2:].max() < 0.1
+        assert moved.topt == min(305.0, tm - 1)
+
+
 def test_maintenance_is_clamped():
     curve = Maintenance("ATPM", 1.0, step=2.0, midpoint=30.0, clamp=(5.0, 30.0))
     assert curve.flux(30.0) == curve.flux(45.0) == 2.0

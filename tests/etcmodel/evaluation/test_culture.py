@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from etcmodel.evaluation.culture import Culture
-from etcmodel.evaluation.outcomes import Status
+from etcmodel.evaluation.outcomes import Status, Wants
+from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.plain import max_growth
 from tests.model_files import GROWTH, load
 from tests.random_networks import optimum, random_network, study_of
@@ -72,6 +73,47 @@ def test_a_melted_enzyme_is_a_knock_out(log_burden):
         expected = optimum(replace(network, caps=caps), np.ones(10), "R1", 1)
         assert (steady.state["growth"] if steady.state else 0) == pytest.approx(expected, abs=1e-4)
         assert steady.status is not Status.FAILED
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_empty_pool_leaves_only_the_routes_that_need_none(seed):
+    network = replace(random_network(seed, limits=False), pool=0.0, pooled=np.arange(10) == 3)
+    network = network.with_bounds({"R0": (0, 2.0)})
+    (steady,) = simulate(network, np.zeros((1, 10)))
+    expected = optimum(network, np.ones(10), "R1", 1)
+    assert steady.status is (Status.OPTIMAL if expected > 1e-7 else Status.NO_GROWTH)
+    assert (steady.state["growth"] if steady.state else 0) == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize("dilution", [0.0, 0.1])
+@pytest.mark.parametrize("lacking", ["protein", "reactions"])
+def test_a_cell_with_nothing_does_not_grow(lacking, dilution):
+    network = random_network(4, limits=False)
+    closed = network.with_bounds(dict.fromkeys(network.reactions, (0, 0)))
+    study = study_of(replace(network, pool=0.0) if lacking == "protein" else closed, [30], dilution)
+    wants = Wants.SCORES | Wants.DERIVATIVES | Wants.PROTEIN
+    outcomes = Simulator(study).run(study.prior.mean[None], wants, np.full((1, 1), 0.1))
+    assert outcomes.status == (Status.WASHOUT if dilution else Status.NO_GROWTH)
+    assert outcomes.predicted == 0 and outcomes.protein == np.inf
+
+
+@pytest.mark.parametrize("name", ["aerobic", "chemostat"])
+def test_a_lethal_temperature_leaves_nothing_behind(demo, name):
+    dataset = demo.dataset(name)
+    culture, particle = Culture(demo, dataset), demo.prior.mean
+
+    def fluxes(*celsius):
+        conditions = [dataset.conditions[0]._replace(celsius=t) for t in celsius]
+        log_burdens = culture.log_burdens(particle, conditions)
+        results = culture.simulate(conditions, log_burdens, culture.pool(particle))
+        assert not any(steady.failure for steady in results)
+        return [s.state and [s.state[meter] for meter in culture.meters] for s in results]
+
+    first, lethal, again, warm = fluxes(30.0, 70.0, 30.0, 37.0)
+    assert first and warm and lethal is None and again == pytest.approx(first, abs=1e-7)
+    backwards = fluxes(37.0, 30.0, 70.0, 30.0)
+    assert backwards[0] == pytest.approx(warm, abs=1e-7) and backwards[2] is None
+    assert backwards[3] == pytest.approx(first, abs=1e-7)
 
 
 def test_caps_alone_limit_a_model_without_a_pool():

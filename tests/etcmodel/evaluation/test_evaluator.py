@@ -106,6 +106,8 @@ def test_scores_are_r2_and_an_abundance_is_a_ceiling():
     living, dead = Scorer(observations)(predicted, status)
     assert living == pytest.approx([0.5, 0.5])
     assert dead == pytest.approx([-6.0, 0.0])
+    constant = Scorer(observations.assign(observed=0.1, ceiling=False))
+    assert np.isnan(constant(predicted, status)).all()
 
 
 @pytest.mark.parametrize(
@@ -131,3 +133,10 @@ def test_column_order_and_extra_columns_do_not_matter(demo):
     shuffled = table.iloc[:, ::-1].assign(note="x")
     assert evaluator.evaluate(shuffled).scores.equals(evaluator.evaluate(table).scores)
     assert evaluator.evaluate(table.iloc[:0]).scores.empty
+
+
+def test_one_row_will_do_for_a_table_and_an_array_gets_a_message(demo):
+    table, evaluator = demo.frame(wide_draws(demo, 2)).assign(note="x"), Evaluator(demo)
+    assert evaluator.evaluate(table.iloc[1]).scores.equals(evaluator.evaluate(table).scores[1:])
+    with pytest.raises(EtcflowError, match=r"study\.frame"):
+        evaluator.evaluate(demo.prior.mean)

@@ -59,13 +59,25 @@ def test_a_stable_atp_synthase_ends_the_hot_chemostats_fermentation(demo, member
 
 
 def test_a_tm_lowered_past_topt_takes_topt_along(demo, members):
-    table = what_if(members, Scenario(tm_shifts={"ENO2": -25}), CELSIUS)
     moved = demo.frame(members.particles.copy())
-    moved["ENO2_Tm"] -= 25
-    moved["ENO2_Topt"] = moved["ENO2_Tm"] - 1
+    shift = 303.5 - moved["ENO2_Tm"].min()
+    table = what_if(members, Scenario(tm_shifts={"ENO2": shift}), CELSIUS)
+    moved["ENO2_Tm"] += shift
+    assert (moved["ENO2_Topt"] > moved["ENO2_Tm"]).any()
+    moved["ENO2_Topt"] = np.minimum(moved["ENO2_Topt"], moved["ENO2_Tm"] - 1)
     np.testing.assert_allclose(
         table["after_high"], predict(demo, moved, CELSIUS).max(axis=0), atol=1e-9
     )
+
+
+def test_an_enzyme_moved_into_the_cold_works_there_and_melts_in_the_warm(demo):
+    member = ensemble(demo, 1)
+    kelvin = {"TPI1": 293.0 - demo.frame(member.particles)["TPI1_Tm"][0]}
+    cold, warm = what_if(member, Scenario(tm_shifts=kelvin, topt_shifts=kelvin), [12, 35]).iloc
+    assert cold["after_median"] >= cold["before_median"] > 0
+    gone = what_if(member, Scenario(knockouts=["TPI1"]), [35]).iloc[0]
+    assert warm["after_median"] == pytest.approx(gone["after_median"])
+    assert warm["change_median"] < -0.1
 
 
 def test_no_growth_is_zero_and_failure_is_not(members, monkeypatch):
@@ -78,6 +90,7 @@ def test_no_growth_is_zero_and_failure_is_not(members, monkeypatch):
 @pytest.mark.parametrize(
     ("scenario", "dataset", "message"),
     [
+        (Scenario(tm_shifts={"ENO2": np.nan}), None, "at most ±100"),
         (Scenario(tm_shifts={"ENO3": 1}), None, "did you mean 'ENO2'"),
         (Scenario(tm_shifts={"ENO2": 1, "eno2": 2}), None, "keep one"),
         (Scenario(tm_shifts={"ATP1": 1}), None, "unknown enzyme"),
