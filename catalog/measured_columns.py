@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catalog.measured_doubts import require_headers, require_per_hour
 from catalog.tables import Column, Table
 from catalog.tables.headers import split_header
+from catalog.tables.numbers import is_number
 from solvers.errors import EtcflowError
 from solvers.program import Floats
 
@@ -21,6 +23,8 @@ _DOUBLING = "(doubling|generation)(time)?|td"
 _DEVIATION = re.compile(
     r"\b(std? ?(dev|err)|(std |standard )?(deviation|error)|s ?d|std|s ?e ?m|se|err|sigma)\b"
 )
+_STANDARD_ERROR = re.compile(r"\b(std? ?err|(std|standard) error|s ?e ?m|se)\b")
+_COUNT = re.compile(r"n\b|count|replicates")
 _MEAN = re.compile(r"\b(mean|avg|ave|average|of)\b")
 _REPLICATE = re.compile(r"(.*?) ?(?:(?:rep|replicate|run|trial) ?|\br)?(\d\d?)")
 
@@ -34,6 +38,7 @@ class Measured(NamedTuple):
 class Series(NamedTuple):
     values: Floats  # (row, replicate)
     sd: Floats  # (row,), NaN where the table gives none
+    columns: list[Column]  # all that were read
 
 
 def pattern_of(name: str) -> str:
@@ -45,6 +50,7 @@ def find_measured(
 ) -> Measured | None:
     """Columns named by `pattern`. An observable that is `alone` also takes "SD" and "Rep 1"."""
     means, deviations, replicates = [], [], {}
+    beside_another = False  # a bare "SD" is that of the numbers on its left
 
     def names_it(text: str, bare: bool) -> bool:
         joined = text.replace(" ", "")
@@ -57,10 +63,18 @@ def find_measured(
         numbered = _REPLICATE.fullmatch(name)
         if names_it(column.name, False) or names_it(name, alone):
             means.append(column)
-        elif _DEVIATION.search(name) and names_it(_DEVIATION.sub("", name), alone):
-            deviations.append(column)
+        elif _DEVIATION.search(name):
+            if names_it(_DEVIATION.sub("", name), alone and not beside_another):
+                deviations.append(column)
+            continue
         elif numbered and names_it(numbered[1], alone and not name.isdigit()):
             replicates[column] = int(numbered[2])
+        elif _COUNT.match(name):
+            continue
+        ours = column in means or column in replicates
+        beside_another = not ours and any(map(is_number, column.cells))
+    # Given both, the error of the mean is the one that a fit to the mean needs.
+    deviations = [c for c in deviations if _STANDARD_ERROR.search(c.name)] or deviations
     for rivals in (means, deviations):
         if len(rivals) > 1:
             raise EtcflowError(
@@ -69,6 +83,9 @@ def find_measured(
             )
     if len(replicates) == 1 and next(iter(replicates)).name.split()[-1] == "r2":
         replicates = {}  # the R² of the growth curve's fit
+    if min(replicates.values(), default=0) >= 10:
+        replicates = {}  # "growth 24, growth 48" are hours, and "mu 30, mu 37" are degrees
+    require_headers(table, [*means, *replicates])
     unit = next((column.unit for column in (*means, *replicates) if column.unit), "")
     if replicates and not (means and deviations):
         # "growth, growth 2" and, as a data frame saves them, "growth, growth.1" are replicates all.
@@ -85,10 +102,10 @@ def in_units(measured: Measured, factors: dict[str, float]) -> Series:
         factors = {unit: factor for unit, factor in factors.items() if unit}
     values = np.column_stack([column.converted(factors) for column in measured.values])
     if measured.deviation is None:
-        return Series(values, np.full(len(values), np.nan))
+        return Series(values, np.full(len(values), np.nan), measured.values)
     sd = measured.deviation.converted(factors)
     measured.deviation.refuse(sd < 0, "is a negative deviation")
-    return Series(values, sd)
+    return Series(values, sd, [*measured.values, measured.deviation])
 
 
 def growth_rates(
@@ -104,10 +121,12 @@ def growth_rates(
     first = measured.values[0]
     doubling = pattern == _DOUBLING or re.fullmatch(_DOUBLING, first.name.replace(" ", ""))
     if not doubling and not (name and first.unit in HOURS):
+        if not measured.unit:
+            require_per_hour(table, first, bool(spelled))
         return in_units(measured, PER_HOUR)
-    hours, sd = in_units(measured, HOURS)
+    hours, sd, columns = in_units(measured, HOURS)
     for column in measured.values:
         column.refuse(
             column.numbers() <= 0, "is no doubling time: give rates, with 0 for no growth"
         )
-    return Series(LN2 / hours, LN2 * sd / hours[:, 0] ** 2)
+    return Series(LN2 / hours, LN2 * sd / hours[:, 0] ** 2, columns)

@@ -16,6 +16,12 @@ from catalog.measured_columns import (
     in_units,
     pattern_of,
 )
+from catalog.measured_doubts import (
+    CLOCKS,
+    densities_over_time,
+    require_one_experiment,
+    require_replicates,
+)
 from catalog.problems import Problems
 from catalog.study_file import DatasetSpec
 from catalog.tables import Column, Table
@@ -25,10 +31,16 @@ from etcmodel.network.network import Enzyme
 from etcmodel.study import Condition, Observation
 from solvers.errors import EtcflowError, unknown
 
-TEMPERATURE = ("temperature", "temp", "growth temperature", "celsius", "kelvin", "T", "°C")
+_KINDS = ("", "growth ", "incubation ", "culture ")
+TEMPERATURE = (
+    *(k + t for k in _KINDS for t in ("temperature", "temp")),
+    "celsius",
+    "kelvin",
+    "T",
+    "°C",
+)
 DILUTION = ("dilution", "dilution rate", "D")
 HEADERS = (*TEMPERATURE, "time")
-GROUPS = ("strain", "genotype", "organism", "species", "medium", "media", "carbon source")
 ABUNDANCE = "abundance"
 ASSUMED_SD = 0.05  # of an observable's largest value
 ASSUMED_LOG10_SD = 0.3  # absolute proteomics is good to about a factor of two
@@ -61,7 +73,9 @@ def read_observations(
         readings = _abundances(table, spec, enzymes, notes)
         groups = {ABUNDANCE: readings}
     else:
-        groups = {name: list(_readings(name, s)) for name, s in _series(table, spec, skip).items()}
+        series = _series(table, spec, skip)
+        groups = {name: list(_readings(name, one)) for name, one in series.items()}
+        skip += [column for one in series.values() for column in one.columns]
     for key in ("sd", "relative_sd", "min_sd"):
         for name in getattr(spec, key).keys() - {"", *groups}:
             raise EtcflowError(f"{key}: {unknown('observable', name, groups)}")
@@ -72,10 +86,15 @@ def read_observations(
     for name, group in groups.items():
         if not group:
             raise EtcflowError(f"{table.name} has no value of {name}")
-        observations += _merge(name, group, conditions, table, spec, notes)
+        replicates = defaultdict(list)
+        for reading in group:
+            replicates[conditions[reading.row], reading.observable].append(reading)
+        require_replicates(table, ({r.row for r in same} for same in replicates.values()), skip)
+        observations += _merge(name, replicates, table, spec, notes)
     if not used.all() and ABUNDANCE not in groups:
         blank = some([str(table.rows[i]) for i in np.flatnonzero(~used)])
-        notes.append(f"Rows without a measurement were left out: {blank}.")
+        advice = " Write 0 where nothing grew." if "growth" in groups else ""
+        notes.append(f"Rows without a measurement were left out: {blank}.{advice}")
     return sorted(observations, key=lambda observation: observation.condition)
 
 
@@ -89,26 +108,16 @@ def _one_experiment(table: Table, spec: DatasetSpec) -> Table:
         if value not in column.cells:
             raise EtcflowError(f"where: {unknown(name, value, dict.fromkeys(column.cells))}")
         table = table.select(cell == value for cell in column.cells)
-    for column in table.columns:
-        kinds = list(dict.fromkeys(filter(None, column.cells)))
-        if column.name in GROUPS and len({kind.casefold() for kind in kinds}) > 1:
-            raise EtcflowError(
-                f"{table.name} mixes experiments: {column.header!r} has {some(kinds, 4)}. Give "
-                f'each a table, or a dataset with where = {{ "{column.header}" = "{kinds[0]}" }}'
-            )
+    require_one_experiment(table)
     return table
 
 
 def _temperature(table: Table, spec: DatasetSpec) -> Column:
-    clock = [c for c in table.columns if c.name in ("time", "t", "elapsed time", "hours")]
+    clock = [c for c in table.columns if c.name in (*CLOCKS, "t")]
     density = [c for c in table.columns if re.match(r"(od|a) ?\d{3}|od\b|optical|absorb", c.name)]
     timed = any(c.name != "t" or re.search(r"\b(h|min)", c.header) for c in clock)
     if (timed or density) and not spec.observables and not _has_rates(table, spec):
-        raise EtcflowError(
-            f"{table.name} looks like optical densities over time. A growth rate for each "
-            "temperature is needed: take the slope of ln(OD) against hours in exponential phase, "
-            "and give the columns 'temperature (°C)' and 'growth rate (1/h)'"
-        )
+        raise densities_over_time(table)
     return table.require(*_names(spec, "temperature", TEMPERATURE))
 
 
@@ -203,16 +212,12 @@ def _abundances(
 
 def _merge(
     name: str,
-    readings: list[Reading],
-    conditions: Sequence[Condition],
+    groups: Mapping[tuple[Condition, str], list[Reading]],
     table: Table,
     spec: DatasetSpec,
     notes: list[str],
 ) -> list[Observation]:
     """Average replicates, and give each mean a deviation."""
-    groups = defaultdict(list)
-    for reading in readings:
-        groups[conditions[reading.row], reading.observable].append(reading)
     group = np.repeat(np.arange(len(groups)), [len(members) for members in groups.values()])
     values, stated = np.array([r[2:] for members in groups.values() for r in members]).T
     count = np.bincount(group)

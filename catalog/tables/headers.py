@@ -12,7 +12,7 @@ _UNITS = {
     "K": "/?°?k|kelvins?",
     **{unit: f"(?:{words})" for unit, words in _TIMES.items()},
     **{f"1/{unit}": f"1?/(?:{words})|(?:{words})-1" for unit, words in _TIMES.items()},
-    "doublings/h": "(?:doublings|dbl|generations|divisions)/(?:h|hr|hour)",
+    "doublings/h": "(?:doublings|dbl|generations|gen|divisions)/(?:h|hr|hour)",
     "J/mol/K": "j/?mol(?:-1)?/?k(?:-1)?",
     "kJ/mol/K": "kj/?mol(?:-1)?/?k(?:-1)?",
     "mmol/gDW/h": f"mmol{_DRY}/?hr?(?:-1)?|mmol/h{_DRY}",
@@ -26,6 +26,14 @@ _UNITS = {
 }
 _UNIT = re.compile("|".join(f"({pattern})" for pattern in _UNITS.values()))
 _BRACKETS = re.compile(r"\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\]")
+# Signs that change a header's meaning, and would be lost with its punctuation.
+_SIGNS = {
+    r"√": "sqrt ",
+    r"σ|(±|\+/?-)$": " sd ",
+    r"\(n ?= ?\d+\)": "",
+    r"(?<![\d(\[])%": "(%)",
+    r"(?<=[(\[])mu(max)?[,;] ?": "",  # (µ, 1/h)
+}
 MAX_HEADER_CHARACTERS = 200
 
 
@@ -50,6 +58,8 @@ def known_unit(text: str) -> str:
 def split_header(header: str) -> tuple[str, str]:
     """("growth rate", "1/h") from "Growth rate (h⁻¹)" or "growth_rate_per_h"."""
     text = fold(header[:MAX_HEADER_CHARACTERS])
+    for sign, meaning in _SIGNS.items():
+        text = re.sub(sign, meaning, text)
     for match in _BRACKETS.finditer(text):
         inside = match[1] or match[2] or ""
         if known_unit(inside) or re.search(r"/|%|-1|\bper\b", inside):

@@ -38,6 +38,7 @@ def parse_number(cell: str, marks: set[str]) -> tuple[float, str]:
     match = _NUMBER.fullmatch(text)
     if not match or (match[4] and not known_unit(match[4])):
         advice = ": put the deviation in a column of its own" if "±" in text else ""
+        advice = ": write a rate of 0" if text in ("ng", "no growth") else advice
         raise ValueError(f"is not a number{advice}")
     sign, digits, exponent, unit = match.groups("")
     value = float(sign + _with_point(re.sub("[ '’]", "", digits), marks) + exponent)

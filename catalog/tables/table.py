@@ -1,24 +1,18 @@
-"""A table's header and columns, found among titles, notes and empty rows."""
+"""A table's columns, and the numbers in them."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, compress, islice, pairwise, zip_longest
-from pathlib import Path
+from itertools import chain, compress, zip_longest
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from catalog.sources import split_sheet
-from catalog.tables.grids import MAX_CELLS, PARQUET, Grid, read_grids, read_parquet
-from catalog.tables.headers import known_unit, split_header, words
-from catalog.tables.numbers import decimal_marks, is_number, parse_number
+from catalog.tables.headers import split_header, words
+from catalog.tables.numbers import decimal_marks, parse_number
 from solvers.errors import EtcflowError
 from solvers.program import Floats
-
-HEADER_SEARCH_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +80,14 @@ class Table:
     """Columns of text. `rows` numbers their cells as a spreadsheet does."""
 
     def __init__(
-        self, name: str, header: Sequence[str], rows: Mapping[int, Sequence[str]], axis: str = "row"
+        self,
+        name: str,
+        header: Sequence[str],
+        rows: Mapping[int, Sequence[str]],
+        axis: str = "row",
+        title: Sequence[str] = (),  # the cells above the header
     ) -> None:
-        self.name, self.rows, self._axis = name, tuple(rows), axis
+        self.name, self.rows, self._axis, self.title = name, tuple(rows), axis, title
         columns = zip_longest(header, *rows.values(), fillvalue="")
         self.columns = tuple(Column(self, cells[0], cells[1:]) for cells in columns if any(cells))
 
@@ -100,7 +99,7 @@ class Table:
     def _by_key(self) -> dict[str, list[Column]]:
         found: dict[str, list[Column]] = {}
         for column in self.columns:
-            for key in _keys(column.header):
+            for key in header_keys(column.header):
                 found.setdefault(key, []).append(column)
         return found
 
@@ -110,7 +109,7 @@ class Table:
     def find(self, *names: str) -> Column | None:
         """The column with the first of these names, whatever its case, punctuation and unit."""
         for name in names:
-            found = self._by_key.get(_key(name), [])
+            found = self._by_key.get(name_key(name), [])
             found = [column for column in found if column.header == name] or found
             if len(found) > 1:
                 headers = " and ".join(repr(column.header) for column in found[:3])
@@ -128,119 +127,21 @@ class Table:
     def select(self, keep: Iterable[bool]) -> "Table":
         cells = zip(self.rows, zip(*(c.cells for c in self.columns), strict=True), strict=True)
         header = [column.header for column in self.columns]
-        return Table(self.name, header, dict(compress(cells, keep)), self._axis)
+        return Table(self.name, header, dict(compress(cells, keep)), self._axis, self.title)
 
     def listing(self) -> str:
         shown = ", ".join(repr(column.header[:40]) for column in self.columns[:12])
         return shown + (", …" if len(self.columns) > 12 else "")
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     return words(name).replace(" ", "")
 
 
-def _keys(header: str) -> set[str]:
-    return {_key(header), split_header(header)[0].replace(" ", "")}
+def header_keys(header: str) -> set[str]:
+    return {name_key(header), split_header(header)[0].replace(" ", "")}
 
 
 def from_frame(frame: pd.DataFrame, name: str) -> Table:
     rows = frame.astype(object).where(frame.notna(), "").astype(str).to_numpy().tolist()
     return Table(name, [str(header) for header in frame.columns], dict(enumerate(rows, 2)))
-
-
-def read_table(path: str | Path, expect: Iterable[str] = ()) -> Table:
-    """Read a CSV, TSV, Excel or Parquet file; `book.xlsx#Sheet` names a sheet.
-
-    The header is the row that has one of the names in `expect`, or else the first full row.
-    """
-    file, sheet = split_sheet(Path(path))
-    if file.suffix.lower() in PARQUET:
-        frame = read_parquet(file)
-        return from_frame(frame.reset_index(drop=frame.index.names == [None]), str(file))
-    keys = {_key(name) for name in expect}
-    grids = [grid for grid in read_grids(file, sheet) if grid.rows]
-    if not grids:
-        raise EtcflowError(f"{path} is empty")
-    grids = [grid for grid in grids if _named_rows(grid, keys)] or grids
-    if len(grids) > 1:
-        raise EtcflowError(
-            f"{path} has several sheets: name one, as {' or '.join(g.name for g in grids[:8])}"
-        )
-    return _tabulate(grids[0], keys)
-
-
-def _filled(row: Sequence[str]) -> int:
-    return len(row) - row.count("")
-
-
-def _named_rows(grid: Grid, keys: set[str]) -> list[int]:
-    top = islice(grid.rows.items(), HEADER_SEARCH_ROWS if keys else 0)
-    return [
-        n
-        for n, row in top
-        if _is_series(row, keys)
-        or (_is_words(row[:50]) and any(keys & _keys(cell) for cell in row))
-    ]
-
-
-def _is_words(row: Sequence[str]) -> bool:
-    return 2 * sum(map(is_number, row)) <= max(_filled(row) - 1, 0)
-
-
-def _is_series(row: Sequence[str], keys: set[str]) -> bool:
-    """Whether the table runs across the sheet: an expected name, and then its values."""
-    name, *values = filter(None, row)
-    return bool(values and keys & _keys(name)) and all(map(is_number, values))
-
-
-def _header_row(grid: Grid, keys: set[str]) -> int:
-    top = {n: _filled(row) for n, row in islice(grid.rows.items(), HEADER_SEARCH_ROWS)}
-    if named := _named_rows(grid, keys):
-        # A preamble may have a line such as "Temperature; see below": a header has numbers below.
-        body = [n for n in top if not _is_units(grid.rows[n])]
-        above_numbers = {n for n, m in pairwise(body) if any(map(is_number, grid.rows[m]))}
-        return max(named, key=lambda n: (top[n] > 1 and n in above_numbers, top[n]))
-    width = Counter(top.values()).most_common(1)[0][0]
-    return next(n for n, filled in top.items() if filled >= max(width - 1, min(width, 2)))
-
-
-def _tabulate(grid: Grid, keys: set[str]) -> Table:
-    start = _header_row(grid, keys)
-    header = grid.rows[start]
-    rows = {
-        n: row
-        for n, row in grid.rows.items()
-        if n > start and row != header and not row[0].startswith(("# ", "##"))
-    }
-    if max(map(len, [header, *rows.values()])) * len(rows) > MAX_CELLS:
-        raise EtcflowError(f"{grid.name} spans more than {MAX_CELLS:,} cells, a table's limit")
-    while rows and _filled(header) > 1 and _is_footnote(rows[next(reversed(rows))]):
-        rows.popitem()
-    for n, row in rows.items():
-        if grid.delimiter in (",", " ") and any(row[len(header) :]):
-            raise EtcflowError(
-                f"{grid.name}, row {n} has {len(row)} cells but the header has {len(header)}: "
-                "look for a decimal comma, or a comma in text without quotation marks"
-            )
-    if _is_series(header, keys):
-        turned = dict(enumerate(zip_longest(header, *rows.values(), fillvalue=""), 1))
-        first = header.index(next(filter(None, header))) + 1
-        series = {n: cells for n, cells in turned.items() if n > first and any(cells)}
-        return Table(grid.name, turned[first], series, "column")
-    if rows and _is_units(rows[min(rows)]):
-        units = zip_longest(header, rows.pop(min(rows)), fillvalue="")
-        header = [f"{h} ({known_unit(u)})" if known_unit(u) else h for h, u in units]
-    if not rows:
-        raise EtcflowError(f"{grid.name} has a header but no rows")
-    return Table(grid.name, header, rows)
-
-
-def _is_units(row: Sequence[str]) -> bool:
-    stated = [cell for cell in row if cell not in ("", "-")]
-    return bool(stated) and all(map(known_unit, stated))
-
-
-def _is_footnote(row: Sequence[str]) -> bool:
-    """Prose alone in a row. One that starts with a number may be mistyped data, so it stays."""
-    text = "".join(row)
-    return _filled(row) == 1 and not is_number(text.split()[0]) and not text[0].isdigit()

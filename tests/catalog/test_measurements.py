@@ -33,6 +33,12 @@ SAME = {
     "bare replicates": table("temperature,Rep 1,Rep 2", CELSIUS, RATES - 0.01, RATES + 0.01),
     "frame's replicates": table("temperature,mu,mu.1", CELSIUS, RATES - 0.01, RATES + 0.01),
     "unit on the mean": table("T,mean rate (1/d),R1,R2", CELSIUS, *[RATES * 24] * 3),
+    "symbol and unit": table('Incubation temp,"Growth rate (µ, d-1)"', CELSIUS, RATES * 24),
+    "generations": table("T,rate (gen/h)", CELSIUS, RATES / np.log(2)),
+    "numbered flasks": table(
+        "T,flask,lag,growth", CELSIUS * 2, "AAABBB", range(6), [*RATES - 0.01, *RATES + 0.01]
+    ),
+    "the header's unit, not the title's": "Fed once per day\n" + table("T,µ (1/h)", CELSIUS, RATES),
     "across the sheet": "temperature,20,30,37.5\ngrowth rate,0.12,0.36,0.24",
     "preamble": "Temperature,see below\nStrain,K1\n\n"
     + table("temperature,growth", CELSIUS, RATES),
@@ -61,6 +67,19 @@ def test_growth_tables_as_people_write_them(tmp_path, form):
         ("temperature,growth,rate\n30,0.1,0.2", "", "seem to hold the same"),
         ("temperature,growth,sd\n30,0.1,-1", "", "negative deviation"),
         ("strain,temperature,growth\nA,30,0.1\nB,30,0.2", "", "mixes experiments"),
+        ("T,sample,mu\n30,WT,.4\n30,ko,.1\n35,WT,.5\n35,ko,.2", "", "'sample' has WT, ko"),
+        ("T,pH,mu\n30,5,.4\n30,7,.1\n35,5,.5\n35,7,.2", "", "'pH' has 5, 7"),
+        ("T,time,growth\n30,0,.1\n30,1,.2\n35,0,.1\n35,1,.3", "", "optical densities"),
+        ("# WT\nT,mu\n30,.4\n# ko\nT,mu\n30,.1", "", "row 4: '# ko' starts a second table"),
+        ("Doubling time (h)\nT,Rep 1,Rep 2\n30,2,2.1", "", "says 'Doubling time"),
+        (",growth rate (d⁻¹),\nT,mean,SD\n30,2,0.1", "", "would be read as a rate per hour"),
+        ("T,rate,unit\n30,2,per day", "", "says 'per day'"),
+        ("T,growth,,\n30,0.2,0.3,0.4", "", "after 'growth' has numbers but no header"),
+        ("T,√µ\n30,0.6", "", "no column 'growth rate'"),
+        ("T,growth 24,growth 48\n30,0.6,1.2", "", "no column 'growth rate'"),
+        ("T,% growth\n30,5", "", "is in %"),
+        ("T,growth,% error\n30,0.5,5", "", "is in %"),
+        ("T,growth\n30,0.5\n45,no growth", "", "write a rate of 0"),
         ("temperature,growth\n30,0.1", "held_out = [31]", "no measurement at 31 °C"),
         ("temperature,growth\n30,0.1", "sd = { grwth = 1 }", "unknown observable 'grwth'"),
         ("temperature,co2\n30,1", CHEMOSTAT, "needs the key dilution"),
@@ -74,10 +93,20 @@ def test_unusable_tables_are_refused_at_the_start(tmp_path, text, dataset, messa
         observed(tmp_path, text, dataset)
 
 
-@pytest.mark.parametrize("header", ["SD", "Std. dev.", "S.E.M.", "Standard error", "rate_sd_per_d"])
+@pytest.mark.parametrize(
+    "header", ["SD", "Std. dev.", "S.E.M.", "Standard error", "rate_sd_per_d", "±", "σ", "SD (n=3)"]
+)
 def test_a_stated_deviation_comes_before_the_default(tmp_path, header):
     text = f"temperature,rate (1/d),{header}\n20,2.4,0.24\n30,4.8,\n37,7.2,0"
     np.testing.assert_allclose(observed(tmp_path, text, "sd = 0.05").sd, [0.01, 0.05, 0.05])
+
+
+@pytest.mark.parametrize(
+    ("header", "sd"),
+    [("lag,SD,n", 0.05), ("SD,lag,SD", 4), ("n,SD,lag", 2), ("SD,SEM,n", 2), ("td (h),SD,n", 0.05)],
+)
+def test_a_bare_deviation_is_that_of_the_numbers_on_its_left(tmp_path, header, sd):
+    assert observed(tmp_path, f"T,growth,{header}\n30,0.3,4,2,1", "sd = 0.05").sd.item() == sd
 
 
 def test_replicates_give_the_error_of_their_mean(tmp_path):
