@@ -109,6 +109,12 @@ class Entry:
         return json.dumps({"origin": origin, "outputs": written}, indent=1, sort_keys=True)
 
 
+def foreign(folder: Path, kind: str, outputs: Sequence[Path]) -> list[Path]:
+    """The outputs that exist although no job named `kind-…` has ever worked in the folder."""
+    found = [path for path in outputs if path.exists()]
+    return [] if found and any((folder / LEDGER).glob(f"{kind}-*.lock")) else found
+
+
 def _try_lock(descriptor: int) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -100,9 +100,9 @@ def new_study(
 
 
 def _locate(file: str | Path) -> Path:
-    return (
-        fetch(*split_public(str(file))) if str(file).startswith(PUBLIC) else Path(file).expanduser()
-    )
+    if str(file).startswith(PUBLIC):
+        return fetch(*split_public(str(file)))
+    return Path(os.path.expanduser(file))
 
 
 def _reference(file: str | Path, folder: Path) -> str:

@@ -123,10 +123,12 @@ _SECTIONS: dict[str, type[Section]] = {
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > MAX_BYTES:
-        raise EtcflowError(f"{path} is not a study file: it is over {MAX_BYTES / 1e6:.0f} MB")
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise EtcflowError(f"{path} is not a study file: it is over {MAX_BYTES / 1e6:.0f} MB")
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise EtcflowError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise EtcflowError(f"{path} is not a TOML file in UTF-8: {error}") from None
 

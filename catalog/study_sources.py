@@ -1,5 +1,6 @@
 """A study file, the files that it names, and their checksums. Quick to import and to run."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ def study_path(name_or_path: str | Path) -> Path:
     known = built_in_studies()
     if isinstance(name_or_path, str) and name_or_path in known:
         return known[name_or_path]
-    path = Path(name_or_path).expanduser()
+    path = Path(os.path.expanduser(name_or_path))
     if path.is_dir():
         path /= "study.toml"
     if path.is_file():
@@ -99,7 +100,7 @@ class StudyFile:
             return fetch(*split_public(name))
         if name.startswith(EMBEDDED):
             return BUILT_IN / name.removeprefix(EMBEDDED)
-        return self.path.parent / Path(name).expanduser()
+        return self.path.parent / os.path.expanduser(name)
 
     def checksums(self) -> dict[str, str]:
         """Labelled as the file writes them, so a study can be moved. Nothing is downloaded."""

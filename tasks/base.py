@@ -6,15 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import luigi
 
-from tasks.parameters import (
-    Choice,
-    CommaList,
-    Integer,
-    Location,
-    Number,
-    StudyName,
-    Text,
-)
+from catalog.ledger import foreign
+from catalog.runs.checkpoints import MANIFEST
+from solvers.errors import EtcflowError
+from tasks.parameters import Choice, CommaList, Integer, Location, Number, StudyName, Text
 from tasks.task import Task, digest, say
 
 if TYPE_CHECKING:
@@ -43,6 +38,20 @@ class FolderTask(Task):
 
     def settings(self) -> dict[str, str]:
         return {name: text for name, text in super().settings().items() if name != "run_dir"}
+
+    def is_done(self) -> bool:
+        self.require_own_folder()
+        return super().is_done()
+
+    def require_own_folder(self) -> None:
+        """A task renews what it wrote itself, and never replaces anything else."""
+        kind = self.get_task_family()
+        if (self.folder / MANIFEST).exists():
+            raise EtcflowError(f"{self.folder} holds a run: give {kind} another --run-dir")
+        for path in foreign(self.folder, kind, self._paths(self.output())):
+            raise EtcflowError(
+                f"{path} exists, and {kind} did not write it: move it, or give another --run-dir"
+            )
 
 
 class Computing(luigi.Task):

@@ -25,7 +25,7 @@ from luigi.task_register import Register, TaskClassException
 
 from solvers.errors import EtcflowError
 from tasks.base import Task, say
-from tasks.parameters import refuse
+from tasks.parameters import explain, refuse, refusing
 from tasks.scheduler import CentralScheduler, named_scheduler, own_scheduler
 
 RESTART_SECONDS = 10.0  # how long to wait for a scheduler that stopped answering
@@ -79,7 +79,7 @@ def _build_parser(root_task: str | None = None, help_all: bool = False) -> argpa
 
 def _is_unexplained(record: logging.LogRecord) -> bool:
     """`Task.on_failure` has a message for these errors, so Luigi's traceback is dropped."""
-    return not (record.exc_info and isinstance(record.exc_info[1], EtcflowError | SystemExit))
+    return not (record.exc_info and record.exc_info[1] and explain(record.exc_info[1]))
 
 
 class _Factory(luigi.interface._WorkerSchedulerFactory):
@@ -103,7 +103,7 @@ def _schedule_and_run(
             refuse(f"{str(error).rpartition(': ')[2]}: {error.__cause__}")
         if Task.concurrent_tasks > 1:  # only a fork shares the command's locks; macOS would spawn
             multiprocessing.set_start_method("fork", force=True)
-        try:
+        with refusing():
             Task.neighbours = 0
             for task in tasks:
                 task.has_run = False  # Luigi hands out one instance for the same options
@@ -115,8 +115,6 @@ def _schedule_and_run(
             if result.scheduling_succeeded:
                 for summary in filter(None, (task.summary() for task in tasks)):
                     print(summary)
-        except EtcflowError as error:
-            refuse(error)
         return result
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import luigi
 
-from catalog.runs.checkpoints import MANIFEST
 from tasks.analyses import (
     ClusterParticles,
     FluxOptions,
@@ -37,8 +36,7 @@ class CompareRuns(FluxOptions, Computing, FolderTask):
 
         if len(self.runs) < 2 or len(set(self.runs)) < len(self.runs):
             refuse("--runs takes the folders of two or more different runs, as a,b")
-        if (self.folder / MANIFEST).exists():
-            refuse(f"{self.folder} holds a run and its own analyses: give another --run-dir")
+        self.require_own_folder()
         require_comparable(self.runs)
         return super().is_done()
 

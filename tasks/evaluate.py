@@ -1,7 +1,5 @@
 """Scoring a file of particles."""
 
-from catalog.runs.checkpoints import MANIFEST
-from solvers.errors import EtcflowError
 from tasks.base import EvaluationTask
 from tasks.parameters import InputFile
 
@@ -19,10 +17,6 @@ class EvaluateParticles(EvaluationTask):
         from catalog.runs.failures import clear_failures, save_failures
         from etcmodel.particles import particle_array
 
-        if (self.folder / MANIFEST).exists():
-            raise EtcflowError(
-                f"{self.folder} holds a run, whose scores would be lost: give another --run-dir"
-            )
         study = self.load_study()
         particles = read_particles(self.particles, study)
         with self.evaluator(study) as evaluator:

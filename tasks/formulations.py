@@ -1,6 +1,5 @@
 """Comparing chemostat formulations, solvers and engines."""
 
-from solvers.errors import EtcflowError
 from tasks.base import Computing, StudyTask, say
 from tasks.parameters import Choice, CommaList, InputFile, Integer, Number
 
@@ -35,15 +34,10 @@ class CompareFormulations(Computing, StudyTask):
         from catalog.files import write_table
         from catalog.particles import read_particles
         from catalog.reports import write_report
-        from catalog.runs.checkpoints import MANIFEST
         from etcmodel import Evaluator
         from etcmodel.analysis import formulations as analysis
         from etcmodel.report.formulations import formulations_report
 
-        if (self.folder / MANIFEST).exists():
-            raise EtcflowError(
-                f"{self.folder} holds a run, whose report would be lost: give another --run-dir"
-            )
         study = analysis.compared_part(self.load_study())
         given = read_particles(self.particles, study) if self.particles else None
         count = self.samples or (SAMPLES if given is None else len(given))

@@ -31,7 +31,7 @@ class InferenceTask(EvaluationTask):
         default="demo",
         description="A built-in study, toy, or the path of a study.toml",
     )
-    method = Text(default=None, description="crowding-de, adaptive-de, smc-abc or gauss-newton")
+    method = Text(default=None, description="gauss-newton, crowding-de, adaptive-de or smc-abc")
     seed = Integer(least=0, default=0, description="Fixes the whole run")
     generations = Integer(
         least=0,
@@ -90,6 +90,9 @@ class InferenceTask(EvaluationTask):
         settings, path = self.run_settings, Path(self.study)
         study = path.parent.name if path.name == "study.toml" else path.stem
         return f"{study}-{settings.method}-seed{settings.seed}-{digest(asdict(settings))}"
+
+    def require_own_folder(self) -> None:
+        """The blocks of generations check the folder against its run.json."""
 
     @property
     def entry(self) -> Entry:

@@ -3,7 +3,9 @@
 import csv
 import io
 import math
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -22,6 +24,25 @@ def refuse(message: object) -> NoReturn:
     raise EtcflowError(str(message))
 
 
+def explain(error: BaseException) -> str | None:
+    """The message for an error that the user can act on; None for a fault of the program."""
+    if isinstance(error, OSError) and error.filename:
+        return f"cannot use {error.filename}: {error.strerror}"
+    if isinstance(error, EtcflowError | SystemExit):
+        return str(error).removeprefix("error: ")
+    return None
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    try:
+        yield
+    except (EtcflowError, OSError) as error:
+        if message := explain(error):
+            refuse(message)
+        raise
+
+
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
@@ -38,6 +59,15 @@ class Option(luigi.Parameter[T]):
         super().__set_name__(owner, name)
         self.flag = flag(name)
 
+    def _parser_kwargs(self, *names: Any) -> Any:  # type: ignore[override]
+        return {**super()._parser_kwargs(*names), "type": self._not_empty}
+
+    def _not_empty(self, text: str) -> str:
+        """Luigi would take the default for `--seed "$UNSET"`, and a script's runs would be one."""
+        if not text:
+            raise SystemExit(f"error: {self.flag} is empty: give it a value, or leave it out")
+        return text
+
     def convert(self, value: Any) -> Any:
         """The value in its one standard form, from text or from that form."""
         return str(value)
@@ -46,7 +76,8 @@ class Option(luigi.Parameter[T]):
         return self.normalize(x)
 
     def normalize(self, x: Any) -> Any:
-        return None if x is None or x == "" else self.convert(x)
+        with refusing():
+            return None if x is None or x == "" else self.convert(x)
 
     def serialize(self, x: Any) -> str:
         return "" if x is None else str(x)
@@ -99,7 +130,7 @@ class Location(Option[Any]):
     """A path, made absolute so that it means the same to every worker."""
 
     def convert(self, value: Any) -> Path:
-        return Path(value).expanduser().resolve()
+        return Path(os.path.expanduser(value)).resolve()
 
 
 class InputFile(Location):
@@ -114,7 +145,7 @@ class NameOrFile(Option[Any]):
         super().__init__(**options)
 
     def convert(self, value: Any) -> str:
-        path = Path(value).expanduser()
+        path = Path(os.path.expanduser(value))
         exists = path.exists() or path.with_name(path.name.partition("#")[0] or "#").exists()
         return str(path.resolve() if value not in self.names and exists else value)
 
@@ -131,10 +162,7 @@ class StudyName(Option[Any]):
 
         if value in self.others or value in built_in_studies():
             return str(value)
-        try:
-            return str(study_path(value).resolve())
-        except EtcflowError as error:
-            refuse(error)
+        return str(study_path(value).resolve())
 
 
 class CommaList(Option[Any]):
@@ -154,7 +182,7 @@ class CommaList(Option[Any]):
             parts = [
                 p.strip() for row in csv.reader(x.splitlines(), skipinitialspace=True) for p in row
             ]
-        return tuple(self.item.convert(part) for part in parts if part != "")
+        return tuple(self.item.normalize(part) for part in parts if part != "")
 
     def serialize(self, x: Any) -> str:
         text = io.StringIO()

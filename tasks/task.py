@@ -7,7 +7,6 @@ import multiprocessing
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -18,12 +17,7 @@ from luigi.task import flatten
 from catalog.files import checksum
 from catalog.ledger import Entry
 from solvers.errors import EtcflowError
-from tasks.parameters import (
-    InputFile,
-    NameOrFile,
-    flag,
-    refuse,
-)
+from tasks.parameters import InputFile, NameOrFile, explain, flag, refuse, refusing
 
 PUBLIC, HIDDEN = ParameterVisibility.PUBLIC.value, ParameterVisibility.HIDDEN.value
 
@@ -35,14 +29,6 @@ def say(message: str) -> None:
 
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]
-
-
-@contextmanager
-def _refusing() -> Iterator[None]:
-    try:
-        yield
-    except EtcflowError as error:
-        refuse(error)
 
 
 class Task(luigi.Task):
@@ -159,11 +145,11 @@ class Task(luigi.Task):
         }
 
     def complete(self) -> bool:
-        with _refusing():
+        with refusing():
             return self.is_done()
 
     def deps(self) -> Any:
-        with _refusing():
+        with refusing():
             return super().deps()
 
     def run(self) -> Any:
@@ -184,10 +170,9 @@ class Task(luigi.Task):
         self.execute()
 
     def on_failure(self, exception: BaseException) -> str:
-        if isinstance(exception, EtcflowError | SystemExit):
-            message = "error: " + str(exception).removeprefix("error: ")
-            say(message)
-            return message
+        if message := explain(exception):
+            say(f"error: {message}")
+            return f"error: {message}"
         return str(super().on_failure(exception))
 
 

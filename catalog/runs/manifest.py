@@ -159,18 +159,22 @@ def is_described(run: Path, settings: RunSettings) -> bool:
 
 def check_folder(run: Path, settings: RunSettings) -> bool:
     """Whether `run` holds work to go on from. Refuses work of any other origin."""
-    afresh = "to start afresh, give another --run-dir or delete the folder"
+    others = [*run.glob("*.parquet"), *run.glob("report.html"), *run.glob(f"{INPUTS}/*.parquet")]
     work = [path for name in RESULTS if (path := run / f"{name}.parquet").exists()]
     work += [path for path in (run / FOLDER).glob("*.parquet") if CHECKPOINT.fullmatch(path.name)]
+    if not (run / MANIFEST).exists():  # a run writes it first, so these files are not a run's
+        for path in (*work, *others):
+            raise EtcflowError(
+                f"{run} holds {path.name} but no {MANIFEST} to say what made it, and a run might "
+                "replace it: give another --run-dir"
+            )
+        return False
+    manifest = Manifest.read(run)  # which refuses another program's file of that name
     if not work:
         return False
-    if not (run / MANIFEST).exists():
-        raise EtcflowError(
-            f"{run} holds {work[0].name} but no {MANIFEST} to say what made it: {afresh}"
-        )
-    if differences := Manifest.read(run).differences(settings):
+    if differences := manifest.differences(settings):
         raise EtcflowError(
             f"{run} holds a different run: {'; '.join(differences)}. "
-            f"Undo that to resume it; {afresh}"
+            "Undo that to resume it; to start afresh, give another --run-dir or delete the folder"
         )
     return True

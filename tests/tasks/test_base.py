@@ -153,6 +153,7 @@ def test_tasks_divide_the_cores(workers, neighbours, share, monkeypatch):
         ({"population": 2}, "population for"),
         ({"study": "yeest"}, "unknown study 'yeest'"),
         ({"study": "gone/study.toml"}, "does not exist"),
+        ({"study": "~no-such-user/study.toml"}, "does not exist"),
     ],
 )
 def test_bad_options_are_refused_before_anything_is_written(given, message, tmp_path):
@@ -186,7 +187,23 @@ def test_evaluated_particles_follow_their_study_and_their_file(demo, tmp_path):
     assert len(read_parquet(tmp_path / "out" / "predictions.parquet")) == len(demo.observations)
 
 
-def test_evaluating_into_a_run_s_folder_is_refused(tmp_path, capsys):
+def test_evaluating_into_a_run_s_folder_is_refused(tmp_path):
     assert search(tmp_path, 0)
-    assert not build(EvaluateParticles(particles=tmp_path / "particles.parquet", run_dir=tmp_path))
-    assert "whose scores would be lost" in capsys.readouterr().err
+    with pytest.raises(EtcflowError, match="holds a run"):
+        build(EvaluateParticles(particles=tmp_path / "particles.parquet", run_dir=tmp_path))
+
+
+def test_a_file_that_the_task_did_not_write_is_never_replaced(options):
+    write_text(options["run_dir"] / "b.txt", "mine")
+    for _ in range(2):  # a refusal is no claim on the folder
+        with pytest.raises(EtcflowError, match=r"b\.txt exists, and Repeat did not write it"):
+            build(Measure(**options))
+    assert [path.read_text() for path in options["run_dir"].iterdir()] == ["mine"]
+
+
+def test_the_systems_refusal_of_a_file_is_one_message(options, monkeypatch, capsys):
+    with pytest.raises(EtcflowError, match=r"cannot use .*: File name too long"):
+        search(options["run_dir"], 0, study="x" * 300)
+    monkeypatch.setattr(Repeat, "work", lambda self: (self.source / "inside").read_text())
+    assert not build(Repeat(**options))
+    assert f"error: cannot use {options['source']}/inside: Not a" in capsys.readouterr().err

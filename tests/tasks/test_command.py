@@ -72,6 +72,7 @@ def closed_port():
     [
         ("RunInferense", "Did you mean:\nRunInference"),
         ("RunInference --generations many", "--generations takes a whole number"),
+        ("RunInference --seed=", "--seed is empty"),
         ("RunInference --workers many", "workers"),
         ("RunInference --datasets aerobik", "unknown dataset 'aerobik'"),
         ("EvaluateParticles", "EvaluateParticles needs --particles"),

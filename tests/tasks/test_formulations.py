@@ -46,11 +46,11 @@ def test_given_particles_and_a_study_without_a_chemostat(demo, tmp_path):
     assert compared.iloc[-1].to_numpy() == pytest.approx(demo.prior.mean)
 
 
-def test_a_runs_folder_is_left_alone(tmp_path, capsys):
+def test_a_runs_folder_is_left_alone(tmp_path):
     assert search(tmp_path, 1)
     (tmp_path / "report.html").write_text("the run's")
-    assert not build(CompareFormulations(run_dir=tmp_path, **SMALL))
-    assert "holds a run" in capsys.readouterr().err
+    with pytest.raises(EtcflowError, match="holds a run"):
+        build(CompareFormulations(run_dir=tmp_path, **SMALL))
     assert (tmp_path / "report.html").read_text() == "the run's"
 
 

@@ -193,10 +193,12 @@ def test_a_study_may_move_but_not_change(tmp_path):
         search(folder, 1, study=moved)
 
 
-def test_files_of_unknown_origin_are_not_overwritten(tmp_path):
-    (tmp_path / "particles.parquet").write_text("mine")
-    with pytest.raises(EtcflowError, match=r"holds particles\.parquet but no run\.json"):
+@pytest.mark.parametrize("name", ["particles.parquet", "pca.parquet", "report.html", "run.json"])
+def test_files_of_unknown_origin_are_not_overwritten(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(EtcflowError, match=f"{name}.*another --run-dir"):
         search(tmp_path, 1)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
 def test_changed_libraries_are_reported_and_recorded(run, capsys):
