@@ -18,7 +18,7 @@ def _split(name: str) -> tuple[str, str]:
     if find_spec(package) is None:
         raise EtcflowError(
             f"the solver {name!r} needs the package {package}, which is not installed: "
-            f"run pip install 'etcflow[{family}]', or use --solver highs"
+            f"run pip install {package}, or use --solver highs"
         )
     return family, solver
 

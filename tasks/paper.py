@@ -132,6 +132,6 @@ class ReproducePaper(FluxOptions, PaperTask):
         from catalog.reports import write_report
         from etcmodel.report.paper import paper_report
 
-        write_report(
-            self.folder, paper_report(read_results(self.folder, self.fva_file), self.scale)
-        )
+        resized = self.population is not None or self.children is not None
+        results = read_results(self.folder, self.fva_file)
+        write_report(self.folder, paper_report(results, self.scale, resized))

@@ -137,7 +137,7 @@ def _benchmark_table(benchmark: pd.DataFrame) -> Table:
     return Table(pd.DataFrame(table), caption, "benchmark.parquet")
 
 
-def paper_report(results: Results, scale: float) -> Report:
+def paper_report(results: Results, scale: float, resized: bool) -> Report:
     runs = [results.runs[name] for experiment in paper.EXPERIMENTS for name in experiment.runs]
     priors, batch = results.of(*paper.PRIORS), results.of(paper.NO_CHEMOSTAT)
     toys, sweep = results.of(*paper.TOYS), results.of(*paper.SWEEP.values())
@@ -179,7 +179,10 @@ def paper_report(results: Results, scale: float) -> Report:
     ]
     assert runs[0].study
     subtitle = f"The experiments of Sci Rep 13:6079, on the study {runs[0].study.name}"
-    return Report("Pettersen and Almaas 2023, again", sections, subtitle, _summary(runs, scale))
+    summary = _summary(runs, scale)
+    if resized:
+        summary.append(Caution("These runs do not have the paper's population and children."))
+    return Report("Pettersen and Almaas 2023, again", sections, subtitle, summary)
 
 
 def _summary(runs: Sequence[RunView], scale: float) -> list[Block]:

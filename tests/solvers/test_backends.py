@@ -125,7 +125,7 @@ def test_missing_solver_is_one_message(monkeypatch, capfd):
         require_backend("pyomo:nonesuch")
     assert capfd.readouterr() == ("", "")
     monkeypatch.setattr(backends, "find_spec", lambda package: None)
-    with pytest.raises(EtcflowError, match=r"pip install 'etcflow\[gurobi\]'"):
+    with pytest.raises(EtcflowError, match="pip install gurobipy"):
         require_backend("gurobi")
 
 

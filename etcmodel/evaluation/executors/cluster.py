@@ -67,7 +67,7 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError as error:
-            raise EtcflowError("--cluster needs Dask: pip install 'etcflow[cluster]'") from error
+            raise EtcflowError("--cluster needs Dask: pip install distributed") from error
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
