@@ -56,11 +56,12 @@ def ladder(program: LinearProgram, backend: str, tuning: Tuning) -> Iterator[tup
     cold, rescale, algorithm, another = STEPS
     yield cold, Attempt(backend, tuning)
     yield rescale, Attempt(backend, replace(tuning, scaling=False, presolve=False), rescale=True)
+    simplex = replace(tuning, algorithm="primal" if tuning.algorithm == "dual" else "dual")
+    yield algorithm, Attempt(backend, simplex)
     # A program on the very edge of feasibility has neither a point within the usual tolerance nor
     # a ray that stands out from rounding. This tolerance is still well inside that of the checks.
-    other = replace(tuning, tolerance=max(tuning.tolerance, 1e-8), scaling=True)
-    simplex = replace(other, algorithm="primal" if tuning.algorithm == "dual" else "dual")
-    yield algorithm, Attempt(backend, replace(simplex, presolve=not tuning.presolve))
+    other = replace(simplex, tolerance=max(tuning.tolerance, 1e-8), scaling=True)
+    yield algorithm, Attempt(backend, replace(other, presolve=not tuning.presolve))
     yield algorithm, Attempt(backend, replace(other, algorithm="barrier", presolve=True))
     if name := second_opinion(backend, program):
         yield another, Attempt(name, Tuning(seconds=tuning.seconds))
@@ -75,6 +76,9 @@ def recover(
         counts[f"recovery_{step}"] += step != taken
         taken = step
         solution, solved_by = attempt.run(program)
+        if solution.verdict is Verdict.UNKNOWN and step == STEPS[0]:
+            # Most such programs are infeasible, and the one that would prove it is easier.
+            solution = Solution(Verdict.INFEASIBLE, np.empty(0))
         if not fault(program, solution, attempt.solve):
             solution.warm = False
             return solution, solved_by.basis() if solution.verdict is Verdict.OPTIMAL else None

@@ -63,10 +63,10 @@ def test_without_recovery_a_fault_is_a_failure_with_its_program(inject, fault):
     assert solver.solve().primal == approx([3, 1, 2])
 
 
-@pytest.mark.parametrize(("times", "steps"), [(2, 2), (3, 3), (4, 3), (5, 4)])
+@pytest.mark.parametrize(("times", "steps"), [(2, 2), (3, 3), (5, 3), (6, 4)])
 def test_steps_come_in_order(inject, times, steps):
     needs("gurobi")
-    inject("time-out", times)
+    inject("out of bounds", times)
     solver = Solver(diet())
     assert solver.solve().primal == approx([3, 1, 2])
     assert solver.counts == {f"recovery_{step}": 1 for step in recovery.STEPS[:steps]}
@@ -181,3 +181,11 @@ def test_a_large_entry_cannot_magnify_a_small_excess(monkeypatch):
     refunded = Solution(Verdict.OPTIMAL, np.array([2, -1e-8]), np.zeros(1))
     monkeypatch.setattr(solver.backend, "solve", lambda: refunded)
     assert solver.solve().primal == approx([1, 0])
+
+
+def test_infeasibility_can_be_proved_where_the_solver_reaches_no_verdict(inject):
+    solver = Solver(diet())
+    solver.set_bounds(*arrays([1], [0.0], [0.5]))
+    inject("time-out", 2)
+    assert solver.solve().verdict is Verdict.INFEASIBLE
+    assert solver.counts == {"recovery_cold": 1}
