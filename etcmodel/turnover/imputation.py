@@ -68,7 +68,8 @@ class Imputer:
             known, wanted = self.design[donors][:, others], design[gaps][:, others]
             if self.names[j] in LEVELS:
                 if j not in self.classifiers:
-                    self.classifiers[j] = LogisticRegression(C=0.1).fit(known, values)
+                    weights = np.full(len(values), 0.1)  # a penalty ten times the default
+                    self.classifiers[j] = LogisticRegression().fit(known, values, weights)
                 filled[gaps, j] = self.classifiers[j].predict(wanted)
             else:
                 filled[gaps, j] = _match(known, values, wanted)
