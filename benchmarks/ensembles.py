@@ -54,8 +54,18 @@ def describe(run, particles):
     }
 
 
+def panel_fluxes(study, particles):
+    """The panel in every fitted condition: what is asked, and (particle, question) answers."""
+    datasets = [
+        replace(d, observables=study.panel).asking(d.conditions, list(study.panel))
+        for d in study.datasets
+    ]
+    evaluator = Evaluator(replace(study, datasets=tuple(datasets)))
+    return evaluator.observations, evaluator.run(particles).predicted
+
+
 def agreement(study, first, second):
-    """AUCs from the constrained directions, the predictions and the panel's fluxes."""
+    """AUCs from the constrained directions and the panel's fluxes."""
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.model_selection import StratifiedKFold, cross_val_score
 
@@ -63,11 +73,7 @@ def agreement(study, first, second):
     jacobians = Evaluator(study).run(both[::8], Wants.SCORES | Wants.DERIVATIVES).jacobian
     mean = jacobians.sum().toarray() * prior.sd / study.observations[["sd"]].to_numpy()
     directions = np.linalg.svd(mean, full_matrices=False).Vh[:DIRECTIONS]
-    datasets = [
-        replace(d, observables=study.panel).asking(d.conditions, list(study.panel))
-        for d in study.datasets
-    ]
-    fluxes = Evaluator(replace(study, datasets=tuple(datasets))).run(both).predicted
+    _, fluxes = panel_fluxes(study, both)
     extra = np.hstack([((both - prior.mean) / prior.sd) @ directions.T, fluxes])
     forest = cross_val_score(
         RandomForestClassifier(random_state=0),

@@ -14,20 +14,11 @@ import pandas as pd
 
 import catalog
 from benchmarks.calibration import growing_draws, simulated
+from benchmarks.ensembles import panel_fluxes
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import interval
 from etcmodel.inference.search import infer
 from etcmodel.study import Observation
-
-
-def panel_fluxes(study, particles):
-    """The panel in every fitted condition: what is asked, and (particle, question) answers."""
-    datasets = [
-        replace(d, observables=study.panel).asking(d.conditions, list(study.panel))
-        for d in study.datasets
-    ]
-    evaluator = Evaluator(replace(study, datasets=tuple(datasets)))
-    return evaluator.observations, evaluator.run(particles).predicted
 
 
 def omics(args):
