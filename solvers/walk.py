@@ -22,6 +22,7 @@ BUDGET = 10.0  # the pool, in the units of the solver's costs
 COST_CAP = 1e7  # a capped cost is a lower bound: exact as long as its column carries no flux
 NOISE = 1e-11  # in the solver's units, a flux this small is none
 CLOSE = 1e-9
+NEGLIGIBLE = 1e-7  # relative, in the row that is walked
 MAX_STEPS = 200
 
 
@@ -125,7 +126,15 @@ class Walk:
                 continue
             spare, slope = pool - point.protein, sign * point.duals[row]
             if spare >= -margin and not point.exact:
-                lift *= 1024
+                # On a piece so steep that a negligible step back is rid of the capped columns,
+                # lifting would only push their flux, and all other costs, below the tolerances.
+                theirs = point.primal[self._capped].sum() * COST_CAP * unit * lift / BUDGET
+                if 0 < theirs < NEGLIGIBLE * abs(t) * slope:
+                    t = top = t - max(2 * theirs / slope, CLOSE * abs(t))
+                    if t < bottom:
+                        return None
+                else:
+                    lift *= 1024
                 continue
             binds = slope > 0 and spare <= margin
             if spare >= -margin and (t >= top or binds):

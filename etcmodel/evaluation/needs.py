@@ -17,6 +17,9 @@ from solvers.formulations.targets import locked
 from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE
 from solvers.program import Floats, SolverFailure
 
+# On the least uptake exactly, a melted enzyme that saves a trace of substrate would be the need.
+LEEWAY = 1e-4
+
 
 class Needs:
     def __init__(self, culture: Culture, readouts: Sequence[Readout]) -> None:
@@ -32,7 +35,7 @@ class Needs:
         condition = culture.dataset.conditions[k]
         (problem,) = culture.problems(log_burden[None] * capped, inf)
         state = lexicographic(problem, condition.dilution, culture.maintenance(condition.celsius))
-        floor = inf if state is None else state[SUBSTRATE] * (1 + 1e-7)
+        floor = inf if state is None else state[SUBSTRATE] * (1 + LEEWAY)
         if not capped:
             self._floors[k] = floor
         return floor
@@ -66,7 +69,7 @@ class Needs:
                     uptake = wanted.get(SUBSTRATE)
                     if uptake is None:
                         state = lexicographic(problem, dilution, maintenance)
-                        uptake = inf if state is None else state[SUBSTRATE] * (1 + 1e-7)
+                        uptake = inf if state is None else state[SUBSTRATE] * (1 + LEEWAY)
                     bounds |= {**locked(dilution, maintenance), SUBSTRATE: (-inf, uptake)}
                 else:
                     kept = {} if maintenance is None else {MAINTENANCE: (maintenance, maintenance)}

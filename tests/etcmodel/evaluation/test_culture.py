@@ -8,6 +8,7 @@ import pytest
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.outcomes import Status, Wants
 from etcmodel.evaluation.simulator import Simulator
+from etcmodel.evaluation.settings import Settings
 from etcmodel.network.plain import max_growth
 from tests.model_files import GROWTH, load
 from tests.random_networks import optimum, random_network, study_of
@@ -152,3 +153,16 @@ def test_real_models_grow_as_published_and_as_their_whole_network(data_dir, file
     uneven = np.random.default_rng(0).uniform(-0.3, 0.1, len(plain))
     expected = max_growth(network, np.exp(uneven))
     assert growth(uneven, network.pool) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_chemostat_gives_up_the_last_trace_of_thrift_when_its_enzyme_melts(yeast):
+    dataset = yeast.dataset("chemostat")
+    cool = dataset.conditions[:1]
+    walked, written = (Culture(yeast, dataset, Settings(walk=walk)) for walk in (True, False))
+    melted = walked.log_burdens(yeast.prior.mean, cool)
+    melted[0, [enzyme.gene for enzyme in yeast.enzymes].index("YND1")] = 60.0
+    (fast,), (plain,) = (
+        c.simulate(cool, melted, c.pool(yeast.prior.mean)) for c in (walked, written)
+    )
+    assert fast.status is Status.OPTIMAL
+    assert fast.state["substrate"] == pytest.approx(plain.state["substrate"], abs=1e-6)
