@@ -1,5 +1,7 @@
 """The keys of a study.toml."""
 
+import hashlib
+import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -112,6 +114,11 @@ class StudySpec(Culture):
     panel: dict[str, FluxSpec] = {}
     turnover: TurnoverSpec | None = None
     datasets: Annotated[dict[str, DatasetSpec], Field(min_length=1)]
+
+    def checksum(self) -> str:
+        """Of the values, so that comments, layout and a later release's new keys change nothing."""
+        values = self.model_dump(exclude_defaults=True)
+        return hashlib.sha256(json.dumps(values).encode()).hexdigest()
 
 
 _SECTIONS: dict[str, type[Section]] = {

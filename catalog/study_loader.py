@@ -11,6 +11,7 @@ import numpy as np
 
 from catalog import enzyme_tables, measurements
 from catalog.cache import DiskCache
+from catalog.files import checksum
 from catalog.problems import Problems
 from catalog.study_datasets import load_observations, make_flux, make_maintenance, with_settings
 from catalog.study_file import DatasetSpec
@@ -104,7 +105,8 @@ class _Loader:
             table = from_frame(getattr(module, recipe.function)(*paths), name)
             return {"cells": np.array([(c.header, *c.cells) for c in table.columns]).T}
 
-        header, *rows = self.cache(repr(self.file.checksums_of(name)), derive)["cells"].tolist()
+        key = repr((name, checksum(recipe.code), self.file.checksums_of(name)))
+        header, *rows = self.cache(key, derive)["cells"].tolist()
         return Table(name, header, dict(enumerate(rows, 2)))
 
     def _dataset(

@@ -61,7 +61,6 @@ class StudyFile:
 
     def __init__(self, name_or_path: str | Path) -> None:
         self.path = study_path(name_or_path)
-        self._texts = {"study.toml": self.path}
         self.spec: StudySpec = validate(self._extended(read_toml(self.path)), self.path)
 
     def _extended(self, keys: dict[str, Any]) -> dict[str, Any]:
@@ -71,7 +70,6 @@ class StudyFile:
         name, known = str(keys["extends"]), built_in_studies()
         if name not in known:
             raise EtcflowError(f"{self.path}, extends: {unknown('study', name, known)}")
-        self._texts[f"{name}/study.toml"] = known[name]
         base = self._extended(read_toml(known[name]))
         for section in (base, base["prior"], *base["datasets"].values()):
             for key in section.keys() & {"model", "table"}:
@@ -104,7 +102,7 @@ class StudyFile:
 
     def checksums(self) -> dict[str, str]:
         """Labelled as the file writes them, so a study can be moved. Nothing is downloaded."""
-        found, problems = {label: checksum(path) for label, path in self._texts.items()}, Problems()
+        found, problems = {"study.toml": self.spec.checksum()}, Problems()
         for name, key in self.names().items():
             with problems.at(f"{self.path}, {key}"):
                 found |= self.checksums_of(name)
@@ -113,9 +111,7 @@ class StudyFile:
 
     def checksums_of(self, name: str) -> dict[str, str]:
         if name.startswith(DERIVED):
-            recipe = Recipe.named(name)
-            pinned = {file: source(*split_public(file)).sha256 for file in recipe.files}
-            return {name: checksum(recipe.code), **pinned}
+            return {file: source(*split_public(file)).sha256 for file in Recipe.named(name).files}
         if name.startswith(PUBLIC):
             return {name: source(*split_public(name)).sha256}
         path = split_sheet(self.locate(name))[0]
@@ -130,7 +126,7 @@ def split_public(name: str) -> tuple[str, str]:
 
 
 def study_inputs(name_or_path: str | Path) -> dict[str, str]:
-    """The SHA-256 of a study file and of every file it names, as in `Study.inputs`."""
+    """The SHA-256 of a study file's values and of every file it names, as in `Study.inputs`."""
     return StudyFile(name_or_path).checksums()
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from catalog.files import read_parquet, write_table
@@ -30,13 +31,36 @@ def open_run(folder: str | Path) -> "Run":
     return Run(Path(folder).expanduser().resolve())
 
 
-def write_inputs(folder: Path, target: Target) -> None:
-    """Keep what gives the stored numbers their names."""
+def _inputs(target: "Target | Study") -> dict[str, pd.DataFrame]:
     prior = target.prior
     columns = {"parameter": prior.names, "mean": prior.mean, "sd": prior.sd}
     thermal = [k < 3 * prior.enzymes for k in range(len(prior.names))]
-    write_table(folder / PRIOR, pd.DataFrame({**columns, "thermal": thermal}))
-    write_table(folder / OBSERVATIONS, target.observations)
+    return {PRIOR: pd.DataFrame({**columns, "thermal": thermal}), OBSERVATIONS: target.observations}
+
+
+def write_inputs(folder: Path, target: Target) -> None:
+    """Keep what gives the stored numbers their names."""
+    for name, table in _inputs(target).items():
+        write_table(folder / name, table)
+
+
+def require_same_inputs(folder: Path, target: "Target | Study") -> None:
+    """The files' checksums cannot tell that another version of etcflow reads them differently."""
+    for name, now in _inputs(target).items():
+        try:
+            then = read_parquet(folder / name)
+        except EtcflowError:  # a resumed run writes it again
+            continue
+        if len(then) != len(now) or not all(
+            np.allclose(then[column], now[column], rtol=1e-9, atol=0, equal_nan=True)
+            if now[column].dtype.kind == "f"
+            else then[column].tolist() == now[column].tolist()
+            for column in then.columns.intersection(now.columns)
+        ):
+            raise EtcflowError(
+                f"this version of etcflow reads the study's files to other values than those in "
+                f"{folder / name}: use the version in its run.json, or start another run"
+            )
 
 
 class Run:
@@ -135,7 +159,9 @@ class Run:
                 f"the study of {self.folder} is not as the run had it: {'; '.join(changes)}. "
                 "Undo that, or start another run"
             )
-        return self.settings.prepare(catalog.load_study(self.settings.study))
+        study = self.settings.prepare(catalog.load_study(self.settings.study))
+        require_same_inputs(self.folder, study)
+        return study
 
     def evaluator(
         self, processes: int = 1, cluster: str | None = None, study: "Study | None" = None

@@ -8,7 +8,7 @@ from catalog.files import remove_partial
 from catalog.runs import failures
 from catalog.runs.checkpoints import MANIFEST, survey
 from catalog.runs.manifest import INPUTS, TOY, Manifest, RunSettings, check_folder, library_versions
-from catalog.runs.run import Run, write_inputs
+from catalog.runs.run import Run, require_same_inputs, write_inputs
 from catalog.runs.writer import Writer
 from etcmodel.evaluation.executors import Abandoned
 from etcmodel.evaluation.outcomes import Target
@@ -48,6 +48,8 @@ class Session:
                 study, datasets = settings.prepare(whole), tuple(d.name for d in whole.datasets)
                 warnings = () if resuming else tuple(map(str, require_sound(study)))
                 target = stack.enter_context(settings.evaluator(study, processes, cluster))
+            if resuming:
+                require_same_inputs(folder, target)
             method = make_method(settings.method, target, settings.seed, **settings.options)
             self._search, self._watch = Search(target, method), FailureWatch(max_failures)
             self._writer = Writer(folder, notify)

@@ -193,6 +193,30 @@ def test_a_study_may_move_but_not_change(tmp_path):
         search(folder, 1, study=moved)
 
 
+def test_a_study_is_its_values_and_not_its_text(tmp_path, monkeypatch, capsys):
+    study, folder = demo_copy(tmp_path / "study"), tmp_path / "run"
+    assert search(folder, 0, study=study)
+    text = study.read_text().replace("step = 2.0", "step=2  # as before")
+    study.write_text(f"# A remark\nknockouts = []\n{text}", newline="\r\n")
+    assert search(folder, 1, study=study) and catalog.open_run(folder).study().name == "demo"
+
+    monkeypatch.setattr("catalog.measured_columns.PER_HOUR", {"": 2.0})  # a reader that changed
+    assert not search(folder, 2, study=study)
+    assert "to other values" in capsys.readouterr().err
+    with pytest.raises(EtcflowError, match="to other values"):
+        catalog.open_run(folder).study()
+
+    study.write_text(text.replace("base = 0.7", "base = 0.8"))
+    with pytest.raises(EtcflowError, match=r"study\.toml has changed"):
+        search(folder, 2, study=study)
+
+
+@pytest.mark.parametrize("name", ["yeast", "yeast-omics", "ecoli"])
+def test_no_source_code_identifies_a_built_in_study(name):
+    labels = catalog.study_inputs(name).keys() - {"study.toml"}
+    assert labels and all(label.startswith("public:") for label in labels)
+
+
 @pytest.mark.parametrize("name", ["particles.parquet", "pca.parquet", "report.html", "run.json"])
 def test_files_of_unknown_origin_are_not_overwritten(tmp_path, name):
     (tmp_path / name).write_text("mine")
