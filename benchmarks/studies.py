@@ -19,7 +19,7 @@ import pandas as pd
 import catalog
 from catalog.particles import read_particles
 from catalog.sources import fetch, registry
-from catalog.study_sources import built_in_studies
+from catalog.study.sources import built_in_studies
 from etcmodel import read_model
 from etcmodel.checks import check_study
 

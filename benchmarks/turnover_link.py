@@ -16,8 +16,8 @@ import pandas as pd
 
 import catalog
 from benchmarks.turnover_transfer import omics_tables, yeast_model
-from catalog.new_study import HEADROOM, SPREAD
 from catalog.studies.yeast_omics.tables import CULTURES
+from catalog.study.new import HEADROOM, SPREAD
 from catalog.turnover.inputs import read_metabolism
 from catalog.turnover.link import apply_turnover
 from catalog.turnover.omics import read_kappmax

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from catalog.runs.run import open_run
-    from catalog.study_loader import load_study
-    from catalog.study_sources import study_inputs
+    from catalog.study.loader import load_study
+    from catalog.study.sources import study_inputs
 
 __all__ = ["load_study", "open_run", "study_inputs"]
-_MODULES = {"load_study": "study_loader", "open_run": "runs.run", "study_inputs": "study_sources"}
+_MODULES = {"load_study": "study.loader", "open_run": "runs.run", "study_inputs": "study.sources"}
 
 
 def __getattr__(name: str) -> Any:

@@ -98,7 +98,7 @@ class Rescue(Question):
     def work(self) -> None:
         from catalog.enzyme_answers import ensemble_of
         from etcmodel.analysis.rescue import rescue
-        from etcmodel.report.enzymes_rescue import rescue_report
+        from etcmodel.report.enzymes.rescue import rescue_report
 
         run = self.open_run()
         asked = (self.temperature, self.dataset, self.change, self.shift, self.steps)
@@ -107,7 +107,7 @@ class Rescue(Question):
         self.save(rescue_report(table, run.folder.name), rescue=table)
 
     def summary(self) -> str:
-        from etcmodel.report.enzymes_rescue import rescue_answer
+        from etcmodel.report.enzymes.rescue import rescue_answer
 
         found = rescue_answer(self.first_table())
         return self.conclude(f"{found.question}\n{found.answer}. {found.detail}")
@@ -144,7 +144,7 @@ class WhatIf(Question):
 
     @property
     def limits(self) -> dict[str, float]:
-        from catalog.study_medium import parse_medium
+        from catalog.study.medium import parse_medium
 
         return parse_medium(self.medium or "")
 
@@ -154,7 +154,7 @@ class WhatIf(Question):
     def work(self) -> None:
         from catalog.enzyme_answers import ensemble_of
         from etcmodel.analysis.what_if import Scenario, what_if
-        from etcmodel.report.enzymes_what_if import what_if_report
+        from etcmodel.report.enzymes.what_if import what_if_report
 
         shifts = map(_by_enzyme, (self.tm_shifts, self.topt_shifts))
         scenario = Scenario(self.limits, self.knockouts, *shifts)
@@ -165,7 +165,7 @@ class WhatIf(Question):
         self.save(what_if_report(table, run.folder.name), what_if=table)
 
     def summary(self) -> str:
-        from etcmodel.report.enzymes_what_if import prediction_rows
+        from etcmodel.report.enzymes.what_if import prediction_rows
 
         return self.conclude(
             prediction_rows(self.first_table()).to_string(index=False, max_rows=30)
@@ -237,7 +237,7 @@ class CrossValidate(Question):
         from catalog import open_run
         from catalog.enzyme_answers import ensemble_of
         from etcmodel.analysis.validation import leave_one_out, validation_scores
-        from etcmodel.report.enzymes_validation import validation_report
+        from etcmodel.report.enzymes.validation import validation_report
 
         run = self.open_run()
         with run.evaluator(**self.placement()) as evaluator:
@@ -251,6 +251,6 @@ class CrossValidate(Question):
         self.save(report, validation_scores=scores, validation_predictions=predictions)
 
     def summary(self) -> str:
-        from etcmodel.report.enzymes_validation import score_rows
+        from etcmodel.report.enzymes.validation import score_rows
 
         return self.conclude(score_rows(self.first_table()).to_string(index=False))

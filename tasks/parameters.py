@@ -158,7 +158,7 @@ class StudyName(Option[Any]):
         super().__init__(**options)
 
     def convert(self, value: Any) -> str:
-        from catalog.study_sources import built_in_studies, study_path
+        from catalog.study.sources import built_in_studies, study_path
 
         if value in self.others or value in built_in_studies():
             return str(value)

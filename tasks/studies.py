@@ -65,7 +65,7 @@ class NewStudy(Task):
 
     def work(self) -> None:
         # The files are the user's to edit, so they are not outputs that a rerun would renew.
-        from catalog.new_study import new_study
+        from catalog.study.new import new_study
 
         created = new_study(
             self.model,
@@ -97,14 +97,14 @@ class FetchData(Task):
 
     def work(self) -> None:
         from catalog.sources import fetch
-        from catalog.study_sources import public_files
+        from catalog.study.sources import public_files
 
         for folder, file in public_files(self.study):
             say(str(fetch(folder, file)))
 
     def summary(self) -> str:
         from catalog.sources import data_folder
-        from catalog.study_sources import public_files
+        from catalog.study.sources import public_files
 
         if not (files := public_files(self.study)):
             return f"The study {self.study} needs no download."

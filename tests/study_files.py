@@ -3,7 +3,7 @@
 import shutil
 
 from catalog import load_study
-from catalog.study_sources import BUILT_IN
+from catalog.study.sources import BUILT_IN
 
 DEMO = BUILT_IN / "demo"
 GROWTH = "temperature,growth\n20,0.2\n30,0.33\n38,0.3\n"

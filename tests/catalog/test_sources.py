@@ -8,7 +8,7 @@ import luigi
 import pytest
 
 from catalog import sources
-from catalog.study_sources import built_in_studies, public_files
+from catalog.study.sources import built_in_studies, public_files
 from solvers.errors import EtcflowError
 from tasks.studies import FetchData
 

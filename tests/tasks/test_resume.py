@@ -200,7 +200,9 @@ def test_a_study_is_its_values_and_not_its_text(tmp_path, monkeypatch, capsys):
     study.write_text(f"# A remark\nknockouts = []\n{text}", newline="\r\n")
     assert search(folder, 1, study=study) and catalog.open_run(folder).study().name == "demo"
 
-    monkeypatch.setattr("catalog.measured_columns.PER_HOUR", {"": 2.0})  # a reader that changed
+    monkeypatch.setattr(
+        "catalog.study.measured_columns.PER_HOUR", {"": 2.0}
+    )  # a reader that changed
     assert not search(folder, 2, study=study)
     assert "to other values" in capsys.readouterr().err
     with pytest.raises(EtcflowError, match="to other values"):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from catalog.enzyme_tables import merge_enzyme_tables
-from catalog.study_models import load_model
+from catalog.study.enzyme_tables import merge_enzyme_tables
+from catalog.study.models import load_model
 
 
 def melting(peptides: Path, model: Path) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.rescue import rescue
 from etcmodel.analysis.rescue_search import LEAST_GAIN, Trial, growth_with, leading_gains
 from etcmodel.network.medium import with_knockouts
-from etcmodel.report.enzymes_rescue import rescue_answer, rescue_report
+from etcmodel.report.enzymes.rescue import rescue_answer, rescue_report
 from etcmodel.report.html import render
 from solvers.errors import EtcflowError
 from tests.ensembles import ensemble, fail_when, predict, with_network, with_placeholders

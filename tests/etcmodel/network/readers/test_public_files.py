@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from catalog.cache import DiskCache
-from catalog.study_models import load_model
+from catalog.study.models import load_model
 from etcmodel import Evaluator
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.medium import with_medium

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from catalog.measurements import holds_abundances, read_observations
 from catalog.problems import Problems
-from catalog.study_file import Culture, DatasetSpec, MaintenanceSpec
+from catalog.study.file import Culture, DatasetSpec, MaintenanceSpec
+from catalog.study.measurements import holds_abundances, read_observations
 from catalog.tables import Table
 from etcmodel.network.medium import find_exchange, find_maintenance, with_knockouts, with_medium
 from etcmodel.network.names import resolve

@@ -6,7 +6,7 @@ import pytest
 import scipy.sparse as sp
 
 import catalog
-from catalog.study_models import load_model
+from catalog.study.models import load_model
 from etcmodel import Evaluator, read_model
 from etcmodel.network.plain import fastest_fluxes
 from etcmodel.thermal import ZERO_CELSIUS, Thermal

@@ -12,15 +12,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from catalog import measurements
-from catalog.enzyme_tables import as_text, merge_enzyme_tables
 from catalog.files import write_bytes, writing
 from catalog.sources import fetch
-from catalog.study_file import DatasetSpec
-from catalog.study_loader import load_study
-from catalog.study_medium import parse_medium
-from catalog.study_models import load_model
-from catalog.study_sources import PUBLIC, split_public
+from catalog.study import measurements
+from catalog.study.enzyme_tables import as_text, merge_enzyme_tables
+from catalog.study.file import DatasetSpec
+from catalog.study.loader import load_study
+from catalog.study.medium import parse_medium
+from catalog.study.models import load_model
+from catalog.study.sources import PUBLIC, split_public
 from catalog.tables import read_table
 from etcmodel.checks.trial import Trial
 from etcmodel.network.medium import describe, find_exchange, find_maintenance, with_medium

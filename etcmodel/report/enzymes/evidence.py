@@ -6,7 +6,7 @@ import pandas as pd
 from etcmodel.analysis import next_measurement as assumed
 from etcmodel.analysis.answers import Answers
 from etcmodel.report import style
-from etcmodel.report.enzymes_words import failed_solves, percent, related_particles
+from etcmodel.report.enzymes.words import failed_solves, percent, related_particles
 from etcmodel.report.page import Answer, Block, Plot, Section, Table
 
 SHOWN_DIRECTIONS, OF_A_KIND, APART_CELSIUS = 30, 3, 3.0

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from etcmodel.report import style
-from etcmodel.report.enzymes_words import (
+from etcmodel.report.enzymes.words import (
     MOST_PANELS,
     failed_solves,
     listing,

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 import catalog
-from catalog.new_study import new_study
-from catalog.study_medium import parse_medium
+from catalog.study.medium import parse_medium
+from catalog.study.new import new_study
 from etcmodel.checks import check_study
 from solvers.errors import EtcflowError
 from tests.study_files import DEMO, GROWTH, edit

@@ -5,7 +5,7 @@ import pandas as pd
 
 from etcmodel.analysis import rescue as rule
 from etcmodel.report import style
-from etcmodel.report.enzymes_words import (
+from etcmodel.report.enzymes.words import (
     failed_solves,
     percent,
     related_particles,

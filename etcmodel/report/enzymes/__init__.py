@@ -6,9 +6,9 @@ from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.ensemble import TOP
 from etcmodel.analysis.rescue import LEAST_FIRST
 from etcmodel.report import style
-from etcmodel.report.enzymes_evidence import constraint_section, next_answer, next_section
-from etcmodel.report.enzymes_growth import cardinal_answer, causes_blocks, growth_section
-from etcmodel.report.enzymes_words import by_dataset, percent, related_particles, spans
+from etcmodel.report.enzymes.evidence import constraint_section, next_answer, next_section
+from etcmodel.report.enzymes.growth import cardinal_answer, causes_blocks, growth_section
+from etcmodel.report.enzymes.words import by_dataset, percent, related_particles, spans
 from etcmodel.report.page import Answer, Block, Caution, Command, Heading, Plot, Section, Table
 
 LINES, CURVES = 6, 6

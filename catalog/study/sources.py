@@ -8,10 +8,10 @@ from typing import Any
 from catalog.files import checksum
 from catalog.problems import Problems
 from catalog.sources import fetch, folders, registry, source, split_sheet
-from catalog.study_file import StudySpec, read_toml, validate
+from catalog.study.file import StudySpec, read_toml, validate
 from solvers.errors import EtcflowError, unknown
 
-BUILT_IN = Path(__file__).parent / "studies"
+BUILT_IN = Path(__file__).parents[1] / "studies"
 PUBLIC, DERIVED, EMBEDDED = "public:", "derived:", "embedded:"
 
 

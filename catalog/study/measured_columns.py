@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catalog.measured_doubts import require_headers, require_per_hour
+from catalog.study.measured_doubts import require_headers, require_per_hour
 from catalog.tables import Column, Table
 from catalog.tables.headers import split_header
 from catalog.tables.numbers import is_number

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from catalog.enzyme_tables import blank_table, read_enzyme_table
-from catalog.study_file import PriorSpec, SaturationSpec
+from catalog.study.enzyme_tables import blank_table, read_enzyme_table
+from catalog.study.file import PriorSpec, SaturationSpec
 from catalog.tables import Table
 from etcmodel.checks.findings import some
 from etcmodel.network.network import Enzyme

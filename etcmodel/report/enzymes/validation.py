@@ -4,7 +4,7 @@ import pandas as pd
 
 from etcmodel.analysis.validation import LEFT_OUT, PRIOR
 from etcmodel.report import style
-from etcmodel.report.enzymes_words import failed_solves, percent, related_particles
+from etcmodel.report.enzymes.words import failed_solves, percent, related_particles
 from etcmodel.report.fit import MAX_CURVES, condition_axis
 from etcmodel.report.page import Answer, Block, Plot, Report, Section, Table
 

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catalog.enzyme_tables import GENES, IDS, enzyme_index
-from catalog.measured_columns import (
+from catalog.problems import Problems
+from catalog.study.enzyme_tables import GENES, IDS, enzyme_index
+from catalog.study.file import DatasetSpec
+from catalog.study.measured_columns import (
     PER_HOUR,
     Series,
     find_measured,
@@ -16,14 +18,12 @@ from catalog.measured_columns import (
     in_units,
     pattern_of,
 )
-from catalog.measured_doubts import (
+from catalog.study.measured_doubts import (
     CLOCKS,
     densities_over_time,
     require_one_experiment,
     require_replicates,
 )
-from catalog.problems import Problems
-from catalog.study_file import DatasetSpec
 from catalog.tables import Column, Table
 from catalog.tables.temperatures import celsius
 from etcmodel.checks.findings import some

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from catalog import enzyme_tables, measurements
 from catalog.cache import DiskCache
 from catalog.files import checksum
 from catalog.problems import Problems
-from catalog.study_datasets import load_observations, make_flux, make_maintenance, with_settings
-from catalog.study_file import DatasetSpec
-from catalog.study_models import load_model
-from catalog.study_prior import make_prior, make_unfolding, prior_table
-from catalog.study_sources import DERIVED, Recipe, StudyFile
+from catalog.study import enzyme_tables, measurements
+from catalog.study.datasets import load_observations, make_flux, make_maintenance, with_settings
+from catalog.study.file import DatasetSpec
+from catalog.study.models import load_model
+from catalog.study.prior import make_prior, make_unfolding, prior_table
+from catalog.study.sources import DERIVED, Recipe, StudyFile
 from catalog.tables import Table, from_frame, read_table
 from etcmodel.network.medium import carbon_uptake
 from etcmodel.network.network import Enzyme, Flux, Network
