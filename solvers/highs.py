@@ -81,8 +81,7 @@ class Highs(Backend):
         if program.curvature is not None:
             diagonal = (np.arange(columns + 1, dtype=np.int32), self._columns, program.curvature)
             self._check(highs.passHessian(columns, columns, 1, *diagonal))
-        # Cycling ends at a count, which unlike the time limit is the same on a busy machine.
-        highs.setOptionValue("simplex_iteration_limit", 1000 + 20 * (self._rows + columns))
+        self._warm = basis is not None
         if basis is not None:
             self._check(highs.setBasis(_highs_basis(basis)))
 
@@ -107,12 +106,16 @@ class Highs(Backend):
             return Solution(Verdict.UNKNOWN, np.empty(0))
         # The limit counts over the life of the instance.
         highs.setOptionValue("time_limit", highs.getRunTime() + self.tuning.seconds)
+        # Cycling ends at a count, which unlike the time limit is the same on a busy machine. A
+        # warm solve gives up sooner, since a cold one would then be quicker.
+        pivots = 8 * self._rows if self._warm else 20 * (self._rows + len(self._columns))
+        highs.setOptionValue("simplex_iteration_limit", 1000 + pivots)
         # After a change of bounds alone, primal simplex would have to find its feet again.
         primal_simplex = self.tuning.algorithm == "primal" and not self._dual_feasible
         highs.setOptionValue("simplex_strategy", PRIMAL if primal_simplex else DUAL)
         ran = highs.run() != ERROR
         verdict = VERDICTS.get(highs.getModelStatus(), Verdict.UNKNOWN) if ran else Verdict.UNKNOWN
-        self._dual_feasible = verdict is Verdict.OPTIMAL
+        self._warm = self._dual_feasible = verdict is Verdict.OPTIMAL
         if verdict is Verdict.OPTIMAL:
             found = highs.getSolution()
             primal = np.fromiter(found.col_value, float, len(self._columns))

@@ -13,7 +13,8 @@ from etcmodel.network.elimination import Elimination, to_matrix
 from etcmodel.study import Arrays, Cache, no_cache
 from solvers.program import Floats, Indices
 
-VERSION = 1  # of the algorithm, for the cache
+VERSION = 2  # of the algorithm, for the cache
+GROWTH = 5  # new columns that the loss of a row is worth; measured on yeast
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +121,7 @@ def reduce_cone(cone: Cone, exact: bool = False, cache: Cache = no_cache) -> Red
 
     def compute() -> Arrays:
         elimination = Elimination(matrix, cone.gauges.shape[0], free, exact)
-        elimination.run(0 if exact else 6)
+        elimination.run(0 if exact else GROWTH)
         return _graph(elimination)
 
     stored = cache("reduction-" + digest.hexdigest(), compute)

@@ -7,8 +7,8 @@ import pytest
 
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.outcomes import Status, Wants
-from etcmodel.evaluation.simulator import Simulator
 from etcmodel.evaluation.settings import Settings
+from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.plain import max_growth
 from tests.model_files import GROWTH, load
 from tests.random_networks import optimum, random_network, study_of
