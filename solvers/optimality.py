@@ -29,7 +29,8 @@ class Optimality:
         excess = np.maximum(lower - values, values - upper)
         if excess.max() <= TOLERANCE:  # false for NaN
             return values
-        return values if (excess <= self._primal_tolerance(primal)).all() else None
+        # Strictly, since an infinite value would bring an infinite tolerance.
+        return values if (excess < self._primal_tolerance(primal)).all() else None
 
     def _primal_tolerance(self, primal: Floats) -> Floats:
         size = np.abs(primal)

@@ -183,6 +183,13 @@ def test_a_large_entry_cannot_magnify_a_small_excess(monkeypatch):
     assert solver.solve().primal == approx([1, 0])
 
 
+def test_an_infinite_value_is_not_within_a_bound(monkeypatch):
+    solver = Solver(program([[1.0]], [-1], [0], [2], [-INF], [5]))
+    endless = Solution(Verdict.OPTIMAL, np.array([INF]), np.zeros(1))
+    monkeypatch.setattr(solver.backend, "solve", lambda: endless)
+    assert solver.solve().primal == approx([2])
+
+
 def test_infeasibility_can_be_proved_where_the_solver_reaches_no_verdict(inject):
     solver = Solver(diet())
     solver.set_bounds(*arrays([1], [0.0], [0.5]))
