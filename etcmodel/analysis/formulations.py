@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.edges import Start, bisect_to_edge, on_edge
+from etcmodel.evaluation.engine import engine_class
 from etcmodel.evaluation.evaluator import Evaluator
 from etcmodel.evaluation.outcomes import Outcomes, Status
 from etcmodel.evaluation.settings import ENGINES, Settings
@@ -109,11 +110,24 @@ def compare(evaluator: Evaluator, particles: Floats, others: Sequence[Settings])
         repeats = [Outcomes.concatenate([outcomes for outcomes, _ in part]) for part in parts]
         reference = reference or repeats[0]
         named = {name: getattr(settings, name) for name in ("formulation", "solver", "engine")}
-        flags = {"recovery": settings.recovery, "default": settings == Settings()}
+        flags = {
+            "recovery": settings.recovery,
+            "default": settings == Settings(),
+            "selectable": _selectable(study, settings),
+        }
         seconds = sum(seconds for part in parts for _, seconds in part)
         measured = _measure(evaluator.simulator, repeats, reference, edge)
         table.append(named | flags | measured | {"seconds": seconds})
     return pd.DataFrame(table)
+
+
+def _selectable(study: Study, settings: Settings) -> bool:
+    """Whether a run with this formulation, solver and engine solves this way. It may walk."""
+    plain = replace(settings, walk=True)
+    return settings.recovery and all(
+        engine_class(plain, chemostat) is engine_class(settings, chemostat)
+        for chemostat in {dataset.kind == "chemostat" for dataset in study.datasets}
+    )
 
 
 def _run(default: Simulator, job: Job) -> tuple[Outcomes, float]:

@@ -13,7 +13,7 @@ METHOD = (
     "with another solver seed, and from a cold start. None of these should change an answer. "
     "The particles include ones bisected onto the edge of washout. Each formulation is solved as "
     "written, with the protein pool as a row, except in the default's row, which is the fast walk "
-    "that a plain run uses."
+    "that a plain run uses. A row is selectable if a run with its options solves in that way."
 )
 TERMS = (
     "A failure is a solve with no answer that passed the checks. A verdict flip is a condition "
@@ -30,15 +30,12 @@ def _name(row: pd.Series) -> str:
 
 def _best(table: pd.DataFrame) -> pd.Series:
     """Of the combinations that a run can be given: least trouble, then the default, then speed."""
-    # A plain lexicographic run on these solvers walks, so its row as written is not on offer.
-    walks = (table["formulation"] == "lexicographic") & (table["engine"] == "reduced")
-    offered = table["default"] | (table["recovery"] & ~(walks & (table["solver"] == "highs")))
-    ranked = table[offered].assign(
+    ranked = table.assign(
         trouble=(table["failures"] + table["verdict_flips"]) / table["solves"],
         other=~table["default"],
         pace=table["seconds"] / table["solves"],
     )
-    return ranked.sort_values(["trouble", "other", "pace"]).iloc[0]
+    return ranked[table["selectable"]].sort_values(["trouble", "other", "pace"]).iloc[0]
 
 
 def advice(table: pd.DataFrame) -> str:
@@ -50,7 +47,7 @@ def advice(table: pd.DataFrame) -> str:
     )
     options = "--formulation {formulation} --solver {solver} --engine {engine}".format(**best)
     choice = f"the default ({options})" if best["default"] else options
-    least = ", the least of any" * bool(best["trouble"])
+    least = ", the least of any that a run can use" * bool(best["trouble"])
     flips = f", but for {best['edge_flips']:,} on the very edge, where either verdict is right"
     return (
         f"Use {choice}: it {record} {best['solves']:,} solves{least}"

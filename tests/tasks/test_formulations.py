@@ -1,7 +1,5 @@
 """CompareFormulations, on the demo."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -84,8 +82,11 @@ def test_failures_and_flips_are_counted_and_change_the_advice(demo, monkeypatch)
         return honest(self, problem, condition, maintenance)
 
     monkeypatch.setattr(Culture, "_solve", unsteady)
-    steady = replace(Settings("soft-target"), walk=False)
-    table = compare(Evaluator(compared_part(demo)), demo.prior.mean[None], [steady])
-    assert table[["failures", "verdict_flips"]].to_numpy().tolist() == [[1, 1], [0, 0]]
+    steady = [Settings(name, walk=False) for name in ("soft-target", "three-stage")]
+    table = compare(Evaluator(compared_part(demo)), demo.prior.mean[None], steady)
+    assert table[["failures", "verdict_flips"]].to_numpy().tolist() == [[1, 1], [0, 0], [0, 0]]
     assert table["commonest_failure"][0] == "made up"
-    assert advice(table).startswith("Use --formulation soft-target --solver highs")
+    assert advice(table).startswith("Use --formulation three-stage --solver highs")
+    # A soft-target run would walk, so its clean row as written is no reason to choose it.
+    assert table["selectable"].tolist() == [True, False, True]
+    assert advice(table[:2]).startswith("Use the default")
