@@ -159,6 +159,7 @@ class Inference:
     particles: pd.DataFrame
     r2: pd.Series
     history: pd.DataFrame
+    finished: bool  # the method stopped by itself; until gauss-newton does, it gives no posterior
 
 
 def infer(
@@ -185,4 +186,5 @@ def infer(
         pd.DataFrame(search.archive.particles(ids), index, list(target.prior.names)),
         pd.Series(search.archive.r2(ids), index, name="r2"),
         history_table(rows),
+        search.finished,
     )

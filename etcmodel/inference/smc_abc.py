@@ -26,7 +26,9 @@ class SmcAbc(Method):
         if len(live) < self.size:
             return Proposal(self.prior.draw(rng, max(children, self.size - len(live))))
         members = archive.particles(live)
-        fitted = replace(self.prior, mean=members.mean(axis=0), sd=members.std(axis=0))
+        free = self.prior.sd > 0  # the mean of equal values rounds, so a fixed one would drift
+        mean = np.where(free, members.mean(axis=0), self.prior.mean)
+        fitted = replace(self.prior, mean=mean, sd=members.std(axis=0) * free)
         return Proposal(fitted.draw(rng, children))
 
     def update(self, state: State, ids: Ids, archive: Archive, rng: np.random.Generator) -> State:

@@ -62,11 +62,10 @@ def cautions(runs: Sequence[RunView]) -> list[Block]:
         if run.selection.below_threshold:
             advice = "" if run.ended else " A larger --generations continues the run."
             texts.append(f"{prefix}Fitted particles are {run.selection.description}.{advice}")
-        method = METHODS[run.settings["method"]]
-        if method.threshold is None and not run.ended and run.generations < method.generations:
+        if METHODS[run.settings["method"]].threshold is None and not run.ended:
             texts.append(
-                f"{prefix}The run was stopped before its particles had settled, so its intervals "
-                "are too wide. A larger --generations continues it."
+                f"{prefix}The run was stopped before its particles had settled, so they are no "
+                "posterior and its intervals do not hold. A larger --generations continues it."
             )
         if failed := run.history["failed"].sum():
             texts.append(

@@ -107,6 +107,18 @@ def test_the_fit_improves(name):
     assert history["r2_q50"].iloc[-1] > history["r2_q50"].iloc[0] + 0.1
 
 
+@every_method
+def test_a_fixed_parameter_keeps_its_exact_value(name):
+    target = Toy()
+    target.prior = replace(Toy.prior, mean=np.array([0.0, 0.7]), sd=np.array([0.2, 0.0]))
+    assert (infer(target, name, 0, 30, **OPTIONS[name]).particles["y"] == 0.7).all()
+
+
+def test_a_search_says_whether_it_was_cut_short():
+    assert not infer(Toy(), generations=2, population=2).finished
+    assert infer(Toy(), population=2).finished
+
+
 def test_defaults_are_the_papers():
     assert method_options("smc-abc", children=None) == {"population": 100, "children": 128}
     assert list(method_options("crowding-de").values()) == [128, 64, 0.5, 0.99]
