@@ -9,7 +9,7 @@ from reframed import CBModel
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.reframed_model import MG, full_model
 from etcmodel.evaluation.settings import Settings
-from etcmodel.particles import particle_array
+from etcmodel.particles import particle_array, particle_table
 from etcmodel.study import Condition, Study
 from etcmodel.thermal import ZERO_CELSIUS
 from solvers.errors import EtcflowError
@@ -27,7 +27,7 @@ def to_reframed(
     Maintenance is fixed at its value there, and the objective is growth. A reaction whose enzyme
     has melted away is closed. ReFramed's solver becomes checked HiGHS unless one was chosen.
     """
-    table = particle.to_frame().T if isinstance(particle, pd.Series) else particle
+    table = particle_table(particle)
     if len(table) != 1:
         raise EtcflowError(f"expected one particle, such as particles.iloc[0], not {len(table)}")
     if not -ZERO_CELSIUS < celsius <= HOTTEST:

@@ -77,6 +77,7 @@ def test_a_solver_that_the_user_chose_stays(demo, monkeypatch):
 def test_bad_input(demo):
     for particle, celsius, message in [
         (demo.frame(np.tile(demo.prior.mean, (2, 1))), 30, "one particle"),
+        (demo.prior.mean[None], 30, "DataFrame"),
         (mean_of(demo), 303.15, "°C"),
         (mean_of(demo), np.nan, "°C"),
         (mean_of(demo).iloc[0, 1:], 30, "lack the column"),
