@@ -192,8 +192,10 @@ class Search(InferenceTask):
 
     def summary(self) -> str:
         from catalog.runs.summary import describe_run
+        from etcmodel.inference import METHODS
 
-        return describe_run(self.folder, self.last_generation)
+        ensemble = METHODS[self.run_settings.method].threshold is None
+        return describe_run(self.folder, self.last_generation, ensemble)
 
 
 class RunInference(InferenceTask):

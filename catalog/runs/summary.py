@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from catalog.files import read_parquet
+from catalog.runs.checkpoints import survey
 
 
 def describe_scores(scores: pd.DataFrame) -> str:
@@ -19,12 +20,15 @@ def describe_scores(scores: pd.DataFrame) -> str:
     return str(table.to_string(float_format="{:.4f}".format))
 
 
-def describe_run(folder: Path, asked_generations: int) -> str:
+def describe_run(folder: Path, asked_generations: int, ensemble: bool) -> str:
+    """An `ensemble` is only usable once its method has ended by itself."""
     history = read_parquet(folder / "history.parquet")
     last, evaluations = history[["generation", "evaluations"]].iloc[-1]
     lines = [f"At generation {last:,}, with {evaluations:,} particles evaluated"]
     if last > asked_generations:
         lines[0] += f" (the run already had more than the {asked_generations:,} asked for)"
+    if ensemble and not survey(folder).chain[-1].final:
+        lines.append("The ensemble has not settled, so it is no posterior: raise --generations")
     if failed := history["failed"].sum():
         lines.append(
             f"The solver failed on {failed:,}, which were left out: see {folder / 'failures'}"

@@ -303,3 +303,11 @@ def test_particles_that_kill_every_worker_are_saved(run, monkeypatch, capsys):
     assert not search(run, 81)
     assert "stopped in generation 81: gave up" in capsys.readouterr().err
     assert read_parquet(run / "failures" / "generation-81.parquet").shape == (2, 2)
+
+
+def test_an_ensemble_that_was_cut_short_says_so(tmp_path):
+    options = {"study": "toy", "method": "gauss-newton", "population": 4, "processes": 1}
+    for generations, warned in ((1, True), (600, False)):
+        task = Search(run_dir=tmp_path, generations=generations, **options)
+        assert build(task)
+        assert ("has not settled" in task.summary()) == warned
