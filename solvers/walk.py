@@ -23,6 +23,8 @@ COST_CAP = 1e7  # a capped cost is a lower bound: exact as long as its column ca
 NOISE = 1e-11  # in the solver's units, a flux this small is none
 CLOSE = 1e-9
 NEGLIGIBLE = 1e-7  # relative, in the row that is walked
+WALL = 1.0  # a share of a row's reach; it affects only speed
+FAR = 4096
 MAX_STEPS = 200
 
 
@@ -67,6 +69,8 @@ class Walk:
         zeros = np.zeros(width)
         self._program = LinearProgram(matrix, zeros, zeros, np.full(width, np.inf), -free, free)
         self._gauges, self._pace = np.arange(gauges, dtype=np.int32), pace
+        self._pacers = np.flatnonzero(self._gauge_rows[pace] > 0)
+        self._paces = self._gauge_rows[pace, self._pacers]
         self._options = (backend, tuning, recovery, counts)
         self.solver = Solver(self._program, *self._options)
         self._last: dict[tuple[int, float], float] = {}
@@ -105,12 +109,19 @@ class Walk:
         top = summit = min(top, self._reach(row, sign, lower, upper))
         if top < bottom or top == -math.inf:
             return None
-        if self._hopeless(cost, lower, upper, pool):
+        # The columns that set the pace carry every step that has no way round: often that alone
+        # costs more than the pool.
+        toll = float(np.min(cost[self._pacers] / self._paces, initial=math.inf))
+        fastest = 1.001 * pool / toll if 0 < toll < math.inf else math.inf
+        if lower[self._pace] > fastest or self._hopeless(cost, lower, upper, pool):
             return None
         lower, upper = lower.copy(), upper.copy()
         held = lower if sign > 0 else upper
         # Start where the last condition ended; at first, on the side that needs least protein.
         t = min(top, max(bottom, self._last.get((row, sign), 0.1 if row == self._pace else -LIMIT)))
+        if row == self._pace and sign > 0:
+            t = min(t, fastest)
+        foot = summit - WALL * abs(summit)
         unit, lift, retreat = _unit(pool), 1.0, CLOSE
         margin = CLOSE * pool if pool < math.inf else 0.0
         for _ in range(MAX_STEPS):
@@ -153,6 +164,9 @@ class Walk:
                 root = min(root, t - 0.1 * CLOSE * abs(t))
             # A long step magnifies the rounding in its piece, so leave room to step back.
             t, top = min(top, root), min(top, root + 1e-6 * abs(root - t))
+            # P rises like a wall just below the summit, in many short pieces: look before climbing.
+            if spare > 0 and sign * point.activity[row] < foot < t and row != self._pace:
+                t, foot = foot, math.inf
             if t == root and (slid := self._slide(point, row, sign * t, cost, pool)):
                 self._last[row, sign] = t
                 return slid
@@ -195,7 +209,7 @@ class Walk:
     def _slide(self, point: Point, row: int, to: float, cost: Floats, pool: float) -> Point | None:
         """The answer without another solve, if the basis holds as far as the pool's edge."""
         step = to - point.activity[row]
-        if row == self._pace and to < point.activity[row] / 64:
+        if row == self._pace and to < point.activity[row] / FAR:
             return None  # too far from the scale at which the basis was found
         solution = self.solver.slide(self._solution, row, to * self._scale)
         if solution is None:

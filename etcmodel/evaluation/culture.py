@@ -103,7 +103,10 @@ class Culture:
         if maintenance is None:
             maintenance = [self.maintenance(condition.celsius) for condition in conditions]
         results = []
-        for k, problem in enumerate(self.problems(log_burdens, pool)):
+        # Batch cultures take fewer pivots from hot to cold, and chemostats from cold to hot.
+        order = slice(None, None, 1 if self.chemostat else -1)
+        problems = self.problems(log_burdens[order], pool)
+        for k, problem in zip(range(len(conditions))[order], problems, strict=True):
             try:
                 steady = self._solve(problem, conditions[k], maintenance[k])
                 # Bounds that stand for "none" become real ones if an answer passes them.
@@ -119,7 +122,7 @@ class Culture:
             except SolverFailure as failure:
                 steady = Steady(Status.FAILED, failure=failure)
             results.append(steady)
-        return results
+        return results[order]
 
     def _passed_limits(self, state: State | None) -> frozenset[int]:
         if state is None or not state.may_pass_limits():

@@ -84,9 +84,9 @@ def test_a_failed_solve_is_a_status_and_never_a_score(demo, monkeypatch):
 
     monkeypatch.setattr(Solver, "solve", failing)
     result = evaluator.evaluate(particles)
-    first, rest = result.predictions.iloc[0], result.predictions.iloc[1:]
-    assert first["status"] == "failed" and np.isnan(first["predicted"])
-    assert np.allclose(rest["predicted"], sound.predictions["predicted"].iloc[1:])
+    failed, predicted = result.predictions["status"] == "failed", result.predictions["predicted"]
+    assert failed.sum() == 1 and predicted[failed].isna().all()
+    assert np.allclose(predicted[~failed], sound.predictions["predicted"][~failed])
     assert result.scores["r2"].isna().tolist() == [True, False]
     assert result.outcomes.counts["status_failed"] == 1
     (failure,) = result.outcomes.failures
