@@ -34,7 +34,7 @@ def selection(run: Run) -> Selection:
 
 def has_ended(run: Run) -> bool:
     """Whether the method itself stopped the run."""
-    return survey(run.folder).chain[-1].final
+    return survey(run.folder).ended
 
 
 def sampled(run: Run, count: int) -> pd.DataFrame:

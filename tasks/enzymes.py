@@ -205,7 +205,7 @@ class CrossValidate(Question):
         generations, done = self.generations, survey(self.run_dir)
         done.require_whole(self.run_dir)
         # Where the method ended by itself, it is left to do so again.
-        if generations is None and not done.chain[-1].final:
+        if generations is None and not done.ended:
             generations = done.generation
         kept = (
             "study",

@@ -44,8 +44,13 @@ class Survey:
     def generation(self) -> int:
         return self.chain[-1].last if self.chain else -1
 
+    @property
+    def ended(self) -> bool:
+        """Whether the method itself stopped the run."""
+        return bool(self.chain) and self.chain[-1].final
+
     def reaches(self, generation: int) -> bool:
-        return self.generation >= generation or any(c.final for c in self.chain[-1:])
+        return self.generation >= generation or self.ended
 
     def require_whole(self, run: Path) -> None:
         remedy = "repeat the run's command, which computes it again"

@@ -27,7 +27,7 @@ def describe_run(folder: Path, asked_generations: int, ensemble: bool) -> str:
     lines = [f"At generation {last:,}, with {evaluations:,} particles evaluated"]
     if last > asked_generations:
         lines[0] += f" (the run already had more than the {asked_generations:,} asked for)"
-    if ensemble and not survey(folder).chain[-1].final:
+    if ensemble and not survey(folder).ended:
         lines.append("The ensemble has not settled, so it is no posterior: raise --generations")
     if failed := history["failed"].sum():
         lines.append(

@@ -125,9 +125,8 @@ class PooledEngine(AsWritten):
         strict: Collection[int] = (),
     ) -> None:
         super().__init__(settings, counts)
-        self.reduction = reduce_cone(make_cone(network, meters, strict), cache=cache)
-        if settings.shuffle:
-            self.reduction = self.reduction.shuffled(settings.shuffle)
+        cone = make_cone(network, meters, strict)
+        self.reduction = reduce_cone(cone, cache=cache).shuffled(settings.shuffle)
         rows, columns = self.reduction.matrix.shape
         require_backend(settings.solver, rows + 1, columns)
         self._rows = {meter: row for row, meter in enumerate(meters)} | {PROTEIN: rows}

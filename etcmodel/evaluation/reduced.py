@@ -30,9 +30,8 @@ class ReducedEngine:
         counts: Counter[str],
         strict: Collection[int] = (),
     ) -> None:
-        self.reduction = reduce_cone(make_cone(network, meters, strict), cache=cache)
-        if settings.shuffle:
-            self.reduction = self.reduction.shuffled(settings.shuffle)
+        cone = make_cone(network, meters, strict)
+        self.reduction = reduce_cone(cone, cache=cache).shuffled(settings.shuffle)
         require_backend(settings.solver, *self.reduction.matrix.shape)
         self._settings, self._counts = settings, counts
         self._pool = min(network.pool, 1.0)

@@ -14,8 +14,8 @@ import scipy.sparse as sp
 from etcmodel.evaluation.pooled import AsWritten, Posed
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.state import Terms
-from etcmodel.network.cone import make_cone
-from etcmodel.network.network import NO_LIMIT, Flux, Network
+from etcmodel.network.cone import make_cone, real_bounds
+from etcmodel.network.network import Flux, Network
 from etcmodel.network.reduction import unreduced
 from etcmodel.study import Cache
 from solvers.backends import require_backend
@@ -57,9 +57,7 @@ class ReframedEngine(AsWritten):
             )
         super().__init__(settings, counts)
         self.reduction = unreduced(make_cone(network, meters, strict))
-        real = np.isin(np.arange(len(network.reactions)), list(strict))
-        lower = np.where(real | (network.lower > -NO_LIMIT), network.lower, -np.inf)
-        upper = np.where(real | (network.upper < NO_LIMIT), network.upper, np.inf)
+        lower, upper = real_bounds(network, strict)
         self._network, self._meters = replace(network, lower=lower, upper=upper), meters
         rows, columns = np.add(self.reduction.matrix.shape, len(network.enzymes) + 2)
         require_backend(settings.solver, rows, columns)

@@ -29,12 +29,18 @@ class Cone:
     pool_demand: sp.csc_array  # the same, without the enzymes outside the pool
 
 
-def make_cone(network: Network, meters: Mapping[str, Flux], strict: Collection[int] = ()) -> Cone:
+def real_bounds(network: Network, strict: Collection[int] = ()) -> tuple[Floats, Floats]:
     """Bounds of NO_LIMIT or more are left out, but for the `strict` reactions."""
-    count = len(network.reactions)
-    real = np.isin(np.arange(count), list(strict))
+    real = np.isin(np.arange(len(network.reactions)), list(strict))
     lower = np.where(real | (network.lower > -NO_LIMIT), network.lower, -np.inf)
     upper = np.where(real | (network.upper < NO_LIMIT), network.upper, np.inf)
+    return lower, upper
+
+
+def make_cone(network: Network, meters: Mapping[str, Flux], strict: Collection[int] = ()) -> Cone:
+    """`strict` is as for `real_bounds`."""
+    count = len(network.reactions)
+    lower, upper = real_bounds(network, strict)
     reaction = np.concatenate((np.flatnonzero(upper > 0), np.flatnonzero(lower < 0)))
     sign = np.where(np.arange(len(reaction)) < (upper > 0).sum(), 1.0, -1.0)
     directions = sp.csc_array((sign, (reaction, np.arange(len(sign)))), (count, len(sign)))

@@ -65,7 +65,9 @@ class Reduction:
         return self.matrix[: len(self.cone.lower)].toarray()
 
     def shuffled(self, seed: int) -> "Reduction":
-        """The same, with the columns and the balances in another order."""
+        """The same, with the columns and the balances in another order. Seed 0 keeps theirs."""
+        if not seed:
+            return self
         rng, gauges = np.random.default_rng(seed), len(self.cone.lower)
         rows = np.append(np.arange(gauges), gauges + rng.permutation(self.matrix.shape[0] - gauges))
         columns = rng.permutation(self.matrix.shape[1])
