@@ -15,7 +15,7 @@ import pandas as pd
 
 import catalog
 from etcmodel import Evaluator
-from etcmodel.analysis.ensemble import interval
+from etcmodel.analysis.intervals import interval
 from etcmodel.inference.search import infer
 from etcmodel.study import Condition
 

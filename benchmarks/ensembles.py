@@ -14,7 +14,7 @@ import catalog
 from catalog.analyses import selection
 from etcmodel import Evaluator
 from etcmodel.analysis.agreement import constrained, separation
-from etcmodel.analysis.ensemble import interval
+from etcmodel.analysis.intervals import interval
 from etcmodel.evaluation.outcomes import Wants
 
 SAMPLE = 128

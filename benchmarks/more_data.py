@@ -16,7 +16,7 @@ import catalog
 from benchmarks.calibration import growing_draws, simulated
 from benchmarks.ensembles import panel_fluxes
 from etcmodel import Evaluator
-from etcmodel.analysis.ensemble import interval
+from etcmodel.analysis.intervals import interval
 from etcmodel.inference.search import infer
 from etcmodel.study import Observation
 

@@ -22,9 +22,11 @@ import pandas as pd
 
 import catalog
 from etcmodel import Evaluator, Study
-from etcmodel.analysis.ensemble import TOP, Ensemble, enzyme_table, growth_datasets
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.enzymes.batch import growth_datasets
+from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table
+from etcmodel.analysis.enzymes.rescue_search import Trial, growth_with, leading_gains
 from etcmodel.analysis.rescue import SHIFT, rescue
-from etcmodel.analysis.rescue_search import Trial, growth_with, leading_gains
 from etcmodel.inference.search import infer
 from etcmodel.prior_defaults import MEASURED_TM_SD
 from etcmodel.thermal import ZERO_CELSIUS

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from catalog.files import read_parquet
-from etcmodel.analysis.experiments import EXPERIMENTS, ORDINATIONS, TOYS, VARIABILITY
+from etcmodel.analysis.paper import EXPERIMENTS, ORDINATIONS, TOYS, VARIABILITY
 
 if TYPE_CHECKING:
     from etcmodel.report.paper import Results

@@ -42,7 +42,7 @@ class PlanPaper(PaperTask):
     def work(self) -> None:
         from catalog.files import write_table
         from catalog.paper import describe_plan
-        from etcmodel.analysis.experiments import plan
+        from etcmodel.analysis.paper import plan
 
         sizes = {n: v for n in ("population", "children") if (v := getattr(self, n)) is not None}
         settings = {n: getattr(self, n) for n in ("formulation", "solver", "engine", "slack")}
@@ -65,7 +65,7 @@ class PaperRuns(PaperTask):
 
     def then(self) -> list[Task]:
         from catalog.paper import read_plan
-        from etcmodel.analysis.experiments import EXPERIMENTS, TOYS
+        from etcmodel.analysis.paper import EXPERIMENTS, TOYS
 
         plan = read_plan(self.folder)
         searches: list[Task] = []
@@ -93,7 +93,7 @@ class BenchmarkEngines(PaperTask):
 
     def work(self) -> None:
         from catalog.files import write_table
-        from etcmodel.analysis.experiments import benchmark
+        from etcmodel.analysis.paper import benchmark
 
         write_table(self.folder / self.writes[0], benchmark(self.load_study()))
 
@@ -108,7 +108,7 @@ class ReproducePaper(FluxOptions, PaperTask):
         return [self.part(BenchmarkEngines)]
 
     def then(self) -> list[Task]:
-        from etcmodel.analysis.experiments import ORDINATIONS, VARIABILITY
+        from etcmodel.analysis.paper import ORDINATIONS, VARIABILITY
 
         def joint(kind: type[Task], key: str) -> Task:
             runs = self.run_folders(ORDINATIONS[key])

@@ -1,1 +1,1 @@
-"""Analyses of particles, one in each file. Each returns a table."""
+"""Analyses of particles, one in each file or folder. Each returns a table."""

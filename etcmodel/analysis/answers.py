@@ -5,15 +5,15 @@ from dataclasses import dataclass, fields
 import numpy as np
 import pandas as pd
 
-from etcmodel.analysis.causes import drop_causes
 from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.enzyme_curves import enzyme_curves
-from etcmodel.analysis.growth_curve import cardinal_temperatures, growth_curve
-from etcmodel.analysis.identifiability import constrained_directions, constrained_parameters
-from etcmodel.analysis.limiting import limiting_enzymes
-from etcmodel.analysis.next_measurement import next_measurements
+from etcmodel.analysis.enzymes.causes import drop_causes
+from etcmodel.analysis.enzymes.curves import enzyme_curves
+from etcmodel.analysis.enzymes.growth_curve import cardinal_temperatures, growth_curve
+from etcmodel.analysis.enzymes.identifiability import constrained_directions, constrained_parameters
+from etcmodel.analysis.enzymes.limiting import limiting_enzymes
+from etcmodel.analysis.enzymes.next_measurement import next_measurements
+from etcmodel.analysis.enzymes.survey import survey
 from etcmodel.analysis.selection import SAMPLE
-from etcmodel.analysis.survey import survey
 
 MEMBERS = 128  # enough for a 5th and a 95th percentile
 

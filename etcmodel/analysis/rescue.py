@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etcmodel.analysis.ensemble import (
-    TOP,
-    Ensemble,
-    enzyme_table,
-    growth_datasets,
-    growth_sd,
-    interval,
-    places,
-    prefixed,
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.enzymes.batch import growth_datasets, growth_sd
+from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table, places
+from etcmodel.analysis.enzymes.rescue_search import (
+    CHANGES,
+    LEAST_GAIN,
+    Trial,
+    growth_with,
+    leading_gains,
 )
-from etcmodel.analysis.rescue_search import CHANGES, LEAST_GAIN, Trial, growth_with, leading_gains
+from etcmodel.analysis.intervals import interval, prefixed
 from solvers.errors import EtcflowError, unknown
 from solvers.program import Floats
 

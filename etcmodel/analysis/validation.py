@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etcmodel.analysis.ensemble import Ensemble, interval, prefixed
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.intervals import interval, prefixed
 from etcmodel.evaluation.scores import residuals
 from solvers.program import Floats
 

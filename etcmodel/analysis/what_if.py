@@ -7,16 +7,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from etcmodel.analysis.ensemble import (
-    Ensemble,
-    enzyme_table,
-    growth_datasets,
-    growth_rates,
-    interval,
-    prefixed,
-    spaced,
-)
-from etcmodel.analysis.survey import temperature_grid
+from etcmodel.analysis.ensemble import Ensemble, spaced
+from etcmodel.analysis.enzymes.batch import growth_datasets, growth_rates
+from etcmodel.analysis.enzymes.ranking import enzyme_table
+from etcmodel.analysis.enzymes.survey import temperature_grid
+from etcmodel.analysis.intervals import interval, prefixed
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.medium import carbon_uptake, with_knockouts, with_medium

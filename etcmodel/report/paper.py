@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from etcmodel.analysis import experiments as paper
+from etcmodel.analysis import paper
 from etcmodel.analysis.fva import summarise
 from etcmodel.inference.toy import OPTIMA
 from etcmodel.report import style

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from etcmodel.analysis.answers import Answers
-from etcmodel.analysis.ensemble import TOP
+from etcmodel.analysis.enzymes.ranking import TOP
 from etcmodel.analysis.rescue import LEAST_FIRST
 from etcmodel.report import style
 from etcmodel.report.enzymes.evidence import constraint_section, next_answer, next_section

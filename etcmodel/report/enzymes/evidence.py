@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from etcmodel.analysis import next_measurement as assumed
 from etcmodel.analysis.answers import Answers
+from etcmodel.analysis.enzymes import next_measurement as assumed
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import failed_solves, percent, related_particles
 from etcmodel.report.page import Answer, Block, Plot, Section, Table

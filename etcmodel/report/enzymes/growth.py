@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.answers import Answers
-from etcmodel.analysis.causes import CAUSES
+from etcmodel.analysis.enzymes.causes import CAUSES
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import by_dataset, failed_solves, related_particles, span, spans
 from etcmodel.report.page import Answer, Block, Plot, Section, Table

@@ -8,9 +8,9 @@ import pytest
 
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.identifiability import constrained_directions, constrained_parameters
-from etcmodel.analysis.next_measurement import next_measurements
-from etcmodel.analysis.survey import Survey
+from etcmodel.analysis.enzymes.identifiability import constrained_directions, constrained_parameters
+from etcmodel.analysis.enzymes.next_measurement import next_measurements
+from etcmodel.analysis.enzymes.survey import Survey
 from etcmodel.study import Abundance, Condition, Observation
 from tests.ensembles import ensemble, near_truth
 

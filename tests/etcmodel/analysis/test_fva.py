@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks.cobra_fva import cobra_fva, gaps, to_cobra
 from etcmodel import Evaluator
-from etcmodel.analysis import flux_ranges
 from etcmodel.analysis.fva import FRACTION, flux_variability, summarise
-from etcmodel.analysis.fva_panel import panel_fluxes
+from etcmodel.analysis.fva import ranges as flux_ranges
+from etcmodel.analysis.fva.panel import panel_fluxes
 from etcmodel.evaluation.culture import Culture
 from etcmodel.network.names import resolve
 from etcmodel.thermal import Thermal

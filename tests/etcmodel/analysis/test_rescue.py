@@ -8,8 +8,8 @@ import pytest
 
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.enzymes.rescue_search import LEAST_GAIN, Trial, growth_with, leading_gains
 from etcmodel.analysis.rescue import rescue
-from etcmodel.analysis.rescue_search import LEAST_GAIN, Trial, growth_with, leading_gains
 from etcmodel.network.medium import with_knockouts
 from etcmodel.report.enzymes.rescue import rescue_answer, rescue_report
 from etcmodel.report.html import render

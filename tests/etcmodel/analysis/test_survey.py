@@ -9,12 +9,14 @@ import scipy.sparse as sp
 
 from etcmodel import Evaluator
 from etcmodel.analysis.answers import answer
-from etcmodel.analysis.causes import drop_causes
-from etcmodel.analysis.ensemble import Ensemble, interval, places
-from etcmodel.analysis.enzyme_curves import enzyme_curves
-from etcmodel.analysis.growth_curve import cardinal_temperatures, growth_curve
-from etcmodel.analysis.limiting import limiting_enzymes
-from etcmodel.analysis.survey import survey
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.enzymes.causes import drop_causes
+from etcmodel.analysis.enzymes.curves import enzyme_curves
+from etcmodel.analysis.enzymes.growth_curve import cardinal_temperatures, growth_curve
+from etcmodel.analysis.enzymes.limiting import limiting_enzymes
+from etcmodel.analysis.enzymes.ranking import places
+from etcmodel.analysis.enzymes.survey import survey
+from etcmodel.analysis.intervals import interval
 from etcmodel.network.medium import with_knockouts, with_medium
 from etcmodel.report import enzymes
 from etcmodel.report.html import render

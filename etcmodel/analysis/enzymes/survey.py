@@ -6,13 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from etcmodel.analysis.ensemble import (
-    Ensemble,
-    batch_culture,
-    growth_datasets,
-    growth_rates,
-    spaced,
-)
+from etcmodel.analysis.ensemble import Ensemble, spaced
+from etcmodel.analysis.enzymes.batch import batch_culture, growth_datasets, growth_rates
 from etcmodel.evaluation.culture import Culture, Steady
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.network import Flux

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from etcmodel.analysis.ensemble import TOP, enzyme_table, interval, places, prefixed
-from etcmodel.analysis.survey import Survey
+from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table, places
+from etcmodel.analysis.enzymes.survey import Survey
+from etcmodel.analysis.intervals import interval, prefixed
 
 LEAST_CONTROL = 1e-9
 COLUMNS = [

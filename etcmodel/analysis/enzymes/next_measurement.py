@@ -11,8 +11,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etcmodel.analysis.ensemble import Ensemble, enzyme_table, growth_sd
-from etcmodel.analysis.survey import Survey, panel_fluxes
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.enzymes.batch import growth_sd
+from etcmodel.analysis.enzymes.ranking import enzyme_table
+from etcmodel.analysis.enzymes.survey import Survey, panel_fluxes
 from etcmodel.prior_defaults import MEASURED_TM_SD
 from solvers.program import Floats
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etcmodel.analysis.flux_ranges import MOST_METERS, FluxRanges
-from etcmodel.analysis.fva_panel import panel_fluxes
+from etcmodel.analysis.fva.panel import panel_fluxes
+from etcmodel.analysis.fva.ranges import MOST_METERS, FluxRanges
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.executors import Workers
 from etcmodel.evaluation.outcomes import Status

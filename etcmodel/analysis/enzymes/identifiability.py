@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtr, chdtrc, ndtr, ndtri
 
-from etcmodel.analysis.ensemble import Ensemble, enzyme_table, interval, prefixed
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.enzymes.ranking import enzyme_table
+from etcmodel.analysis.intervals import interval, prefixed
 from etcmodel.evaluation.outcomes import Wants
 from etcmodel.prior import SATURATION, THERMAL, Prior
 from etcmodel.study import Study

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etcmodel.analysis.ensemble import TOP, batch_culture, growth_rates
+from etcmodel.analysis.enzymes.batch import batch_culture, growth_rates
+from etcmodel.analysis.enzymes.ranking import TOP
 from etcmodel.evaluation.culture import Steady
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.study import Condition

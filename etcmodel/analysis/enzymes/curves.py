@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from etcmodel.analysis.ensemble import Ensemble, enzyme_table, interval, prefixed
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.enzymes.ranking import enzyme_table
+from etcmodel.analysis.intervals import interval, prefixed
 from solvers.program import Floats
 
 LARGEST_LOG = 600.0

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from etcmodel.analysis.ensemble import growth_sd, interval, prefixed
-from etcmodel.analysis.survey import Survey
+from etcmodel.analysis.enzymes.batch import growth_sd
+from etcmodel.analysis.enzymes.survey import Survey
+from etcmodel.analysis.intervals import interval, prefixed
 
 CARDINAL = ("optimum", "peak_growth", "upper_limit")
 

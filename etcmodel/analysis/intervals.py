@@ -1,0 +1,30 @@
+"""The median and 90% interval of an ensemble's values."""
+
+import warnings
+
+import numpy as np
+from scipy.special import ndtri
+
+from solvers.program import Floats
+
+LEVELS = {"low": 0.05, "median": 0.5, "high": 0.95}
+NOISE = ndtri((np.arange(200) + 0.5) / 200)  # a standard normal, without random numbers
+
+
+def interval(values: Floats, sd: Floats | float | None = None) -> dict[str, Floats]:
+    """The 5th, 50th and 95th percentile over the first axis, leaving out NaN.
+
+    With `sd`, they are those of a measurement: the values plus normal noise. The (n + 1) rule
+    keeps the coverage of a small ensemble, which the usual rule would cut.
+    """
+    if sd is not None:
+        noisy = values[None] + NOISE.reshape(-1, *[1] * values.ndim) * sd
+        values = noisy.reshape(-1, *values.shape[1:])
+    quantile = np.nanquantile if np.isnan(values).any() else np.quantile
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all NaN gives NaN
+        found = quantile(values, list(LEVELS.values()), axis=0, method="weibull")
+    return dict(zip(LEVELS, found, strict=True))
+
+
+def prefixed(prefix: str, columns: dict[str, Floats]) -> dict[str, Floats]:
+    return {f"{prefix}_{name}": values for name, values in columns.items()}
