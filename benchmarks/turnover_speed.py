@@ -13,7 +13,7 @@ from cobra.flux_analysis import pfba
 
 from catalog.sources import fetch
 from catalog.turnover import ecoli, schmidt
-from etcmodel.turnover.environments import LEAST_GROWTH, TUNING, Sampler, mean_flux
+from etcmodel.turnover.fluxes.environments import LEAST_GROWTH, TUNING, Sampler, mean_flux
 from solvers import Solver
 
 

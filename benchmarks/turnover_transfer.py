@@ -15,9 +15,9 @@ from catalog.studies.yeast_omics.tables import CULTURES
 from catalog.turnover.inputs import Inputs, prepare, read_metabolism
 from catalog.turnover.omics import read_kappmax
 from etcmodel.turnover.examples import FLUX
-from etcmodel.turnover.predictions import final_ensemble, predict
-from etcmodel.turnover.training import examples_of
-from etcmodel.turnover.validation import agreement, cross_validate, flux_only
+from etcmodel.turnover.learning.predictions import final_ensemble, predict
+from etcmodel.turnover.learning.training import examples_of
+from etcmodel.turnover.learning.validation import agreement, cross_validate, flux_only
 
 
 def yeast_model() -> Path:

@@ -18,3 +18,10 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {kind} {name!r}" + (
         f": did you mean {folded[nearest[0]]!r}?" if nearest else ""
     )
+
+
+def some(names: Iterable[str], limit: int = 10, separator: str = ", ") -> str:
+    """The first few names, and a count of the rest."""
+    names = list(names)
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return separator.join(names[:limit]) + more

@@ -79,7 +79,7 @@ class Learning(BuildFeatures):
         return self.clone(BuildFeatures, run_dir=self.folder)
 
     def examples(self, target: str) -> "Examples":
-        from etcmodel.turnover.training import examples_of
+        from etcmodel.turnover.learning.training import examples_of
 
         return examples_of(self.read(TRAINING), target)
 
@@ -110,7 +110,7 @@ class ValidateTurnover(TargetStep):
     def work(self) -> None:
         import pandas as pd
 
-        from etcmodel.turnover.validation import KINDS, cross_validate
+        from etcmodel.turnover.learning.validation import KINDS, cross_validate
 
         say(f"Cross-validating {self.target}")
         examples = self.examples(self.target)
@@ -125,8 +125,8 @@ class ExplainTurnover(TargetStep):
     tables = ("importance", "learning_curves")
 
     def work(self) -> None:
-        from etcmodel.turnover.curves import learning_curves
-        from etcmodel.turnover.importance import importance
+        from etcmodel.turnover.learning.curves import learning_curves
+        from etcmodel.turnover.learning.importance import importance
 
         say(f"Ranking the features of {self.target}")
         examples = self.examples(self.target)
@@ -144,7 +144,7 @@ class CompareFluxes(Learning):
         import pandas as pd
 
         from catalog.turnover.inputs import flux_sources
-        from etcmodel.turnover.validation import flux_variants
+        from etcmodel.turnover.learning.validation import flux_variants
 
         say("Fitting 13C fluxes")
         with self.mapper() as mapper:
@@ -197,7 +197,7 @@ class LearnTurnover(Learning):
         from catalog.reports import write_report
         from catalog.turnover.inputs import coded_levels
         from etcmodel.report.turnover import turnover_report
-        from etcmodel.turnover.predictions import conclude
+        from etcmodel.turnover.learning.predictions import conclude
 
         say("Predicting")
         rows, held_out = coded_levels(self.read("features.parquet")), self.gathered("held_out")

@@ -27,8 +27,8 @@ class PredictProteome(Mapped):
         from catalog.reports import write_report
         from catalog.turnover import schmidt
         from catalog.turnover.vectors import load_vectors
-        from etcmodel.report.turnover_proteome import proteome_report
-        from etcmodel.turnover.proteomes import assess, predict
+        from etcmodel.report.proteome import proteome_report
+        from etcmodel.turnover.proteome.comparison import assess, predict
 
         notes: list[str] = []
         me = self.method == "me"

@@ -10,10 +10,9 @@ import pandas as pd
 from catalog.problems import Problems
 from catalog.tables import Column, Table, read_table
 from catalog.tables.temperatures import kelvin
-from etcmodel.checks.findings import some
 from etcmodel.network.network import Enzyme
 from etcmodel.prior_defaults import COLUMNS
-from solvers.errors import EtcflowError, unknown
+from solvers.errors import EtcflowError, some, unknown
 from solvers.program import Floats
 
 IDS = ("enzyme", "enzyme id", "uniprot", "uniprot id", "accession", "entry", "protein", "id")

@@ -8,8 +8,7 @@ from itertools import pairwise
 from catalog.tables import Column, Table
 from catalog.tables.headers import fold
 from catalog.tables.numbers import is_number
-from etcmodel.checks.findings import some
-from solvers.errors import EtcflowError
+from solvers.errors import EtcflowError, some
 
 CLOCKS = ("time", "elapsed time", "hours")
 _EXPERIMENT = re.compile(r"(strain|genotype|organism|species|medium|media|carbon source)( name)?")

@@ -26,10 +26,9 @@ from catalog.study.measured_doubts import (
 )
 from catalog.tables import Column, Table
 from catalog.tables.temperatures import celsius
-from etcmodel.checks.findings import some
 from etcmodel.network.network import Enzyme
 from etcmodel.study import Condition, Observation
-from solvers.errors import EtcflowError, unknown
+from solvers.errors import EtcflowError, some, unknown
 
 _KINDS = ("", "growth ", "incubation ", "culture ")
 TEMPERATURE = (

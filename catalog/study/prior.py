@@ -8,12 +8,11 @@ import pandas as pd
 from catalog.study.enzyme_tables import blank_table, read_enzyme_table
 from catalog.study.file import PriorSpec, SaturationSpec
 from catalog.tables import Table
-from etcmodel.checks.findings import some
 from etcmodel.network.network import Enzyme
 from etcmodel.prior import SATURATION, THERMAL, Prior, parameter_names
 from etcmodel.prior_defaults import REFERENCE_TM, complete, is_mesophile
 from etcmodel.thermal import Unfolding
-from solvers.errors import EtcflowError
+from solvers.errors import EtcflowError, some
 
 
 def prior_table(

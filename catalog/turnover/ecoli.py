@@ -13,7 +13,7 @@ from etcmodel.network.readers import read_raw
 from etcmodel.thermal import ZERO_CELSIUS
 from etcmodel.turnover.directions import from_suffix
 from etcmodel.turnover.examples import ASSAY, FEATURES, FLUX, LEVELS, MASS, SEQUENCE
-from etcmodel.turnover.flux_fit import Measurement
+from etcmodel.turnover.fluxes.fit import Measurement
 from etcmodel.turnover.metabolism import Metabolism, from_raw
 
 FOLDER = "turnover"

@@ -10,12 +10,11 @@ from catalog.tables import Column, Table, read_table
 from catalog.tables.headers import split_header
 from catalog.turnover.ecoli import COLUMNS
 from catalog.turnover.tables import GENE, MASSES, REACTION, choices, reaction_ids, require
-from etcmodel.checks.findings import some
 from etcmodel.turnover.directions import opposite
 from etcmodel.turnover.examples import ASSAY, FEATURES, FLUX, LEVELS, MASS
 from etcmodel.turnover.features import concentration_features, ec_class, efficiency, summarise
 from etcmodel.turnover.metabolism import Metabolism
-from solvers.errors import EtcflowError
+from solvers.errors import EtcflowError, some
 from solvers.program import Floats
 
 METABOLITE = ("metabolite", "metabolite id", "bigg metabolite")

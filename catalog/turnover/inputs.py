@@ -17,13 +17,13 @@ from catalog.turnover.proteins import read_fasta, read_structures
 from catalog.turnover.tables import per_chain, read_turnover
 from etcmodel.network.readers import read_raw
 from etcmodel.thermal import ZERO_CELSIUS
-from etcmodel.turnover.environments import Sampler, mean_flux
 from etcmodel.turnover.examples import FEATURES, FLUX, LEVELS, Mapper
 from etcmodel.turnover.features import log_flux, model_features, summarise
-from etcmodel.turnover.flux_fit import fit_fluxes
+from etcmodel.turnover.fluxes.environments import Sampler, mean_flux
+from etcmodel.turnover.fluxes.fit import fit_fluxes
+from etcmodel.turnover.learning.predictions import reaction_rows
+from etcmodel.turnover.learning.training import available, labelled, training_table
 from etcmodel.turnover.metabolism import Metabolism, from_raw
-from etcmodel.turnover.predictions import reaction_rows
-from etcmodel.turnover.training import available, labelled, training_table
 from solvers.errors import EtcflowError
 
 

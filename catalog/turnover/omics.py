@@ -11,11 +11,11 @@ from catalog.tables.headers import words
 from catalog.tables.numbers import is_number
 from catalog.turnover.features import directions_of, genes_of
 from catalog.turnover.tables import GENE, REACTION, reaction_ids, require
-from etcmodel.turnover.apparent import apparent_rates, flux_states, kappmax_labels
 from etcmodel.turnover.directions import BACKWARD
-from etcmodel.turnover.flux_fit import Measurement
+from etcmodel.turnover.features.sequences import sequence_properties
+from etcmodel.turnover.fluxes.apparent import apparent_rates, flux_states, kappmax_labels
+from etcmodel.turnover.fluxes.fit import Measurement
 from etcmodel.turnover.metabolism import Metabolism
-from etcmodel.turnover.sequences import sequence_properties
 from solvers.errors import EtcflowError
 
 MMOL = {

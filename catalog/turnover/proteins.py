@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from catalog.tables import read_table
+from etcmodel.turnover.features.sequences import AMINO_ACIDS, standard
+from etcmodel.turnover.features.structures import Chain, SequenceIndex, structure_properties
 from etcmodel.turnover.metabolism import Metabolism
-from etcmodel.turnover.sequences import AMINO_ACIDS, standard
-from etcmodel.turnover.structures import Chain, SequenceIndex, structure_properties
 from solvers.errors import EtcflowError
 
 MAX_BYTES = 200 << 20

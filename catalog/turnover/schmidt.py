@@ -13,11 +13,11 @@ from catalog.turnover import ecoli
 from catalog.turnover.ecoli import FOLDER
 from catalog.turnover.proteins import fasta_records
 from etcmodel.turnover.directions import from_suffix
-from etcmodel.turnover.me import Expression, MeModel
+from etcmodel.turnover.features.sequences import AMINO_ACIDS
 from etcmodel.turnover.metabolism import Metabolism
-from etcmodel.turnover.moment import Moment
-from etcmodel.turnover.proteomes import PUBLISHED, Model
-from etcmodel.turnover.sequences import AMINO_ACIDS
+from etcmodel.turnover.proteome.comparison import PUBLISHED, Model
+from etcmodel.turnover.proteome.me import Expression, MeModel
+from etcmodel.turnover.proteome.moment import Moment
 
 _CARBON = {
     "Glucose": "glc__D",

@@ -11,10 +11,10 @@ from catalog.turnover.inputs import Inputs, prepare
 from catalog.turnover.schmidt import published_vectors
 from catalog.turnover.tables import per_chain, read_turnover
 from etcmodel.turnover.examples import Mapper
-from etcmodel.turnover.predictions import final_ensemble, predict
-from etcmodel.turnover.proteomes import PUBLISHED
-from etcmodel.turnover.training import examples_of
-from etcmodel.turnover.validation import cross_validate
+from etcmodel.turnover.learning.predictions import final_ensemble, predict
+from etcmodel.turnover.learning.training import examples_of
+from etcmodel.turnover.learning.validation import cross_validate
+from etcmodel.turnover.proteome.comparison import PUBLISHED
 from solvers.errors import EtcflowError, unknown
 
 LEARNED = "learned"

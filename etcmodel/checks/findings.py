@@ -1,6 +1,5 @@
 """One problem with a study."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -12,11 +11,6 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{'error' if self.error else 'warning'}: {self.place}: {self.message}"
-
-
-def some(names: Sequence[str], limit: int = 10) -> str:
-    more = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
 
 
 def place_of(dataset: str, origin: str = "") -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from etcmodel.checks.findings import Finding, place_of, some
+from etcmodel.checks.findings import Finding, place_of
 from etcmodel.checks.reach import check_fluxes, check_growth, why_no_answer
 from etcmodel.checks.trial import AT_LIMIT, Trial
 from etcmodel.checks.values import CLEAR
@@ -15,7 +15,7 @@ from etcmodel.network.exchanges import exchanges
 from etcmodel.prior import SATURATION
 from etcmodel.study import Condition, Study
 from etcmodel.thermal import ZERO_CELSIUS
-from solvers.errors import EtcflowError
+from solvers.errors import EtcflowError, some
 from solvers.problem import GROWTH, PROTEIN, SUBSTRATE, Objective
 from solvers.program import Floats
 

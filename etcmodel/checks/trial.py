@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from etcmodel.checks.findings import some
 from etcmodel.evaluation.culture import FASTEST, MIN_GROWTH, Culture
 from etcmodel.evaluation.engine import Problem
 from etcmodel.evaluation.state import State
 from etcmodel.network.exchanges import exchanges
 from etcmodel.study import Condition, Dataset, Observation, Study
+from solvers.errors import some
 from solvers.problem import GROWTH, MAINTENANCE, PROTEIN
 from solvers.program import Floats
 

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etcmodel.checks.experiment import protein_warning
-from etcmodel.checks.findings import Finding, place_of, some
+from etcmodel.checks.findings import Finding, place_of
 from etcmodel.study import Study
+from solvers.errors import some
 
 CLEAR = 3.0  # standard deviations: beyond this, noise is no explanation
 FASTEST_KNOWN = 6.0  # 1/h, a doubling in seven minutes

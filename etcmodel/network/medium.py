@@ -14,7 +14,8 @@ from etcmodel.network.genes import with_knockouts
 from etcmodel.network.names import MAINTENANCE_NAME
 from etcmodel.network.network import NO_LIMIT, Flux, Network
 from etcmodel.network.plain import growth_program
-from solvers import EtcflowError, Solver, Verdict
+from solvers import Solver, Verdict
+from solvers.errors import EtcflowError, some
 
 __all__ = [
     "carbon_uptake",
@@ -68,9 +69,8 @@ def _supply(exchange: Exchange) -> str:
     return f"{exchange.name} ({exchange.id}) {'unlimited' if limit == np.inf else amount}"
 
 
-def _some(parts: list[str], most: int = 12) -> str:
-    rest = f"; and {len(parts) - most} more" if len(parts) > most else ""
-    return "; ".join(parts[:most]) + rest or "none"
+def _some(parts: list[str]) -> str:
+    return some(parts, 12, "; ") or "none"
 
 
 def describe(network: Network, maintenance: str | None = None) -> Setting:

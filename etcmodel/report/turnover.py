@@ -8,9 +8,9 @@ import pandas as pd
 from etcmodel.report import style
 from etcmodel.report.page import Answer, Block, Caution, Plot, Report, Section, Table
 from etcmodel.turnover.examples import LEVELS, TARGETS
-from etcmodel.turnover.importance import rank_correlation
+from etcmodel.turnover.learning.importance import rank_correlation
+from etcmodel.turnover.learning.validation import KINDS, TEST
 from etcmodel.turnover.summary import EXTRAPOLATION, accuracy
-from etcmodel.turnover.validation import KINDS, TEST
 
 PAPER_R2 = {"kappmax": 0.76, "kcat": 0.31}
 SHOWN_FEATURES = 4

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.fva import UNBOUNDED, summarise
-from etcmodel.checks.findings import some
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.report import style
 from etcmodel.report.fit import condition_axis
 from etcmodel.report.page import Block, Caution, Plot
+from solvers.errors import some
 
 MAX_REACTIONS = 6
 MAX_DATASETS = 6

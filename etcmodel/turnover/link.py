@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from etcmodel.checks.findings import some
 from etcmodel.network.names import origin
 from etcmodel.network.network import Network
 from etcmodel.study import Dataset, Study
@@ -14,7 +13,7 @@ from etcmodel.thermal import Thermal
 from etcmodel.turnover.directions import Directions, direction
 from etcmodel.turnover.examples import TARGETS
 from etcmodel.turnover.metabolism import WHOLE_COMPLEXES
-from solvers.errors import EtcflowError
+from solvers.errors import EtcflowError, some
 from solvers.problem import GROWTH
 from solvers.program import Floats, SolverFailure
 

@@ -9,9 +9,9 @@ from etcmodel.network.network import NO_LIMIT, Network
 from etcmodel.network.readers.enzymes import Use, pool_uses, protein_use, row_costs
 from etcmodel.network.readers.light import is_light, rebuild_isozymes
 from etcmodel.network.readers.objective import find_growth
-from etcmodel.network.readers.raw import RawModel, listing
+from etcmodel.network.readers.raw import RawModel
 from etcmodel.network.readers.structure import Pool, ProteinRow, find_pool, find_proteins
-from solvers.errors import EtcflowError
+from solvers.errors import EtcflowError, some
 from solvers.program import Floats
 
 G_PER_MG = 1e-3
@@ -129,4 +129,4 @@ def _assumptions(raw: RawModel, uses: list[Use], supplies: list[int]) -> Iterato
             e.id for e, *_ in uses if not (e.sequence or e.kilodaltons or e.placeholder)
         ],
     }
-    return (f"{text}: {listing(ids)}." for text, ids in notes.items() if ids)
+    return (f"{text}: {some(ids)}." for text, ids in notes.items() if ids)

@@ -8,9 +8,9 @@ import numpy as np
 from etcmodel.network.genes import genes_of, has_alternatives
 from etcmodel.network.names import base_name
 from etcmodel.network.network import NO_LIMIT, Enzyme
-from etcmodel.network.readers.raw import RawModel, listing
+from etcmodel.network.readers.raw import RawModel
 from etcmodel.network.readers.structure import ProteinRow
-from solvers.errors import EtcflowError
+from solvers.errors import EtcflowError, some
 from solvers.program import Floats
 
 PLACEHOLDER = "standard"  # GECKO 3's enzyme for reactions without a gene
@@ -31,7 +31,7 @@ def row_costs(raw: RawModel, columns: np.ndarray, values: Floats) -> Floats:
     refunds = columns[(values > 0) & (raw.upper[columns] > 0)]
     if refunds.size:
         raise EtcflowError(
-            f"protein is produced by {listing(raw.reactions[j] for j in refunds)}: a reaction can"
+            f"protein is produced by {some(raw.reactions[j] for j in refunds)}: a reaction can"
             " only use it, so expected a negative coefficient"
         )
     return abs(values)

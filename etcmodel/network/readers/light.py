@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from etcmodel.network.network import NO_LIMIT
-from etcmodel.network.readers.raw import RawModel, listing, matrix_of
+from etcmodel.network.readers.raw import RawModel, matrix_of
 from etcmodel.network.readers.structure import Pool
+from solvers.errors import some
 
 Costs = dict[str, float]  # accession to mg·h/mmol
 _NUMBER = re.compile(r"^\d{3}_")
@@ -77,7 +78,7 @@ def rebuild_isozymes(raw: RawModel, pool: Pool) -> RawModel:
         objective=np.array(objectives),
         reaction_names=names,
         rules=rules,
-        notes=tuple(f"{text} {listing(ids)}." for text, ids in notes.items() if ids),
+        notes=tuple(f"{text} {some(ids)}." for text, ids in notes.items() if ids),
     )
 
 

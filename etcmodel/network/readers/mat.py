@@ -10,8 +10,8 @@ from scipy.io import loadmat
 
 from etcmodel.network.network import Enzyme
 from etcmodel.network.readers.mat_limits import check_limits
-from etcmodel.network.readers.raw import Isozyme, RawModel, filled, listing, positive, protein_table
-from solvers.errors import EtcflowError
+from etcmodel.network.readers.raw import Isozyme, RawModel, filled, positive, protein_table
+from solvers.errors import EtcflowError, some
 from solvers.program import Floats
 
 
@@ -116,7 +116,7 @@ def _model_struct(content: bytes) -> Struct:
         if isinstance(value, np.ndarray) and value.size == 1 and "S" in (value.dtype.names or ())
     ]
     if len(models) != 1:
-        found = listing(model.name for model in models) or "none"
+        found = some(model.name for model in models) or "none"
         raise EtcflowError(f"expected one model (a struct with S, rxns and mets), found {found}")
     return models[0]
 
@@ -133,7 +133,7 @@ def _require_steady_state(model: Struct) -> None:
         odd += [i for i, sense in enumerate(senses) if sense != "E"]
     if odd:
         raise EtcflowError(
-            f"the rows {listing(f'{i + 1}' for i in odd)} of {model.name}.S are not balanced to"
+            f"the rows {some(f'{i + 1}' for i in odd)} of {model.name}.S are not balanced to"
             " zero (see b and csense): give each an exchange reaction with that bound instead"
         )
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from etcmodel.network.names import MAINTENANCE_NAME
-from etcmodel.network.readers.raw import RawModel, listing
-from solvers.errors import EtcflowError, unknown
+from etcmodel.network.readers.raw import RawModel
+from solvers.errors import EtcflowError, some, unknown
 
 _GROWTH = re.compile(r"biomass|(?<!non.)(?<!non)growth(?!.(associated|factor|hormone))", re.I)
 
@@ -33,7 +33,7 @@ def find_growth(raw: RawModel, columns: Sequence[int], named: str | None) -> tup
     choices = [raw.reactions[j] for j in drains or likely]
     if len(choices) != 1:
         raise EtcflowError(
-            f"cannot tell which reaction is growth (candidates: {listing(choices) or 'none'}):"
+            f"cannot tell which reaction is growth (candidates: {some(choices) or 'none'}):"
             " save the model with it as the only objective, or name it as growth_reaction in the"
             " study file (`growth` in Python)"
         )

@@ -136,9 +136,3 @@ def positive(number: float) -> float | None:
 
 def filled(ids: Iterable[str], texts: Iterable[str]) -> dict[str, str]:
     return {name: text for name, text in zip(ids, texts, strict=False) if text}
-
-
-def listing(names: Iterable[str], most: int = 5) -> str:
-    names = list(names)
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest

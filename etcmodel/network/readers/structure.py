@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from etcmodel.network.readers.raw import RawModel, listing
-from solvers.errors import EtcflowError, unknown
+from etcmodel.network.readers.raw import RawModel
+from solvers.errors import EtcflowError, some, unknown
 from solvers.program import Floats
 
 POOL_NAME = re.compile(r"(prot(ein)?|enz(yme)?)[_ ]?pool(_\w)?( ?\[.+\])?", re.IGNORECASE)
@@ -42,7 +42,7 @@ def find_pool(raw: RawModel, named: str | None) -> Pool | None:
     )
     if len(rows) > 1:
         raise EtcflowError(
-            f"any of {listing(raw.metabolites[i] for i in rows)} could be the protein pool: call"
+            f"any of {some(raw.metabolites[i] for i in rows)} could be the protein pool: call"
             " the right one 'prot_pool', or name it as"
             " pool_metabolite in the study file (`pool` in Python)"
         )
@@ -53,7 +53,7 @@ def _pool_at(raw: RawModel, i: int) -> Pool:
     columns, values = raw.row(i)
     alone = raw.column_sizes[columns] == 1
     if alone.sum() != 1:
-        found = listing(raw.reactions[j] for j in columns[alone]) or "none"
+        found = some(raw.reactions[j] for j in columns[alone]) or "none"
         raise EtcflowError(
             f"the protein pool {raw.metabolites[i]!r} should have one exchange reaction, whose"
             f" bound is its size: found {found}"

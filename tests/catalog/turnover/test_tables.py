@@ -7,7 +7,7 @@ from catalog.turnover.features import read_features
 from catalog.turnover.omics import read_kappmax
 from catalog.turnover.tables import read_turnover
 from etcmodel.turnover.examples import FLUX
-from etcmodel.turnover.training import ENOUGH_LABELS, training_table
+from etcmodel.turnover.learning.training import ENOUGH_LABELS, training_table
 from solvers.errors import EtcflowError
 
 

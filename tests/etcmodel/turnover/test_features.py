@@ -8,8 +8,8 @@ from catalog.turnover.inputs import read_metabolism
 from catalog.turnover.proteins import read_chain, read_structures
 from etcmodel.turnover.examples import MASS
 from etcmodel.turnover.features import model_features, network_features, summarise
+from etcmodel.turnover.features.structures import residue_areas
 from etcmodel.turnover.rules import isozymes
-from etcmodel.turnover.structures import residue_areas
 from solvers.errors import EtcflowError
 from tests.model_toys import DIALECTS, document, reaction, toy, write
 

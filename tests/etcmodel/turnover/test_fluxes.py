@@ -5,10 +5,10 @@ from scipy.optimize import linprog, lsq_linear
 
 from catalog.cache import DiskCache
 from catalog.turnover import ecoli as published
-from etcmodel.turnover import environments
-from etcmodel.turnover.environments import TUNING, Sampler, mean_flux
-from etcmodel.turnover.flux_fit import Measurement, fit_fluxes
-from etcmodel.turnover.nearest import nearest_to_zero
+from etcmodel.turnover.fluxes import environments
+from etcmodel.turnover.fluxes.environments import TUNING, Sampler, mean_flux
+from etcmodel.turnover.fluxes.fit import Measurement, fit_fluxes
+from etcmodel.turnover.fluxes.nearest import nearest_to_zero
 from solvers import EtcflowError, LinearProgram, Solver
 
 

@@ -7,14 +7,14 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import r2_score
 
 from catalog.turnover.inputs import Inputs, prepare
-from etcmodel.turnover.ensemble import Ensemble, Search
 from etcmodel.turnover.examples import FLUX, Examples
-from etcmodel.turnover.importance import importance
-from etcmodel.turnover.imputation import Imputer
-from etcmodel.turnover.intervals import coverage
-from etcmodel.turnover.learners import LEARNERS, Forest, deal
-from etcmodel.turnover.training import examples_of
-from etcmodel.turnover.validation import (
+from etcmodel.turnover.learning.ensemble import Ensemble, Search
+from etcmodel.turnover.learning.importance import importance
+from etcmodel.turnover.learning.imputation import Imputer
+from etcmodel.turnover.learning.intervals import coverage
+from etcmodel.turnover.learning.learners import LEARNERS, Forest, deal
+from etcmodel.turnover.learning.training import examples_of
+from etcmodel.turnover.learning.validation import (
     TEST,
     _predict_split,
     agreement,

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from catalog.turnover import schmidt
-from etcmodel.turnover.moment import BUDGET, Moment
-from etcmodel.turnover.proteomes import compare, errors
+from etcmodel.turnover.proteome.comparison import compare, errors
+from etcmodel.turnover.proteome.moment import BUDGET, Moment
 
 
 def test_moment_pays_for_the_cheaper_isozyme_and_every_subunit(small):

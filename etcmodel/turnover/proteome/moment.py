@@ -8,7 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from etcmodel.network.network import NO_LIMIT
-from etcmodel.turnover.fluxes import open_bounds, optimum
+from etcmodel.turnover.fluxes.programs import open_bounds, optimum
 from etcmodel.turnover.metabolism import Metabolism
 from solvers.backend import Tuning
 from solvers.program import LinearProgram

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from etcmodel.turnover.ensemble import FEWEST_COMPLETE
 from etcmodel.turnover.examples import Examples, Mapper
-from etcmodel.turnover.imputation import Encoder
-from etcmodel.turnover.learners import Forest, unchecked
+from etcmodel.turnover.learning.ensemble import FEWEST_COMPLETE
+from etcmodel.turnover.learning.imputation import Encoder
+from etcmodel.turnover.learning.learners import Forest, unchecked
 from solvers.program import Floats, Indices
 
 TREES = 500

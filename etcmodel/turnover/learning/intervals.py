@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.turnover.examples import BLIND
-from etcmodel.turnover.validation import TEST
+from etcmodel.turnover.learning.validation import TEST
 
 LEVEL = 0.9
 # Flux is most of what the models know, so a reaction without one has its own, wider interval.

@@ -7,9 +7,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from etcmodel.turnover.ensemble import FEWEST_COMPLETE, STRATEGIES, Ensemble, Fitted, Search
 from etcmodel.turnover.examples import BLIND, FLUX, Examples, Mapper
-from etcmodel.turnover.learners import LEARNERS, deal
+from etcmodel.turnover.learning.ensemble import (
+    FEWEST_COMPLETE,
+    STRATEGIES,
+    Ensemble,
+    Fitted,
+    Search,
+)
+from etcmodel.turnover.learning.learners import LEARNERS, deal
 from solvers.program import Floats, Indices
 
 FOLDS = 5

@@ -13,10 +13,10 @@ import pandas as pd
 import scipy.sparse as sp
 
 from etcmodel.network.network import NO_LIMIT
-from etcmodel.turnover.fluxes import open_bounds, optimum
+from etcmodel.turnover.features.sequences import AMINO_ACIDS, kilodaltons, standard
+from etcmodel.turnover.fluxes.programs import open_bounds, optimum
 from etcmodel.turnover.metabolism import Metabolism
-from etcmodel.turnover.moment import MEMBRANE_PER_S, NOISE, Proteome
-from etcmodel.turnover.sequences import AMINO_ACIDS, kilodaltons, standard
+from etcmodel.turnover.proteome.moment import MEMBRANE_PER_S, NOISE, Proteome
 from solvers.errors import EtcflowError
 from solvers.program import Floats, LinearProgram
 from solvers.solver import Solver

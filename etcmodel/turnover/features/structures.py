@@ -8,9 +8,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from etcmodel.network.network import Enzyme
-from etcmodel.turnover.dssp import secondary_structure
 from etcmodel.turnover.examples import LEVELS
-from etcmodel.turnover.sequences import local_hydropathy
+from etcmodel.turnover.features.dssp import secondary_structure
+from etcmodel.turnover.features.sequences import local_hydropathy
 from solvers.program import Floats, Indices
 
 PROBE = 1.4  # Å, a water molecule

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from etcmodel.turnover.flux_fit import Measurement, fit_fluxes
-from etcmodel.turnover.fluxes import NO_FLUX
+from etcmodel.turnover.fluxes.fit import Measurement, fit_fluxes
+from etcmodel.turnover.fluxes.programs import NO_FLUX
 from etcmodel.turnover.metabolism import Metabolism
 from etcmodel.turnover.rules import genes
 

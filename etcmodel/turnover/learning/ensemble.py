@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.turnover.examples import Examples
-from etcmodel.turnover.imputation import Encoder, Imputer
-from etcmodel.turnover.learners import LEARNERS, deal, tune, unchecked
+from etcmodel.turnover.learning.imputation import Encoder, Imputer
+from etcmodel.turnover.learning.learners import LEARNERS, deal, tune, unchecked
 from solvers.program import Floats
 
 MEMBERS = ("elastic net", "random forest", "neural network")

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.thermal import ZERO_CELSIUS
-from etcmodel.turnover.curves import partial_dependence
-from etcmodel.turnover.ensemble import Ensemble, Search
 from etcmodel.turnover.examples import ASSAY, FLUX, MASS, TARGETS, Examples, Mapper
-from etcmodel.turnover.intervals import coverage, half_widths
+from etcmodel.turnover.learning.curves import partial_dependence
+from etcmodel.turnover.learning.ensemble import Ensemble, Search
+from etcmodel.turnover.learning.intervals import coverage, half_widths
+from etcmodel.turnover.learning.training import examples_of
+from etcmodel.turnover.learning.validation import FOLDS, TEST, learner_scores, strategy_scores
 from etcmodel.turnover.metabolism import Metabolism
-from etcmodel.turnover.training import examples_of
-from etcmodel.turnover.validation import FOLDS, TEST, learner_scores, strategy_scores
 
 PH = 7.5  # of the cytoplasm: in vitro values are predicted for it
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
-from etcmodel.turnover.fluxes import optimum
+from etcmodel.turnover.fluxes.programs import optimum
 from solvers.program import Floats, SolverFailure
 from solvers.solver import Solver
 

@@ -10,9 +10,9 @@ import pandas as pd
 from etcmodel.network.exchanges import plain_words
 from etcmodel.thermal import R
 from etcmodel.turnover.examples import FLUX, LEVELS, MASS
+from etcmodel.turnover.features.sequences import sequence_properties
 from etcmodel.turnover.metabolism import Metabolism
 from etcmodel.turnover.rules import genes
-from etcmodel.turnover.sequences import sequence_properties
 from solvers.program import Floats
 
 SOLVENT = {"h", "h+", "proton", "h2o", "water"}

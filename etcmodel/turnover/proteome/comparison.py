@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.turnover.examples import Mapper
-from etcmodel.turnover.moment import Proteome
+from etcmodel.turnover.proteome.moment import Proteome
 from solvers.errors import EtcflowError
 
 # The paper's four vectors, and its three comparisons as (from these vectors, to these).

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from etcmodel.turnover.ensemble import MEMBERS, Ensemble, Fitted, Search
 from etcmodel.turnover.examples import LEVELS, Examples, Mapper
-from etcmodel.turnover.validation import TEST, Split, agreement, splits, training_rows
+from etcmodel.turnover.learning.ensemble import MEMBERS, Ensemble, Fitted, Search
+from etcmodel.turnover.learning.validation import TEST, Split, agreement, splits, training_rows
 
 SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
 GRID_POINTS = 12

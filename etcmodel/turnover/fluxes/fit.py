@@ -9,8 +9,8 @@ import scipy.sparse as sp
 
 from etcmodel.network.medium import exchanges, find_maintenance
 from etcmodel.network.network import NO_LIMIT, Flux, Network
-from etcmodel.turnover.fluxes import NO_FLUX, open_bounds, optimum
-from etcmodel.turnover.nearest import nearest_to_zero
+from etcmodel.turnover.fluxes.nearest import nearest_to_zero
+from etcmodel.turnover.fluxes.programs import NO_FLUX, open_bounds, optimum
 from solvers.backend import Tuning
 from solvers.program import Floats, LinearProgram
 from solvers.solver import Solver

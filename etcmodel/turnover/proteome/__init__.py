@@ -1,0 +1,1 @@
+"""The proteomes that turnover numbers predict."""
