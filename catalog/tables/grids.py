@@ -16,7 +16,7 @@ from solvers.errors import EtcflowError, unknown
 MAX_BYTES = 100_000_000  # of a file, and of a workbook once unzipped
 MAX_CELLS = 5_000_000
 PARQUET = (".parquet", ".pq")
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf-8", "cp1252"]
 DELIMITERS = "\t;,|"
 SAMPLE_CHARACTERS = 1_000_000
 
@@ -75,13 +75,10 @@ def _collect(name: str, rows: Iterable[list[str]]) -> dict[int, list[str]]:
 
 
 def _delimited(path: Path, data: bytes) -> Grid:
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
-    # Any bytes are cp1252, and the library's ranking takes even a UTF-8 minus sign for it.
-    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=100)
-    decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
-    text = str(decoded)
-    if decoded is None or "\0" in text:
+    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
+    if "\0" in text:
         raise EtcflowError(f"{path} is not a table: save it as CSV (UTF-8), TSV or .xlsx")
     text = re.sub("[\u200b\ufeff\x1a]", "", text)  # invisible, and left by pasting or by joining
     delimiter = _delimiter(text[:SAMPLE_CHARACTERS])
