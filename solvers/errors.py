@@ -1,6 +1,6 @@
 """The errors that users see. They live in the lowest layer so that every layer can raise them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 
@@ -25,9 +25,3 @@ def some(names: Iterable[str], limit: int = 10, separator: str = ", ") -> str:
     names = list(names)
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return separator.join(names[:limit]) + more
-
-
-def some(names: Sequence[str], limit: int = 10) -> str:
-    """The first few names, and how many more there are."""
-    more = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
