@@ -1,24 +1,57 @@
-"""The manual's examples run, its commands parse and its links lead somewhere."""
+"""The manual's examples run, its reference agrees with the code, and its links lead somewhere."""
 
-import os
+import contextlib
 import re
 import shlex
-import subprocess
-import sys
+import shutil
 from pathlib import Path
 
 import luigi
 import pytest
 from luigi.cmdline_parser import CmdlineParser
+from luigi.task_register import Register
 
-from tasks.inference import RunInference
+import catalog
+from catalog.study import file as study_file
+from catalog.study.sources import built_in_studies, study_path
+from catalog.turnover.tables import read_turnover
+from etcmodel.checks import check_study
+from etcmodel.inference import DEFAULT_METHOD, METHODS
+from tasks.base import Task
+from tasks.parameters import flag
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PACKAGES = ("tasks", "catalog", "etcmodel", "solvers")
+
+
+def read(page):
+    return (DOCS / page).read_text("utf-8")
+
+
+def each_page(has):
+    return pytest.mark.parametrize("page", [p for p in PAGES if has(p)], ids=lambda p: p.name)
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+    return re.findall(rf"^```{language}\n(.*?)^```", read(page), re.M | re.S)
+
+
+def sections(page):
+    """The text under each heading, up to the next."""
+    parts = re.split(r"^#+ (.*)", re.sub(r"(?ms)^```.*?^```", "", read(page)), flags=re.M)
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
+def rows(text):
+    """The cells of each row in the body of a table."""
+    bodies = "".join(re.findall(r"^\|---.*\n((?:\|.*\n)+)", text, re.M))
+    return [[cell.strip() for cell in row.split("|")[1:-1]] for row in bodies.splitlines()]
+
+
+def quoted(text):
+    return re.findall(r"`([^`]+)`", text)
 
 
 def commands(page):
@@ -29,50 +62,215 @@ def commands(page):
     return [shlex.split(line, comments=True) for line in lines]
 
 
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+def task_of(arguments):
+    with CmdlineParser.global_instance(arguments) as parser:
+        return parser.get_task_obj()
+
+
+def run(arguments):
+    assert luigi.build([task_of(arguments)], local_scheduler=True), arguments
 
 
 @pytest.fixture(scope="module")
-def workplace(tmp_path_factory):
-    """A folder with the run that the examples open."""
-    folder = tmp_path_factory.mktemp("manual")
-    task = RunInference(population=8, processes=1, run_dir=folder / "checkpoints/demo")
-    assert luigi.build([task], local_scheduler=True)
-    return folder
-
-
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_python_examples_run(page, workplace, monkeypatch, request):
-    code = "\n".join(blocks(page, "python"))
-    for name in set(re.findall(r'"(\w+\.mat)"', code)):
-        (workplace / name).symlink_to(request.getfixturevalue("data_dir") / "models" / name)
-    monkeypatch.chdir(workplace)
+def notebook(tmp_path_factory):
+    """The names that the Python examples leave, run in order in an empty folder."""
     names = {}
-    exec(compile(code, str(page), "exec"), names)
-    assert names.get("succeeded", True)
+    with contextlib.chdir(tmp_path_factory.mktemp("notebook")):
+        for page in PAGES:
+            exec(compile("\n".join(blocks(page, "python")), str(page), "exec"), names)
+    return names
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda p: p.name)
-def test_commands_name_real_tasks_and_options(page):
+def test_python_examples_run(notebook):
+    assert notebook["succeeded"] and notebook["fit"].finished
+    assert notebook["fit"].particles.equals(notebook["run"].particles)
+
+
+def test_questions_are_answered(notebook, tmp_path, monkeypatch):
+    """The notebook's small run stands in for those that the page makes."""
+    monkeypatch.chdir(tmp_path)
+    shorter = {"Rescue": ["--samples", "4"], "CrossValidate": ["--generations", "0"]}
+    for arguments in commands("analyses.md"):
+        if arguments[2] == "RunInference":
+            shutil.copytree(notebook["run"].folder, task_of(arguments).folder)
+        else:
+            run([*arguments, *shorter.get(arguments[2], []), "--processes", "1"])
+    written = {path.name for path in tmp_path.rglob("*.parquet")}
+    assert set(re.findall(r"`(\w+\.parquet)`", read("analyses.md"))) <= written
+
+
+def test_the_tutorial_prints_what_it_shows_and_leads_to_a_report(
+    data_dir, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("ETCFLOW_DATA", str(data_dir.resolve()))
+    monkeypatch.chdir(tmp_path)
+    make, check, fit = commands("tutorial.md")
+    run(make)
+    printed = capsys.readouterr().out
+    for part in re.split(r"\n|…", blocks("tutorial.md", "text")[1]):
+        assert part.strip() in printed
+    run(check)
+    run([*fit, "--population", "2", "--generations", "1", "--processes", "1"])
+    assert "saturation" in (tmp_path / "checkpoints/my-ecoli/report.html").read_text("utf-8")
+
+
+@each_page(commands)
+def test_commands_name_real_tasks_options_and_values(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(study_path("demo").parent, "data/my-ecoli")
     for arguments in commands(page):
-        assert CmdlineParser(arguments).known_args.root_task == arguments[2]
+        assert task_of(arguments).task_family == arguments[2]
 
 
-def test_the_tutorial_leads_to_a_report(data_dir, tmp_path):
-    make, fit = commands(ROOT / "docs/tutorial.md")
-    shorter = ["--population", "4", "--generations", "3", "--processes", "1"]
-    for arguments in (make, fit + shorter):
-        command = [sys.executable, "-m", "luigi", *arguments]
-        environment = os.environ | {"ETCFLOW_DATA": str(data_dir.resolve())}
-        subprocess.run(command, cwd=tmp_path, env=environment, check=True)
-    assert "saturation" in (tmp_path / "checkpoints/my-ecoli/report.html").read_text()
+def test_benchmark_commands_name_real_scripts_and_options():
+    text = "\n".join(map(read, PAGES))
+    for name, arguments in re.findall(r"python -m benchmarks\.([\w.]+)([^`\n]*)", text):
+        source = (ROOT / "benchmarks" / f"{name.replace('.', '/')}.py").read_text("utf-8")
+        for option in re.findall(r"--[a-z-]+", arguments):
+            assert f'"{option}"' in source, (name, option)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+@pytest.fixture
+def demo_folder(tmp_path):
+    return shutil.copytree(study_path("demo").parent, tmp_path / "demo")
+
+
+def test_the_example_study_is_sound(demo_folder):
+    (demo_folder / "study.toml").write_text(blocks("studies.md", "toml")[0])
+    study = catalog.load_study(demo_folder)
+    assert [dataset.kind for dataset in study.datasets] == ["batch", "chemostat"]
+    assert not [finding for finding in check_study(study) if finding.error]
+
+
+def test_the_example_tables_of_measurements_are_read(demo_folder):
+    (demo_folder / "study.toml").write_text('extends = "demo"\ndatasets.mine.table = "mine.csv"')
+    for table in (blocks("tutorial.md", "text")[0], *blocks("inputs.md", "text")):
+        (demo_folder / "mine.csv").write_text(table, "utf-8")
+        observations = catalog.load_study(demo_folder).dataset("mine").observations
+        assert len(observations) == len(table.splitlines()) - 1
+
+
+def test_the_example_turnover_table_is_read(tmp_path):
+    (tmp_path / "labels.csv").write_text(blocks("turnover.md", "csv")[0])
+    assert read_turnover(tmp_path / "labels.csv")["per_s"].tolist() == [120, 330]
+
+
+@pytest.mark.parametrize(
+    ("spec", "page", "headings"),
+    [
+        ("StudySpec", "studies.md", ["For the whole study", "For the study or for one dataset"]),
+        ("DatasetSpec", "studies.md", ["For a dataset", "For the study or for one dataset"]),
+        ("PriorSpec", "studies.md", ["The prior"]),
+        ("TurnoverSpec", "turnover.md", ["Turnover numbers in a study"]),
+    ],
+)
+def test_the_keys_of_a_study_file_are_those_documented(spec, page, headings):
+    cells = [row[0] for heading in headings for row in rows(sections(page)[heading])]
+    keys = {key.strip("[]").removesuffix(".NAME") for key in quoted(" ".join(cells))}
+    assert keys == set(getattr(study_file, spec).model_fields)
+
+
+def test_the_built_in_studies_are_those_documented():
+    listed = {row[0].strip("`") for row in rows(sections("studies.md")["Studies"])}
+    assert listed == set(built_in_studies())
+
+
+def test_the_methods_have_the_stated_defaults():
+    table = {quoted(row[0])[0]: row for row in rows(sections("methods.md")["Inference methods"])}
+    assert table.keys() == METHODS.keys()
+    for name, (label, _, options, generations) in table.items():
+        method = METHODS[name]
+        assert quoted(options) == [" ".join(f"{flag(k)} {v}" for k, v in method.defaults.items())]
+        assert f"{method.generations:,}" in generations.split()
+        assert ("default" in label) == (name == DEFAULT_METHOD)
+
+
+def documented_tasks():
+    """Each task's options in tasks.md, with their defaults as written there."""
+    page, groups, tasks = sections("tasks.md"), {}, {}
+    for group, option, default, _ in rows(page["Shared options"]):
+        groups.setdefault(group, {})[option.strip("`")] = default
+    for heading, text in page.items():
+        if not (rows(text) or "Groups:" in text) or " " in heading.replace(", ", ""):
+            continue
+        options = {}
+        for group in re.findall(r"\w+", "".join(re.findall(r"Groups:([^.]*)", text))):
+            options |= (groups | tasks)[group]
+        options |= {option: row[1] for row in rows(text) for option in quoted(row[0])}
+        tasks |= dict.fromkeys(heading.split(", "), options)
+    del tasks["Tasks"]  # the page's title, over its table of contents
+    return tasks
+
+
+def test_every_task_is_documented():
+    kinds = [kind for name in Register.task_names() if issubclass(kind := task_class(name), Task)]
+    ours = [kind for kind in kinds if kind.__module__.startswith("tasks.")]
+    bases = {base for kind in ours for base in kind.__mro__[1:]}
+    named = {*documented_tasks(), *quoted(sections("tasks.md")["Steps"])}
+    assert {kind.__name__ for kind in ours if kind not in bases} <= named
+    assert named <= {kind.__name__ for kind in ours}
+
+
+def task_class(name):
+    kind = Register._get_reg()[name]
+    return kind if isinstance(kind, type) else object  # a name that two classes have
+
+
+@pytest.mark.parametrize(("name", "stated"), documented_tasks().items(), ids=documented_tasks())
+def test_a_task_has_the_stated_options_and_defaults(name, stated):
+    options = {flag(key): option for key, option in Register.get_task_cls(name).get_params()}
+    assert stated.keys() == options.keys()
+    for key, option in options.items():
+        written = stated[key]
+        if not option.has_task_value(name, key):
+            assert written == "required", key
+            continue
+        default = option.task_value(name, key)
+        if key == "--method" and default is None:
+            default = DEFAULT_METHOD
+        if literal := re.fullmatch(r"`([^`]+)`", written):
+            assert option.parse(literal[1]) == default, key
+        elif written == "off":
+            assert default is False, key
+        else:  # in words: the task works it out
+            assert default in (None, ()) and written != "required", key
+
+
+def sources():
+    files = [f for package in PACKAGES for f in (ROOT / package).rglob("*.*")]
+    return "\n".join(f.read_text("utf-8") for f in files if f.suffix in (".py", ".toml", ".jinja"))
+
+
+def test_the_environment_variables_are_those_documented():
+    assert set(re.findall(r"ETCFLOW_\w+", sources())) == set(
+        re.findall(r"ETCFLOW_\w+", read("tasks.md"))
+    )
+
+
+def test_the_code_points_to_pages_that_exist():
+    assert set(re.findall(r"docs/([\w-]+\.md)", sources())) <= {page.name for page in PAGES}
+
+
+def test_the_architecture_names_files_that_exist():
+    paths = [p.as_posix() for package in PACKAGES for p in (ROOT / package).rglob("*")]
+    for name in re.findall(r"`([\w/]+(?:/|\.py))`", read("architecture.md")):
+        assert (ROOT / name).exists() or any(p.endswith(f"/{name.rstrip('/')}") for p in paths), (
+            name
+        )
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"docs/([\w-]+\.md)", sections(PAGES[0])["Manual"])
+    assert sorted(listed) == sorted(page.name for page in PAGES[1:])
+
+
+@each_page(read)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", read(page)):
         linked = page.parent / target if target else page
         assert linked.exists(), target
-        assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
+        if anchor:
+            anchors = {
+                re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in sections(linked)
+            }
+            assert anchor in anchors, f"{target}#{anchor}"
