@@ -9,13 +9,14 @@ import pandas as pd
 from catalog.analyses import sampled
 from catalog.files import read_parquet, write_table
 from catalog.runs.run import Run
-from etcmodel.analysis.answers import MEMBERS, Answers
+from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.fit import PARTICLES
 from etcmodel.evaluation.evaluator import Evaluator
 from etcmodel.inference import METHODS
 
 
-def ensemble_of(run: Run, evaluator: Evaluator | None = None, members: int = MEMBERS) -> Ensemble:
+def ensemble_of(run: Run, evaluator: Evaluator | None = None, members: int = PARTICLES) -> Ensemble:
     """At most `members` of the particles that the run's analyses describe."""
     independent = METHODS[run.settings.method].threshold is None
     return Ensemble(evaluator or run.evaluator(), sampled(run, members), independent)

@@ -53,10 +53,9 @@ def report_on_run(folder: Path, fva_file: str, fraction: float) -> Report:
     model = None
     if runs[0].study:
         answers = read_answers(run)
-        limits = enzymes.limits_answer(answers)  # comes first
         model = replace(
             _model([folder], fva_file, fraction),
-            answers=sorted(enzymes.headlines(answers), key=limits.__ne__),
+            answers=enzymes.headlines(answers),
             sections=enzymes.sections(answers),
         )
     return run_report(runs, agreement_table(runs), pca, clusters, model)

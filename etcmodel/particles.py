@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.prior import Prior
-from solvers.errors import EtcflowError
+from solvers.errors import EtcflowError, some
 from solvers.program import Floats
 
 LOWEST_TM = 200.0  # K: no enzyme melts below this, and none above it in °C
@@ -26,8 +26,7 @@ def particle_array(particles: pd.DataFrame | pd.Series, prior: Prior) -> Floats:
     if len(repeated := table.columns[table.columns.duplicated()].intersection(names)):
         raise EtcflowError(f"the particles have more than one column {repeated[0]!r}")
     if len(missing := names.difference(table.columns, sort=False)):
-        more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
-        raise EtcflowError(f"the particles lack the column {missing[0]!r}{more}")
+        raise EtcflowError(f"the particles lack the column {some(map(repr, missing), 1)}")
     chosen = table[names]
     numeric = all(kind.kind in "fiu" for kind in chosen.dtypes)
     numbers = chosen if numeric else chosen.astype(str).apply(pd.to_numeric, errors="coerce")

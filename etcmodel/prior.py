@@ -30,6 +30,10 @@ class Prior:
     sd: Floats
     enzymes: int = 0
 
+    @property
+    def fits_saturation(self) -> bool:
+        return self.names[-1] == SATURATION
+
     def thermal(self, particles: Floats) -> Floats:
         """A view shaped (..., enzyme, THERMAL)."""
         return particles[..., : 3 * self.enzymes].reshape(*particles.shape[:-1], self.enzymes, 3)
@@ -40,7 +44,7 @@ class Prior:
         tm, topt = particles[..., 0:end:3], particles[..., 1:end:3]
         wrong = np.zeros(particles.shape, bool)
         wrong[..., 0:end:3] = wrong[..., 1:end:3] = ~((tm > topt) & (topt > 0))
-        if self.names[-1] == SATURATION:
+        if self.fits_saturation:
             wrong[..., -1] = ~(particles[..., -1] > 0)
         return wrong
 

@@ -102,7 +102,9 @@ class Study:
 
     def select(self, names: Iterable[str]) -> "Study":
         """Keep these datasets, in the study's own order."""
-        chosen = [self.dataset(name) for name in names]
+        chosen = [self.dataset(name) for name in ([names] if isinstance(names, str) else names)]
+        if not chosen:
+            raise EtcflowError("no dataset is selected: expected one or more names")
         return replace(self, datasets=tuple(d for d in self.datasets if d in chosen))
 
     @cached_property
@@ -129,4 +131,10 @@ class Study:
 
     def frame(self, particles: Floats) -> pd.DataFrame:
         """Particles with named columns."""
-        return pd.DataFrame(np.atleast_2d(particles), columns=list(self.prior.names))
+        values, names = np.atleast_2d(particles), list(self.prior.names)
+        if values.shape[1:] != (len(names),):
+            raise EtcflowError(
+                f"expected particles as rows of {len(names)} parameters, found an array of shape "
+                f"{np.shape(particles)}"
+            )
+        return pd.DataFrame(values, columns=names)

@@ -15,8 +15,6 @@ from etcmodel.analysis.enzymes.next_measurement import next_measurements
 from etcmodel.analysis.enzymes.survey import survey
 from etcmodel.analysis.selection import SAMPLE
 
-MEMBERS = 128  # enough for a 5th and a 95th percentile
-
 
 @dataclass(frozen=True, eq=False)
 class Answers:

@@ -42,7 +42,8 @@ class Ensemble:
         self, evaluator: Evaluator, particles: pd.DataFrame | Floats, independent: bool = False
     ) -> None:
         self.evaluator, self.study, self.independent = evaluator, evaluator.study, independent
-        table = particles if isinstance(particles, pd.DataFrame) else self.study.frame(particles)
+        named = isinstance(particles, pd.DataFrame | pd.Series)
+        table = particles if named else self.study.frame(particles)
         self.particles = particle_array(table, self.study.prior)
         if not len(self.particles):
             raise EtcflowError("there are no particles to analyse")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from etcmodel.analysis.intervals import interval
 from etcmodel.evaluation.outcomes import Outcomes, Status
 from etcmodel.inference.method import Ids
 from etcmodel.study import Study
@@ -38,8 +39,9 @@ def fit_table(study: Study, ids: Ids, outcomes: Outcomes) -> pd.DataFrame:
 
 def spread(fit: pd.DataFrame) -> pd.DataFrame:
     """A row for each run and measurement, with the 5th, 50th and 95th percentile of predictions."""
-    groups = fit.groupby(["run", "measurement"], sort=False)
-    quantiles = {"low": 0.05, "median": 0.5, "high": 0.95}
-    table = groups.first().drop(columns=["particle", "predicted", "status"])
-    percentiles = {name: groups["predicted"].quantile(q) for name, q in quantiles.items()}
-    return table.assign(**percentiles).reset_index()
+    keys = ["run", "measurement"]
+    table = fit.drop_duplicates(keys).drop(columns=["particle", "predicted", "status"])
+    groups = fit.groupby(keys, sort=False)
+    predicted = np.full((groups.size().to_numpy().max(initial=1), len(table)), np.nan)
+    predicted[groups.cumcount(), groups.ngroup()] = fit["predicted"]
+    return table.assign(**interval(predicted)).reset_index(drop=True)

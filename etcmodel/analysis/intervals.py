@@ -17,6 +17,8 @@ def interval(values: Floats, sd: Floats | float | None = None) -> dict[str, Floa
     With `sd`, they are those of a measurement: the values plus normal noise. The (n + 1) rule
     keeps the coverage of a small ensemble, which the usual rule would cut.
     """
+    if not values.size:
+        return dict.fromkeys(LEVELS, np.full(values.shape[1:], np.nan))
     if sd is not None:
         noisy = values[None] + NOISE.reshape(-1, *[1] * values.ndim) * sd
         values = noisy.reshape(-1, *values.shape[1:])

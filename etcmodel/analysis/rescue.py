@@ -8,10 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.enzymes.batch import growth_datasets, growth_sd
+from etcmodel.analysis.enzymes.batch import (
+    chosen_dataset,
+    growth_sd,
+    require_celsius,
+)
 from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table, places
 from etcmodel.analysis.enzymes.rescue_search import (
     CHANGES,
+    LARGEST_SHIFT,
     LEAST_GAIN,
     Trial,
     growth_with,
@@ -55,14 +60,9 @@ def rescue(
     growth. The `prior_` columns say the same of prior draws. The default is the first batch
     dataset at its hottest fitted temperature. `attrs` has the settings and the starting growth.
     """
-    study = ensemble.study
-    data = study.dataset(dataset) if dataset else growth_datasets(study)[0]
-    if change not in CHANGES:
-        raise EtcflowError(unknown("change", change, CHANGES))
-    if change != "burden" and not (shift > 0 or (change == "tm-topt" and shift < 0)):
-        expected = "above 0" if change == "tm" else "other than 0"
-        raise EtcflowError(f"the change {change!r} needs a shift {expected} K, not {shift:g}")
-    celsius = data.conditions[-1].celsius if celsius is None else celsius
+    data = chosen_dataset(ensemble.study, dataset)
+    _check_options(change, shift, steps, prior_draws)
+    celsius = data.conditions[-1].celsius if celsius is None else require_celsius(celsius)
     trial = Trial(data.name, float(celsius), change, float(shift))
     start = np.array(ensemble.map(partial(growth_with, trial, np.array([], int))))
     prior, noise, tables = ensemble.from_prior(prior_draws), growth_sd(data), []
@@ -92,6 +92,21 @@ def rescue(
         "noise": noise,
     }
     return found
+
+
+def _check_options(change: str, shift: float, steps: int, prior_draws: int) -> None:
+    if change not in CHANGES:
+        raise EtcflowError(unknown("change", change, CHANGES))
+    if change != "burden" and not 0 < (shift if change == "tm" else abs(shift)) <= LARGEST_SHIFT:
+        expected = "above 0" if change == "tm" else "other than 0"
+        raise EtcflowError(
+            f"the change {change!r} needs a shift {expected} K, of at most {LARGEST_SHIFT:g}, "
+            f"not {shift:g}"
+        )
+    if min(steps, prior_draws) < 1:
+        raise EtcflowError(
+            f"steps and prior_draws must be 1 or more, not {steps} and {prior_draws}"
+        )
 
 
 def _shares(gains: Floats) -> tuple[Floats, Floats, int]:

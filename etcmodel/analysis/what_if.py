@@ -8,8 +8,14 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.ensemble import Ensemble, spaced
-from etcmodel.analysis.enzymes.batch import growth_datasets, growth_rates
+from etcmodel.analysis.enzymes.batch import (
+    chosen_dataset,
+    culture_of,
+    growth_rates,
+    require_celsius,
+)
 from etcmodel.analysis.enzymes.ranking import enzyme_table
+from etcmodel.analysis.enzymes.rescue_search import LARGEST_SHIFT
 from etcmodel.analysis.enzymes.survey import temperature_grid
 from etcmodel.analysis.intervals import interval, prefixed
 from etcmodel.evaluation.culture import Culture
@@ -21,7 +27,6 @@ from solvers.problem import GROWTH
 from solvers.program import Floats
 
 DEFAULT_TEMPERATURES = 25
-LARGEST_SHIFT = 100.0  # K
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,10 @@ class Scenario:
     knockouts: Sequence[str] = ()
     tm_shifts: Mapping[str, float] = field(default_factory=dict)  # K
     topt_shifts: Mapping[str, float] = field(default_factory=dict)  # K
+
+    def __post_init__(self) -> None:
+        if isinstance(self.knockouts, str):
+            object.__setattr__(self, "knockouts", [self.knockouts])
 
     def lines(self) -> list[str]:
         return [
@@ -45,7 +54,7 @@ class Scenario:
 def what_if(
     ensemble: Ensemble,
     scenario: Scenario,
-    celsius: Sequence[float] = (),
+    celsius: Sequence[float] | float = (),
     dataset: str | None = None,
 ) -> pd.DataFrame:
     """A row for each condition and observable, with medians and 90% intervals.
@@ -55,9 +64,11 @@ def what_if(
     grid. A chemostat is run at each of its dilution rates, and washout predicts zeros.
     """
     study, settings = ensemble.study, ensemble.evaluator.settings
-    data = study.dataset(dataset) if dataset else growth_datasets(study)[0]
+    data = chosen_dataset(study, dataset)
     grid = temperature_grid(study)
-    asked = np.unique(celsius if len(celsius) else grid[spaced(len(grid), DEFAULT_TEMPERATURES)])
+    asked = [require_celsius(t) for t in np.unique(celsius)] or grid[
+        spaced(len(grid), DEFAULT_TEMPERATURES)
+    ]
     dilutions = sorted({condition.dilution for condition in data.conditions})
     conditions = [Condition(float(t), dilution) for dilution in dilutions for t in asked]
     fluxes = (name for name, kind in data.observables.items() if not isinstance(kind, Abundance))
@@ -121,14 +132,17 @@ def _changed(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
             f"the chemostat {data.name!r} is limited by its own carbon source, and this medium has "
             "another: ask about a batch dataset, or add such a chemostat to the study"
         )
+    # A culture opens the maintenance reaction to set its flux, which would undo its knock-out.
+    upkeep = data.maintenance
+    if upkeep:
+        network = network.with_bounds({upkeep.reaction: (0.0, np.inf)})
     # Gene names such as ERG1 are the study's; the network has the model file's.
     reactions = set(network.reactions)
     for name in scenario.knockouts:
         enzymes = [] if name in reactions else list(_enzymes_called(study, name)["enzyme"])
         network = with_knockouts(network, enzymes or [name])
-    # A culture opens the maintenance reaction to set its flux, which would undo its knock-out.
-    closed = data.maintenance and data.maintenance.reaction in scenario.knockouts
-    return replace(data, network=network, maintenance=None if closed else data.maintenance)
+    closed = upkeep and not network.upper[network.column(upkeep.reaction)]
+    return replace(data, network=network, maintenance=None if closed else upkeep)
 
 
 def _predict(
@@ -140,7 +154,7 @@ def _predict(
     particle: Floats,
 ) -> Floats:
     if isinstance(culture, str):
-        culture = next(c for c in simulator.cultures if c.dataset.name == culture)
+        culture = culture_of(simulator, culture)
     celsius = np.array([condition.celsius for condition in conditions])
     log_burdens = simulator.study.curves(particle).moved(shifts).log_burden(celsius)
     results = culture.simulate(conditions, log_burdens, culture.pool(particle))

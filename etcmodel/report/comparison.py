@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import pandas as pd
 
 from etcmodel.report.agreement import agreement_answer, agreement_blocks
+from etcmodel.report.cautions import cautions
 from etcmodel.report.convergence import convergence_plot, toy_plot
 from etcmodel.report.fit import curves
 from etcmodel.report.ordination import dendrogram, pca_plot
 from etcmodel.report.page import Answer, Block, Caution, Report, Section, Table
-from etcmodel.report.provenance import EVERY_ROW, cautions, health_section, provenance_section
+from etcmodel.report.provenance import EVERY_ROW, health_section, provenance_section
 from etcmodel.report.run import ModelAnalyses
 from etcmodel.report.run_view import RunView
 from etcmodel.report.variability import fva_blocks

@@ -30,10 +30,6 @@ def condition_axis(rows: pd.DataFrame) -> tuple[str, str, str]:
     return "temperature", style.TEMPERATURE, "dilution"
 
 
-def _quantity(observable: str) -> str:
-    return style.GROWTH if observable == "growth" else f"{observable} ({style.FLUX_UNIT})"
-
-
 def _measurements(axes: "Axes", x: str, rows: pd.DataFrame) -> None:
     for held_out, points in rows.groupby("held_out"):
         low, high = points["observed"] - points["sd"], points["observed"] + points["sd"]
@@ -73,7 +69,7 @@ def curves(fit: pd.DataFrame, studies: Mapping[str, Study]) -> list[Block]:
             colour = style.colour(runs.index(run))
             style.band(axes, line[x], line["low"], line["median"], line["high"], colour, name)
         _measurements(axes, x, rows.drop_duplicates([x, other, "observed", "held_out"]))
-        style.label(axes, x_label, _quantity(observable), titles[dataset])
+        style.label(axes, x_label, style.quantity(observable), titles[dataset])
     style.legend(figure)
     caption = (
         "Predictions of the fitted particles in the measured conditions (median, and 5th to 95th "

@@ -10,6 +10,7 @@ from etcmodel.analysis import paper
 from etcmodel.analysis.fva import summarise
 from etcmodel.inference.toy import OPTIMA
 from etcmodel.report import style
+from etcmodel.report.cautions import synthetic_cautions
 from etcmodel.report.comparison import runs_table
 from etcmodel.report.convergence import (
     CAPTION,
@@ -20,7 +21,7 @@ from etcmodel.report.convergence import (
 )
 from etcmodel.report.ordination import dendrogram, draw_fitted, draw_search, pca_panels
 from etcmodel.report.page import Answer, Block, Caution, Plot, Report, Section, Table
-from etcmodel.report.provenance import health_section, provenance_section, synthetic_cautions
+from etcmodel.report.provenance import health_section, provenance_section
 from etcmodel.report.run_view import RunView
 from etcmodel.report.variability import fva_plots
 

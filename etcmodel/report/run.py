@@ -4,18 +4,17 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
+from etcmodel.analysis.intervals import interval
 from etcmodel.inference import METHODS
-from etcmodel.prior import SATURATION
 from etcmodel.report.agreement import agreement_answer, agreement_blocks
+from etcmodel.report.cautions import cautions
 from etcmodel.report.convergence import convergence_plot, toy_plot
 from etcmodel.report.fit import against_measured, curves, score_table
 from etcmodel.report.ordination import dendrogram, pca_plot
 from etcmodel.report.page import Answer, Block, Command, Report, Section
 from etcmodel.report.provenance import (
-    cautions,
     command,
     experiment_section,
     health_section,
@@ -92,9 +91,9 @@ def run_report(
 
 
 def _saturation(run: RunView) -> list[str]:
-    if run.prior.names[-1] != SATURATION:
+    if not run.prior.fits_saturation:
         return []
-    low, median, high = np.quantile(run.sample[:, -1], [0.05, 0.5, 0.95])
+    low, median, high = interval(run.sample[:, -1]).values()
     return [
         f"The fitted saturation factor on the protein pool is {median:.3g} ({low:.3g} to "
         f"{high:.3g} in 90% of particles), from a prior of "

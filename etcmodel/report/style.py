@@ -25,6 +25,10 @@ PAGE_INCHES = 11.0
 UNLABELLED = re.compile(r"_child\d+|_container\d+|_nolegend_|")  # matplotlib's own labels
 
 
+def quantity(observable: str) -> str:
+    return GROWTH if observable == "growth" else f"{observable} ({FLUX_UNIT})"
+
+
 def colour(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
 

@@ -10,8 +10,11 @@ from etcmodel.evaluation.culture import Culture, Steady
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.study import Dataset, Study
+from solvers.errors import EtcflowError
 from solvers.problem import GROWTH
 from solvers.program import Floats
+
+COLDEST, HOTTEST = -50.0, 150.0  # °C
 
 
 def growth_datasets(study: Study) -> list[Dataset]:
@@ -20,9 +23,25 @@ def growth_datasets(study: Study) -> list[Dataset]:
     return batches or [study.datasets[0]]
 
 
+def chosen_dataset(study: Study, name: str | None) -> Dataset:
+    return study.dataset(name) if name else growth_datasets(study)[0]
+
+
+def require_celsius(celsius: float) -> float:
+    if not COLDEST <= celsius <= HOTTEST:
+        raise EtcflowError(
+            f"the temperature is {celsius:g}: expected °C, from {COLDEST:g} to {HOTTEST:g}"
+        )
+    return float(celsius)
+
+
+def culture_of(simulator: Simulator, dataset: str) -> Culture:
+    return next(culture for culture in simulator.cultures if culture.dataset.name == dataset)
+
+
 def batch_culture(simulator: Simulator, dataset: str) -> Culture:
     """What gives the highest growth rate in a dataset's medium."""
-    culture = next(c for c in simulator.cultures if c.dataset.name == dataset)
+    culture = culture_of(simulator, dataset)
     return _as_batch(culture) if culture.chemostat else culture
 
 

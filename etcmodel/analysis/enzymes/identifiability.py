@@ -8,7 +8,7 @@ from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.ranking import enzyme_table
 from etcmodel.analysis.intervals import interval, prefixed
 from etcmodel.evaluation.outcomes import Wants
-from etcmodel.prior import SATURATION, THERMAL, Prior
+from etcmodel.prior import THERMAL, Prior
 from etcmodel.study import Study
 from solvers.program import Floats
 
@@ -39,7 +39,7 @@ def _marginals(prior: Prior) -> Floats:
     sd = np.maximum(prior.sd, 1e-9)[:, None]
     weights[tm] *= ndtr((values[tm] - prior.mean[topt, None]) / sd[topt])
     weights[topt] *= ndtr((prior.mean[tm, None] - values[topt]) / sd[tm])
-    if prior.names[-1] == SATURATION:
+    if prior.fits_saturation:
         weights[-1] *= values[-1] > 0
     return weights / weights.sum(axis=1, keepdims=True)
 
@@ -53,7 +53,7 @@ def _against_the_typical(z: Floats) -> Floats:
 def _p_values(scores: Floats, independent: bool) -> Floats:
     """For columns that are standard normal under the prior: has the mean or the spread moved?"""
     n = len(scores)
-    if n < FEWEST_MEMBERS:
+    if n < FEWEST_MEMBERS or not scores.size:
         return np.ones(scores.shape[1])
     shift, squares = scores.mean(axis=0) * np.sqrt(n), scores.var(axis=0) * n
     if independent:
@@ -79,19 +79,21 @@ def constrained_parameters(ensemble: Ensemble) -> pd.DataFrame:
     values = ensemble.particles[:, kept]
     standard = (values - mean) / sd
     below = np.cumsum(weights, axis=1) - weights / 2
-    ranks = np.array([np.interp(x, NODES, cdf) for x, cdf in zip(standard.T, below, strict=True)])
-    p_value = _p_values(ndtri(np.clip(ranks.T, 1e-15, 1 - 1e-15)), ensemble.independent)
-    fitted = pd.DataFrame(standard)
+    ranks = np.empty_like(standard)
+    for p, cdf in enumerate(below):
+        ranks[:, p] = np.interp(standard[:, p], NODES, cdf)
+    p_value = _p_values(ndtri(np.clip(ranks, 1e-15, 1 - 1e-15)), ensemble.independent)
+    spread = pd.DataFrame(standard).std().to_numpy()
     table = table.assign(
         prior_mean=mean + sd * centre,
         prior_sd=sd * width,
         mean=values.mean(axis=0),
-        sd=sd * fitted.std().to_numpy(),
+        sd=sd * spread,
         **interval(values),
         shift=(standard.mean(axis=0) - centre) / width,
-        sd_ratio=fitted.std().to_numpy() / width,
+        sd_ratio=spread / width,
         p_value=p_value,
-        constrained=p_value < FALSE_ALARM / len(kept),
+        constrained=p_value * len(kept) < FALSE_ALARM,
     )
     return table.sort_values(["p_value", "sd_ratio"], ignore_index=True)
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.batch import growth_sd
 from etcmodel.analysis.enzymes.ranking import enzyme_table
-from etcmodel.analysis.enzymes.survey import Survey, panel_fluxes
+from etcmodel.analysis.enzymes.survey import Survey, panel_of
 from etcmodel.prior_defaults import MEASURED_TM_SD
 from solvers.program import Floats
 
@@ -44,7 +44,7 @@ def next_measurements(ensemble: Ensemble, surveys: Sequence[Survey]) -> pd.DataF
         return pd.DataFrame(columns=COLUMNS)
     by_flux: dict[str, list[Floats]] = {}
     for s in surveys:
-        for f, name in enumerate(panel_fluxes(s.study, s.dataset)):
+        for f, name in enumerate(panel_of(s.study, s.dataset)):
             by_flux.setdefault(name, []).append(s.fluxes[solved, :, f])
     kernels = {
         "growth_reduction": _kernel([np.hstack([s.growth[solved] for s in surveys])]),
@@ -111,7 +111,7 @@ def _candidates(
     for s in surveys:
         name, sd = s.dataset.name, np.nan_to_num(growth_sd(s.dataset), nan=GROWTH_SD)
         yield described("growth", ["growth"], name, s.grid, sd), s.growth[solved]
-        panel, use = list(panel_fluxes(s.study, s.dataset)), s.use[:, :, named.index]
+        panel, use = list(panel_of(s.study, s.dataset)), s.use[:, :, named.index]
         for kind, names, array, error, least in (
             ("flux", panel, s.fluxes, FLUX_ERROR, LEAST_FLUX_SD),
             ("abundance", genes, use, ABUNDANCE_ERROR, LEAST_ABUNDANCE_SD),

@@ -20,6 +20,7 @@ from solvers.problem import GROWTH
 from solvers.program import Floats, Indices
 
 CHANGES = {"tm": (1.0, 0.0, 0.0), "tm-topt": (1.0, 1.0, 0.0), "burden": None}  # per K of shift
+LARGEST_SHIFT = 100.0  # K
 LEAST_GAIN = 1e-6  # 1/h
 BRANCHES = 3
 

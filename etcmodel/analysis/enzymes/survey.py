@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from etcmodel.analysis.ensemble import Ensemble, spaced
-from etcmodel.analysis.enzymes.batch import batch_culture, growth_datasets, growth_rates
+from etcmodel.analysis.enzymes.batch import HOTTEST, batch_culture, growth_datasets, growth_rates
 from etcmodel.evaluation.culture import Culture, Steady
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.network import Flux
@@ -20,7 +20,6 @@ MOST_GRID_POINTS = 60
 FEWEST_STOPS, MOST_STOPS = 5, 10
 FINE = 0.25  # °C, the step around the optimum and the upper limit
 STOPPED = 0.01  # growth has stopped below this share of its peak
-HOTTEST = 150.0  # °C
 
 
 class _Member(NamedTuple):
@@ -48,7 +47,7 @@ class Survey:
     stop_growth: Floats  # (member, stop)
     control: Floats  # (member, stop, enzyme): −d ln growth / d ln burden; zero without growth
     use: Floats  # (member, stop, enzyme), in g/gDW
-    fluxes: Floats  # (member, stop, flux of `panel_fluxes`)
+    fluxes: Floats  # (member, stop, flux of `panel_of`)
 
 
 def temperature_grid(study: Study) -> Floats:
@@ -69,7 +68,7 @@ def stop_temperatures(dataset: Dataset, grid: Floats) -> Floats:
     return measured[spaced(len(measured), MOST_STOPS)]
 
 
-def panel_fluxes(study: Study, dataset: Dataset) -> dict[str, Flux]:
+def panel_of(study: Study, dataset: Dataset) -> dict[str, Flux]:
     """The panel's fluxes that this dataset's network has, growth apart."""
     network = dataset.network
     reactions = set(network.reactions) - {network.growth}
@@ -80,7 +79,7 @@ def survey(ensemble: Ensemble) -> list[Survey]:
     """One for each batch dataset."""
     study, grid, surveys = ensemble.study, temperature_grid(ensemble.study), []
     for dataset in growth_datasets(study):
-        stops, panel = stop_temperatures(dataset, grid), panel_fluxes(study, dataset)
+        stops, panel = stop_temperatures(dataset, grid), panel_of(study, dataset)
         members = ensemble.map(partial(_member, dataset.name, grid, stops, panel))
         arrays = (np.array(column) for column in zip(*members, strict=True))
         surveys.append(Survey(study, dataset, grid, stops, *arrays))

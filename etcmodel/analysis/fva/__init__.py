@@ -13,7 +13,7 @@ from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.executors import Workers
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.network.network import Flux
-from etcmodel.particles import particle_array
+from etcmodel.particles import particle_array, particle_table
 from etcmodel.study import Condition, Dataset, Study
 from solvers.errors import EtcflowError
 from solvers.formulations.targets import locked
@@ -78,7 +78,10 @@ def flux_variability(
     """
     if not 0 < fraction <= 1:
         raise EtcflowError(f"the fraction of the optimum must be in (0, 1], not {fraction}")
+    particles = particle_table(particles)
     values = particle_array(particles, study.prior)
+    if not len(values):
+        raise EtcflowError("there are no particles to analyse")
     analyses = {
         name: Variability(study, study.dataset(name), fluxes, fraction)
         for name, fluxes in panel_fluxes(study, reactions, net).items()

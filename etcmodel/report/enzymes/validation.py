@@ -65,7 +65,6 @@ def _curves(unseen: pd.DataFrame) -> list[Block]:
             ends = line["measured_low"], line["median"], line["measured_high"]
             style.band(axes, line[x], *ends, label="median and 90% interval")
         style.scatter(axes, rows[x], rows["observed"], style.BLACK, label="measured", alpha=1)
-        unit = style.GROWTH if observable == "growth" else f"{observable} ({style.FLUX_UNIT})"
-        style.label(axes, x_label, unit, dataset)
+        style.label(axes, x_label, style.quantity(observable), dataset)
     style.legend(figure)
     return [Plot("left-out", figure, "Each dataset, as predicted by a fit to the others alone.")]

@@ -35,8 +35,8 @@ def what_if_report(table: pd.DataFrame, run: str) -> Report:
         for prefix, colour, name in curves if scenario else [("after", style.BLUE, "")]:
             low, median, high = (rows[f"{prefix}_{end}"] for end in ("low", "median", "high"))
             style.band(axes, rows["temperature"], low, median, high, colour, name)
-        unit = style.GROWTH if observable == "growth" else f"{observable} ({style.FLUX_UNIT})"
-        style.label(axes, style.TEMPERATURE, unit, f"D = {dilution:g} 1/h" if dilution else "")
+        title = f"D = {dilution:g} 1/h" if dilution else ""
+        style.label(axes, style.TEMPERATURE, style.quantity(observable), title)
     style.legend(figure)
     members = table["members"].iloc[0]
     caption = (

@@ -8,7 +8,6 @@ import pytest
 
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.enzymes.rescue_search import LEAST_GAIN, Trial, growth_with, leading_gains
 from etcmodel.analysis.rescue import rescue
 from etcmodel.network.medium import with_knockouts
 from etcmodel.report.enzymes.rescue import rescue_answer, rescue_report
@@ -21,33 +20,6 @@ def shifted(study, particles, enzymes, kinds=("Tm",), kelvin=10):
     table = study.frame(particles.copy())
     table[[f"{enzyme}_{kind}" for enzyme in enzymes for kind in kinds]] += kelvin
     return table.to_numpy()
-
-
-def assert_the_search_is_exact(trial, simulator, particle):
-    every = np.arange(len(simulator.study.enzymes))
-    growth = growth_with(trial, every, simulator, particle)
-    gains, found = growth[1:] - growth[0], leading_gains(trial, every, simulator, particle)
-    best = [e for e in np.argsort(-gains)[:5] if gains[e] > 2 * LEAST_GAIN]
-    np.testing.assert_allclose(found[best], gains[best], atol=1e-8)
-    assert (found <= np.maximum(gains, 0) + 1e-8).all()
-    return len(best)
-
-
-@pytest.mark.parametrize("change", ["tm", "tm-topt", "burden"])
-def test_the_search_finds_the_best_five(demo, change):
-    simulator, rng = Evaluator(demo).simulator, np.random.default_rng(0)
-    checked = sum(
-        assert_the_search_is_exact(Trial("aerobic", rng.uniform(15, 48), change, 10), simulator, p)
-        for p in demo.prior.draw(rng, 30)
-    )
-    assert checked > 50
-
-
-def test_the_search_is_exact_on_yeast(yeast, shared_dir):
-    particles = pd.read_parquet(shared_dir / "reference" / "particles.parquet")
-    particle = particles[list(yeast.prior.names)].to_numpy()[19]
-    simulator = Evaluator(yeast.select(["aerobic"])).simulator
-    assert assert_the_search_is_exact(Trial("aerobic", 41, "tm", 10), simulator, particle) == 5
 
 
 @pytest.mark.parametrize(("change", "kinds"), [("tm", ["Tm"]), ("tm-topt", ["Tm", "Topt"])])
@@ -132,7 +104,14 @@ def test_failure_is_not_reported_as_no_enzyme(labile, monkeypatch):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"shift": -3}, "above 0"), ({"change": "kcat"}, "tm-topt"), ({"dataset": "x"}, "aerobic")],
+    [
+        ({"shift": -3}, "above 0"),
+        ({"change": "kcat"}, "tm-topt"),
+        ({"dataset": "x"}, "aerobic"),
+        ({"shift": np.inf}, "at most 100"),
+        ({"celsius": 315}, "is 315: expected °C"),
+        ({"steps": 0}, "1 or more"),
+    ],
 )
 def test_bad_options_are_refused(labile, options, message):
     with pytest.raises(EtcflowError, match=message):

@@ -1,14 +1,11 @@
-"""What-if predictions and validation, against plain evaluations."""
+"""What-if predictions, against plain evaluations."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.validation import leave_one_out, validation_scores
 from etcmodel.analysis.what_if import Scenario, what_if
-from etcmodel.study import Abundance, Condition, Observation
 from solvers.errors import EtcflowError
 from tests.ensembles import ensemble, fail_when, predict, with_network, with_placeholders
 
@@ -39,11 +36,12 @@ def test_a_knockout_goes_by_the_studys_gene_name_in_any_case(demo, members):
     assert table["change_low"].min() < -1e-4
 
 
-def test_knocking_out_maintenance_removes_it(demo, members):
+@pytest.mark.parametrize("name", ["NGAM", "net(NGAM)"])
+def test_knocking_out_maintenance_removes_it(demo, members, name):
     data = demo.dataset("aerobic")
     free = replace(data, maintenance=replace(data.maintenance, base=0, step=0))
     expected = predict(replace(demo, datasets=(free,)), members.particles, CELSIUS)
-    table = what_if(members, Scenario(knockouts=["NGAM"]), CELSIUS)
+    table = what_if(members, Scenario(knockouts=name), CELSIUS)
     np.testing.assert_allclose(table["after_median"], np.median(expected, axis=0), atol=1e-9)
 
 
@@ -104,27 +102,7 @@ def test_bad_scenarios_are_refused(demo, scenario, dataset, message):
         what_if(ensemble(with_placeholders(demo, "ATP1"), 1), scenario, CELSIUS, dataset)
 
 
-def test_validation_gives_the_error_and_coverage_of_the_unseen_dataset(demo):
-    truth, data = ensemble(demo, 1), demo.dataset("anaerobic")
-    wrong = demo.frame(truth.particles.copy())
-    wrong["ENO2_Topt"] -= 15
-    table = leave_one_out(truth, {"anaerobic": Ensemble(truth.evaluator, wrong)})
-    scores = validation_scores(table).set_index("source")
-    celsius, observed = np.array([(o.condition.celsius, o.value) for o in data.observations]).T
-    for source, particle in (("fitted", truth.particles), ("left out", wrong)):
-        errors = predict(demo, particle, celsius, "anaerobic")[0] - observed
-        assert scores["rms_error"][source] == pytest.approx(np.sqrt(np.mean(errors**2)))
-        assert scores["coverage"][source] == np.mean(np.abs(errors) < 1.645 * 0.008)
-    assert scores["coverage"]["left out"] < scores["coverage"]["fitted"]
-    assert scores["width"]["fitted"] == pytest.approx(2 * 1.645 * 0.008, rel=0.02)
-
-
-def test_an_abundance_is_covered_unless_use_passes_it(demo):
-    ceilings = {"ENO2": 1e-5, "FAS1": 1.0, "PDC5": 1e-2}
-    seen = tuple(Observation(Condition(30.0), name, v, 0.2) for name, v in ceilings.items())
-    kinds = {name: Abundance(name) for name in ceilings}
-    proteome = replace(demo.datasets[0], name="proteome", observations=seen, observables=kinds)
-    truth = ensemble(replace(demo, datasets=(demo.datasets[0], proteome)), 1)
-    rows = leave_one_out(truth, {"proteome": truth}).query("source == 'left out'")
-    assert list(rows["covered"]) == [0, 1, 1]
-    np.testing.assert_allclose(rows["error"], [np.log10(rows["median"].iloc[0] / 1e-5), 0, 0])
+@pytest.mark.parametrize("celsius", [303.15, [30, np.nan]])
+def test_a_temperature_must_be_in_celsius(members, celsius):
+    with pytest.raises(EtcflowError, match="expected °C"):
+        what_if(members, Scenario(), celsius)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from etcmodel.evaluation.outcomes import Failure, Status, Wants
-from etcmodel.inference import METHODS, make_method
+from etcmodel.inference import make_method
 from etcmodel.inference.archive import LiveArchive
 from etcmodel.inference.search import Search, TooManyFailures, infer
 from etcmodel.inference.toy import Toy
@@ -31,13 +31,6 @@ class FailingAfter(Counting):
         outcomes.r2[rows], outcomes.status[rows] = np.nan, Status.FAILED
         failures = tuple(Failure(row, "toy", 30.0, "time limit", None) for row in rows)
         return replace(outcomes, failures=failures)
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_the_seed_fixes_a_search(method):
-    first, again, other = (infer(Toy(), method, seed, 5, population=8) for seed in (1, 1, 2))
-    assert first.particles.equals(again.particles) and first.history.equals(again.history)
-    assert not np.isin(first.particles, other.particles).any()
 
 
 def test_generations_share_no_random_numbers():

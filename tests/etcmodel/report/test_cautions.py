@@ -4,7 +4,7 @@ import pytest
 
 from etcmodel.analysis.selection import select
 from etcmodel.inference.toy import Toy
-from etcmodel.report.provenance import cautions
+from etcmodel.report.cautions import cautions
 from etcmodel.report.run_view import RunView
 
 

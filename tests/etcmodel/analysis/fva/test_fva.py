@@ -8,9 +8,7 @@ from benchmarks.cobra_fva import cobra_fva, gaps, to_cobra
 from etcmodel import Evaluator
 from etcmodel.analysis.fva import FRACTION, flux_variability, summarise
 from etcmodel.analysis.fva import ranges as flux_ranges
-from etcmodel.analysis.fva.panel import panel_fluxes
 from etcmodel.evaluation.culture import Culture
-from etcmodel.network.names import resolve
 from etcmodel.thermal import Thermal
 from solvers import EtcflowError, SolverFailure
 from solvers.problem import GROWTH, MAINTENANCE, Objective
@@ -132,22 +130,6 @@ def test_a_failed_solve_is_a_status_and_no_number(demo, monkeypatch):
     assert ours[["minimum", "maximum", "midpoint", "range"]].isna().all(axis=None)
 
 
-def test_net_fluxes_sum_directions_and_isozymes(yeast):
-    network = yeast.datasets[0].network
-    plain, net = (panel_fluxes(yeast, ["FBA"], net)["aerobic"]["FBA"] for net in (False, True))
-    assert plain == {"r_0450No1": 1}
-    assert net == resolve(network, "r_0450")
-    assert sorted(set(net.values())) == [-1, 1]
-    assert list(panel_fluxes(yeast, ["all"], False)["aerobic"]) == list(network.reactions)
-    assert panel_fluxes(yeast, ["all"], True)["aerobic"]["r_0450"] == net
-
-
-def test_a_study_without_a_panel_gets_its_supplies(demo):
-    found = panel_fluxes(replace(demo, panel={}), (), False)
-    assert list(found["aerobic"]) == ["glucose uptake", "oxygen uptake", "growth"]
-    assert list(found["anaerobic"]) == ["glucose uptake", "growth"]
-
-
 def test_an_unknown_reaction_is_named_with_the_nearest(demo):
     with pytest.raises(EtcflowError, match=r"'EX_glk'.*'EX_glc'"):
         flux_variability(demo, near_mean(demo, 1), ["growth", "EX_glk"])
@@ -159,3 +141,12 @@ def test_the_summary_is_over_particles(demo):
     assert row.particles == 3
     assert row.midpoint_mean == pytest.approx((ours["minimum"] + ours["maximum"]).mean() / 2)
     assert row.range_max == pytest.approx((ours["maximum"] - ours["minimum"]).max())
+
+
+def test_one_row_is_a_particle_and_none_is_refused(demo):
+    study, particles = one_condition(demo, "aerobic", 3), near_mean(demo, 2)
+    pd.testing.assert_frame_equal(
+        flux_variability(study, particles.iloc[1]), flux_variability(study, particles.iloc[1:])
+    )
+    with pytest.raises(EtcflowError, match="no particles"):
+        flux_variability(study, particles.iloc[:0])

@@ -1,0 +1,19 @@
+import numpy as np
+import pandas as pd
+
+from etcmodel.analysis.fit import spread
+
+
+def test_the_band_of_19_particles_is_their_range_in_each_run_without_the_failed():
+    predicted = {"a": [*range(19), np.nan], "b": [5.0]}
+    rows = [
+        (run, particle, measurement, value + 100 * measurement, "")
+        for run, values in predicted.items()
+        for particle, value in enumerate(values)
+        for measurement in (1, 0)
+    ]
+    fit = pd.DataFrame(rows, columns=["run", "particle", "measurement", "predicted", "status"])
+    found = spread(fit).set_index(["run", "measurement"])
+    np.testing.assert_allclose(found.loc["a"].loc[[0, 1]], [[0, 9, 18], [100, 109, 118]])
+    np.testing.assert_allclose(found.loc["b", 1], 105)
+    assert spread(fit.iloc[:0]).empty
