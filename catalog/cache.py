@@ -3,22 +3,32 @@
 import hashlib
 import logging
 import os
-import tempfile
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 from platformdirs import user_cache_path
 
+from catalog.files import checksum, replacing
 from etcmodel.study import Arrays
+from solvers.errors import EtcflowError
 
 logger = logging.getLogger(__name__)
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("ETCFLOW_CACHE") or user_cache_path("etcflow")).absolute()
+
+
+@cache
+def code_checksums(package: str) -> list[str]:
+    """For a key, so that a change in the code that computes an entry leaves the old one behind."""
+    folder = Path(str(files(package)))
+    return [checksum(file) for file in sorted(folder.rglob("*.py"))]
 
 
 @dataclass(frozen=True)
@@ -35,17 +45,11 @@ class DiskCache:
             logger.debug("computing %s: %r", path, error)
         arrays = compute()
         try:
-            self._write(path, arrays)
-        except OSError as error:
-            logger.warning("cannot write to the cache %s: %s", self.folder, error.strerror)
+            with replacing(path) as file:
+                np.savez_compressed(file, _count=len(arrays), allow_pickle=False, **arrays)
+        except EtcflowError as error:
+            logger.warning("Going on without the cache: %s", error.__cause__)
         return arrays
-
-    def _write(self, path: Path, arrays: Arrays) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            draft = Path(scratch, path.name)
-            np.savez_compressed(draft, _count=len(arrays), allow_pickle=False, **arrays)
-            draft.replace(path)
 
 
 def _read(path: Path) -> Arrays:

@@ -1,8 +1,9 @@
-"""Files that are whole or absent, whenever the process or the machine stops."""
+"""Reading and writing files. A written one is whole or absent, whenever the machine stops."""
 
 import errno
 import glob
 import hashlib
+import math
 import os
 import time
 import uuid
@@ -19,6 +20,15 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 CLOCK_TICK_SECONDS = 2.0  # two edits closer than this can have one timestamp
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to read `path` into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise EtcflowError(f"cannot read {error.filename or path}: {error.strerror}") from error
 
 
 @contextmanager
@@ -84,32 +94,57 @@ def write_table(path: Path, table: "pd.DataFrame | pa.Table", **options: Any) ->
     write_bytes(path, buffer.getvalue())
 
 
-def read_parquet(path: Path) -> "pd.DataFrame":
-    """A table that `write_table` wrote, with its checksums verified."""
+def split_sheet(path: Path) -> tuple[Path, str | None]:
+    """A workbook and its sheet, from `book.xlsx#Sheet`."""
+    name, _, sheet = path.name.rpartition("#")
+    return (path.with_name(name), sheet) if name and not path.exists() else (path, None)
+
+
+def require_size(path: Path, size: int, max_bytes: int, kind: str) -> None:
+    if size > max_bytes:
+        raise EtcflowError(
+            f"{path} holds {size / 1e6:.1f} MB; the limit for {kind} is {max_bytes / 1e6:.0f} MB"
+        )
+
+
+def read_bytes(path: Path, max_bytes: int, kind: str) -> bytes:
+    with reading(path):
+        require_size(path, path.stat().st_size, max_bytes, kind)
+        return path.read_bytes()
+
+
+def decode(data: bytes) -> str:
+    """A user's text, as editors and spreadsheets save it."""
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+
+
+def read_parquet(path: Path, max_cells: float = math.inf) -> "pd.DataFrame":
+    """Page checksums are verified, where the file has them."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+    with reading(path), open(path, "rb") as stream:
+        try:
+            file = pq.ParquetFile(stream, page_checksum_verification=True)
+            if file.metadata.num_rows * file.metadata.num_columns > max_cells:
+                raise EtcflowError(f"{path} has more than {max_cells:,} cells, the limit")
             return file.read().to_pandas()
-    except FileNotFoundError as error:
-        raise EtcflowError(f"{path} does not exist") from error
-    except (OSError, pa.ArrowException) as error:
-        raise EtcflowError(
-            f"{path} is damaged ({error}): repeat the command that wrote it"
-        ) from error
+        except (OSError, pa.ArrowException) as error:
+            raise EtcflowError(
+                f"{path} is damaged or is not Parquet ({error}): repeat the command that wrote it"
+            ) from error
 
 
 def checksum(path: Path) -> str:
     """SHA-256 of a file, or of the names and contents of a folder's files."""
-    try:
+    with reading(path):
         if path.is_dir():
             files = sorted(file for file in path.rglob("*") if file.is_file())
             listing = [(str(file.relative_to(path)), checksum(file)) for file in files]
             return hashlib.sha256(repr(listing).encode()).hexdigest()
         return file_checksum(path)
-    except OSError as error:
-        raise EtcflowError(f"cannot read {path}: {error.strerror}") from error
 
 
 def file_checksum(path: Path) -> str:

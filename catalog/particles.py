@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from catalog.files import read_parquet
 from catalog.tables import read_table
-from catalog.tables.grids import PARQUET, read_parquet
+from catalog.tables.layout import PARQUET
 from catalog.tables.temperatures import kelvin
+from catalog.tables.units import HEAT_CAPACITY
 from etcmodel.particles import particle_array
 from etcmodel.study import Study
 from solvers.errors import EtcflowError
@@ -42,9 +44,7 @@ def _text(path: Path, names: Sequence[str]) -> pd.DataFrame:
     table = read_table(path, names)
     columns = {name: column for name in names if (column := table.find(name))}
     values = {
-        name: kelvin(column)
-        if name.endswith(("_Tm", "_Topt"))
-        else column.converted({"": 1.0, "J/mol/K": 1.0, "kJ/mol/K": 1000.0})
+        name: kelvin(column) if name.endswith(("_Tm", "_Topt")) else column.converted(HEAT_CAPACITY)
         for name, column in columns.items()
     }
     first = table.columns[0]

@@ -5,10 +5,11 @@ So whether a run is whole, and how far it has got, is known without parsing anyt
 
 import hashlib
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from catalog.files import file_checksum
+from catalog.files import file_checksum, reading
 from solvers.errors import EtcflowError
 
 MANIFEST = "run.json"
@@ -64,12 +65,8 @@ class Survey:
 
 def survey(run: Path) -> Survey:
     while True:
-        try:
+        with reading(run), suppress(FileNotFoundError):  # a live run merged files as we looked
             return _survey(run)
-        except FileNotFoundError:  # a live run merged its newest files as we looked
-            continue
-        except OSError as error:
-            raise EtcflowError(f"cannot read {error.filename}: {error.strerror}") from error
 
 
 def _survey(run: Path) -> Survey:

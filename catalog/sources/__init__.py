@@ -46,12 +46,6 @@ def data_folder() -> Path:
     return Path(os.environ.get("ETCFLOW_DATA") or "data").expanduser().absolute()
 
 
-def split_sheet(path: Path) -> tuple[Path, str | None]:
-    """A workbook and its sheet, from `book.xlsx#Sheet`."""
-    name, _, sheet = path.name.rpartition("#")
-    return (path.with_name(name), sheet) if name and not path.exists() else (path, None)
-
-
 def source(folder: str, file: str) -> Source:
     if file not in registry(folder):
         raise EtcflowError(unknown(f"file of {folder}", file, registry(folder)))

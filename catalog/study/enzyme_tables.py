@@ -9,7 +9,9 @@ import pandas as pd
 
 from catalog.problems import Problems
 from catalog.tables import Column, Table, read_table
+from catalog.tables.table import YES_NO
 from catalog.tables.temperatures import kelvin
+from catalog.tables.units import DEGREES, HEAT_CAPACITY
 from etcmodel.network.network import Enzyme
 from etcmodel.prior_defaults import COLUMNS
 from solvers.errors import EtcflowError, some, unknown
@@ -25,9 +27,7 @@ _NAMES = {
     "length": ("length", "residues", "protein length"),
 }
 HEADERS = (*IDS, *GENES, *_NAMES["Tm"], *_NAMES["Topt"])
-_JOULES = {"": 1.0, "J/mol/K": 1.0, "kJ/mol/K": 1000.0}
-_DEGREES = {"": 1.0, "K": 1.0, "°C": 1.0, "°F": 5 / 9}
-_YES_NO = {"": np.nan, "yes": 1, "true": 1, "1": 1, "no": 0, "false": 0, "0": 0}
+_DEVIATIONS = ("sd", "std", "stdev", "std dev", "standard deviation", "se", "sem", "error")
 
 
 def as_text(cell: str) -> str:
@@ -74,16 +74,7 @@ def read_enzyme_table(
     leave °C unstated. A study's prior may not: there, each of these is likelier to be a slip.
     """
     ids = table.find(*IDS, *GENES) or table.columns[0]
-    problems, values = Problems(), {}
-    for name in COLUMNS:
-        with problems.at():
-            if (column := _find(table, name)) is not None:
-                values[name] = _values(column, name, measurements)
-    problems.raise_any()
-    if not values:
-        raise EtcflowError(
-            f"{table.name} has none of the columns {', '.join(_NAMES)}; it has {table.listing()}"
-        )
+    problems, values = Problems(), _read_values(table, measurements, notes)
     index, exact = enzyme_index(enzymes), {enzyme.id for enzyme in enzymes}
     cells = [cell.removeprefix("'") for cell in ids.cells]
     named = [[cell] if cell in exact else index.get(cell.casefold(), []) for cell in cells]
@@ -111,21 +102,38 @@ def read_enzyme_table(
     return rows.groupby("enzyme").first().reindex([enzyme.id for enzyme in enzymes])
 
 
+def _read_values(table: Table, measurements: bool, notes: list[str]) -> dict[str, Floats]:
+    problems, values, read = Problems(), {}, []
+    for name in COLUMNS:
+        with problems.at():
+            if column := _find(table, name):
+                values[name] = _values(column, name, measurements)
+                read.append(column)
+    problems.raise_any()
+    if not values:
+        raise table.lacks(*_NAMES)
+    for column in table.columns:
+        if column not in read and not set(column.name.split()).isdisjoint(_DEVIATIONS):
+            notes.append(
+                f"{table.name}: {column.header!r} was not read. A deviation is headed Tm_sd, "
+                "Topt_sd or dCpt_sd."
+            )
+    return values
+
+
 def _find(table: Table, name: str) -> Column | None:
     if name.endswith("_sd"):
         stems = _NAMES[name.removesuffix("_sd")]
-        return table.find(*(f"{stem} {sd}" for stem in stems for sd in ("sd", "std", "stdev")))
+        return table.find(*(f"{stem} {sd}" for stem in stems for sd in _DEVIATIONS))
     return table.find(*_NAMES.get(name, [name]))
 
 
 def _values(column: Column, name: str, measurements: bool) -> Floats:
     if name == "Tm_measured":
-        known = np.array([cell.casefold() in _YES_NO for cell in column.cells])
-        column.refuse(~known, "should be yes or no")
-        return np.array([_YES_NO[cell.casefold()] for cell in column.cells], float)
+        return np.array(column.meanings({**YES_NO, "": np.nan}), float)
     if name in ("Tm", "Topt", "T90"):
         return kelvin(column, bare_celsius=measurements)
-    values = column.converted(_JOULES if name.startswith("dCpt") else _DEGREES)
+    values = column.converted(HEAT_CAPACITY if name.startswith("dCpt") else DEGREES)
     if name != "dCpt":
         column.refuse(values <= 0, "should be above zero")
     elif not column.unit and (np.abs(values) < 100).any() and not (np.abs(values) >= 100).any():

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from catalog.files import read_bytes
 from catalog.problems import Problems
 from solvers.errors import EtcflowError, unknown
 
@@ -131,11 +132,7 @@ _SECTIONS: dict[str, type[Section]] = {
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise EtcflowError(f"{path} is not a study file: it is over {MAX_BYTES / 1e6:.0f} MB")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise EtcflowError(f"cannot read {path}: {error.strerror}") from None
+        return tomllib.loads(read_bytes(path, MAX_BYTES, "a study file").decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
         raise EtcflowError(f"{path} is not a TOML file in UTF-8: {error}") from None
 

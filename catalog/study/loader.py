@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from catalog.cache import DiskCache
-from catalog.files import checksum
+from catalog.cache import DiskCache, code_checksums
 from catalog.problems import Problems
 from catalog.study import enzyme_tables, measurements
 from catalog.study.datasets import load_observations, make_flux, make_maintenance, with_settings
@@ -101,11 +100,11 @@ class _Loader:
         paths = [self.file.locate(file) for file in recipe.files]
 
         def derive() -> Arrays:
-            module = import_module(f"catalog.studies.{recipe.code.parent.name}.tables")
+            module = import_module(recipe.module)
             table = from_frame(getattr(module, recipe.function)(*paths), name)
             return {"cells": np.array([(c.header, *c.cells) for c in table.columns]).T}
 
-        key = repr((name, checksum(recipe.code), self.file.checksums_of(name)))
+        key = repr((name, code_checksums("catalog"), self.file.checksums_of(name)))
         header, *rows = self.cache(key, derive)["cells"].tolist()
         return Table(name, header, dict(enumerate(rows, 2)))
 

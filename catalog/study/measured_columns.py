@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catalog.study.measured_doubts import require_headers, require_per_hour
+from catalog.study.measured_doubts import require_headers, require_per_hour, whose_deviation
 from catalog.tables import Column, Table
 from catalog.tables.headers import split_header
 from catalog.tables.numbers import is_number
+from catalog.tables.units import HOURS, PER_HOUR
 from solvers.errors import EtcflowError
 from solvers.program import Floats
 
 LN2 = float(np.log(2))
-PER_HOUR = {"": 1.0, "1/h": 1.0, "1/s": 3600.0, "1/min": 60.0, "1/d": 1 / 24, "doublings/h": LN2}
-HOURS = {"h": 1.0, "s": 1 / 3600, "min": 1 / 60, "d": 24.0}
 _RATE = (
     "(max|maximum|maximal|measured|observed)?(specific)?(growth|growthrate|rate|mu|u|gr)(mu)?(max)?"
 )
@@ -46,53 +45,87 @@ def pattern_of(name: str) -> str:
 
 
 def find_measured(
-    table: Table, pattern: str, alone: bool, skip: Collection[Column]
+    table: Table, pattern: str, alone: bool, conditions: Collection[Column] = ()
 ) -> Measured | None:
     """Columns named by `pattern`. An observable that is `alone` also takes "SD" and "Rep 1"."""
-    means, deviations, replicates = [], [], {}
-    beside_another = False  # a bare "SD" is that of the numbers on its left
-
-    def names_it(text: str, bare: bool) -> bool:
-        joined = text.replace(" ", "")
-        return bool(re.fullmatch(pattern, joined)) or (bare and not joined)
-
-    for column in table.columns:
-        if column in skip or not column.name:
-            continue
-        name = _MEAN.sub("", column.name).strip()
-        numbered = _REPLICATE.fullmatch(name)
-        if names_it(column.name, False) or names_it(name, alone):
-            means.append(column)
-        elif _DEVIATION.search(name):
-            if names_it(_DEVIATION.sub("", name), alone and not beside_another):
-                deviations.append(column)
-            continue
-        elif numbered and names_it(numbered[1], alone and not name.isdigit()):
-            replicates[column] = int(numbered[2])
-        elif _COUNT.match(name):
-            continue
-        ours = column in means or column in replicates
-        beside_another = not ours and any(map(is_number, column.cells))
-    # Given both, the error of the mean is the one that a fit to the mean needs.
-    deviations = [c for c in deviations if _STANDARD_ERROR.search(c.name)] or deviations
-    for rivals in (means, deviations):
-        if len(rivals) > 1:
-            raise EtcflowError(
-                f"{table.name}: {rivals[0].header!r} and {rivals[1].header!r} seem to hold the "
-                "same thing. Remove one, or number them if they are replicates (growth 1, growth 2)"
-            )
-    if len(replicates) == 1 and next(iter(replicates)).name.split()[-1] == "r2":
-        replicates = {}  # the R² of the growth curve's fit
-    if min(replicates.values(), default=0) >= 10:
-        replicates = {}  # "growth 24, growth 48" are hours, and "mu 30, mu 37" are degrees
-    require_headers(table, [*means, *replicates])
-    unit = next((column.unit for column in (*means, *replicates) if column.unit), "")
-    if replicates and not (means and deviations):
+    means, replicates = _value_columns(table, pattern, alone, conditions)
+    ours = [*means, *replicates]
+    if not ours:
+        return None
+    mean = _only(table, means)
+    deviation = _only(table, _deviation_columns(table, pattern, alone, ours, conditions))
+    require_headers(table, ours)
+    unit = next((column.unit for column in ours if column.unit), "")
+    if replicates and not (mean and deviation):
         # "growth, growth 2" and, as a data frame saves them, "growth, growth.1" are replicates all.
         first = [c for c, n in replicates.items() if n == 1 and not c.header.endswith(".1")]
         unnumbered = [] if first else [c for c in means if not _MEAN.search(c.name)]
         return Measured([*unnumbered, *replicates], None, unit)
-    return Measured(means, deviations[0] if deviations else None, unit) if means else None
+    return Measured(means, deviation, unit)
+
+
+def _is_named(pattern: str, text: str, or_blank: bool = False) -> bool:
+    joined = text.replace(" ", "")
+    return bool(re.fullmatch(pattern, joined)) or (or_blank and not joined)
+
+
+def _value_columns(
+    table: Table, pattern: str, alone: bool, conditions: Collection[Column]
+) -> tuple[list[Column], dict[Column, int]]:
+    """The plain ones, and the replicates with their numbers."""
+    means, replicates = [], {}
+    for column in (c for c in table.columns if c.name and c not in conditions):
+        name = _MEAN.sub("", column.name).strip()
+        numbered = _REPLICATE.fullmatch(name)
+        if _is_named(pattern, column.name) or _is_named(pattern, name, alone):
+            means.append(column)
+        elif numbered and _is_named(pattern, numbered[1], alone and not name.isdigit()):
+            replicates[column] = int(numbered[2])
+    if len(replicates) == 1 and next(iter(replicates)).name.split()[-1] == "r2":
+        return means, {}  # the R² of the growth curve's fit
+    if min(replicates.values(), default=0) >= 10:
+        return means, {}  # "growth 24, growth 48" are hours, and "mu 30, mu 37" are degrees
+    return means, replicates
+
+
+def _deviation_columns(
+    table: Table,
+    pattern: str,
+    alone: bool,
+    ours: Collection[Column],
+    conditions: Collection[Column],
+) -> list[Column]:
+    """A bare "SD" is that of the numbers on its left, unless its unit tells otherwise."""
+    found, doubtful, left = [], [], None
+    for column in (c for c in table.columns if c.name):
+        name = _MEAN.sub("", column.name)
+        if column in ours or column in conditions:
+            left = column
+        elif not _DEVIATION.search(name):
+            if not _COUNT.match(name.strip()) and any(map(is_number, column.cells)):
+                left = column
+        elif _is_named(pattern, rest := _DEVIATION.sub("", name)):
+            found.append(column)
+        elif alone and not rest.strip() and column.unit not in ("°C", "K", "°F"):
+            if left is None or left in ours:
+                found.append(column)
+            elif left in conditions:
+                doubtful.append((column, left))
+    for column, condition in [] if found else doubtful:
+        if not column.unit or column.unit == condition.unit:
+            raise whose_deviation(column, condition, next(iter(ours)))
+        found.append(column)
+    # Given both, the error of the mean is the one that a fit to the mean needs.
+    return [column for column in found if _STANDARD_ERROR.search(column.name)] or found
+
+
+def _only(table: Table, rivals: list[Column]) -> Column | None:
+    if len(rivals) > 1:
+        raise EtcflowError(
+            f"{table.name}: {rivals[0].header!r} and {rivals[1].header!r} seem to hold the "
+            "same thing. Remove one, or number them if they are replicates (growth 1, growth 2)"
+        )
+    return rivals[0] if rivals else None
 
 
 def in_units(measured: Measured, factors: dict[str, float]) -> Series:
@@ -109,17 +142,17 @@ def in_units(measured: Measured, factors: dict[str, float]) -> Series:
 
 
 def growth_rates(
-    table: Table, name: str | None, alone: bool, skip: Collection[Column]
+    table: Table, name: str | None, alone: bool, conditions: Collection[Column] = ()
 ) -> Series | None:
     """In 1/h, from rates or else from doubling times."""
     # The bare names belong to whichever of the two the table spells out.
-    spelled = [p for p in (_RATE, _DOUBLING) if find_measured(table, p, False, skip)]
+    spelled = [p for p in (_RATE, _DOUBLING) if find_measured(table, p, False, conditions)]
     pattern = pattern_of(name) if name else [*spelled, _RATE][0]
-    measured = find_measured(table, pattern, alone, skip)
+    measured = find_measured(table, pattern, alone, conditions)
     if measured is None:
         return None
     first = measured.values[0]
-    doubling = pattern == _DOUBLING or re.fullmatch(_DOUBLING, first.name.replace(" ", ""))
+    doubling = pattern == _DOUBLING or _is_named(_DOUBLING, first.name)
     if not doubling and not (name and first.unit in HOURS):
         if not measured.unit:
             require_per_hour(table, first, bool(spelled))

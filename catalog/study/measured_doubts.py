@@ -1,9 +1,10 @@
 """Signs, outside the columns that are read, that they do not mean what they seem to."""
 
 import re
+from bisect import bisect
 from collections import Counter
-from collections.abc import Collection, Iterable
-from itertools import pairwise
+from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate, pairwise
 
 from catalog.tables import Column, Table
 from catalog.tables.headers import fold
@@ -11,11 +12,18 @@ from catalog.tables.numbers import is_number
 from solvers.errors import EtcflowError, some
 
 CLOCKS = ("time", "elapsed time", "hours")
-_EXPERIMENT = re.compile(r"(strain|genotype|organism|species|medium|media|carbon source)( name)?")
+_EXPERIMENT = re.compile(
+    r"(growth |culture )?(strain|genotype|mutant|organism|species|medium|media|carbon source)s?"
+    r"( name| id)?"
+)
 _REPLICATION = re.compile(
     r"\b(rep|repl|replica|replicate|repeat|run|trial|experiment|exp|well|plate|flask|tube|culture"
-    r"|reactor|batch|date|n|r2)s?\b"
+    r"|reactor|batch|date|n|r2|peptide)s?\b(?! (condition|source|type|mode|medium))"
 )
+_OUTCOME = re.compile(
+    r"\b(lag|od ?\d*|yield|doubling|generation time|td|sd|std|se|sem|error|deviation|r squared)\b"
+)
+_NOTE = re.compile(r"(note|comment|remark)s?")
 _OTHER_UNIT = re.compile(r"(per |/ ?)(d|day|min|minute|sec|second)\b|\b(d|day|min|s) ?\^?-1")
 _DOUBLING = re.compile(r"doubling|generation")
 
@@ -28,11 +36,20 @@ def densities_over_time(table: Table) -> EtcflowError:
     )
 
 
-def _mixture(table: Table, column: Column, advice: str = "") -> EtcflowError:
-    kinds = list(dict.fromkeys(filter(None, column.cells)))
+def whose_deviation(deviation: Column, condition: Column, measured: Column) -> EtcflowError:
     return EtcflowError(
-        f"{table.name} mixes experiments: {column.header!r} has {some(kinds, 4)}. Give each a "
-        f'table, or a dataset with where = {{ "{column.header}" = "{kinds[0]}" }}{advice}'
+        f"{deviation.table.name}: {deviation.header!r} stands after {condition.header!r}, so it "
+        f"may be the deviation of that or of {measured.header!r}. Head it "
+        f"'{condition.name} sd' or '{measured.name} sd'"
+    )
+
+
+def _mixture(table: Table, column: Column, advice: str = "") -> EtcflowError:
+    kinds = list(dict.fromkeys(column.cells))
+    return EtcflowError(
+        f"{table.name} mixes experiments: {column.header!r} has "
+        f"{some([kind or 'blanks' for kind in kinds], 4)}. Give each a table, or a dataset with "
+        f'where = {{ "{column.header}" = "{kinds[0]}" }}{advice}'
     )
 
 
@@ -43,19 +60,50 @@ def require_one_experiment(table: Table) -> None:
 
 
 def require_replicates(
-    table: Table, averaged: Iterable[Collection[int]], read: Collection[Column]
+    table: Table, groups: Sequence[Collection[int]], read: Collection[Column]
 ) -> None:
-    """Each group of rows is about to be averaged. Labels that recur in them are a treatment."""
-    groups = [rows for rows in averaged if len(rows) > 1]
+    """Each group of rows is about to be averaged, so no treatment may tell them apart."""
+    if all(len(rows) == 1 for rows in groups):
+        return
     for column in table.columns:
-        if not groups or column in read or _REPLICATION.search(column.name):
+        if column in read or _REPLICATION.search(column.name) or _OUTCOME.search(column.name):
             continue
-        labels = Counter(frozenset(column.cells[row] for row in rows) - {""} for rows in groups)
-        recurring = max((count for kinds, count in labels.items() if len(kinds) > 1), default=0)
-        if recurring >= max(2, len(groups) / 2):
-            if column.name in CLOCKS:
-                raise densities_over_time(table)
+        if column.name in (*CLOCKS, "t") and _varies(column.cells, groups):
+            raise EtcflowError(
+                f"{densities_over_time(table)}. If it holds such rates, remove {column.header!r}"
+            )
+        if _is_treatment(column, groups):
             raise _mixture(table, column, ". If they are replicates, head the column 'replicate'")
+    comments = {n: c for n, c in table.remarks.comments.items() if not _REPLICATION.search(fold(c))}
+    numbers = list(comments)
+    for rows in groups:
+        if len(sections := {bisect(numbers, table.rows[row]) for row in rows}) > 1:
+            n = numbers[max(sections) - 1]
+            raise EtcflowError(
+                f"{table.name}, row {n}: {comments[n][:40]!r} may start another experiment. Give "
+                "each a table; if the rows above and below are replicates, remove the comment"
+            )
+
+
+def _varies(labels: Sequence[object], groups: Iterable[Collection[int]]) -> bool:
+    return any(len({labels[row] for row in rows}) > 1 for rows in groups)
+
+
+def _is_treatment(column: Column, groups: Sequence[Collection[int]]) -> bool:
+    """Labels that name each row, notes, and numbers that seldom repeat are no treatment."""
+    cells = [fold(cell) for cell in column.cells]
+    # A label that is merged over several rows is saved in the first alone.
+    carried: list[str] = list(accumulate(cells, lambda above, cell: cell or above))
+    if not (_varies(cells, groups) or _varies(carried, groups)):
+        return False
+    if _NOTE.fullmatch(column.name):
+        shared = Counter(frozenset(cells[row] for row in rows) - {""} for rows in groups)
+        return any(len(labels) > 1 and count > 1 for labels, count in shared.items())
+    if not any(map(is_number, cells)):
+        return "" in cells or len(set(cells)) < len(cells)
+    levels = Counter(label for rows in groups for label in {carried[row] for row in rows})
+    rows = sum(map(len, groups))
+    return max(levels.values()) >= max(2, len(groups) / 2) or 2 * len(levels) <= rows
 
 
 def require_headers(table: Table, values: Collection[Column]) -> None:
@@ -72,7 +120,8 @@ def require_headers(table: Table, values: Collection[Column]) -> None:
 def require_per_hour(table: Table, column: Column, spelled: bool) -> None:
     """For rates whose header has no unit and, unless `spelled`, does not even say "rate"."""
     units = [cell for c in table.columns if c.name in ("unit", "units") for cell in set(c.cells)]
-    for text in (*table.title, *sorted(units)):
+    title, comments, footnotes = table.remarks
+    for text in (*title, *comments.values(), *footnotes, *sorted(units)):
         if _OTHER_UNIT.search(fold(text)) or (not spelled and _DOUBLING.search(fold(text))):
             raise EtcflowError(
                 f"{table.name} says {text[:60]!r}, but {column.header!r} would be read as a rate "

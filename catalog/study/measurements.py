@@ -11,7 +11,6 @@ from catalog.problems import Problems
 from catalog.study.enzyme_tables import GENES, IDS, enzyme_index
 from catalog.study.file import DatasetSpec
 from catalog.study.measured_columns import (
-    PER_HOUR,
     Series,
     find_measured,
     growth_rates,
@@ -24,26 +23,15 @@ from catalog.study.measured_doubts import (
     require_one_experiment,
     require_replicates,
 )
-from catalog.tables import Column, Table
-from catalog.tables.temperatures import celsius
+from catalog.tables import Column, Table, temperatures, units
+from catalog.tables.headers import fold
 from etcmodel.network.network import Enzyme
+from etcmodel.noise import assumed_deviation, average, fill_deviations
 from etcmodel.study import Condition, Observation
 from solvers.errors import EtcflowError, some, unknown
 
-_KINDS = ("", "growth ", "incubation ", "culture ")
-TEMPERATURE = (
-    *(k + t for k in _KINDS for t in ("temperature", "temp")),
-    "celsius",
-    "kelvin",
-    "T",
-    "°C",
-)
-DILUTION = ("dilution", "dilution rate", "D")
-HEADERS = (*TEMPERATURE, "time")
+HEADERS = (*temperatures.NAMES, "T", "°C", "time")
 ABUNDANCE = "abundance"
-ASSUMED_SD = 0.05  # of an observable's largest value
-ASSUMED_LOG10_SD = 0.3  # absolute proteomics is good to about a factor of two
-LEAST_DEGREES_OF_FREEDOM = 3  # for replicates to tell the noise
 
 
 class Reading(NamedTuple):
@@ -54,10 +42,11 @@ class Reading(NamedTuple):
 
 
 def holds_abundances(table: Table, spec: DatasetSpec) -> bool:
-    return (
-        find_measured(table, pattern_of(spec.columns.get(ABUNDANCE, ABUNDANCE)), False, ())
-        is not None
-    )
+    return find_measured(table, _abundance_pattern(spec), False) is not None
+
+
+def _abundance_pattern(spec: DatasetSpec) -> str:
+    return pattern_of(spec.columns.get(ABUNDANCE, ABUNDANCE))
 
 
 def read_observations(
@@ -65,16 +54,15 @@ def read_observations(
 ) -> list[Observation]:
     """One observation for each condition and observable, in the order of the conditions."""
     table = _one_experiment(table, spec)
-    temperature = _temperature(table, spec)
-    dilution = table.find(*_names(spec, "dilution", DILUTION)) if spec.kind == "chemostat" else None
-    skip = [column for column in (temperature, dilution) if column]
+    temperature, dilution = _temperature(table, spec), _dilution(table, spec)
+    read = [column for column in (temperature, dilution) if column]
     if holds_abundances(table, spec):
-        readings = _abundances(table, spec, enzymes, notes)
+        readings, columns = _abundances(table, spec, read, enzymes, notes)
         groups = {ABUNDANCE: readings}
     else:
-        series = _series(table, spec, skip)
+        series = _series(table, spec, read)
         groups = {name: list(_readings(name, one)) for name, one in series.items()}
-        skip += [column for one in series.values() for column in one.columns]
+        columns = [column for one in series.values() for column in one.columns]
     for key in ("sd", "relative_sd", "min_sd"):
         for name in getattr(spec, key).keys() - {"", *groups}:
             raise EtcflowError(f"{key}: {unknown('observable', name, groups)}")
@@ -88,7 +76,8 @@ def read_observations(
         replicates = defaultdict(list)
         for reading in group:
             replicates[conditions[reading.row], reading.observable].append(reading)
-        require_replicates(table, ({r.row for r in same} for same in replicates.values()), skip)
+        rows = [{reading.row for reading in same} for same in replicates.values()]
+        require_replicates(table, rows, [*read, *columns])
         observations += _merge(name, replicates, table, spec, notes)
     if not used.all() and ABUNDANCE not in groups:
         blank = some([str(table.rows[i]) for i in np.flatnonzero(~used)])
@@ -97,16 +86,16 @@ def read_observations(
     return sorted(observations, key=lambda observation: observation.condition)
 
 
-def _names(spec: DatasetSpec, key: str, usual: Sequence[str]) -> Sequence[str]:
-    return [spec.columns[key]] if key in spec.columns else usual
-
-
 def _one_experiment(table: Table, spec: DatasetSpec) -> Table:
     for name, value in spec.where.items():
         column = table.require(name)
-        if value not in column.cells:
+        chosen = np.array([fold(cell) == fold(value) for cell in column.cells])
+        if not chosen.any():
             raise EtcflowError(f"where: {unknown(name, value, dict.fromkeys(column.cells))}")
-        table = table.select(cell == value for cell in column.cells)
+        # A label that is merged over several rows is saved in the first alone.
+        unlabelled = np.append(False, chosen[:-1]) & ~chosen & (np.array(column.cells) == "")
+        column.refuse(unlabelled, f"may continue the {value!r} above it: label every row")
+        table = table.select(chosen)
     require_one_experiment(table)
     return table
 
@@ -117,22 +106,34 @@ def _temperature(table: Table, spec: DatasetSpec) -> Column:
     timed = any(c.name != "t" or re.search(r"\b(h|min)", c.header) for c in clock)
     if (timed or density) and not spec.observables and not _has_rates(table, spec):
         raise densities_over_time(table)
-    return table.require(*_names(spec, "temperature", TEMPERATURE))
+    if "temperature" in spec.columns:
+        return table.require(spec.columns["temperature"])
+    if column := temperatures.find_temperature(table):
+        return column
+    raise table.lacks("temperature")
+
+
+def _dilution(table: Table, spec: DatasetSpec) -> Column | None:
+    if spec.kind != "chemostat":
+        return None
+    if "dilution" in spec.columns:
+        return table.require(spec.columns["dilution"])
+    return table.find("dilution", "dilution rate") or table.find_symbol("D", "dilution rate")
 
 
 def _has_rates(table: Table, spec: DatasetSpec) -> bool:
-    rates = growth_rates(table, spec.columns.get("growth"), False, ())
+    rates = growth_rates(table, spec.columns.get("growth"), False)
     return rates is not None or holds_abundances(table, spec)
 
 
 def _conditions(
     temperature: Column, dilution: Column | None, spec: DatasetSpec, used: np.ndarray
 ) -> list[Condition]:
-    degrees = celsius(temperature)
+    degrees = temperatures.celsius(temperature)
     temperature.refuse(np.isnan(degrees) & used, "gives no temperature for the row's measurement")
     rates = np.full(len(degrees), spec.dilution or 0.0)
     if dilution is not None:
-        stated = dilution.converted(PER_HOUR)
+        stated = dilution.converted(units.PER_HOUR)
         if spec.dilution:
             differs = np.abs(stated - rates) > 1e-9
             dilution.refuse(differs, f"contradicts dilution = {spec.dilution} in the study file")
@@ -144,31 +145,27 @@ def _conditions(
     return list(map(Condition, degrees.tolist(), rates.tolist()))
 
 
-def _series(table: Table, spec: DatasetSpec, skip: list[Column]) -> dict[str, Series]:
+def _series(table: Table, spec: DatasetSpec, conditions: list[Column]) -> dict[str, Series]:
     problems, found = Problems(), {}
     if spec.kind == "batch":
         with problems.at():
-            rates = growth_rates(table, spec.columns.get("growth"), not spec.observables, skip)
+            rates = growth_rates(
+                table, spec.columns.get("growth"), not spec.observables, conditions
+            )
             if rates is not None:
                 found["growth"] = rates
             elif not spec.observables or "growth" in spec.columns:
-                wanted = spec.columns.get("growth", "growth rate")
-                raise EtcflowError(
-                    f"{table.name} has no column {wanted!r} or 'doubling time'; "
-                    f"it has {table.listing()}"
-                )
+                raise table.lacks(spec.columns.get("growth", "growth rate"), "doubling time")
     elif not spec.observables:
         raise EtcflowError("a chemostat needs observables, or a table of abundances")
     alone = len(found) + len(spec.observables) == 1
     for name in spec.observables:
         with problems.at():
             header = spec.columns.get(name, name)
-            measured = find_measured(table, pattern_of(header), alone, skip)
+            measured = find_measured(table, pattern_of(header), alone, conditions)
             if measured is None:
-                raise EtcflowError(
-                    f"{table.name} has no column {header!r}; it has {table.listing()}"
-                )
-            found[name] = in_units(measured, {"": 1.0, "mmol/gDW/h": 1.0, "1/h": 1.0})
+                raise table.lacks(header)
+            found[name] = in_units(measured, units.FLUX_OR_GROWTH)
     problems.raise_any()
     return found
 
@@ -179,19 +176,23 @@ def _readings(name: str, series: Series) -> Iterable[Reading]:
 
 
 def _abundances(
-    table: Table, spec: DatasetSpec, enzymes: Sequence[Enzyme], notes: list[str]
-) -> list[Reading]:
+    table: Table,
+    spec: DatasetSpec,
+    conditions: list[Column],
+    enzymes: Sequence[Enzyme],
+    notes: list[str],
+) -> tuple[list[Reading], list[Column]]:
     """As log10 of g/gDW. A zero means that the protein was not detected, which bounds nothing."""
-    ids = table.require(*_names(spec, "enzyme", (*IDS, *GENES)))
-    measured = find_measured(table, pattern_of(spec.columns.get(ABUNDANCE, ABUNDANCE)), True, ())
+    ids = table.require(*[spec.columns["enzyme"]] if "enzyme" in spec.columns else (*IDS, *GENES))
+    measured = find_measured(table, _abundance_pattern(spec), True, conditions)
     assert measured is not None
     for column in measured.values:
         column.refuse(column.numbers() < 0, "is a negative abundance")
-    molar = measured.unit == "mmol/gDW"
-    factors = {"mmol/gDW": 1.0} if molar else {"": 1.0, "g/gDW": 1.0, "mg/gDW": 1e-3}
+    molar = measured.unit in units.MMOL_PER_GRAM
+    series = in_units(measured, units.MMOL_PER_GRAM if molar else {"": 1.0} | units.GRAMS_PER_GRAM)
     index, masses = enzyme_index(enzymes), {e.id: e.kilodaltons for e in enzymes}
     readings, strangers = [], set()
-    for row, _, value, sd in _readings(ABUNDANCE, in_units(measured, factors)):
+    for row, _, value, sd in _readings(ABUNDANCE, series):
         named = index.get(ids.cells[row].casefold(), [])
         if len(named) != 1:
             strangers.add(ids.cells[row])
@@ -206,7 +207,7 @@ def _abundances(
         raise EtcflowError(f"{table.name} has no abundance of any enzyme of the model")
     if strangers:
         notes.append(f"{len(strangers)} proteins that name no one enzyme were left out.")
-    return readings
+    return readings, [ids, *series.columns]
 
 
 def _merge(
@@ -219,28 +220,21 @@ def _merge(
     """Average replicates, and give each mean a deviation."""
     group = np.repeat(np.arange(len(groups)), [len(members) for members in groups.values()])
     values, stated = np.array([r[2:] for members in groups.values() for r in members]).T
-    count = np.bincount(group)
-    means = np.bincount(group, values) / count
-    sd = np.sqrt(np.bincount(group, stated**2)) / count
-    # Two or three replicates say little about their own variance, so it is pooled over conditions.
-    freedom, squares = len(values) - len(groups), np.sum((values - means[group]) ** 2)
-    if freedom >= LEAST_DEGREES_OF_FREEDOM and squares > 1e-24 * np.sum(values**2):
-        sd = np.where(sd > 0, sd, np.sqrt(squares / freedom / count))
-
-    def setting(by_observable: Mapping[str, float]) -> float:
-        return by_observable.get(name, by_observable.get("", 0.0))
-
-    size = 1 / np.log(10) if name == ABUNDANCE else np.abs(means)
-    sd = np.where(sd > 0, sd, np.hypot(setting(spec.sd), setting(spec.relative_sd) * size))
-    sd = np.maximum(sd, setting(spec.min_sd))
+    log10 = name == ABUNDANCE
+    absolute, relative, least = (
+        setting.get(name, setting.get("", 0.0))
+        for setting in (spec.sd, spec.relative_sd, spec.min_sd)
+    )
+    means, sd = average(group, values, stated)
+    sd = fill_deviations(means, sd, absolute, relative, least, log10)
     if not sd.all():
-        assumed = ASSUMED_LOG10_SD if name == ABUNDANCE else ASSUMED_SD * (np.max(size) or 1.0)
+        assumed = assumed_deviation(means, log10)
         notes.append(
             f"The standard deviation of {name} is assumed to be {assumed:.2g} for "
             f"{np.sum(sd == 0)} values that have none; set sd to state it."
         )
         sd[sd == 0] = assumed
-    if name == ABUNDANCE:
+    if log10:
         means = 10**means
     return [
         Observation(*key, float(mean), float(deviation), table.where(members[0].row))

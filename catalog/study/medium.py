@@ -1,23 +1,23 @@
 """A medium as users give it on the command line."""
 
 import math
+import os
 import re
 
 from catalog.tables import read_table
+from catalog.tables.units import FLUX
 from solvers.errors import EtcflowError
+
+_TABLE = re.compile(r"\.(csv|tsv|txt|xlsx?|ods|parquet|pq)(#|$)", re.IGNORECASE)
+_NAMES = ("exchange", "nutrient", "metabolite", "reaction", "id", "name")
 
 
 def parse_medium(text: str) -> dict[str, float]:
     """Uptake limits from `glucose=10,oxygen=0`, or from a table of exchanges and limits."""
     if not text:
         return {}
-    if "=" not in text and (re.search(r"\.(csv|tsv|txt|xlsx)(#|$)", text, re.IGNORECASE)):
-        names = ("exchange", "nutrient", "metabolite", "reaction", "id", "name")
-        table = read_table(text, names)
-        column = table.require("limit", "uptake", "uptake limit", "max uptake", "bound")
-        values = column.converted({"": 1.0, "mmol/gDW/h": 1.0})
-        column.refuse(~(values >= 0), "should be an uptake limit of 0 or more")
-        pairs = list(zip(table.require(*names).cells, values.tolist(), strict=True))
+    if "=" not in text and _TABLE.search(text):
+        pairs = _table_limits(text)
     else:
         # A comma between digits belongs to a name (1,2-propanediol) or to a mistyped number.
         parts = re.split(r";|(?<!\d),|,(?!\d+[-,;]|\d+$)", text)
@@ -28,6 +28,17 @@ def parse_medium(text: str) -> dict[str, float]:
             raise EtcflowError(f"the medium gives {name!r} two limits")
         limits[name] = limit
     return limits
+
+
+def _table_limits(path: str) -> list[tuple[str, float]]:
+    table = read_table(os.path.expanduser(path), _NAMES)
+    column = table.require("limit", "uptake", "uptake limit", "max uptake", "bound")
+    values = column.converted(FLUX)
+    column.refuse(~(values >= 0), "should be an uptake limit of 0 or more")
+    for text in table.remarks.footnotes:  # a last nutrient without a limit looks like one
+        if len(text.split()) < 3 and not re.search(r"^#|:", text):
+            raise EtcflowError(f"{table.name}: {text!r} has no limit. Start a note with #")
+    return list(zip(table.require(*_NAMES).cells, values.tolist(), strict=True))
 
 
 def _limit(part: str) -> tuple[str, float]:

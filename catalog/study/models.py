@@ -2,14 +2,12 @@
 
 import json
 from dataclasses import fields
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
 
-import etcmodel.network
-from catalog.cache import DiskCache
+from catalog.cache import DiskCache, code_checksums
 from catalog.files import checksum
 from etcmodel.network.network import Enzyme, Network
 from etcmodel.network.readers import read_model
@@ -23,14 +21,8 @@ def load_model(path: Path, pool: str | None = None, growth: str | None = None) -
     """As `read_model`, through the cache."""
     if not path.is_file():
         return read_model(path)  # which says what is wrong
-    key = repr((checksum(path), path.suffixes, pool, growth, _readers()))
+    key = repr((checksum(path), path.suffixes, pool, growth, code_checksums("etcmodel.network")))
     return _unpack(DiskCache()(key, lambda: _pack(read_model(path, pool, growth))))
-
-
-@cache
-def _readers() -> list[str]:
-    """A change in the code that reads models leaves the old entries behind."""
-    return [checksum(file) for file in sorted(Path(etcmodel.network.__file__).parent.rglob("*.py"))]
 
 
 def _pack(network: Network) -> Arrays:

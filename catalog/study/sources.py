@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from catalog.files import checksum
+from catalog.files import checksum, split_sheet
 from catalog.problems import Problems
-from catalog.sources import fetch, folders, registry, source, split_sheet
+from catalog.sources import fetch, folders, registry, source
 from catalog.study.file import StudySpec, read_toml, validate
 from solvers.errors import EtcflowError, unknown
 
@@ -39,14 +39,16 @@ def study_path(name_or_path: str | Path) -> Path:
 class Recipe:
     """`derived:STUDY/TABLE`: a function in a built-in study's tables.py, of public files."""
 
-    code: Path
+    module: str
     function: str
     files: list[str]
 
     @staticmethod
     def named(name: str) -> "Recipe":
         known = {
-            f"{DERIVED}{study}/{table}": Recipe(file.with_name("tables.py"), table, files)
+            f"{DERIVED}{study}/{table}": Recipe(
+                f"catalog.studies.{file.parent.name}.tables", table, files
+            )
             for study, file in built_in_studies().items()
             if (listing := file.with_name("derived.toml")).exists()
             for table, files in read_toml(listing).items()

@@ -3,20 +3,18 @@
 import csv
 import io
 import re
+import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
+from catalog.files import decode, read_bytes, require_size
 from solvers.errors import EtcflowError, unknown
 
 MAX_BYTES = 100_000_000  # of a file, and of a workbook once unzipped
 MAX_CELLS = 5_000_000
-PARQUET = (".parquet", ".pq")
-ENCODINGS = ["utf-8", "cp1252"]
 DELIMITERS = "\t;,|"
 SAMPLE_CHARACTERS = 1_000_000
 
@@ -29,38 +27,12 @@ class Grid(NamedTuple):
 
 def read_grids(path: Path, sheet: str | None) -> list[Grid]:
     """One grid for a text file, and one for each visible sheet of a workbook."""
-    try:
-        _check_size(path, path.stat().st_size)
-        data = path.read_bytes()
-    except OSError as error:
-        raise EtcflowError(f"cannot read {path}: {error.strerror}") from error
+    data = read_bytes(path, MAX_BYTES, "a table")
     if data.startswith(b"PK\x03\x04"):
         return _sheets(path, data, sheet)
     if sheet is not None:
         raise EtcflowError(f"{path} is not an .xlsx workbook, so it has no sheet {sheet!r}")
     return [_delimited(path, data)]
-
-
-def read_parquet(path: Path, max_cells: int = MAX_CELLS) -> pd.DataFrame:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with open(path, "rb") as stream:
-            file = pq.ParquetFile(stream)
-            if file.metadata.num_rows * file.metadata.num_columns > max_cells:
-                raise EtcflowError(f"{path} has more than {max_cells:,} cells, the limit")
-            return file.read().to_pandas()
-    except (OSError, pa.ArrowException) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise EtcflowError(f"cannot read {path}: {reason}") from error
-
-
-def _check_size(path: Path, size: int) -> None:
-    if size > MAX_BYTES:
-        raise EtcflowError(
-            f"{path} holds {size / 1e6:.0f} MB; the limit for a table is {MAX_BYTES / 1e6:.0f} MB"
-        )
 
 
 def _collect(name: str, rows: Iterable[list[str]]) -> dict[int, list[str]]:
@@ -75,9 +47,7 @@ def _collect(name: str, rows: Iterable[list[str]]) -> dict[int, list[str]]:
 
 
 def _delimited(path: Path, data: bytes) -> Grid:
-    from bs4 import UnicodeDammit
-
-    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
+    text = decode(data)
     if "\0" in text:
         raise EtcflowError(f"{path} is not a table: save it as CSV (UTF-8), TSV or .xlsx")
     text = re.sub("[\u200b\ufeff\x1a]", "", text)  # invisible, and left by pasting or by joining
@@ -111,12 +81,11 @@ def _delimiter(sample: str) -> str:
 
 
 def _sheets(path: Path, data: bytes, wanted: str | None) -> list[Grid]:
-    import warnings
-
     import openpyxl
 
     try:
-        _check_size(path, sum(i.file_size for i in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+        unzipped = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        require_size(path, unzipped, MAX_BYTES, "a table")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             if wanted is not None and wanted not in book.sheetnames:

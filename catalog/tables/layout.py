@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 
-from catalog.sources import split_sheet
-from catalog.tables.grids import MAX_CELLS, PARQUET, Grid, read_grids, read_parquet
+from catalog.files import read_parquet, split_sheet
+from catalog.tables.grids import MAX_CELLS, Grid, read_grids
 from catalog.tables.headers import known_unit
 from catalog.tables.numbers import is_number
-from catalog.tables.table import Table, from_frame, header_keys, name_key
+from catalog.tables.table import Remarks, Table, from_frame, header_keys, name_key
 from solvers.errors import EtcflowError
 
+PARQUET = (".parquet", ".pq")
 HEADER_SEARCH_ROWS = 100
 
 
@@ -22,7 +23,7 @@ def read_table(path: str | Path, expect: Iterable[str] = ()) -> Table:
     """
     file, sheet = split_sheet(Path(path))
     if file.suffix.lower() in PARQUET:
-        frame = read_parquet(file)
+        frame = read_parquet(file, MAX_CELLS)
         return from_frame(frame.reset_index(drop=frame.index.names == [None]), str(file))
     keys = {name_key(name) for name in expect}
     grids = [grid for grid in read_grids(file, sheet) if grid.rows]
@@ -76,32 +77,36 @@ def _tabulate(grid: Grid, keys: set[str]) -> Table:
     header = grid.rows[start]
     title = [cell for n, row in grid.rows.items() if n < start for cell in row if cell]
     _require_one_table(grid, header, title)
-    rows = {
-        n: row
-        for n, row in grid.rows.items()
-        if n > start and row != header and not row[0].startswith(("# ", "##"))
-    }
+    rows = {n: row for n, row in grid.rows.items() if n > start and row != header}
+    comments = {n: rows.pop(n) for n, row in list(rows.items()) if row[0].startswith(("# ", "##"))}
+    footnotes: list[str] = []
+    while rows and _filled(header) > 1 and _is_footnote(rows[next(reversed(rows))]):
+        footnotes += filter(None, rows.popitem()[1])
+    _require_rectangle(grid, header, rows)
+    if _is_series(header, keys):
+        turned = dict(enumerate(zip_longest(header, *rows.values(), fillvalue=""), 1))
+        first = header.index(next(filter(None, header))) + 1
+        series = {n: cells for n, cells in turned.items() if n > first and any(cells)}
+        return Table(grid.name, turned[first], series, "column", Remarks(title, {}, footnotes))
+    if rows and _is_units(rows[min(rows)]):
+        units = zip_longest(header, rows.pop(min(rows)), fillvalue="")
+        header = [f"{h} ({known_unit(u)})" if known_unit(u) else h for h, u in units]
+    if not rows:
+        raise EtcflowError(f"{grid.name} has a header but no rows")
+    # A comment of several cells is a row of data that was switched off.
+    headings = {n: row[0] for n, row in comments.items() if _filled(row) == 1}
+    return Table(grid.name, header, rows, "row", Remarks(title, headings, footnotes))
+
+
+def _require_rectangle(grid: Grid, header: list[str], rows: dict[int, list[str]]) -> None:
     if max(map(len, [header, *rows.values()])) * len(rows) > MAX_CELLS:
         raise EtcflowError(f"{grid.name} spans more than {MAX_CELLS:,} cells, a table's limit")
-    while rows and _filled(header) > 1 and _is_footnote(rows[next(reversed(rows))]):
-        rows.popitem()
     for n, row in rows.items():
         if grid.delimiter in (",", " ") and any(row[len(header) :]):
             raise EtcflowError(
                 f"{grid.name}, row {n} has {len(row)} cells but the header has {len(header)}: "
                 "look for a decimal comma, or a comma in text without quotation marks"
             )
-    if _is_series(header, keys):
-        turned = dict(enumerate(zip_longest(header, *rows.values(), fillvalue=""), 1))
-        first = header.index(next(filter(None, header))) + 1
-        series = {n: cells for n, cells in turned.items() if n > first and any(cells)}
-        return Table(grid.name, turned[first], series, "column", title)
-    if rows and _is_units(rows[min(rows)]):
-        units = zip_longest(header, rows.pop(min(rows)), fillvalue="")
-        header = [f"{h} ({known_unit(u)})" if known_unit(u) else h for h, u in units]
-    if not rows:
-        raise EtcflowError(f"{grid.name} has a header but no rows")
-    return Table(grid.name, header, rows, title=title)
 
 
 def _require_one_table(grid: Grid, header: list[str], title: list[str]) -> None:

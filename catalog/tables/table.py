@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress, zip_longest
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,20 @@ from numpy.typing import NDArray
 
 from catalog.tables.headers import split_header, words
 from catalog.tables.numbers import decimal_marks, parse_number
-from solvers.errors import EtcflowError
+from catalog.tables.units import HOURS
+from solvers.errors import EtcflowError, some
 from solvers.program import Floats
+
+T = TypeVar("T")
+YES_NO = {"yes": True, "no": False, "true": True, "false": False, "1": True, "0": False}
+
+
+class Remarks(NamedTuple):
+    """The text of a file that is not in its table."""
+
+    title: Sequence[str] = ()
+    comments: Mapping[int, str] = {}  # between the rows, by their number
+    footnotes: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +49,7 @@ class Column:
         return self._parsed[0].copy()
 
     def converted(self, factors: Mapping[str, float]) -> Floats:
-        """The numbers times their unit's factor. The key "" is for a column that states no unit."""
+        """The numbers times their unit's factor, from one of the tables in units.py."""
         if self.unit not in factors:
             stated = f"is in {self.unit}" if self.unit else "states no unit"
             raise EtcflowError(
@@ -45,6 +58,13 @@ class Column:
             )
         return self.numbers() * factors[self.unit]
 
+    def meanings(self, known: Mapping[str, T]) -> list[T]:
+        """What each cell stands for, whatever its case and punctuation."""
+        keys = [name_key(cell) or cell for cell in self.cells]
+        expected = some(filter(None, known), 8)
+        self.refuse(np.array([key not in known for key in keys]), f"is none of {expected}")
+        return [known[key] for key in keys]
+
     def where(self, i: int) -> str:
         return f"{self.table.where(i)}, {self.header!r}"
 
@@ -52,7 +72,8 @@ class Column:
         """Raise for the first cell that is marked, if any is."""
         if len(marked := np.flatnonzero(wrong)):
             more = f" (and {len(marked) - 1} more in this column)" if len(marked) > 1 else ""
-            raise EtcflowError(f"{self.where(marked[0])}: {self.cells[marked[0]]!r} {reason}{more}")
+            cell = self.cells[marked[0]][:40]
+            raise EtcflowError(f"{self.where(marked[0])}: {cell!r} {reason}{more}")
 
     @cached_property
     def _parsed(self) -> tuple[Floats, str]:
@@ -85,9 +106,10 @@ class Table:
         header: Sequence[str],
         rows: Mapping[int, Sequence[str]],
         axis: str = "row",
-        title: Sequence[str] = (),  # the cells above the header
+        remarks: Remarks | None = None,
     ) -> None:
-        self.name, self.rows, self._axis, self.title = name, tuple(rows), axis, title
+        self.name, self.rows, self._axis = name, tuple(rows), axis
+        self.remarks = remarks or Remarks()
         columns = zip_longest(header, *rows.values(), fillvalue="")
         self.columns = tuple(Column(self, cells[0], cells[1:]) for cells in columns if any(cells))
 
@@ -112,26 +134,44 @@ class Table:
             found = self._by_key.get(name_key(name), [])
             found = [column for column in found if column.header == name] or found
             if len(found) > 1:
-                headers = " and ".join(repr(column.header) for column in found[:3])
-                raise EtcflowError(f"{self.name}: the column {name} is repeated, as {headers}")
+                raise self._repeated(name, found)
             if found:
                 return found[0]
         return None
 
+    def find_symbol(self, capital: str, quantity: str) -> Column | None:
+        """A column headed T or D. With no unit, t may as well be time and d days."""
+        found = [c for c in self.columns if c.name == capital.lower() and c.unit not in HOURS]
+        certain = [c for c in found if c.unit or capital in c.header]
+        if len(certain) > 1:
+            raise self._repeated(quantity, certain)
+        if found and not certain:
+            raise EtcflowError(
+                f"{self.name}: the column {found[0].header!r} may hold times. If it holds the "
+                f"{quantity}, head it {quantity!r}"
+            )
+        return certain[0] if certain else None
+
     def require(self, *names: str) -> Column:
-        column = self.find(*names)
-        if column is None:
-            raise EtcflowError(f"{self.name} has no column {names[0]!r}; it has {self.listing()}")
-        return column
+        if column := self.find(*names):
+            return column
+        raise self.lacks(names[0])
+
+    def lacks(self, *names: str) -> EtcflowError:
+        wanted = " or ".join(map(repr, names))
+        return EtcflowError(f"{self.name} has no column {wanted}; it has {self.listing()}")
+
+    def _repeated(self, name: str, found: Sequence[Column]) -> EtcflowError:
+        headers = " and ".join(repr(column.header) for column in found[:3])
+        return EtcflowError(f"{self.name}: the column {name} is repeated, as {headers}")
 
     def select(self, keep: Iterable[bool]) -> "Table":
         cells = zip(self.rows, zip(*(c.cells for c in self.columns), strict=True), strict=True)
         header = [column.header for column in self.columns]
-        return Table(self.name, header, dict(compress(cells, keep)), self._axis, self.title)
+        return Table(self.name, header, dict(compress(cells, keep)), self._axis, self.remarks)
 
     def listing(self) -> str:
-        shown = ", ".join(repr(column.header[:40]) for column in self.columns[:12])
-        return shown + (", …" if len(self.columns) > 12 else "")
+        return some([repr(column.header[:40]) for column in self.columns], 12)
 
 
 def name_key(name: str) -> str:

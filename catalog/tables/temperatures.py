@@ -2,15 +2,24 @@
 
 import numpy as np
 
-from catalog.tables.table import Column
+from catalog.tables.headers import fold
+from catalog.tables.table import Column, Table
+from catalog.tables.units import DEGREES
 from etcmodel.thermal import ZERO_CELSIUS
 from solvers.program import Floats
 
 COLDEST, HOTTEST = -50.0, 170.0  # °C; no culture or protein lies outside, so no scale fits twice
+_KINDS = ("", "growth ", "incubation ", "culture ", "assay ")
+NAMES = (*(kind + word for kind in _KINDS for word in ("temperature", "temp")), "celsius", "kelvin")
+
+
+def find_temperature(table: Table) -> Column | None:
+    signs = (c for c in table.columns if c.name == "c" and "°" in fold(c.header))
+    return table.find(*NAMES) or next(signs, None) or table.find_symbol("T", "temperature")
 
 
 def _to_celsius(column: Column, default: str) -> Floats:
-    values = column.converted({"": 1.0, "°C": 1.0, "K": 1.0, "°F": 5 / 9})
+    values = column.converted(DEGREES)
     unit = column.unit or default
     degrees = values - {"°C": 0.0, "K": ZERO_CELSIUS, "°F": 32 * 5 / 9}[unit]
     other = values if unit == "K" else values - ZERO_CELSIUS
@@ -25,11 +34,8 @@ def _to_celsius(column: Column, default: str) -> Floats:
 
 
 def _evident_unit(column: Column) -> str:
-    return (
-        "K"
-        if (column.numbers() > HOTTEST).any() and not (column.numbers() <= HOTTEST).any()
-        else "°C"
-    )
+    values = column.numbers()
+    return "K" if (values > HOTTEST).any() and not (values <= HOTTEST).any() else "°C"
 
 
 def celsius(column: Column) -> Floats:

@@ -6,19 +6,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from catalog.tables import Column, Table, read_table
+from catalog.tables import Column, Table, read_table, units
 from catalog.tables.headers import split_header
 from catalog.turnover.ecoli import COLUMNS
-from catalog.turnover.tables import GENE, MASSES, REACTION, choices, reaction_ids, require
+from catalog.turnover.ids import directions_of, genes_of, matched
+from catalog.turnover.tables import GENE, MASSES, REACTION, positive, reaction_ids
 from etcmodel.turnover.directions import opposite
 from etcmodel.turnover.examples import ASSAY, FEATURES, FLUX, LEVELS, MASS
 from etcmodel.turnover.features import concentration_features, ec_class, efficiency, summarise
 from etcmodel.turnover.metabolism import Metabolism
-from solvers.errors import EtcflowError, some
+from solvers.errors import EtcflowError
 from solvers.program import Floats
 
 METABOLITE = ("metabolite", "metabolite id", "bigg metabolite")
-MOLAR = {"M": 1.0, "mM": 1e-3, "µM": 1e-6, "nM": 1e-9}
 DIRECTIONAL = [FLUX, "substrates", "log10_km", "log10_substrate", "log10_product"]
 CODES = {
     "site_exposed": {"buried": 0, "exposed": 1, "-": 0, "e": 1},
@@ -34,23 +34,18 @@ NOT_FEATURES = [
 ]
 
 
-def _positive(column: Column, values: Floats) -> Floats:
-    return np.where(require(column, values, values >= 0, "a positive number") > 0, values, np.nan)
-
-
 def _molar(table: Table, name: str, used: set[Column]) -> Floats | None:
     if column := table.find(name, f"{name} M"):
         used.add(column)
         bare = {} if table.find(name) else {"": 1.0}
-        return _positive(column, column.converted(MOLAR | bare))
+        return positive(column, column.converted(units.MOLAR | bare))
     return None
 
 
 def _ec_classes(column: Column) -> Floats:
     values = np.array([ec_class(cell) for cell in column.cells])
-    for i in np.flatnonzero(np.isnan(values)).tolist():
-        if any(map(str.isdigit, column.cells[i])):
-            raise EtcflowError(f"{column.where(i)}: {column.cells[i][:40]!r} is no EC number")
+    numbered = np.array([any(map(str.isdigit, cell)) for cell in column.cells])
+    column.refuse(np.isnan(values) & numbered, "is no EC number")
     return values
 
 
@@ -69,23 +64,29 @@ def _values(table: Table, notes: list[str]) -> pd.DataFrame:
             if name == "ec_class":
                 found[name] = _ec_classes(column)
             elif name in CODES:
-                found[name] = np.array(choices(column, CODES[name] | GAPS, len(table.rows)), float)
+                found[name] = np.array(column.meanings(CODES[name] | GAPS), float)
             else:
                 found[name] = column.numbers()
     if column := take("flux"):
-        found[FLUX] = np.log10(_positive(column, column.converted({"": 1, "mmol/gDW/h": 1})))
+        found[FLUX] = np.log10(positive(column, column.converted(units.FLUX)))
     if column := take(*MASSES):
-        found["kilodaltons"] = _positive(column, column.numbers())
+        found["kilodaltons"] = positive(column, column.numbers())
     if column := take("delta g", "dg", "δg"):
-        found["efficiency"] = efficiency(
-            column.converted({"kj/mol": 1.0, "kcal/mol": 4.184, "j/mol": 1e-3})
-        )
+        found["efficiency"] = efficiency(column.converted(units.KILOJOULES_PER_MOLE))
     for name in ("km", "substrate", "product"):
         column = table.find(name)
         names_a_compound = name != "km" and column and not split_header(column.header)[1]
         if not names_a_compound and (molar := _molar(table, name, used)) is not None:
             found[f"log10_{name}"] = np.log10(molar)
     used.update(filter(None, map(table.find, NOT_FEATURES)))
+    found |= _new_features(table, used, notes)
+    if not found:
+        raise EtcflowError(f"{table.name} holds no feature; it has {table.listing()}")
+    return pd.DataFrame(found)
+
+
+def _new_features(table: Table, used: set[Column], notes: list[str]) -> dict[str, Floats]:
+    found = {}
     for column in (c for c in table.columns if c not in used and c.name):
         if LABEL_LIKE.search(column.name):
             notes.append(f"{table.name}: {column.header!r} is no feature, as it tells the label.")
@@ -94,37 +95,7 @@ def _values(table: Table, notes: list[str]) -> pd.DataFrame:
             found[column.name.replace(" ", "_")] = column.numbers()
         except EtcflowError as error:
             notes.append(f"A column that is not all numbers is no feature. {error}.")
-    if not found:
-        raise EtcflowError(f"{table.name} holds no feature; it has {table.listing()}")
-    return pd.DataFrame(found)
-
-
-def matched(
-    table: str, ids: pd.Series, keys: pd.Series, example: str, notes: list[str]
-) -> pd.Series:
-    """Mark the ids that the model knows, and note the others."""
-    strangers = list(dict.fromkeys(ids[keys.isna() & (ids != "")]))
-    if keys.isna().all():
-        raise EtcflowError(
-            f"{table}: none of its ids ({', '.join(strangers[:3]) or 'blank'}) is in the model,"
-            f" whose ids look like {example}"
-        )
-    if strangers:
-        notes.append(f"{table}: not in the model are {some(strangers, 20)}.")
-    return keys.notna()
-
-
-def directions_of(name: str, ids: pd.DataFrame, model: Metabolism, notes: list[str]) -> pd.Series:
-    """The direction of each row that names one of the model's reactions."""
-    keys = pd.Series(map(model.lookup.find, ids["reaction"], ids["backward"]), ids.index, object)
-    example = model.enzymatic["reaction"].iloc[0]
-    return keys[matched(name, ids["reaction"], keys, example, notes)]
-
-
-def genes_of(table: Table, model: Metabolism, notes: list[str]) -> pd.Series:
-    ids = pd.Series(table.require(*GENE).cells)
-    keys = ids.str.casefold().map(model.gene_of)
-    return keys[matched(table.name, ids, keys, next(iter(model.proteins)), notes)]
+    return found
 
 
 def _merge(values: pd.DataFrame, keys: pd.Series) -> pd.DataFrame:
@@ -139,9 +110,7 @@ def read_features(path: Path, model: Metabolism, notes: list[str]) -> pd.DataFra
     if column := table.find(*METABOLITE):
         molar = _molar(table, "concentration", set())
         if molar is None:
-            raise EtcflowError(
-                f"{table.name} has no column 'concentration (mM)'; it has {table.listing()}"
-            )
+            raise table.lacks("concentration (mM)")
         ids, known = pd.Series(column.cells), model.network.metabolites
         keys = ids[matched(table.name, ids, ids.where(ids.isin(known)), known[0], notes)]
         return concentration_features(

@@ -11,7 +11,8 @@ import pandas as pd
 
 from catalog.cache import DiskCache
 from catalog.turnover import ecoli
-from catalog.turnover.features import directions_of, read_features
+from catalog.turnover.features import read_features
+from catalog.turnover.ids import directions_of
 from catalog.turnover.omics import read_kappmax
 from catalog.turnover.proteins import read_fasta, read_structures
 from catalog.turnover.tables import per_chain, read_turnover

@@ -1,6 +1,6 @@
 """Users' proteomics and fluxes: a row a gene or reaction, and a column a condition."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -9,24 +9,15 @@ import pandas as pd
 from catalog.tables import Column, Table, read_table
 from catalog.tables.headers import words
 from catalog.tables.numbers import is_number
-from catalog.turnover.features import directions_of, genes_of
-from catalog.turnover.tables import GENE, REACTION, reaction_ids, require
+from catalog.tables.units import FLUX_OR_GROWTH, GRAMS_PER_GRAM, MMOL_PER_GRAM
+from catalog.turnover.ids import directions_of, genes_of
+from catalog.turnover.tables import GENE, REACTION, reaction_ids
 from etcmodel.turnover.directions import BACKWARD
 from etcmodel.turnover.features.sequences import sequence_properties
 from etcmodel.turnover.fluxes.apparent import apparent_rates, flux_states, kappmax_labels
 from etcmodel.turnover.fluxes.fit import Measurement
 from etcmodel.turnover.metabolism import Metabolism
 from solvers.errors import EtcflowError
-
-MMOL = {
-    "mmol/gDW": 1.0,
-    "mumol/gdw": 1e-3,
-    "umol/gdw": 1e-3,
-    "nmol/gdw": 1e-6,
-    "copies/pg": 1e15 / 6.02214076e23,
-}
-GRAMS = {"g/gDW": 1.0, "mg/gDW": 1e-3}
-FLUXES = {"": 1.0, "mmol/gDW/h": 1.0, "1/h": 1.0}
 
 
 def _conditions(table: Table, ids: Iterable[str], known: Collection[str] = ()) -> dict[str, Column]:
@@ -44,11 +35,10 @@ def _abundance(
 ) -> pd.DataFrame:
     genes, amounts = genes_of(table, model, notes), {}
     for column in columns:
-        values = column.converted(MMOL | GRAMS)
-        amount = pd.Series(require(column, values, values >= 0, "an abundance of 0 or more"))[
-            genes.index
-        ]
-        if column.unit in GRAMS:
+        values = column.converted(MMOL_PER_GRAM | GRAMS_PER_GRAM)
+        column.refuse(values < 0, "is a negative abundance")
+        amount = pd.Series(values)[genes.index]
+        if column.unit in GRAMS_PER_GRAM:
             masses = genes.map(sequence_properties(model.proteins)["kilodaltons"])
             if masses.isna().all():
                 raise EtcflowError(
@@ -57,6 +47,29 @@ def _abundance(
             amount = amount / masses
         amounts[column.name] = amount.groupby(genes).mean()
     return pd.DataFrame(amounts)
+
+
+def _net_fluxes(
+    table: Table, columns: Mapping[str, Column], model: Metabolism, notes: list[str]
+) -> dict[str, list[Measurement]]:
+    ids = reaction_ids(table)
+    keys = directions_of(table.name, ids, model, notes)
+    signs = np.where(keys.str.endswith(BACKWARD), -1.0, 1.0)
+    measured = {}
+    for name, column in columns.items():
+        numbers = column.converted(FLUX_OR_GROWTH) if name == column.name else column.numbers()
+        values = pd.Series(numbers)[keys.index]
+        # A row typed twice counts once; the columns of a split reaction add up to its net flux.
+        rows = (
+            ids.loc[keys.index]
+            .assign(net=values * signs, base=keys.str.removesuffix(BACKWARD))
+            .dropna()
+        )
+        nets = rows.groupby(["base", "reaction", "backward"])["net"].mean().groupby("base").sum()
+        if nets.empty:
+            raise EtcflowError(f"{table.name} has no flux of the model's reactions for {name!r}")
+        measured[name] = [Measurement({reaction: 1.0}, value) for reaction, value in nets.items()]
+    return measured
 
 
 def read_kappmax(
@@ -78,24 +91,7 @@ def read_kappmax(
             f"Conditions without both proteomics and fluxes are left out: {', '.join(alone)}."
         )
     abundance = _abundance(proteins, (amounts[name] for name in shared), model, notes)
-    ids = reaction_ids(rates)
-    keys = directions_of(rates.name, ids, model, notes)
-    signs = np.where(keys.str.endswith(BACKWARD), -1.0, 1.0)
-    measured = {}
-    for name in shared:
-        column = flows[name]
-        numbers = column.converted(FLUXES) if name == column.name else column.numbers()
-        values = pd.Series(numbers)[keys.index]
-        # A row typed twice counts once; the columns of a split reaction add up to its net flux.
-        rows = (
-            ids.loc[keys.index]
-            .assign(net=values * signs, base=keys.str.removesuffix(BACKWARD))
-            .dropna()
-        )
-        nets = rows.groupby(["base", "reaction", "backward"])["net"].mean().groupby("base").sum()
-        if nets.empty:
-            raise EtcflowError(f"{rates.name} has no flux of the model's reactions for {name!r}")
-        measured[name] = [Measurement({reaction: 1.0}, value) for reaction, value in nets.items()]
+    measured = _net_fluxes(rates, {name: flows[name] for name in shared}, model, notes)
     found = apparent_rates(model, flux_states(model, measured), abundance)
     if found.empty:
         raise EtcflowError(

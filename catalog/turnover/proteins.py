@@ -10,30 +10,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from catalog.files import decode, read_bytes
 from catalog.tables import read_table
 from etcmodel.turnover.features.sequences import AMINO_ACIDS, standard
 from etcmodel.turnover.features.structures import Chain, SequenceIndex, structure_properties
 from etcmodel.turnover.metabolism import Metabolism
 from solvers.errors import EtcflowError
 
-MAX_BYTES = 200 << 20
+MAX_BYTES = 200_000_000
 SITES = "active_sites"  # the stem of a table in the folder of structures
 BACKBONE = ("N", "CA", "C", "O")
 
 
-def _text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise EtcflowError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB")
-        return path.read_text("utf-8-sig", errors="replace")
-    except OSError as error:
-        raise EtcflowError(f"cannot read {path}: {error.strerror}") from None
+def _stream(path: Path) -> io.StringIO:
+    return io.StringIO(decode(read_bytes(path, MAX_BYTES, "a protein file")), newline=None)
 
 
 def fasta_records(path: Path) -> Iterator[tuple[str, str]]:
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-    return SimpleFastaParser(io.StringIO(_text(path)))
+    return SimpleFastaParser(_stream(path))
 
 
 def _gene(text: str, model: Metabolism) -> str | None:
@@ -72,7 +68,7 @@ def read_chain(path: Path) -> tuple[Chain, list[int]]:
 
     parser: Any = (MMCIFParser if path.suffix.lower() == ".cif" else PDBParser)(QUIET=True)
     try:
-        models = list(parser.get_structure(path.stem, io.StringIO(_text(path))))
+        models = list(parser.get_structure(path.stem, _stream(path)))
     except (ValueError, KeyError, IndexError, PDBConstructionException) as error:
         raise EtcflowError(f"{path} is not a readable structure: {error}") from None
     chains = [
@@ -111,7 +107,9 @@ def _template_site(structure: Path) -> list[int]:
     """The residues that an M-CSA template beside the structure names; its chain is ignored."""
     for stem in (structure.stem, re.split("[-_.]", structure.name)[0]):
         template = structure.with_name(f"{stem}.template.pdb")
-        if template.is_file() and (line := re.search(r"REMARK ID \w+?_(.*)", _text(template))):
+        if template.is_file() and (
+            line := re.search(r"REMARK ID \w+?_(.*)", _stream(template).read())
+        ):
             return [int(number) for number in re.findall(r"\d+", line[1])]
     return []
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from catalog.turnover import ecoli
-from catalog.turnover.features import directions_of
+from catalog.turnover.ids import directions_of
 from catalog.turnover.inputs import Inputs, prepare
 from catalog.turnover.schmidt import published_vectors
 from catalog.turnover.tables import per_chain, read_turnover

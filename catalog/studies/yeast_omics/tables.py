@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from catalog.tables.units import MMOL_PER_GRAM
+
 CULTURES = {30: ("REF", "REF"), 33: ("T33", "Temp33"), 36: ("T36", "Temp36"), 38: ("T38", "Temp38")}
 # The file's name for each, and the sign that makes uptake of the first two positive.
 EXCHANGES = {
@@ -12,7 +14,6 @@ EXCHANGES = {
     "co2": ("CO2", 1),
     "ethanol": ("ethanol", 1),
 }
-MMOL_PER_GRAM = 1e15 / 6.02214076e23  # of one copy per picogram
 
 
 def exchanges(fluxes: Path) -> pd.DataFrame:
@@ -28,7 +29,7 @@ def exchanges(fluxes: Path) -> pd.DataFrame:
 def proteome(workbook: Path) -> pd.DataFrame:
     copies = pd.read_excel(workbook, sheet_name="Lahtvee2017", index_col=0).rename_axis("gene")
     columns = {f"Lahtvee2017_{label}": celsius for celsius, (_, label) in CULTURES.items()}
-    amounts = copies[list(columns)].rename(columns=columns) * MMOL_PER_GRAM
+    amounts = copies[list(columns)].rename(columns=columns) * MMOL_PER_GRAM["copies/pg"]
     return amounts.reset_index().melt(
         "gene", var_name="temperature", value_name="abundance (mmol/gDW)"
     )

@@ -39,6 +39,19 @@ SAME = {
         "T,flask,lag,growth", CELSIUS * 2, "AAABBB", range(6), [*RATES - 0.01, *RATES + 0.01]
     ),
     "the header's unit, not the title's": "Fed once per day\n" + table("T,µ (1/h)", CELSIUS, RATES),
+    "t with a unit": table("t (°C),growth", CELSIUS, RATES),
+    "a time beside it": table("t (h),T (°C),growth", [24] * 3, CELSIUS, RATES),
+    "only the unit": table("c,°C,growth", [1, 2, 3], CELSIUS, RATES),
+    "named samples, outcomes and notes": table(
+        "T,sample,lag (h),biomass,notes,growth",
+        CELSIUS * 2,
+        "ABCDEF",
+        [2, 2, 2, 3, 2, 2],
+        [1.1, 1.2, 1.3, 1.1, 1.5, 1.6],
+        ["", "clumps", "", "", "", ""],
+        [*RATES - 0.01, *RATES + 0.01],
+    ),
+    "headed replicates": "T,mu\n# run 1\n20,.11\n30,.36\n# run 2\n20,.13\n37.5,.24",
     "across the sheet": "temperature,20,30,37.5\ngrowth rate,0.12,0.36,0.24",
     "preamble": "Temperature,see below\nStrain,K1\n\n"
     + table("temperature,growth", CELSIUS, RATES),
@@ -69,6 +82,24 @@ def test_growth_tables_as_people_write_them(tmp_path, form):
         ("strain,temperature,growth\nA,30,0.1\nB,30,0.2", "", "mixes experiments"),
         ("T,sample,mu\n30,WT,.4\n30,ko,.1\n35,WT,.5\n35,ko,.2", "", "'sample' has WT, ko"),
         ("T,pH,mu\n30,5,.4\n30,7,.1\n35,5,.5\n35,7,.2", "", "'pH' has 5, 7"),
+        ("t,growth\n0,.1\n12,.2\n24,.4", "", "'t' may hold times.*head it 'temperature'"),
+        ("t (h),growth\n0,.1\n12,.2", "", "no column 'temperature'"),
+        ("c,growth\n10,.1\n20,.2", "", "no column 'temperature'"),
+        ("T,d,co2\n30,1,2\n35,2,3", CHEMOSTAT, "'d' may hold times"),
+        ("T,t,growth\n30,0,.1\n30,1,.2\n35,2,.3", "", "optical densities.*remove 't'"),
+        ("T,line,mu\n25,WT,.3\n30,WT,.4\n30,ko,.1\n35,ko,.2", "", "'line' has WT, ko"),
+        ("T,line,mu\n25,WT,.3\n30,,.4\n20,ko,.1\n30,,.2", "", "'line' has WT, blanks, ko"),
+        ("T,stress,mu\n25,,.3\n30,,.4\n30,salt,.1", "", "'stress' has blanks, salt"),
+        ("T,N source,mu\n25,NH4,.3\n30,NH4,.4\n30,urea,.1", "", "'N source' has NH4, urea"),
+        ("T,pH,mu\n25,5,.3\n30,5,.4\n30,7,.1\n35,7,.2", "", "'pH' has 5, 7"),
+        ("T,NaCl,mu\n25,0,.3\n30,0,.4\n30,1,.3\n30,2,.2\n30,3,.1", "", "'NaCl' has 0, 1"),
+        ("T,growth medium,mu\n25,LB,.3\n30,M9,.4", "", "'growth medium' has LB, M9"),
+        ("T,mu\n# WT\n25,.3\n30,.4\n# ko\n30,.1", "", "row 5: '# ko' may start another"),
+        ("strain,T,mu\nA,25,.3\n,30,.4\nB,30,.1", 'where = { strain = "A" }', "row 3.*label every"),
+        ("T,SD,growth\n30,0.5,0.3", "", "'SD' stands after 'T'.*'t sd' or 'growth sd'"),
+        ("growth,temp,±\n0.3,30,0.5", "", "'±' stands after 'temp'"),
+        ("T,D,SD,co2\n30,0.1,0.01,2", CHEMOSTAT, "'SD' stands after 'D'"),
+        ("T,rate\n30,2\nRates are per day", "", "says 'Rates are per day'"),
         ("T,time,growth\n30,0,.1\n30,1,.2\n35,0,.1\n35,1,.3", "", "optical densities"),
         ("# WT\nT,mu\n30,.4\n# ko\nT,mu\n30,.1", "", "row 4: '# ko' starts a second table"),
         ("Doubling time (h)\nT,Rep 1,Rep 2\n30,2,2.1", "", "says 'Doubling time"),
@@ -109,6 +140,20 @@ def test_a_bare_deviation_is_that_of_the_numbers_on_its_left(tmp_path, header, s
     assert observed(tmp_path, f"T,growth,{header}\n30,0.3,4,2,1", "sd = 0.05").sd.item() == sd
 
 
+@pytest.mark.parametrize(
+    ("header", "sd"),
+    [
+        ("T,SD,growth,SD", 0.02),
+        ("T,SD (°C),growth,n", 0.05),
+        ("T,n,growth,SD (K)", 0.05),
+        ("T,T sd,growth,n", 0.05),
+        ("T,SD (1/h),growth,n", 0.5),
+    ],
+)
+def test_the_temperatures_deviation_is_not_the_rates(tmp_path, header, sd):
+    assert observed(tmp_path, f"{header}\n30,0.5,0.3,0.02", "sd = 0.05").sd.item() == sd
+
+
 def test_replicates_give_the_error_of_their_mean(tmp_path):
     text = table(
         "temperature,growth", [*CELSIUS, *CELSIUS, 40], [*RATES - 0.01, *RATES + 0.01, 0.1]
@@ -134,6 +179,11 @@ def test_rows_and_columns_can_be_chosen(tmp_path):
     keys = 'where = { strain = "B" }\ncolumns = { temperature = "heat", growth = "speed" }'
     (seen,) = small_study(tmp_path, table=text, dataset=keys).datasets[0].observations
     assert (seen.value, seen.origin) == (0.2, f"{tmp_path / 'd.csv'}, row 3")
+
+
+def test_rows_are_chosen_whatever_their_labels_case(tmp_path):
+    text = "strain,T,growth\nWT,25,0.1\nko,30,0.2\nwt,35,0.3"
+    assert observed(tmp_path, text, 'where = { strain = "WT" }').observed.tolist() == [0.1, 0.3]
 
 
 def test_each_row_can_have_its_dilution_rate(tmp_path):

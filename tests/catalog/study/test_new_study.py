@@ -95,6 +95,20 @@ def test_a_models_text_stays_text(tmp_path):
     assert study.datasets[0].network.pool == 0.08
 
 
+def test_a_deviation_that_is_not_read_is_noted(tmp_path):
+    (tmp_path / "tm.csv").write_text("enzyme,Tm,SD,Topt,Topt SE\nFBA1,55,1,35,2\n")
+    made = make(tmp_path, enzymes=[tmp_path / "tm.csv"])
+    assert sum("was not read" in note for note in made.notes) == 1 and "'SD'" in made.notes[0]
+    prior = catalog.load_study(made.path).prior
+    assert prior.sd[prior.names.index("FBA1_Topt")] == 2
+
+
+def test_a_last_nutrient_without_a_limit_is_no_footnote(tmp_path):
+    (tmp_path / "medium.csv").write_text("nutrient,limit\nglucose,10\noxygen,\n")
+    with pytest.raises(EtcflowError, match="'oxygen' has no limit"):
+        parse_medium(str(tmp_path / "medium.csv"))
+
+
 def test_media(tmp_path):
     expected = {"1,2-propanediol": 10.5, "oxygen": 0, "1808": 2, "EX_nh4": math.inf}
     assert parse_medium("1,2-propanediol=10.5, oxygen = 0,1808=2,EX_nh4") == expected

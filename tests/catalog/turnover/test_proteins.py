@@ -17,6 +17,8 @@ def test_an_active_site_may_be_listed_beside_a_file_named_for_its_gene(small, sa
 def test_fasta_titles_name_a_gene_or_its_protein(small, saved):
     text = "\ufeff>sp|P1|X_YEAST one\r\nMK\r\nV*\r\n>gp2\nmuk\n>other\nAAA\n"
     assert read_fasta(saved(text), small) == {"gP1": "MKV*", "gP2": "muk"}
+    (path := saved("")).write_text(">P1\rMK\r", "utf-16")
+    assert read_fasta(path, small) == {"gP1": "MK"}
     for text, message in (
         (">x\nMK", "no sequence"),
         (">P1\n" + "ACGT" * 20, "DNA"),

@@ -15,6 +15,7 @@ from solvers.errors import EtcflowError
     "text",
     [
         "reaction,direction,kcat,temperature\nA,,1.5,30\nB,backward,20,30\nC,,0,30\n",
+        "reaction,direction,kcat,T (°C)\nA,,1.5,30\nB,backward,20,30\n",
         "Assays\n\nRxn;Direction;kcat (1/min);Temp (K)\nA;fwd;90,0;303,15\nB;Rev;1200;303,15\n",
         "reaction\tdirection\tkind\tturnover\tcelsius\nA\tf\tkcat\t1.5\t30\nB\tb\tKcat\t20\t30\n",
     ],
