@@ -199,3 +199,8 @@ def write(model, folder, form="json"):
 
 def read(model, folder, form="json", **options):
     return read_model(write(model, folder, form), **options)
+
+
+def saved(folder, name, content):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder / name

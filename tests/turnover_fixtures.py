@@ -1,7 +1,10 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from catalog.turnover import ecoli as published
 from catalog.turnover.inputs import read_metabolism
+from etcmodel.turnover.examples import FLUX, Examples
 from tests.model_toys import toy, write
 
 
@@ -23,3 +26,15 @@ def saved(tmp_path):
         return tmp_path / name
 
     return save
+
+
+def synthetic(size=60):
+    """The label follows the flux, `echo` follows it with gaps, and `noise` follows nothing."""
+    rng = np.random.default_rng(0)
+    flux = rng.normal(size=size)
+    table = pd.DataFrame({FLUX: flux, "echo": flux + rng.normal(0, 0.3, size)})
+    table = table.assign(noise=rng.normal(size=size), site_exposed=1.0 * (flux > 0))
+    table.loc[::4, ["echo", "site_exposed"]] = np.nan
+    about = {"direction": np.arange(size), "enzyme": np.arange(size) // 3}
+    rows = table.assign(label=flux + rng.normal(0, 0.2, size), **about)
+    return Examples.of("kappmax", rows, table.columns)

@@ -1,7 +1,9 @@
 """Gene rules, and the knock-outs that follow from them."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from operator import and_, or_
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,36 +11,52 @@ from etcmodel.network.names import base_name, resolve
 from etcmodel.network.network import Network
 from solvers.errors import EtcflowError, unknown
 
-TOKEN = re.compile(r"[()]|&&?|\|\|?|[^\s()&|]+")
-AND, OR = {"and", "&", "&&"}, {"or", "|", "||"}
-_SYNTAX = {"(", ")", *AND, *OR}
+Value = TypeVar("Value")
+_TOKEN = re.compile(r"[()]|&&?|\|\|?|[^\s()&|]+")
+_AND, _OR = {"and", "&", "&&"}, {"or", "|", "||"}
+_SYNTAX = {"(", ")", *_AND, *_OR}
 
 
 def genes_of(rule: str) -> list[str]:
-    return sorted({token for token in TOKEN.findall(rule) if token.lower() not in _SYNTAX})
+    return sorted({token for token in _TOKEN.findall(rule) if token.lower() not in _SYNTAX})
 
 
 def has_alternatives(rule: str) -> bool:
-    return any(token.lower() in OR for token in TOKEN.findall(rule))
+    return any(token.lower() in _OR for token in _TOKEN.findall(rule))
+
+
+def evaluate_rule(
+    rule: str,
+    gene: Callable[[str], Value],
+    both: Callable[[Value, Value], Value],
+    either: Callable[[Value, Value], Value],
+    true: Value,
+    false: Value,
+) -> Value:
+    """The rule's value in any Boolean algebra. `and` binds more tightly than `or`."""
+    outer: list[tuple[Value, Value]] = []
+    earlier, current = false, true  # the alternatives before this one, and this one so far
+    for token in _TOKEN.findall(rule):
+        if token == "(":
+            outer.append((earlier, current))
+            earlier, current = false, true
+        elif token == ")":
+            if not outer:
+                raise EtcflowError(f"the gene rule {rule[:80]!r} has an unmatched ')'")
+            inner, (earlier, current) = either(earlier, current), outer.pop()
+            current = both(current, inner)
+        elif token.lower() in _OR:
+            earlier, current = either(earlier, current), true
+        elif token.lower() not in _AND:
+            current = both(current, gene(token))
+    if outer:
+        raise EtcflowError(f"the gene rule {rule[:80]!r} has an unmatched '('")
+    return either(earlier, current)
 
 
 def survives(rule: str, lost: Collection[str]) -> bool:
-    """Whether the rule still holds without these genes. `and` binds more tightly than `or`."""
-    outer: list[tuple[bool, bool]] = []
-    earlier, current = False, True  # an earlier alternative holds; this one holds so far
-    for token in TOKEN.findall(rule):
-        if token == "(":
-            outer.append((earlier, current))
-            earlier, current = False, True
-        elif token == ")" and outer:
-            inner = earlier or current
-            earlier, current = outer.pop()
-            current = current and inner
-        elif token.lower() in OR:
-            earlier, current = earlier or current, True
-        elif token in lost:
-            current = False
-    return earlier or current
+    """Whether the rule still holds without these genes."""
+    return evaluate_rule(rule, lambda gene: gene not in lost, and_, or_, True, False)
 
 
 def with_knockouts(network: Network, ids: Iterable[str]) -> Network:
@@ -46,7 +64,7 @@ def with_knockouts(network: Network, ids: Iterable[str]) -> Network:
 
     A complex needs all its subunits; a reaction keeps its other isozymes.
     """
-    ids = list(ids)
+    ids = [ids] if isinstance(ids, str) else list(ids)
     if not ids:
         return network
     ruled = {reaction: genes_of(rule) for reaction, rule in network.rules.items()}

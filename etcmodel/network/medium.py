@@ -12,7 +12,7 @@ from etcmodel.network.cone import make_cone
 from etcmodel.network.exchanges import Exchange, exchanges, find_exchange, plain_words, uptake_range
 from etcmodel.network.genes import with_knockouts
 from etcmodel.network.names import MAINTENANCE_NAME
-from etcmodel.network.network import NO_LIMIT, Flux, Network
+from etcmodel.network.network import NO_LIMIT, Flux, Network, entries
 from etcmodel.network.plain import growth_program
 from solvers import Solver, Verdict
 from solvers.errors import EtcflowError, some
@@ -139,8 +139,8 @@ def find_maintenance(network: Network) -> Upkeep | None:
 
 def _burns(network: Network, j: int) -> bool:
     """Whether column j consumes ATP and nothing else but water."""
-    column = network.stoichiometry[:, [j]]
-    consumed = [plain_words(network, i) for i in column.indices[column.data < 0]]
+    rows, values = entries(network.stoichiometry, j)
+    consumed = [plain_words(network, i) for i in rows[values < 0]]
     rest = [words for words in consumed if not words & {"h2o", "water"}]
     return len(rest) == 1 and "atp" in rest[0]
 

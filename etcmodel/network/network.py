@@ -71,3 +71,9 @@ class Network:
         from etcmodel.network.plain import max_growth
 
         return max_growth(self)
+
+
+def entries(matrix: sp.csc_array | sp.csr_array, k: int) -> tuple[NDArray, Floats]:
+    """The positions and values in column k of a CSC matrix, or row k of a CSR one, as views."""
+    span = slice(matrix.indptr[k], matrix.indptr[k + 1])
+    return matrix.indices[span], matrix.data[span]

@@ -9,7 +9,7 @@ from etcmodel.report import style
 from etcmodel.report.page import Answer, Block, Caution, Plot, Report, Section, Table
 from etcmodel.turnover.examples import LEVELS, TARGETS
 from etcmodel.turnover.learning.importance import rank_correlation
-from etcmodel.turnover.learning.validation import KINDS, TEST
+from etcmodel.turnover.learning.validation import KINDS, on_new_enzymes
 from etcmodel.turnover.summary import EXTRAPOLATION, accuracy
 
 PAPER_R2 = {"kappmax": 0.76, "kcat": 0.31}
@@ -59,9 +59,7 @@ def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> S
         axes.set_ylim(len(scores) - 0.5, -0.5)
         axes.axvline(PAPER_R2[target], color=style.BLACK, linestyle=":", label="Heckmann et al.")
         style.label(axes, "R² (1 − SSE/SST)", title=title)
-        rows = _of(held_out, target)
-        rows = rows[(rows["folds"] == "grouped") & (rows["repeat"] != TEST)]
-        means = rows.groupby("row")[["label", "ensemble"]].mean()
+        means = on_new_enzymes(_of(held_out, target)).groupby("row")[["label", "ensemble"]].mean()
         style.scatter(other, means["label"], means["ensemble"])
         other.axline((0, 0), slope=1, color=style.GREY, linewidth=1)
         style.label(other, "Measured (log10 of 1/s)", "Predicted (log10 of 1/s)", title)

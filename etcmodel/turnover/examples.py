@@ -30,6 +30,7 @@ STRUCTURE = (
 CHEMISTRY = ("ec_class", "log10_km", "log10_substrate", "log10_product", "efficiency")
 ASSAY = ("ph", "inverse_kelvin")  # belong to a measurement of kcat, not to a reaction
 FEATURES = (*NETWORK, MASS, *SEQUENCE, *STRUCTURE, *CHEMISTRY)
+FEWEST_COMPLETE = 20  # with fewer complete rows, every model is trained on imputed ones
 
 # A category is stored as a number: the index of its level here.
 LEVELS = {
@@ -78,3 +79,7 @@ class Examples:
         """Mark the rows, of these examples or of `features`, that need no imputation."""
         values = self.features if features is None else features
         return np.asarray(~np.isnan(values[:, ~self.sparse]).any(axis=1))
+
+    def complete_if_enough(self) -> "Examples":
+        complete = self.complete()
+        return self.take(complete) if complete.sum() >= FEWEST_COMPLETE else self

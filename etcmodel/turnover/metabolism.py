@@ -9,13 +9,14 @@ import pandas as pd
 import scipy.sparse as sp
 
 from etcmodel.network.names import origin
-from etcmodel.network.network import NO_LIMIT, Enzyme, Network
+from etcmodel.network.network import NO_LIMIT, Enzyme, Network, entries
 from etcmodel.network.readers.dialects import NoEnzymes, to_network
 from etcmodel.network.readers.objective import find_growth
 from etcmodel.network.readers.raw import RawModel
 from etcmodel.turnover.directions import Directions, direction
 from etcmodel.turnover.rules import Isozymes, genes, isozymes
 
+Groups = dict[str, list[tuple[int, float, int | None]]]  # each reaction's (column, sign, arm)
 WHOLE_COMPLEXES = ("sMOMENT", "ECMpy")  # dialects whose masses are of complexes, not of chains
 
 
@@ -108,15 +109,34 @@ def _no_enzymes(width: int) -> dict:
 
 def from_network(network: Network, rules: Mapping[str, str]) -> Metabolism:
     """Join the columns that a generator split by direction and isozyme."""
-    groups = _groups(network)
+    groups, demand = _groups(network), network.demand.tocsc()
+    gene_of = [enzyme.gene or enzyme.id for enzyme in network.enzymes]
+    found, columns = {}, []
+    for name, members in groups.items():
+        routes: list[tuple[str, ...]] = []
+        for j, sign, _ in members:
+            used, _ = entries(demand, j)
+            named = tuple(sorted(gene_of[e] for e in used if not network.enzymes[e].placeholder))
+            routes += isozymes(rules.get(network.reactions[j], "")) or ([named] if named else [])
+            columns.append((direction(name, sign), network.reactions[j], False))
+            if network.lower[j] < 0:
+                columns.append((direction(name, -sign), network.reactions[j], True))
+        found[name] = tuple(dict.fromkeys(routes))
+    whole = network.dialect in WHOLE_COMPLEXES
+    known = {} if whole else dict(zip(gene_of, network.enzymes, strict=True))
+    proteins = {g: known.get(g, Enzyme(g, g)) for rule in found.values() for g in genes(rule)}
+    table = pd.DataFrame(columns, columns=["direction", "reaction", "backward"])
+    return Metabolism(_joined(network, groups), found, proteins, table)
+
+
+def _joined(network: Network, groups: Groups) -> Network:
+    """A column for each group, bounded by the sum of its members' bounds."""
     lower, upper = (
         np.where(abs(b) < NO_LIMIT, b, np.copysign(np.inf, b))
         for b in (network.lower, network.upper)
     )
-    demand = network.demand.tocsc()
-    gene_of = [enzyme.gene or enzyme.id for enzyme in network.enzymes]
-    picks, bounds, found, columns = [], [], {}, []
-    for k, (name, members) in enumerate(groups.items()):
+    picks, bounds = [], []
+    for k, members in enumerate(groups.values()):
         first, sign, arm = members[0]
         picks += [(j, k, sign) for j in (first, arm) if j is not None]
         ends = [
@@ -124,45 +144,27 @@ def from_network(network: Network, rules: Mapping[str, str]) -> Metabolism:
             for j, s, a in members
         ]
         bounds.append(np.sum(ends, axis=0))
-        routes: list[tuple[str, ...]] = []
-        for j, sign, _ in members:
-            used = demand.indices[slice(*demand.indptr[j : j + 2])]
-            named = tuple(sorted(gene_of[e] for e in used if not network.enzymes[e].placeholder))
-            routes += isozymes(rules.get(network.reactions[j], "")) or ([named] if named else [])
-            columns.append((direction(name, sign), network.reactions[j], False))
-            if lower[j] < 0:
-                columns.append((direction(name, -sign), network.reactions[j], True))
-        found[name] = tuple(dict.fromkeys(routes))
     rows, at, signs = zip(*picks, strict=True)
     matrix = network.stoichiometry @ sp.csc_array((signs, (rows, at)), (len(lower), len(groups)))
     matrix.eliminate_zeros()
-    growth = next(
-        n for n, m in groups.items() if network.column(network.growth) in [j for j, _, _ in m]
-    )
+    growth = network.column(network.growth)
     low, high = np.array(bounds).T
-    plain = replace(
+    return replace(
         network,
         reactions=tuple(groups),
         stoichiometry=matrix.tocsc(),
         lower=low,
         upper=high,
-        growth=growth,
+        growth=next(name for name, members in groups.items() for j, *_ in members if j == growth),
         **_no_enzymes(len(groups)),
     )
-    known = dict(zip(gene_of, network.enzymes, strict=True))
-    if network.dialect in WHOLE_COMPLEXES:
-        known = {}
-    proteins = {g: known.get(g, Enzyme(g, g)) for rule in found.values() for g in genes(rule)}
-    return Metabolism(
-        plain, found, proteins, pd.DataFrame(columns, columns=["direction", "reaction", "backward"])
-    )
 
 
-def _groups(network: Network) -> dict[str, list[tuple[int, float, int | None]]]:
-    """Each reaction's (column, sign, arm). Columns that only look related by name stay apart."""
+def _groups(network: Network) -> Groups:
+    """Columns that only look related by name stay apart."""
     origins = [origin(reaction) for reaction in network.reactions]
     arms = {(base, sign): j for j, (base, sign, arm) in enumerate(origins) if arm}
-    named: dict[str, list[tuple[int, float, int | None]]] = {}
+    named: Groups = {}
     for j, (base, sign, arm) in enumerate(origins):
         if not arm:
             named.setdefault(base, []).append((j, sign, arms.get((base, sign))))
@@ -179,9 +181,7 @@ def _groups(network: Network) -> dict[str, list[tuple[int, float, int | None]]]:
 def _equation(matrix: sp.csc_array, column: int, sign: float, arm: int | None) -> frozenset:
     terms: dict[int, float] = {}
     for j in (column, arm) if arm is not None else (column,):
-        span = slice(*matrix.indptr[j : j + 2])
-        for row, value in zip(
-            matrix.indices[span].tolist(), matrix.data[span].tolist(), strict=True
-        ):
+        rows, values = entries(matrix, j)
+        for row, value in zip(rows.tolist(), values.tolist(), strict=True):
             terms[row] = terms.get(row, 0.0) + sign * value
     return frozenset(term for term in terms.items() if term[1])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from etcmodel.evaluation.state import terms
 from etcmodel.network.cone import make_cone
-from etcmodel.network.network import Flux, Network
+from etcmodel.network.network import Flux, Network, entries
 from etcmodel.network.reduction import reduce_cone
 from etcmodel.study import Cache
 from solvers import LinearProgram, Solver, SolverFailure, Verdict
@@ -104,8 +104,8 @@ class FluxRanges:
                 if not np.isnan(ends[k, side]):
                     continue
                 cost = np.zeros(len(size))
-                span = slice(*readouts.indptr[k : k + 2])
-                cost[readouts.indices[span]] = sign * readouts.data[span]
+                columns, weights = entries(readouts, k)
+                cost[columns] = sign * weights
                 solver.set_costs(cost / (np.abs(cost).max() or 1))
                 try:
                     solution = solver.solve()
@@ -133,10 +133,10 @@ def _distinct(rows: sp.csr_array) -> tuple[sp.csr_array, NDArray[np.int_], Float
     seen: dict[tuple, int] = {}
     factor, first = np.ones(rows.shape[0]), np.empty(rows.shape[0], int)
     for i in range(rows.shape[0]):
-        span = slice(*rows.indptr[i : i + 2])
-        if len(values := rows.data[span]):
+        columns, values = entries(rows, i)
+        if len(values):
             factor[i] = values[0]
-        shape = rows.indices[span].tobytes(), *(f"{v:.11e}" for v in values / factor[i])
+        shape = columns.tobytes(), *(f"{v:.11e}" for v in values / factor[i])
         first[i] = seen.setdefault(shape, i)
     kept, source = np.unique(first, return_inverse=True)
     return sp.csr_array(sp.diags_array(1 / factor[kept]) @ rows[kept]), source, factor

@@ -49,10 +49,8 @@ def to_network(raw: RawModel, pool_name: str | None = None, growth: str | None =
 
     if raw.budget:
         dialect = "ECMpy"
-    elif light or (not draws and direct.any() and grams == G_PER_MG):
-        dialect = "GECKO 3/4 light"
-    elif not draws and direct.any():
-        dialect = "sMOMENT"
+    elif light or (not draws and direct.any()):
+        dialect = "GECKO 3/4 light" if light or grams == G_PER_MG else "sMOMENT"
     else:
         dialect = "GECKO 3/4 full" if by_mass else "GECKO 1/2"
 

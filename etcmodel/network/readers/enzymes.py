@@ -28,7 +28,7 @@ class Use(NamedTuple):
 
 def row_costs(raw: RawModel, columns: np.ndarray, values: Floats) -> Floats:
     """The entries of a protein row as costs of a unit of flux in either direction."""
-    refunds = columns[(values > 0) & (raw.upper[columns] > 0)]
+    refunds = raw.refunds(columns, values)
     if refunds.size:
         raise EtcflowError(
             f"protein is produced by {some(raw.reactions[j] for j in refunds)}: a reaction can"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from etcmodel.network.network import Enzyme
+from etcmodel.network.network import Enzyme, entries
 from solvers.errors import EtcflowError, unknown
 from solvers.program import Floats
 
@@ -58,11 +58,11 @@ class RawModel:
         require_unique("metabolite", self.metabolites)
         self.stoichiometry.sum_duplicates()
         self.stoichiometry.eliminate_zeros()
-        entries = self.stoichiometry.tocoo()
-        for k in np.flatnonzero(~np.isfinite(entries.data))[:1]:
+        cells = self.stoichiometry.tocoo()
+        for k in np.flatnonzero(~np.isfinite(cells.data))[:1]:
             raise EtcflowError(
-                f"reaction {self.reactions[entries.col[k]]!r} has the coefficient {entries.data[k]}"
-                f" for {self.metabolites[entries.row[k]]!r}: expected a finite number (a kcat of 0"
+                f"reaction {self.reactions[cells.col[k]]!r} has the coefficient {cells.data[k]}"
+                f" for {self.metabolites[cells.row[k]]!r}: expected a finite number (a kcat of 0"
                 " or a blank molecular weight may be the cause)"
             )
         sound = (self.lower <= self.upper) & (self.lower < np.inf) & (self.upper > -np.inf)
@@ -82,12 +82,14 @@ class RawModel:
 
     def row(self, i: int) -> tuple[np.ndarray, Floats]:
         """The columns in which a metabolite appears, and its coefficients there."""
-        span = slice(*self.by_row.indptr[i : i + 2])
-        return self.by_row.indices[span], self.by_row.data[span]
+        return entries(self.by_row, i)
 
     def column(self, j: int) -> tuple[np.ndarray, Floats]:
-        span = slice(*self.stoichiometry.indptr[j : j + 2])
-        return self.stoichiometry.indices[span], self.stoichiometry.data[span]
+        return entries(self.stoichiometry, j)
+
+    def refunds(self, columns: np.ndarray, values: Floats) -> np.ndarray:
+        """Those of a row's columns that can run forwards and make it."""
+        return columns[(values > 0) & (self.upper[columns] > 0)]
 
     def most_supplied(self, j: int, coefficient: float) -> float:
         """How much column j can make of a row in which it has this coefficient."""

@@ -43,8 +43,8 @@ def find_pool(raw: RawModel, named: str | None) -> Pool | None:
     if len(rows) > 1:
         raise EtcflowError(
             f"any of {some(raw.metabolites[i] for i in rows)} could be the protein pool: call"
-            " the right one 'prot_pool', or name it as"
-            " pool_metabolite in the study file (`pool` in Python)"
+            " the right one 'prot_pool', or name it as pool_metabolite in the study file (`pool`"
+            " in Python)"
         )
     return _pool_at(raw, rows[0]) if rows else None
 
@@ -68,7 +68,7 @@ def _rows_like_a_pool(raw: RawModel) -> list[int]:
     for i in _supplied_rows(raw):
         columns, values = raw.row(i)
         alone = raw.column_sizes[columns] == 1
-        if alone.sum() > 1 or _refunds(raw, columns[~alone], values[~alone]).any():
+        if alone.sum() > 1 or raw.refunds(columns[~alone], values[~alone]).size:
             continue
         if not _named_protein(raw, i, columns[alone][0]):
             paid = [raw.row(protein.row)[1] for protein in _draws(raw, i)] or [values]
@@ -120,7 +120,7 @@ def _draws(raw: RawModel, pool_row: int) -> list[ProteinRow]:
             named.append(ProteinRow(name, i, j, given, float(-taken / given)))
             continue
         users, costs = (part[raw.row(i)[0] != j] for part in raw.row(i))
-        if _fractional(costs).all() and not _refunds(raw, users, costs).any():
+        if _fractional(costs).all() and not raw.refunds(users, costs).size:
             unnamed.append(ProteinRow(raw.metabolites[i], i, j, given, float(-taken / given)))
     # A costed uptake looks the same, but is rare among the pool's consumers.
     draws = named + unnamed
@@ -142,7 +142,3 @@ def _named_protein(raw: RawModel, i: int, supply: int) -> str | None:
 
 def _fractional(values: Floats) -> np.ndarray:
     return 2 * values != np.round(2 * values)  # halves are common in stoichiometry
-
-
-def _refunds(raw: RawModel, columns: np.ndarray, values: Floats) -> np.ndarray:
-    return (values > 0) & (raw.upper[columns] > 0)

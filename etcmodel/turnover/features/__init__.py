@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.network.exchanges import plain_words
+from etcmodel.network.network import entries
 from etcmodel.thermal import R
 from etcmodel.turnover.examples import FLUX, LEVELS, MASS
 from etcmodel.turnover.features.sequences import sequence_properties
@@ -24,18 +25,15 @@ def log_flux(flux: pd.Series) -> pd.Series:
     return np.log10(flux.where(flux > LEAST_FLUX)).rename(FLUX)
 
 
-def _sides(model: Metabolism) -> dict[str, tuple[list[int], list[int]]]:
+def _sides(model: Metabolism) -> dict[str, list[list[int]]]:
     """The rows of each direction's substrates and products, without water and protons."""
     network, sides = model.network, {}
     matrix = network.stoichiometry
     counted = np.array([not plain_words(network, i) & SOLVENT for i in range(matrix.shape[0])])
     for name, _, j, sign in model.directions.itertuples():
-        span = slice(*matrix.indptr[j : j + 2])
-        rows, values = matrix.indices[span], sign * matrix.data[span]
-        sides[name] = tuple(
-            rows[counted[rows] & side].tolist() for side in (values < 0, values > 0)
-        )
-    return sides  # type: ignore[return-value]
+        rows, values = entries(matrix, j)
+        sides[name] = [rows[counted[rows] & (s * values > 0)].tolist() for s in (-sign, sign)]
+    return sides
 
 
 def network_features(model: Metabolism) -> pd.DataFrame:

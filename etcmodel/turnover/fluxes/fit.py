@@ -6,11 +6,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
-from etcmodel.network.medium import exchanges, find_maintenance
+from etcmodel.network.exchanges import exchanges
+from etcmodel.network.medium import find_maintenance
 from etcmodel.network.network import NO_LIMIT, Flux, Network
 from etcmodel.turnover.fluxes.nearest import nearest_to_zero
-from etcmodel.turnover.fluxes.programs import NO_FLUX, open_bounds, optimum
+from etcmodel.turnover.fluxes.programs import NO_FLUX, balances, open_bounds, optimum
 from solvers.backend import Tuning
 from solvers.program import Floats, LinearProgram
 from solvers.solver import Solver
@@ -46,6 +48,19 @@ def _in_culture(network: Network, measurements: Sequence[Measurement]) -> Networ
     return network.with_bounds(bounds)
 
 
+def _least_sum(program: LinearProgram, counted: NDArray[np.bool_], what: str) -> Floats:
+    """The feasible point with the least sum of absolute values over the `counted` columns."""
+    low, high = program.lower, program.upper
+    split = replace(
+        program,
+        matrix=sp.hstack((program.matrix, -program.matrix), format="csc"),
+        cost=np.tile(1.0 * counted, 2),
+        lower=np.maximum(np.append(low, -high), 0),
+        upper=np.maximum(np.append(high, -low), 0),
+    )
+    return np.subtract(*np.split(optimum(Solver(split), what), 2))
+
+
 def fit_fluxes(
     network: Network, measurements: Sequence[Measurement], norm: Literal[1, 2] = 2
 ) -> Fit:
@@ -55,8 +70,7 @@ def fit_fluxes(
     """
     network = _in_culture(network, measurements)
     lower, upper = open_bounds(network)
-    live = np.flatnonzero(lower < upper)
-    live = np.union1d(live, np.flatnonzero(lower > 0))
+    live = np.flatnonzero((lower < upper) | (lower != 0))
     entries = [
         (i, network.column(r), w) for i, m in enumerate(measurements) for r, w in m.flux.items()
     ]
@@ -64,8 +78,7 @@ def fit_fluxes(
     meters = sp.csc_array((weights, (i, j)), (len(measurements), len(lower)))
     data = np.array([measurement.value for measurement in measurements])
     scale = np.array([GROWTH_WEIGHT if network.growth in m.flux else 1.0 for m in measurements])
-    balance = network.stoichiometry[:, live].tocsr()
-    balance = balance[np.diff(balance.indptr) > 0]
+    balance = balances(network, live)
     matrix = sp.block_array(
         [[balance, None], [meters[:, live], -sp.diags_array(1 / scale)]], format="csc"
     )
@@ -88,10 +101,7 @@ def fit_fluxes(
     if norm == 2:
         primal = nearest_to_zero(Solver(program, tuning=Tuning("primal")), ~residual, what)
     else:
-        both = sp.hstack((matrix, -matrix), format="csc")
-        ends = np.maximum(np.append(low, -high), 0), np.maximum(np.append(high, -low), 0)
-        program = LinearProgram(both, np.tile(1.0 * ~residual, 2), *ends, sides, sides)
-        primal = np.subtract(*np.split(optimum(Solver(program), what), 2))
+        primal = _least_sum(program, ~residual, what)
     fluxes = np.zeros(len(lower))
     fluxes[live] = np.where(abs(primal) > NO_FLUX, primal, 0.0)[~residual]
     return Fit(fluxes, meters @ fluxes)

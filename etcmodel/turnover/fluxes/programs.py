@@ -1,10 +1,11 @@
 """What the flux programs here share."""
 
 import numpy as np
+import scipy.sparse as sp
 
 from etcmodel.network.network import Network
 from solvers.errors import EtcflowError
-from solvers.program import Floats, Verdict
+from solvers.program import Floats, Indices, Verdict
 from solvers.solver import Solver
 
 NO_FLUX = 1e-9  # mmol/gDW/h: the solver's tolerance
@@ -15,6 +16,12 @@ def optimum(solver: Solver, what: str) -> Floats:
     if solution.verdict is not Verdict.OPTIMAL:
         raise EtcflowError(f"{what} is {solution.verdict}: check the model's bounds")
     return solution.primal
+
+
+def balances(network: Network, columns: Indices) -> sp.csr_array:
+    """The stoichiometry of these columns, without the metabolites that none of them has."""
+    matrix = network.stoichiometry[:, columns].tocsr()
+    return matrix[np.diff(matrix.indptr) > 0]
 
 
 def open_bounds(network: Network) -> tuple[Floats, Floats]:

@@ -19,7 +19,6 @@ STRATEGIES = {
     "prediction": (False, True),
     "both": (True, True),
 }
-FEWEST_COMPLETE = 20  # with fewer complete rows, every model is trained on imputed ones
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,8 @@ class Fitted:
         rng: np.random.Generator,
     ) -> None:
         self.imputer = Imputer(examples.names, examples.features, examples.sparse)
-        if not imputed and examples.complete().sum() >= FEWEST_COMPLETE:
-            examples = examples.take(examples.complete())
+        if not imputed:
+            examples = examples.complete_if_enough()
         groups = examples.enzymes if search.grouped else np.arange(len(examples))
         splits = [deal(groups, search.folds, rng) for _ in range(search.repeats)]
         with unchecked():

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.turnover.examples import Examples, Mapper
-from etcmodel.turnover.learning.ensemble import FEWEST_COMPLETE
 from etcmodel.turnover.learning.imputation import Encoder
 from etcmodel.turnover.learning.learners import Forest, unchecked
 from solvers.program import Floats, Indices
@@ -45,8 +44,7 @@ def importance(
     examples: Examples, permutations: int = 500, seed: int = 0, mapper: Mapper = map
 ) -> pd.DataFrame:
     """A p-value is the share of forests on shuffled labels that rate the feature as high."""
-    if examples.complete().sum() >= FEWEST_COMPLETE:
-        examples = examples.take(examples.complete())
+    examples = examples.complete_if_enough()
     encoder = Encoder(examples.names, examples.features)
     x, y = encoder(examples.features), examples.labels
     found = _importance(x, encoder.source, y, TREES, np.random.default_rng((seed, 0)))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.turnover.examples import BLIND
-from etcmodel.turnover.learning.validation import TEST
+from etcmodel.turnover.learning.validation import on_new_enzymes
 
 LEVEL = 0.9
 # Flux is most of what the models know, so a reaction without one has its own, wider interval.
@@ -13,7 +13,7 @@ MODELS = {"with flux": "ensemble", "without flux": BLIND}
 
 def _errors(held_out: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """From grouped folds, as a reaction that needs a prediction has an enzyme with no label."""
-    rows = held_out[(held_out["folds"] == "grouped") & (held_out["repeat"] != TEST)]
+    rows = on_new_enzymes(held_out)
     errors = {}
     for case, model in MODELS.items():
         usable = model in rows and rows[model].notna().all()

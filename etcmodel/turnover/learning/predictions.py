@@ -11,7 +11,12 @@ from etcmodel.turnover.learning.curves import partial_dependence
 from etcmodel.turnover.learning.ensemble import Ensemble, Search
 from etcmodel.turnover.learning.intervals import coverage, half_widths
 from etcmodel.turnover.learning.training import examples_of
-from etcmodel.turnover.learning.validation import FOLDS, TEST, learner_scores, strategy_scores
+from etcmodel.turnover.learning.validation import (
+    FOLDS,
+    learner_scores,
+    on_new_enzymes,
+    strategy_scores,
+)
 from etcmodel.turnover.metabolism import Metabolism
 
 PH = 7.5  # of the cytoplasm: in vitro values are predicted for it
@@ -63,7 +68,7 @@ def predict(
     width = np.where(flowing, widths["with flux"], widths["without flux"])
     best = own.sort_values("label").groupby("direction").tail(1).set_index("direction")
     measured = rows["key"].map(best["label"]).astype(float)
-    grouped = held_out[(held_out["folds"] == "grouped") & (held_out["repeat"] != TEST)]
+    grouped = on_new_enzymes(held_out)
     unseen = rows["key"].map(grouped.groupby("direction")["ensemble"].mean())
     # Another organism's values say nothing of this one's temperatures: they stand for the optimum.
     predicted_celsius = np.nan if extrapolated else celsius

@@ -9,7 +9,6 @@ import pandas as pd
 
 from etcmodel.turnover.examples import BLIND, FLUX, Examples, Mapper
 from etcmodel.turnover.learning.ensemble import (
-    FEWEST_COMPLETE,
     STRATEGIES,
     Ensemble,
     Fitted,
@@ -91,6 +90,11 @@ def cross_validate(
     return pd.concat(mapper(partial(_predict_split, examples), jobs), ignore_index=True)
 
 
+def on_new_enzymes(held_out: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the grouped folds, whose models saw no label of the same enzyme."""
+    return held_out[(held_out["folds"] == "grouped") & (held_out["repeat"] != TEST)]
+
+
 def _predict_forest(examples: Examples, split: Split) -> pd.DataFrame:
     rng = np.random.default_rng(split.seed)
     fitted = Fitted(training_rows(examples, split), ["random forest"], True, Search(0, FOLDS), rng)
@@ -104,8 +108,7 @@ def flux_variants(
 
     The rows are the complete ones. Where a source gives one no flux, that is imputed.
     """
-    if examples.complete().sum() >= FEWEST_COMPLETE:
-        examples = examples.take(examples.complete())
+    examples = examples.complete_if_enough()
     jobs, scores = list(splits(examples, "random", repeats, seed)), []
     for source, flux in fluxes.items():
         values = flux.reindex(examples.directions).to_numpy()[:, None]
@@ -145,8 +148,8 @@ def score(held_out: pd.DataFrame, models: Sequence[str]) -> pd.DataFrame:
                 {"target": target, "learner": model, "folds": kind}
                 | folds.mean().to_dict()
                 | {"r2_sd": folds["r2"].std(), "fold_r2": pd.Series(alone).mean()}
-                | {"test_r2": test["r2"]}
-                | {"test_pearson_r2": test["pearson_r2"], "rows": part["row"].nunique()}
+                | {"test_r2": test["r2"], "test_pearson_r2": test["pearson_r2"]}
+                | {"rows": part["row"].nunique()}
             )
     return pd.DataFrame(rows)
 

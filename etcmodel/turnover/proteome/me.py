@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from etcmodel.network.network import NO_LIMIT
+from etcmodel.network.network import NO_LIMIT, entries
 from etcmodel.turnover.features.sequences import AMINO_ACIDS, kilodaltons, standard
 from etcmodel.turnover.fluxes.programs import open_bounds, optimum
 from etcmodel.turnover.metabolism import Metabolism
@@ -153,8 +153,8 @@ class MeModel:
         copies = {tuple(sorted(subunits)): subunits for subunits in expression.complexes}
         matrix, membrane = network.stoichiometry, set(expression.membrane)
         for name, reaction, j, sign in metabolism.directions.itertuples():
-            span = slice(*matrix.indptr[j : j + 2])
-            metabolites = [network.metabolites[i] for i in matrix.indices[span]]
+            rows, values = entries(matrix, j)
+            metabolites = [network.metabolites[i] for i in rows]
             least, most = sorted((sign * lower[j], sign * upper[j]))
             if reaction == network.growth or most <= 0:
                 continue
@@ -163,7 +163,7 @@ class MeModel:
             for isozyme in [()] if free else metabolism.isozymes[reaction] or [(AVERAGE,)]:
                 column = reaction, sign, isozyme
                 self._bounds[column] = max(least, 0.0), min(most, NO_LIMIT)
-                for metabolite, value in zip(metabolites, matrix.data[span], strict=True):
+                for metabolite, value in zip(metabolites, values, strict=True):
                     self._put(metabolite, column, sign * value)
                 fixed = crossing or not membrane.isdisjoint(isozyme)
                 per_s = MEMBRANE_PER_S if fixed else turnover.get(name, MEMBRANE_PER_S)

@@ -8,7 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from etcmodel.network.network import NO_LIMIT
-from etcmodel.turnover.fluxes.programs import open_bounds, optimum
+from etcmodel.turnover.fluxes.programs import balances, open_bounds, optimum
 from etcmodel.turnover.metabolism import Metabolism
 from solvers.backend import Tuning
 from solvers.program import LinearProgram
@@ -42,51 +42,55 @@ class Moment:
         network = self._network = metabolism.network
         self._sources = np.array([network.column(source) for source in sources])
         lower, upper = open_bounds(network.with_bounds(dict.fromkeys(sources, (-np.inf, np.inf))))
-        self._live = live = np.flatnonzero(lower < upper)
-        at = {j: k for k, j in enumerate(live.tolist())}
+        live = np.flatnonzero((lower < upper) | (lower != 0))
+        self._at = {j: k for k, j in enumerate(live.tolist())}
         self._genes = list(metabolism.proteins)
-        amount: dict[tuple[str, ...], int] = {
-            (gene,): len(live) + i for i, gene in enumerate(self._genes)
-        }
-        rows: list[dict[int, float]] = []
-        for name, reaction, j, sign, _ in metabolism.enzymatic.itertuples():
-            if j in at and sign * (upper if sign > 0 else lower)[j] > 0:
-                per_s = MEMBRANE_PER_S if name in transport else turnover[name]
-                row = {at[j]: sign / (3.6 * per_s)}
-                for isozyme in filter(None, metabolism.isozymes[reaction]):
-                    if isozyme not in amount:
-                        amount[isozyme] = len(live) + len(amount)
-                        rows += [{amount[isozyme]: 1.0, amount[gene,]: -1.0} for gene in isozyme]
-                    row[amount[isozyme]] = -1.0
-                rows.append(row)
         self._grams = np.array([kilodaltons[gene] for gene in self._genes]) / 1000
-        rows.append({amount[g,]: mass for g, mass in zip(self._genes, self._grams, strict=True)})
-        entries = [(i, j, value) for i, row in enumerate(rows) for j, value in row.items()]
-        i, j, values = zip(*entries, strict=True)
-        capacity = sp.csc_array((values, (i, j)), (len(rows), len(live) + len(amount)))
-        balance = network.stoichiometry[:, live].tocsr()
-        balance = balance[np.diff(balance.indptr) > 0]
-        balance.resize(balance.shape[0], capacity.shape[1])
-        cost = np.zeros(capacity.shape[1])
-        self._growth = at[network.column(network.growth)]
+        per_s = {
+            name: MEMBRANE_PER_S if name in transport else turnover[name]
+            for name, _, j, sign, _ in metabolism.enzymatic.itertuples()
+            if j in self._at and sign * (upper if sign > 0 else lower)[j] > 0
+        }
+        capacity, balance = self._capacities(metabolism, per_s), balances(network, live)
+        rows, columns = capacity.shape
+        balance.resize(balance.shape[0], columns)
+        cost = np.zeros(columns)
+        self._growth = self._at[network.column(network.growth)]
         cost[self._growth] = -1000
-        self._at = at
         program = LinearProgram(
             sp.vstack((balance, capacity), format="csc"),
             cost,
-            np.append(np.maximum(lower[live], -NO_LIMIT), np.zeros(len(amount))),
-            np.append(np.minimum(upper[live], NO_LIMIT), np.full(len(amount), np.inf)),
-            np.append(np.zeros(balance.shape[0]), np.full(len(rows), -np.inf)),
-            np.append(np.zeros(balance.shape[0] + len(rows) - 1), BUDGET),
+            np.append(np.maximum(lower[live], -NO_LIMIT), np.zeros(columns - len(live))),
+            np.append(np.minimum(upper[live], NO_LIMIT), np.full(columns - len(live), np.inf)),
+            np.append(np.zeros(balance.shape[0]), np.full(rows, -np.inf)),
+            np.append(np.zeros(balance.shape[0] + rows - 1), BUDGET),
         )
         self._solver = Solver(program, tuning=Tuning())
+
+    def _capacities(self, metabolism: Metabolism, per_s: Mapping[str, float]) -> sp.csc_array:
+        """Columns are fluxes, then genes and complexes. The last row weighs the protein."""
+        fluxes = len(self._at)
+        amount: dict[tuple[str, ...], int] = {(g,): fluxes + k for k, g in enumerate(self._genes)}
+        rows: list[dict[int, float]] = []
+        for name, reaction, j, sign, _ in metabolism.enzymatic.loc[list(per_s)].itertuples():
+            row = {self._at[j]: sign / (3.6 * per_s[name])}
+            for isozyme in filter(None, metabolism.isozymes[reaction]):
+                if isozyme not in amount:
+                    amount[isozyme] = fluxes + len(amount)
+                    rows += [{amount[isozyme]: 1.0, amount[gene,]: -1.0} for gene in isozyme]
+                row[amount[isozyme]] = -1.0
+            rows.append(row)
+        rows.append(dict(enumerate(self._grams, start=fluxes)))
+        entries = [(i, j, value) for i, row in enumerate(rows) for j, value in row.items()]
+        i, j, values = zip(*entries, strict=True)
+        return sp.csc_array((values, (i, j)), (len(rows), fluxes + len(amount)))
 
     def grow(self, source: str) -> Proteome:
         columns = np.array([self._at[j] for j in self._sources])
         lower = np.where(self._sources == self._network.column(source), -NO_LIMIT, 0.0)
         self._solver.set_bounds(columns, lower, np.full(len(columns), NO_LIMIT))
         primal = optimum(self._solver, f"MOMENT on {source}")
-        mass = primal[len(self._live) :][: len(self._genes)] * self._grams
+        mass = primal[len(self._at) :][: len(self._genes)] * self._grams
         return Proteome(
             float(primal[self._growth]), pd.Series(np.where(mass > NOISE, mass, 0.0), self._genes)
         )

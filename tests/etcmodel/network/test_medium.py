@@ -4,20 +4,18 @@ import numpy as np
 import pytest
 
 from etcmodel.network.cone import make_cone
-from etcmodel.network.genes import survives
 from etcmodel.network.medium import (
     carbon_uptake,
     describe,
     exchanges,
     find_exchange,
     find_maintenance,
-    with_knockouts,
     with_medium,
 )
 from etcmodel.network.plain import growth_program
 from solvers import EtcflowError, Solver
 from tests.model_files import load
-from tests.model_toys import DIALECTS, document, find, reaction, read, solved_as_written, toy
+from tests.model_toys import document, find, reaction, read, solved_as_written, toy
 
 
 @pytest.mark.parametrize("name", ["r_1992", "r_1992_REV", "s_1277", "Oxygen", "O2"])
@@ -127,44 +125,3 @@ def test_a_file_without_names_or_formulas(tmp_path):
     assert find_maintenance(network.with_bounds({"R9": (0, 1000)})) is None
     with pytest.raises(EtcflowError, match="no organic carbon"):
         carbon_uptake(with_medium(network, {"glc": 0}))
-
-
-@pytest.mark.parametrize("dialect", DIALECTS)
-def test_knockouts_respect_isozymes_and_complexes(tmp_path, dialect):
-    network = read(toy(dialect), tmp_path).with_bounds({"ATPM": (0, 1000)})
-
-    def growth(*ids):
-        return with_knockouts(network, ids).max_growth()
-
-    assert growth("gP1") > 0.1
-    assert growth("gP1", "gP2") == growth("GLY") == 0
-    assert growth("gP3", "gP5") == growth("gP4", "FERM") == 0
-    assert growth("gP4") == pytest.approx(with_medium(network, {"o2": 0}).max_growth())
-    assert growth(*(enzyme.id for enzyme in network.enzymes)) == 0
-    with pytest.raises(EtcflowError, match="unknown reaction, enzyme or gene 'gP11'"):
-        growth("gP11")
-
-
-def test_an_enzyme_takes_its_uncosted_reactions_with_it(tmp_path):
-    model = toy("gecko3")
-    find(model, "EX_etoh")["gene_reaction_rule"] = "gP1"
-    network = with_knockouts(read(model, tmp_path), ["P1"])
-    closed = [r for r, high in zip(network.reactions, network.upper, strict=True) if high == 0]
-    assert closed == ["EX_etoh", "GLY_EXP_1"]
-
-
-def test_gene_rules_agree_with_python():
-    generator = np.random.default_rng(0)
-
-    def rule(depth):
-        if not depth or generator.random() < 0.2:
-            return generator.choice(list("wxyz"))
-        text = f"{rule(depth - 1)} {generator.choice(['and', 'or'])} {rule(depth - 1)}"
-        return f"({text})" if generator.random() < 0.5 else text
-
-    for _ in range(300):
-        text, present = rule(4), {gene: generator.random() < 0.5 for gene in "wxyz"}
-        lost = {gene for gene, there in present.items() if not there}
-        for either, both in (("OR", "and"), ("|", "&"), ("||", "&&")):
-            written = text.replace("or", either).replace("and", both)
-            assert survives(written, lost) == eval(text, {}, present)

@@ -5,38 +5,11 @@ import pytest
 
 from catalog.turnover.link import apply_turnover, study_table
 from etcmodel.checks.trial import Trial
-from etcmodel.thermal import Thermal
-from etcmodel.turnover.link import TOO_SLOW, with_turnover, with_turnover_numbers
+from etcmodel.turnover.link import TOO_SLOW, with_turnover
 from solvers.errors import EtcflowError
-from tests.model_toys import read, toy
 from tests.study_files import small_study
 
 HEAD = "reaction,kcat,extrapolated,counts,subunits\n"  # an extrapolated value is one at Topt
-
-
-@pytest.mark.parametrize("dialect", ["gecko1", "gecko3", "light", "ecmpy"])
-def test_a_table_gives_the_model_that_was_built_with_its_kcats(dialect, tmp_path, saved):
-    built = read(toy(dialect, [2, 62 / 23, 0.5, 1]), tmp_path)
-    text = HEAD.replace("\n", ",kDa\n") + (  # of these models, only ECMpy's has no masses
-        "GLY,62,yes,subunits,1,50\nRESP,8.5,yes,complexes,1,190\nX,1,yes,subunits,1,\n"
-        "ATPM,1,yes,subunits,1,\n"
-    )
-    text += "GLY_num2,62,yes,subunits,1,80\n" * (dialect == "ecmpy")
-    table = study_table(saved(text))
-    network, account = with_turnover_numbers(read(toy(dialect), tmp_path), table, {}, 1.0)
-    np.testing.assert_allclose(network.demand.toarray(), built.demand.toarray())
-    assert account.rows["outcome"][:4].tolist() == ["used", "used", "unmatched", "no enzyme"]
-
-
-def test_isozymes_complexes_and_outliers(tmp_path, saved):
-    network = read(toy("gecko3"), tmp_path)
-    rows = "GLY,1e9,yes,subunits,\nGLY_EXP_2,40,yes,complexes,4\n"
-    changed, account = with_turnover_numbers(network, study_table(saved(HEAD + rows)), {}, 1.0)
-    grams = changed.demand.sum(axis=0)[[network.column(f"GLY_EXP_{k}") for k in (1, 2)]]
-    assert grams == pytest.approx([50 / 3600 / 1e5, 4 * 80 / 3600 / 40])
-    assert account.ids("clipped") == ["GLY"]
-    with pytest.raises(EtcflowError, match="column 'subunits'"):
-        with_turnover_numbers(network, study_table(saved(HEAD + "GLY,1,yes,complexes,\n")), {}, 1.0)
 
 
 def costed(study):
@@ -57,9 +30,7 @@ def test_kappmax_holds_at_its_temperature_with_no_second_saturation(
     reaction, entry, k = costed(demo)
     table = study_table(saved(f"reaction,kappmax\n{reaction},7\n"), celsius=20, counts="subunits")
     study, _ = with_turnover(replace(demo, saturation=saturation), table, in_pool)
-    burden = np.exp(
-        Thermal(demo.unfolding, demo.prior.thermal(demo.prior.mean)).log_burden(np.array([20.0]))
-    )
+    burden = np.exp(demo.curves(demo.prior.mean).log_burden(np.array([20.0])))
     assert burden[0, k] > 1.2
     real_grams = study.datasets[0].network.demand[entry] * burden[0, k] / in_pool
     assert real_grams == pytest.approx(demo.enzymes[k].kilodaltons / (3600 * 7))

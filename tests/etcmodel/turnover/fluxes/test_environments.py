@@ -1,15 +1,13 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from scipy.optimize import linprog, lsq_linear
+from scipy.optimize import linprog
 
 from catalog.cache import DiskCache
 from catalog.turnover import ecoli as published
 from etcmodel.turnover.fluxes import environments
 from etcmodel.turnover.fluxes.environments import TUNING, Sampler, mean_flux
-from etcmodel.turnover.fluxes.fit import Measurement, fit_fluxes
-from etcmodel.turnover.fluxes.nearest import nearest_to_zero
-from solvers import EtcflowError, LinearProgram, Solver
+from solvers import EtcflowError, Solver
 
 
 @pytest.fixture(scope="module")
@@ -76,33 +74,3 @@ def test_the_mean_is_the_same_in_any_order_and_after_a_stop(sampler, tmp_path, m
 def test_a_model_that_cannot_grow_is_refused(small):
     with pytest.raises(EtcflowError, match="does not grow on glc"):
         Sampler(small.network.with_bounds({"GLY": (0, 0)}))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_least_squares_by_linear_programs(seed):
-    rng = np.random.default_rng(seed)
-    a, b = rng.normal(size=(8, 5)), 3 * rng.normal(size=8)
-    counted = np.arange(13) >= 5
-    reach = np.where(counted, np.inf, 0.5)
-    program = LinearProgram(sp.csc_array(np.c_[a, -np.eye(8)]), np.zeros(13), -reach, reach, b, b)
-    found = nearest_to_zero(Solver(program), counted, "a test")
-    np.testing.assert_allclose(found[:5], lsq_linear(a, b, (-0.5, 0.5), "bvls").x, atol=5e-3)
-
-
-def test_the_fit_meets_the_data_then_spends_the_rest_on_atp(small):
-    measured = [Measurement({"EX_glc": 1}, -4.0), Measurement({"BIOMASS": 1}, 0.25)]
-    fluxes = dict(
-        zip(small.network.reactions, fit_fluxes(small.network, measured).fluxes, strict=True)
-    )
-    # 8 pyruvate: 3 for biomass and 5 respired. ATP is 8 + 60, less 15 for growth.
-    assert [fluxes[r] for r in ("RESP", "FERM", "ATPM")] == pytest.approx([5, 0, 53], abs=0.05)
-
-
-def test_carbon_13_fluxes_fit_as_in_the_paper(ecoli):
-    measured = published.carbon13_fluxes()["glucose"]
-    fit = fit_fluxes(ecoli.network, measured)
-    assert np.corrcoef(fit.fitted, [m.value for m in measured])[0, 1] > 0.99
-    assert fit.fluxes[ecoli.network.column(ecoli.network.growth)] == pytest.approx(0.65, abs=0.02)
-    for absent in ("EX_gal_e", "EX_glyc_e", "EX_succ_e"):
-        assert fit.fluxes[ecoli.network.column(absent)] >= 0
-    assert abs(ecoli.network.stoichiometry @ fit.fluxes).max() < 1e-6

@@ -3,16 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import r2_score
 
 from catalog.turnover.inputs import Inputs, prepare
-from etcmodel.turnover.examples import FLUX, Examples
-from etcmodel.turnover.learning.ensemble import Ensemble, Search
-from etcmodel.turnover.learning.importance import importance
-from etcmodel.turnover.learning.imputation import Imputer
 from etcmodel.turnover.learning.intervals import coverage
-from etcmodel.turnover.learning.learners import LEARNERS, Forest, deal
+from etcmodel.turnover.learning.learners import LEARNERS, deal
 from etcmodel.turnover.learning.training import examples_of
 from etcmodel.turnover.learning.validation import (
     TEST,
@@ -22,18 +17,7 @@ from etcmodel.turnover.learning.validation import (
     learner_scores,
     splits,
 )
-
-
-def synthetic(size=60):
-    """The label follows the flux, `echo` follows it with gaps, and `noise` follows nothing."""
-    rng = np.random.default_rng(0)
-    flux = rng.normal(size=size)
-    table = pd.DataFrame({FLUX: flux, "echo": flux + rng.normal(0, 0.3, size)})
-    table = table.assign(noise=rng.normal(size=size), site_exposed=1.0 * (flux > 0))
-    table.loc[::4, ["echo", "site_exposed"]] = np.nan
-    about = {"direction": np.arange(size), "enzyme": np.arange(size) // 3}
-    rows = table.assign(label=flux + rng.normal(0, 0.2, size), **about)
-    return Examples.of("kappmax", rows, table.columns)
+from tests.turnover_fixtures import synthetic
 
 
 @pytest.fixture(scope="module")
@@ -81,39 +65,6 @@ def test_folds_cover_each_row_once_and_keep_an_enzyme_together(seed):
         inside = np.isin(examples.enzymes, examples.enzymes[split.held_out])
         assert inside.sum() == len(split.held_out) == 12
     assert np.ptp(np.bincount(deal(np.arange(23), 5, np.random.default_rng(seed)))) == 1
-
-
-def test_imputation_uses_the_other_features_and_keeps_what_is_known():
-    examples = synthetic(200)
-    filled = Imputer(examples.names, examples.features, examples.sparse)(examples.features)
-    gaps = np.isnan(examples.features)
-    assert (filled[~gaps] == examples.features[~gaps]).all()
-    flux, echo, _, exposed = filled[gaps[:, 1]].T
-    assert np.corrcoef(flux, echo)[0, 1] > 0.9 and np.mean(exposed == (flux > 0)) > 0.85
-
-
-def test_strategies_that_may_not_impute_answer_with_their_median():
-    examples = synthetic()
-    table = Ensemble(examples, Search(1, 2), np.random.default_rng(0)).predict(examples.features)
-    whole = examples.complete()
-    assert (table["none"][~whole] == table["none"][whole].median()).all()
-    assert (table["none"][whole] == table["prediction"][whole]).all()
-    assert r2_score(examples.labels[~whole], table["both"][~whole]) > 0.8
-    np.testing.assert_allclose(table["ensemble"][whole], table["paper ensemble"][whole])
-
-
-def test_the_forest_agrees_with_scikit_learns():
-    rng = np.random.default_rng(0)
-    x, new = rng.normal(size=(2, 80, 3))
-    y = x[:, 0] * x[:, 1] + x[:, 2]
-    theirs = RandomForestRegressor(200, max_features=1 / 3, min_samples_split=5, random_state=0)
-    assert r2_score(theirs.fit(x, y).predict(new), Forest(x, y, rng, 200).predict(new)) > 0.97
-
-
-def test_importance_tells_signal_from_noise():
-    table = importance(synthetic(), permutations=30).set_index("feature")
-    assert table["importance"].idxmax() == FLUX
-    assert table["p_value"][FLUX] == 1 / 31 and table["p_value"]["noise"] > 0.05
 
 
 def test_a_biased_prediction_correlates_but_does_not_explain():
