@@ -17,12 +17,12 @@ import pandas as pd
 import catalog
 from benchmarks.turnover_transfer import omics_tables, yeast_model
 from catalog.studies.yeast_omics.tables import CULTURES
-from catalog.study.new import HEADROOM, SPREAD
 from catalog.turnover.inputs import read_metabolism
 from catalog.turnover.link import apply_turnover
 from catalog.turnover.omics import read_kappmax
 from etcmodel import Evaluator
 from etcmodel.analysis.fva import KEYS, flux_variability
+from etcmodel.checks.saturation import HEADROOM, SPREAD
 from etcmodel.checks.trial import Trial
 from etcmodel.inference.search import infer
 from etcmodel.prior import SATURATION

@@ -2,23 +2,17 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from catalog.files import read_parquet
-from catalog.runs.checkpoints import survey
-from catalog.runs.manifest import TOY, Manifest
 from catalog.runs.run import Run, open_run
 from etcmodel.analysis.clustering import MAX_LEAVES, cluster
-from etcmodel.analysis.fit import PARTICLES
 from etcmodel.analysis.pca import ordinate
 from etcmodel.analysis.selection import Selection, select
 from etcmodel.inference import METHODS
-from etcmodel.report.run_view import RunView
-from etcmodel.study import Study
 from solvers.errors import EtcflowError
 from solvers.program import Floats
 
@@ -30,11 +24,6 @@ def selection(run: Run) -> Selection:
     if not len(chosen.ids):
         raise EtcflowError(f"{run.folder} has no particle with a score: see its failures folder")
     return chosen
-
-
-def has_ended(run: Run) -> bool:
-    """Whether the method itself stopped the run."""
-    return survey(run.folder).ended
 
 
 def sampled(run: Run, count: int) -> pd.DataFrame:
@@ -95,37 +84,6 @@ def cluster_table(runs: Mapping[str, Run]) -> pd.DataFrame:
     taken = {label: runs[label].lineage.take(one.sample(share)) for label, one in chosen.items()}
     leaves = _stack({k: pd.DataFrame({"particle": c.ids, "r2": c.r2}) for k, c in taken.items()})
     return leaves.join(cluster(np.concatenate([chunk.particles for chunk in taken.values()])))
-
-
-def views(runs: Mapping[str, Run]) -> list[RunView]:
-    studies: dict[str, Study | None] = {}  # replicates share theirs
-    found = []
-    for label, run in runs.items():
-        settings, inputs = asdict(run.settings), Manifest.read(run.folder).inputs
-        settings |= settings.pop("options")
-        settings["datasets"] = ",".join(run.observations["dataset"].unique())
-        key = repr((inputs, settings["datasets"], settings["permute_prior"]))
-        if key not in studies:
-            studies[key] = None if run.settings.study == TOY else run.study()
-        chosen = selection(run)
-        view = RunView(
-            label=label,
-            folder=str(run.folder),
-            settings=settings,
-            study=studies[key],
-            prior=run.prior,
-            history=run.history,
-            ended=has_ended(run),
-            scores=run.scores,
-            population=run.particles,
-            selection=chosen,
-            sample=run.take(chosen.sample(PARTICLES)),
-            warnings=run.warnings,
-            versions=run.versions,
-            inputs=inputs,
-        )
-        found.append(view)
-    return found
 
 
 def require_comparable(folders: Sequence[Path]) -> None:

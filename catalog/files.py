@@ -94,6 +94,11 @@ def write_table(path: Path, table: "pd.DataFrame | pa.Table", **options: Any) ->
     write_bytes(path, buffer.getvalue())
 
 
+def absolute(path: Path) -> Path:
+    """As `resolve`, but a link keeps its name, which tells the file's format."""
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
 def split_sheet(path: Path) -> tuple[Path, str | None]:
     """A workbook and its sheet, from `book.xlsx#Sheet`."""
     name, _, sheet = path.name.rpartition("#")

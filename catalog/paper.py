@@ -45,7 +45,8 @@ def list_plan(folder: Path) -> str:
 
 
 def read_results(folder: Path, fva_file: str) -> "Results":
-    from catalog.analyses import open_runs, stacked, views
+    from catalog.analyses import open_runs, stacked
+    from catalog.run_reports import views
     from etcmodel.report.paper import Results
 
     runs = folder / "runs"

@@ -1,42 +1,76 @@
 """Reports on stored runs, from the tables that their analyses wrote."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pandas as pd
 
-from catalog.analyses import has_ended, open_runs, selection, stacked, views
+from catalog.analyses import open_runs, selection, stacked
 from catalog.enzyme_answers import read_answers
 from catalog.files import read_parquet
 from catalog.runs.checkpoints import MANIFEST
-from catalog.runs.manifest import Manifest
+from catalog.runs.manifest import TOY, Manifest
 from catalog.runs.run import Run, open_run
+from etcmodel.analysis.fit import PARTICLES
 from etcmodel.analysis.fva import summarise
 from etcmodel.report import enzymes
 from etcmodel.report.agreement import agreement_table
 from etcmodel.report.comparison import comparison_report
 from etcmodel.report.page import Report
 from etcmodel.report.run import ModelAnalyses, run_report
+from etcmodel.report.run_view import RunView
 from etcmodel.report.variability import Intervals
+from etcmodel.study import Study
 from solvers.errors import EtcflowError
 
 MOST_REPLICATES = 3
 PARTICLE_TABLES = ("pca.parquet", "clusters.parquet")
 
 
+def views(runs: Mapping[str, Run]) -> list[RunView]:
+    studies: dict[str, Study | None] = {}  # replicates share theirs
+    found = []
+    for label, run in runs.items():
+        settings, inputs = asdict(run.settings), run.manifest.inputs
+        settings |= settings.pop("options")
+        settings["datasets"] = ",".join(run.observations["dataset"].unique())
+        key = repr((inputs, settings["datasets"], settings["permute_prior"]))
+        if key not in studies:
+            studies[key] = None if run.settings.study == TOY else run.study()
+        chosen = selection(run)
+        view = RunView(
+            label=label,
+            folder=str(run.folder),
+            settings=settings,
+            study=studies[key],
+            prior=run.prior,
+            history=run.history,
+            ended=run.ended,
+            scores=run.scores,
+            population=run.particles,
+            selection=chosen,
+            sample=run.take(chosen.sample(PARTICLES)),
+            warnings=run.warnings,
+            versions=run.versions,
+            inputs=inputs,
+        )
+        found.append(view)
+    return found
+
+
 def replicates(run: Run) -> dict[str, Run]:
     """Neighbouring folders with the same run under another seed, and taken as far."""
-    manifest, found = Manifest.read(run.folder), dict[int, Run]()
+    found: dict[int, Run] = {}
     for path in sorted(run.folder.parent.glob(f"*/{MANIFEST}")):
         with suppress(EtcflowError, OSError):  # a neighbour's troubles are not this run's
             settings = Manifest.read(path.parent).settings
-            same = not manifest.differences(replace(settings, seed=run.settings.seed))
+            same = not run.manifest.differences(replace(settings, seed=run.settings.seed))
             if same and settings.seed != run.settings.seed and len(found) < MOST_REPLICATES:
                 other = open_run(path.parent)
                 selection(other)  # raises if it is damaged or has no particles
-                if other.generation == run.generation or (has_ended(other) and has_ended(run)):
+                if other.generation == run.generation or (other.ended and run.ended):
                     found.setdefault(settings.seed, other)
     return {other.folder.name: other for other in found.values()}
 

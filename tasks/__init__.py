@@ -9,9 +9,10 @@ from tasks import (  # noqa: F401  (importing registers the tasks)
     formulations,
     inference,
     paper,
+    proteome,
     studies,
     turnover,
-    turnover_proteome,
+    validation,
 )
 
 command.install()

@@ -1,16 +1,21 @@
 """Analyses of a finished run, each a table, and the report that shows them."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import luigi
 
+import catalog
 from catalog.runs.checkpoints import run_token
 from catalog.runs.manifest import TOY, Manifest
-from tasks.base import Computing, Task, digest, say
+from tasks.base import Computing
 from tasks.parameters import CommaList, Integer, Location, Number
+from tasks.task import Task, digest, say
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from catalog.runs.run import Run
 
 SAMPLES, FRACTION = 20, 0.999  # for FVA, as Pettersen and Almaas 2023 have them
@@ -26,15 +31,10 @@ class RunTask(Computing, Task):
         return Path(self.run_dir)
 
     def open_run(self) -> "Run":
-        from catalog import open_run
-
-        return open_run(self.folder)
-
-    def settings(self) -> dict[str, str]:
-        return {name: text for name, text in super().settings().items() if name != "run_dir"}
+        return catalog.open_run(self.run_dir)
 
     def sources(self) -> dict[str, str]:
-        return {**super().sources(), "run": run_token(self.folder)}
+        return {**super().sources(), "run": run_token(self.run_dir)}
 
 
 class FluxOptions(luigi.Task):
@@ -60,20 +60,20 @@ class FluxOptions(luigi.Task):
         words += [f"fraction{self.fraction}"] * (self.fraction != FRACTION)
         return "_".join(words) + ".parquet"
 
-    def fva_outputs(self, folder: Path) -> list[Path]:
-        table = folder / self.fva_file
-        return [table, table.with_stem(f"{table.stem}_summary")]
+    @property
+    def fva_files(self) -> tuple[str, str]:
+        return self.fva_file, self.fva_file.replace(".parquet", "_summary.parquet")
 
 
 class FluxVariability(FluxOptions, RunTask):
     """Flux variability analysis of a sample of the fitted particles, in every dataset."""
 
-    def output(self) -> Any:
-        return [luigi.LocalTarget(path) for path in self.fva_outputs(self.folder)]
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return self.fva_files
 
     def work(self) -> None:
         from catalog.analyses import sampled
-        from catalog.files import write_table
         from etcmodel.analysis.fva import flux_variability, summarise
 
         run = self.open_run()
@@ -81,8 +81,7 @@ class FluxVariability(FluxOptions, RunTask):
             say("FVA of all reactions can take seconds for each particle and condition")
         asked = (self.reactions, self.net, self.fraction)
         fva = flux_variability(run.study(), sampled(run, self.samples), *asked, **self.placement())
-        for path, table in zip(self.fva_outputs(self.folder), (fva, summarise(fva)), strict=True):
-            write_table(path, table)
+        self.write(fva, summarise(fva))
 
 
 class PredictMeasurements(RunTask):
@@ -92,14 +91,13 @@ class PredictMeasurements(RunTask):
 
     def work(self) -> None:
         from catalog.analyses import sampled
-        from catalog.files import write_table
         from etcmodel.analysis.fit import PARTICLES, fit_table, with_held_out
 
         run = self.open_run()
         study, particles = run.study(), sampled(run, PARTICLES)
         with run.evaluator(study=with_held_out(study), **self.placement()) as evaluator:
             outcomes = evaluator.run(particles.to_numpy())
-        write_table(self.folder / self.writes[0], fit_table(study, particles.index, outcomes))
+        self.write(fit_table(study, particles.index, outcomes))
 
 
 class ParticleTask(RunTask):
@@ -112,12 +110,11 @@ class ParticleTask(RunTask):
             return super().sources()
         return {str(folder): run_token(folder) for folder in self.runs}
 
-    def write(self, tabulate: Any) -> None:
+    def analyse(self, tabulate: "Callable[[Mapping[str, Run]], pd.DataFrame]") -> None:
         from catalog.analyses import open_runs
-        from catalog.files import write_table
 
         table = tabulate(open_runs(self.runs or [self.folder]))
-        write_table(self.folder / self.writes[0], table if self.runs else table.drop(columns="run"))
+        self.write(table if self.runs else table.drop(columns="run"))
 
 
 class OrdinateParticles(ParticleTask):
@@ -128,7 +125,7 @@ class OrdinateParticles(ParticleTask):
     def work(self) -> None:
         from catalog.analyses import pca_table
 
-        self.write(pca_table)
+        self.analyse(pca_table)
 
 
 class ClusterParticles(ParticleTask):
@@ -139,7 +136,7 @@ class ClusterParticles(ParticleTask):
     def work(self) -> None:
         from catalog.analyses import cluster_table
 
-        self.write(cluster_table)
+        self.analyse(cluster_table)
 
 
 def has_model(run: Path) -> bool:
@@ -160,7 +157,6 @@ class AnalyseRun(FluxOptions, RunTask):
         return [self.clone(kind) for kind in kinds]
 
     def work(self) -> None:
-        from catalog.reports import write_report
         from catalog.run_reports import report_on_run
 
-        write_report(self.folder, report_on_run(self.folder, self.fva_file, self.fraction))
+        self.write_report(report_on_run(self.folder, self.fva_file, self.fraction))

@@ -6,19 +6,25 @@ from typing import TYPE_CHECKING, Any
 
 import luigi
 
+import catalog
 from catalog.ledger import foreign
 from catalog.runs.checkpoints import MANIFEST
 from solvers.errors import EtcflowError
 from tasks.parameters import Choice, CommaList, Integer, Location, Number, StudyName, Text
-from tasks.task import Task, digest, say
+from tasks.task import Task, digest
 
 if TYPE_CHECKING:
-    from etcmodel import Evaluator
     from etcmodel.study import Study
 
-__all__ = ["Computing", "EvaluationTask", "FolderTask", "StudyTask", "Task", "digest", "say"]
-
 RUNS_FOLDER = Path("checkpoints")
+FORMULATIONS = ("three-stage", "lexicographic", "soft-target")
+ENGINES = ("reduced", "reframed")
+SOLVER_OPTIONS = ("formulation", "solver", "engine", "slack")
+
+
+def load_study(name: str | Path, datasets: tuple[str, ...] = ()) -> "Study":
+    study = catalog.load_study(name)
+    return study.select(datasets) if datasets else study
 
 
 class FolderTask(Task):
@@ -36,9 +42,6 @@ class FolderTask(Task):
         words = re.sub(r"(?<!^)(?=[A-Z])", "-", self.get_task_family()).lower()
         return f"{words}-{digest(self.settings())}"
 
-    def settings(self) -> dict[str, str]:
-        return {name: text for name, text in super().settings().items() if name != "run_dir"}
-
     def is_done(self) -> bool:
         self.require_own_folder()
         return super().is_done()
@@ -48,7 +51,7 @@ class FolderTask(Task):
         kind = self.get_task_family()
         if (self.folder / MANIFEST).exists():
             raise EtcflowError(f"{self.folder} holds a run: give {kind} another --run-dir")
-        for path in foreign(self.folder, kind, self._paths(self.output())):
+        for path in foreign(self.folder, kind, self.paths):
             raise EtcflowError(
                 f"{path} exists, and {kind} did not write it: move it, or give another --run-dir"
             )
@@ -83,14 +86,9 @@ class StudyTask(FolderTask):
     datasets = CommaList(default=(), description="Datasets to use, as a,b (default: all)")
 
     def load_study(self) -> "Study":
-        import catalog
-
-        study = catalog.load_study(self.study)
-        return study.select(self.datasets) if self.datasets else study
+        return load_study(self.study, self.datasets)
 
     def sources(self) -> dict[str, str]:
-        import catalog
-
         return {**catalog.study_inputs(self.study), **super().sources()}
 
 
@@ -98,25 +96,13 @@ class EvaluationTask(Computing, StudyTask):
     """A task that evaluates particles."""
 
     formulation = Choice(
-        ("three-stage", "lexicographic", "soft-target"),
-        default="lexicographic",
-        description="How a chemostat is posed",
+        FORMULATIONS, default="lexicographic", description="How a chemostat is posed"
     )
     solver = Text(default="highs", description="highs, gurobi or pyomo:NAME")
-    engine = Choice(("reduced", "reframed"), default="reduced", description="The model solved")
+    engine = Choice(ENGINES, default="reduced", description="The model solved")
     slack = Number(
         least=0, default=0.0, description="Relative slack on three-stage's substrate bound"
     )
 
-    def evaluator(self, study: "Study | None" = None) -> "Evaluator":
-        """Use it in a `with` block, which ends its workers."""
-        from etcmodel import Evaluator
-
-        return Evaluator(
-            study or self.load_study(),
-            formulation=self.formulation,
-            solver=self.solver,
-            engine=self.engine,
-            slack=self.slack,
-            **self.placement(),
-        )
+    def solver_options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in SOLVER_OPTIONS}

@@ -24,9 +24,9 @@ from luigi.scheduler import DONE
 from luigi.task_register import Register, TaskClassException
 
 from solvers.errors import EtcflowError
-from tasks.base import Task, say
 from tasks.parameters import explain, refuse, refusing
 from tasks.scheduler import CentralScheduler, named_scheduler, own_scheduler
+from tasks.task import Task, say
 
 RESTART_SECONDS = 10.0  # how long to wait for a scheduler that stopped answering
 ROUND_SECONDS = 1.0

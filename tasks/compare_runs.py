@@ -1,10 +1,5 @@
 """Several runs side by side."""
 
-from pathlib import Path
-from typing import Any
-
-import luigi
-
 from tasks.analyses import (
     ClusterParticles,
     FluxOptions,
@@ -13,8 +8,9 @@ from tasks.analyses import (
     PredictMeasurements,
     has_model,
 )
-from tasks.base import Computing, FolderTask, Task
+from tasks.base import Computing, FolderTask
 from tasks.parameters import CommaList, Location, refuse
+from tasks.task import Task
 
 
 class CompareRuns(FluxOptions, Computing, FolderTask):
@@ -26,10 +22,9 @@ class CompareRuns(FluxOptions, Computing, FolderTask):
     def has_model(self) -> bool:
         return has_model(self.runs[0])
 
-    def output(self) -> Any:
-        paths = [self.folder / "report.html", self.folder / "agreement.parquet"]
-        paths += self.fva_outputs(self.folder) if self.has_model else []
-        return [luigi.LocalTarget(path) for path in paths]
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return ("report.html", "agreement.parquet", *(self.fva_files if self.has_model else ()))
 
     def is_done(self) -> bool:
         from catalog.analyses import require_comparable
@@ -48,12 +43,8 @@ class CompareRuns(FluxOptions, Computing, FolderTask):
         return [*joint, *(self.clone(kind, run_dir=run) for run in self.runs for kind in kinds)]
 
     def work(self) -> None:
-        from catalog.files import write_table
-        from catalog.reports import write_report
         from catalog.run_reports import report_on_runs
 
         report, tables = report_on_runs(self.runs, self.folder, self.fva_file, self.fraction)
-        paths = [Path(target.path) for target in self.output()]
-        for path, table in zip(paths[1:], tables, strict=True):
-            write_table(path, table)
-        write_report(self.folder, report)
+        self.write(*tables)
+        self.write_report(report)

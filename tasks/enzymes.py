@@ -1,21 +1,11 @@
 """Questions about enzymes, put to a finished run."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
-from urllib.parse import quote
+from typing import Any, ClassVar
 
-from catalog.runs.checkpoints import run_token
-from catalog.runs.manifest import TOY, Manifest
 from tasks.analyses import RunTask
-from tasks.base import Task, digest
-from tasks.inference import Search
 from tasks.parameters import Choice, CommaList, Integer, Number, Option, Text, refuse
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from catalog.runs.run import Run
-    from etcmodel.report.page import Report
+from tasks.task import digest
 
 COLDEST, HOTTEST, LARGEST_SHIFT = -20, 130, 100  # °C, °C, K
 MOST_MEMBERS = 10_000
@@ -36,12 +26,12 @@ class AnalyseEnzymes(RunTask):
     )
 
     def work(self) -> None:
-        from catalog.enzyme_answers import ensemble_of, write_tables
+        from catalog.enzyme_answers import ensemble_of
         from etcmodel.analysis.answers import answer
 
         run = self.open_run()
         with run.evaluator(**self.placement()) as evaluator:
-            write_tables(self.folder, answer(ensemble_of(run, evaluator)).tables())
+            self.write_named(answer(ensemble_of(run, evaluator)).tables())
 
 
 class Question(RunTask):
@@ -52,29 +42,6 @@ class Question(RunTask):
     @property
     def folder(self) -> Path:
         return Path(self.run_dir, f"{self.word}-{digest(self.settings())}")
-
-    def open_run(self) -> "Run":
-        from catalog import open_run
-
-        return open_run(self.run_dir)
-
-    def sources(self) -> dict[str, str]:
-        return {"run": run_token(self.run_dir)}
-
-    def save(self, report: "Report", **tables: "pd.DataFrame") -> None:
-        from catalog.enzyme_answers import write_tables
-        from catalog.reports import write_report
-
-        write_tables(self.folder, tables)
-        write_report(self.folder, report)
-
-    def conclude(self, answer: str) -> str:
-        return f"{answer}\nReport:  {self.folder / 'report.html'}"
-
-    def first_table(self) -> "pd.DataFrame":
-        from catalog.files import read_parquet
-
-        return read_parquet(self.folder / self.writes[0])
 
 
 class Rescue(Question):
@@ -104,13 +71,14 @@ class Rescue(Question):
         asked = (self.temperature, self.dataset, self.change, self.shift, self.steps)
         with run.evaluator(**self.placement()) as evaluator:
             table = rescue(ensemble_of(run, evaluator, self.samples), *asked, self.samples)
-        self.save(rescue_report(table, run.folder.name), rescue=table)
+        self.write(table)
+        self.write_report(rescue_report(table, run.folder.name))
 
     def summary(self) -> str:
         from etcmodel.report.enzymes.rescue import rescue_answer
 
-        found = rescue_answer(self.first_table())
-        return self.conclude(f"{found.question}\n{found.answer}. {found.detail}")
+        found = rescue_answer(self.read(self.writes[0]))
+        return self.pointing_to_report(found.question, f"{found.answer}. {found.detail}")
 
 
 class Shift(Option[Any]):
@@ -162,13 +130,14 @@ class WhatIf(Question):
         with run.evaluator(**self.placement()) as evaluator:
             ensemble = ensemble_of(run, evaluator, self.samples)
             table = what_if(ensemble, scenario, self.temperatures, self.dataset)
-        self.save(what_if_report(table, run.folder.name), what_if=table)
+        self.write(table)
+        self.write_report(what_if_report(table, run.folder.name))
 
     def summary(self) -> str:
         from etcmodel.report.enzymes.what_if import prediction_rows
 
-        return self.conclude(
-            prediction_rows(self.first_table()).to_string(index=False, max_rows=30)
+        return self.pointing_to_report(
+            prediction_rows(self.read(self.writes[0])).to_string(index=False, max_rows=30)
         )
 
 
@@ -179,78 +148,3 @@ def _by_enzyme(shifts: tuple[str, ...]) -> dict[str, float]:
             refuse(f"{name!r} has two shifts: keep one")
         found[name] = float(kelvin)
     return found
-
-
-class CrossValidate(Question):
-    """Fit again without each dataset in turn, and predict the one that was left out."""
-
-    word = "validation"
-    writes = ("validation_scores.parquet", "validation_predictions.parquet", "report.html")
-    exclusive = True
-
-    generations = Integer(
-        0, 10_000_000, default=None, description="Of each new fit (default: as the run had)"
-    )
-
-    @property
-    def searches(self) -> dict[str, Search]:
-        """By the dataset that each leaves out. The run's other settings are all kept."""
-        from catalog.runs.checkpoints import survey
-
-        manifest = Manifest.read(self.run_dir)
-        settings = manifest.settings
-        names = settings.datasets or manifest.study_datasets
-        if settings.study == TOY or len(names) < 2:
-            refuse(f"{self.run_dir} has one dataset or none: leaving one out needs two or more")
-        generations, done = self.generations, survey(self.run_dir)
-        done.require_whole(self.run_dir)
-        # Where the method ended by itself, it is left to do so again.
-        if generations is None and not done.ended:
-            generations = done.generation
-        kept = (
-            "study",
-            "method",
-            "seed",
-            "permute_prior",
-            "formulation",
-            "solver",
-            "engine",
-            "slack",
-        )
-        return {
-            name: Search(
-                **{option: getattr(settings, option) for option in kept},
-                **settings.options,
-                datasets=[other for other in names if other != name],
-                generations=generations,
-                run_dir=self.folder / f"without-{quote(name, safe='')}",
-                processes=self.processes,
-                cluster=self.cluster,
-            )
-            for name in names
-        }
-
-    def requires(self) -> list[Task]:
-        return list(self.searches.values())
-
-    def work(self) -> None:
-        from catalog import open_run
-        from catalog.enzyme_answers import ensemble_of
-        from etcmodel.analysis.validation import leave_one_out, validation_scores
-        from etcmodel.report.enzymes.validation import validation_report
-
-        run = self.open_run()
-        with run.evaluator(**self.placement()) as evaluator:
-            without = {
-                name: ensemble_of(open_run(search.folder), evaluator)
-                for name, search in self.searches.items()
-            }
-            predictions = leave_one_out(ensemble_of(run, evaluator), without)
-        scores = validation_scores(predictions)
-        report = validation_report(predictions, scores, run.folder.name)
-        self.save(report, validation_scores=scores, validation_predictions=predictions)
-
-    def summary(self) -> str:
-        from etcmodel.report.enzymes.validation import score_rows
-
-        return self.conclude(score_rows(self.first_table()).to_string(index=False))

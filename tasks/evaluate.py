@@ -12,20 +12,18 @@ class EvaluateParticles(EvaluationTask):
     writes = ("predictions.parquet", "scores.parquet")
 
     def work(self) -> None:
-        from catalog.files import write_table
         from catalog.particles import read_particles
         from catalog.runs.failures import clear_failures, save_failures
-        from etcmodel.particles import particle_array
+        from etcmodel import Evaluator
 
         study = self.load_study()
         particles = read_particles(self.particles, study)
-        with self.evaluator(study) as evaluator:
+        with Evaluator(study, **self.solver_options(), **self.placement()) as evaluator:
             result = evaluator.evaluate(particles)
-        values = particle_array(particles, study.prior)
+        values = particles.to_numpy()
         clear_failures(self.folder)  # those of other particles, evaluated here before
         save_failures(self.folder, result.outcomes.failures, values, study.prior.names, first_id=0)
-        write_table(self.folder / "predictions.parquet", result.predictions)
-        write_table(self.folder / "scores.parquet", result.scores)
+        self.write(result.predictions, result.scores)
 
     def summary(self) -> str:
         from catalog.runs.summary import describe_evaluation

@@ -1,10 +1,9 @@
 """Comparing chemostat formulations, solvers and engines."""
 
-from tasks.base import Computing, StudyTask, say
-from tasks.parameters import Choice, CommaList, InputFile, Integer, Number
+from tasks.base import ENGINES, FORMULATIONS, Computing, EvaluationTask, StudyTask
+from tasks.parameters import Choice, CommaList, InputFile, Integer
+from tasks.task import say
 
-FORMULATIONS = ("three-stage", "lexicographic", "soft-target")
-ENGINES = ("reduced", "reframed")
 SAMPLES = 8
 
 
@@ -24,16 +23,12 @@ class CompareFormulations(Computing, StudyTask):
     )
     solvers = CommaList(default=(), description="Solvers, as a,b (default: those installed)")
     engines = CommaList(Choice(ENGINES), default=ENGINES, description="Engines, as a,b")
-    slack = Number(
-        least=0, default=0.0, description="Relative slack on three-stage's substrate bound"
-    )
+    slack = EvaluationTask.slack
 
     writes = ("comparison.parquet", "compared-particles.parquet", "report.html")
 
     def work(self) -> None:
-        from catalog.files import write_table
         from catalog.particles import read_particles
-        from catalog.reports import write_report
         from etcmodel import Evaluator
         from etcmodel.analysis import formulations as analysis
         from etcmodel.report.formulations import formulations_report
@@ -49,14 +44,12 @@ class CompareFormulations(Computing, StudyTask):
             say(f"Comparing {len(others) + 1} combinations on {len(particles)} particles")
             table = analysis.compare(evaluator, particles, others)
         table.attrs["not_run"] = not_run
-        write_table(self.folder / "comparison.parquet", table)
-        write_table(self.folder / "compared-particles.parquet", study.frame(particles))
-        write_report(self.folder, formulations_report(table, study))
+        self.write(table, study.frame(particles))
+        self.write_report(formulations_report(table, study))
 
     def summary(self) -> str:
-        from catalog.files import read_parquet
         from etcmodel.report.formulations import advice
 
-        table = read_parquet(self.folder / "comparison.parquet")
+        table = self.read("comparison.parquet")
         skipped = [f"Not run: {reason}" for reason in table.attrs["not_run"]]
-        return "\n".join([advice(table), *skipped, f"Report: {self.folder / 'report.html'}"])
+        return self.pointing_to_report(advice(table), *skipped)

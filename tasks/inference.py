@@ -6,12 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+import catalog
 from catalog.ledger import Entry
 from catalog.runs.checkpoints import run_token, survey
-from catalog.runs.manifest import RESULTS, TOY, RunSettings, check_folder, is_described
+from catalog.runs.folder import check_folder, is_described
+from catalog.runs.manifest import RESULTS, TOY, RunSettings
 from solvers.errors import EtcflowError
-from tasks.base import EvaluationTask, Task, digest, say
+from tasks.base import EvaluationTask
 from tasks.parameters import Integer, Number, StudyName, Text, refuse
+from tasks.task import Task, digest, say
 
 if TYPE_CHECKING:
     from catalog.runs.session import Session
@@ -31,7 +34,9 @@ class InferenceTask(EvaluationTask):
         default="demo",
         description="A built-in study, toy, or the path of a study.toml",
     )
-    method = Text(default=None, description="gauss-newton, crowding-de, adaptive-de or smc-abc")
+    method = Text(
+        default=None, description="gauss-newton (the default), crowding-de, adaptive-de or smc-abc"
+    )
     seed = Integer(least=0, default=0, description="Fixes the whole run")
     generations = Integer(
         least=0,
@@ -43,8 +48,12 @@ class InferenceTask(EvaluationTask):
     children = Integer(
         default=None, description="New particles a generation (default: the method's)"
     )
-    scale_factor = Number(default=None, description="F in differential evolution")
-    crossover = Number(default=None, description="CR in differential evolution")
+    scale_factor = Number(
+        default=None, description="F in differential evolution (default: the method's)"
+    )
+    crossover = Number(
+        default=None, description="CR in differential evolution (default: the method's)"
+    )
     permute_prior = Integer(
         least=0, default=None, description="Shuffle the priors among the enzymes, with this seed"
     )
@@ -71,10 +80,9 @@ class InferenceTask(EvaluationTask):
             options = method_options(method, **options)
         except EtcflowError as error:
             refuse(error)
-        return RunSettings(
-            self.study, tuple(sorted(set(self.datasets))), method, options, self.seed,
-            self.permute_prior, self.formulation, self.solver, self.engine, self.slack,
-        )  # fmt: skip
+        datasets = tuple(sorted(set(self.datasets)))
+        search = (method, options, self.seed, self.permute_prior)
+        return RunSettings(self.study, datasets, *search, **self.solver_options())
 
     @property
     def last_generation(self) -> int:
@@ -141,11 +149,11 @@ class Generations(InferenceTask):
                     session.advance()
                     progress.show(self, self.first, self.until)
             except BaseException:
-                self.cool()
+                self.end_session()
                 raise
             over = session.finished or session.generation >= self.last_generation
             if over or Task.concurrent_tasks > 1:
-                self.cool()
+                self.end_session()
 
     def _warm_session(self) -> "tuple[Session, Progress]":
         """The workers and the search stay up from one block to the next."""
@@ -155,7 +163,7 @@ class Generations(InferenceTask):
         key = self.param_kwargs | self.placement() | {"until": None}
         warm = Generations._warm
         if not (warm and warm[0] == key and warm[1].is_current()):
-            self.cool()
+            self.end_session()
             session = Session(
                 self.folder, self.run_settings, say, self.max_failures, **self.placement()
             )
@@ -163,7 +171,7 @@ class Generations(InferenceTask):
         return warm[1:]
 
     @staticmethod
-    def cool() -> None:
+    def end_session() -> None:
         warm, Generations._warm = Generations._warm, None
         if warm:
             warm[2].close()
@@ -186,9 +194,7 @@ class Search(InferenceTask):
         return {"run": run_token(self.folder)}
 
     def work(self) -> None:
-        from catalog import open_run
-
-        open_run(self.folder).write_results()
+        catalog.open_run(self.folder).write_results()
 
     def summary(self) -> str:
         from catalog.runs.summary import describe_run
@@ -212,4 +218,4 @@ class RunInference(InferenceTask):
         return [self.clone(AnalyseRun, run_dir=self.folder)]
 
     def summary(self) -> str:
-        return f"{self.requires()[0].summary()}\nReport:  {self.folder / 'report.html'}"
+        return self.pointing_to_report(self.requires()[0].summary())

@@ -9,8 +9,8 @@ from luigi.scheduler import Scheduler
 
 from catalog.files import write_text
 from solvers.errors import EtcflowError
-from tasks.base import say
 from tasks.scheduler import DEFAULT_PORT, port_file
+from tasks.task import say
 
 LOOPBACK = "127.0.0.1"  # luigid has no authentication
 

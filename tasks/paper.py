@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from catalog.runs.checkpoints import run_token
 from catalog.runs.manifest import TOY
 from tasks.analyses import ClusterParticles, FluxOptions, FluxVariability, OrdinateParticles
-from tasks.base import EvaluationTask, Task, digest, say
+from tasks.base import SOLVER_OPTIONS, EvaluationTask
 from tasks.inference import Search
 from tasks.parameters import Integer, Number, StudyName
+from tasks.task import Task, digest, say
 
 
 class PaperTask(EvaluationTask):
@@ -24,8 +26,8 @@ class PaperTask(EvaluationTask):
 
     def folder_name(self) -> str:
         """The same at every scale, so that a larger one continues the runs."""
-        kept = ("study", "datasets", "formulation", "solver", "engine", "slack", "population")
-        return f"paper-{digest([self.settings()[name] for name in (*kept, 'children')])}"
+        kept = ("study", "datasets", *SOLVER_OPTIONS, "population", "children")
+        return f"paper-{digest([self.settings()[name] for name in kept])}"
 
     def part(self, kind: type[Task], **options: Any) -> Task:
         return self.clone(kind, **{"run_dir": self.folder, **options})  # type: ignore[no-any-return]
@@ -40,15 +42,11 @@ class PlanPaper(PaperTask):
     writes = ("plan.parquet",)
 
     def work(self) -> None:
-        from catalog.files import write_table
         from catalog.paper import describe_plan
         from etcmodel.analysis.paper import plan
 
         sizes = {n: v for n in ("population", "children") if (v := getattr(self, n)) is not None}
-        settings = {n: getattr(self, n) for n in ("formulation", "solver", "engine", "slack")}
-        write_table(
-            self.folder / self.writes[0], plan(self.load_study(), self.scale, sizes, **settings)
-        )
+        self.write(plan(self.load_study(), self.scale, sizes, **self.solver_options()))
         say(describe_plan(self.folder, self.placement()["processes"]))
 
     def summary(self) -> str:
@@ -92,10 +90,9 @@ class BenchmarkEngines(PaperTask):
         return [self.part(PaperRuns)]
 
     def work(self) -> None:
-        from catalog.files import write_table
         from etcmodel.analysis.paper import benchmark
 
-        write_table(self.folder / self.writes[0], benchmark(self.load_study()))
+        self.write(benchmark(self.load_study()))
 
 
 class ReproducePaper(FluxOptions, PaperTask):
@@ -122,16 +119,13 @@ class ReproducePaper(FluxOptions, PaperTask):
         ]
 
     def sources(self) -> dict[str, str]:
-        from catalog.runs.checkpoints import run_token
-
         runs = (search.folder for search in self.part(PaperRuns).then())
         return super().sources() | {folder.name: run_token(folder) for folder in runs}
 
     def work(self) -> None:
         from catalog.paper import read_results
-        from catalog.reports import write_report
         from etcmodel.report.paper import paper_report
 
         resized = self.population is not None or self.children is not None
         results = read_results(self.folder, self.fva_file)
-        write_report(self.folder, paper_report(results, self.scale, resized))
+        self.write_report(paper_report(results, self.scale, resized))

@@ -12,6 +12,8 @@ from typing import Any, NoReturn, TypeVar
 import luigi
 from luigi.cmdline_parser import CmdlineParser
 
+from catalog.files import absolute, split_sheet
+from catalog.sources import locate
 from solvers.errors import EtcflowError, unknown
 
 T = TypeVar("T")
@@ -133,8 +135,11 @@ class Location(Option[Any]):
         return Path(os.path.expanduser(value)).resolve()
 
 
-class InputFile(Location):
+class InputFile(Option[Any]):
     """A file or folder that the task reads. A change in it makes the task's outputs stale."""
+
+    def convert(self, value: Any) -> Path:
+        return absolute(locate(value))
 
 
 class NameOrFile(Option[Any]):
@@ -145,9 +150,9 @@ class NameOrFile(Option[Any]):
         super().__init__(**options)
 
     def convert(self, value: Any) -> str:
-        path = Path(os.path.expanduser(value))
-        exists = path.exists() or path.with_name(path.name.partition("#")[0] or "#").exists()
-        return str(path.resolve() if value not in self.names and exists else value)
+        if value in self.names or not split_sheet(path := locate(value))[0].exists():
+            return str(value)
+        return str(absolute(path))
 
 
 class StudyName(Option[Any]):

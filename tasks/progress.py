@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from tasks.base import Task, say
+from tasks.task import Task, say
 
 if TYPE_CHECKING:
     from catalog.runs.session import Session
@@ -19,6 +19,7 @@ PAGE_SECONDS = 1.0
 class Progress:
     def __init__(self, session: "Session", generations: int) -> None:
         self._session, self._generations, self._told = session, generations, 0.0
+        self._shown = False
         # Where generations shrink and end early, their count says nothing of the time left.
         unit = "generation" if session.evaluations_left is None else "evaluations"
         # Several workers' bars would overwrite each other on one line.
@@ -39,7 +40,7 @@ class Progress:
 
     def show(self, task: Task, first: int, last: int) -> None:
         """`task` is computing generations `first` to `last`."""
-        row = self._session.row or {}
+        row, self._shown = self._session.row or {}, True
         generation = min(row["generation"], self._generations)
         best = f"best R² {row['best']:.4f}"
         self._bar.set_postfix_str(best, refresh=False)
@@ -59,7 +60,8 @@ class Progress:
     def close(self) -> None:
         if self._session.finished:  # the method needed fewer generations than it was given
             self._bar.total = self._bar.n
-        self._bar.delay = 0
+        if self._shown:
+            self._bar.delay = 0
         self._bar.close()
 
 

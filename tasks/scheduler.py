@@ -12,7 +12,7 @@ from luigi.interface import core
 from luigi.rpc import RemoteScheduler, RPCError
 from luigi.scheduler import DONE, FAILED, PENDING, UNKNOWN
 
-from tasks.base import Task
+from tasks.task import Task
 
 DEFAULT_PORT = 8082
 ANSWER_SECONDS = 5.0

@@ -4,17 +4,16 @@ import shlex
 from pathlib import Path
 
 from solvers.errors import EtcflowError
-from tasks.base import StudyTask, Task, say
+from tasks.base import StudyTask, load_study
 from tasks.parameters import CommaList, Location, Number, Text
+from tasks.task import Task, say
 
 
 def _check(name: str | Path, datasets: tuple[str, ...] = ()) -> None:
     """Print the experiments and the warnings. Errors fail the task."""
-    import catalog
     from etcmodel.checks import describe_experiments, require_sound
 
-    study = catalog.load_study(name)
-    study = study.select(datasets) if datasets else study
+    study = load_study(name, datasets)
     measured = len(study.measured_tm)
     print(f"Study {study.name}: {len(study.enzymes)} enzymes, {measured} with a measured Tm")
     for dataset, lines in describe_experiments(study).items():

@@ -6,18 +6,23 @@ import json
 import multiprocessing
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import luigi
 from luigi.parameter import ParameterVisibility
 from luigi.task import flatten
 
-from catalog.files import checksum
+from catalog.files import checksum, read_parquet, split_sheet, write_table
 from catalog.ledger import Entry
 from solvers.errors import EtcflowError
 from tasks.parameters import InputFile, NameOrFile, explain, flag, refuse, refusing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from etcmodel.report.page import Report
 
 PUBLIC, HIDDEN = ParameterVisibility.PUBLIC.value, ParameterVisibility.HIDDEN.value
 
@@ -32,13 +37,12 @@ def digest(value: object) -> str:
 
 
 class Task(luigi.Task):
-    """Subclasses name their files in `writes` (or override `output`) and define `work`.
+    """Subclasses name their files in `writes` and define `work`.
 
     A task is complete when its last `work` returned, and its settings, input files,
     requirements and outputs are all as they were then. Work with no outputs always runs.
     """
 
-    writes: ClassVar[tuple[str, ...]] = ()
     exclusive: ClassVar[bool] = False  # hold the lock from the start of the command to its end
     concurrent_tasks: ClassVar[int] = 1  # Luigi's --workers
     neighbours: ClassVar[int] = 0  # our tasks that other commands are running on this machine
@@ -62,12 +66,41 @@ class Task(luigi.Task):
         return Path.cwd()
 
     @property
+    def writes(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.folder / name for name in self.writes]
+
+    @property
     def entry(self) -> Entry:
-        names = [path.name for path in self._paths(self.output())]
+        names = [path.name for path in self.paths]
         return Entry(self.folder, f"{self.get_task_family()}-{digest(names)}")
 
     def output(self) -> Any:
-        return [luigi.LocalTarget(self.folder / name) for name in self.writes]
+        return [luigi.LocalTarget(path) for path in self.paths]
+
+    def write(self, *tables: "pd.DataFrame") -> None:
+        """The Parquet files of `writes`, in order."""
+        files = [path for path in self.paths if path.suffix == ".parquet"]
+        for path, table in zip(files, tables, strict=True):
+            write_table(path, table)
+
+    def write_named(self, tables: "Mapping[str, pd.DataFrame]") -> None:
+        for name, table in tables.items():
+            write_table(self.folder / f"{name}.parquet", table)
+
+    def write_report(self, report: "Report") -> None:
+        from catalog.reports import write_report
+
+        write_report(self.folder, report)
+
+    def read(self, name: str) -> "pd.DataFrame":
+        return read_parquet(self.folder / name)
+
+    def pointing_to_report(self, *lines: str) -> str:
+        return "\n".join([*lines, f"Report:  {self.folder / 'report.html'}"])
 
     def work(self) -> None:
         """Write the outputs. Slow imports go here."""
@@ -78,11 +111,12 @@ class Task(luigi.Task):
 
     def summary(self) -> str:
         """What the command prints at its end, whether or not anything had to run."""
-        return "\n".join(f"Wrote {path}" for path in self._paths(self.output()))
+        return "\n".join(f"Wrote {path}" for path in self.paths)
 
     def settings(self) -> dict[str, str]:
         """The options that change the outputs."""
-        return self.to_str_params(only_significant=True)
+        options = self.to_str_params(only_significant=True)
+        return {name: text for name, text in options.items() if name != "run_dir"}
 
     def sources(self) -> dict[str, str]:
         """Checksums of what the task reads. Extend it for inputs that no option names."""
@@ -95,15 +129,13 @@ class Task(luigi.Task):
             for index, value in enumerate(flatten(getattr(self, name))):
                 named_file = isinstance(item, NameOrFile) and Path(value).is_absolute()
                 if isinstance(item, InputFile) or named_file:
-                    # A sheet of a workbook is named as book.xlsx#Sheet.
-                    choices = Path(value), Path(str(value).rpartition("#")[0] or value)
-                    if not (path := next(filter(Path.exists, choices), None)):
+                    if not (path := split_sheet(Path(value))[0]).exists():
                         raise EtcflowError(f"{flag(name)}: there is no file {value}")
                     found[f"{flag(name)} {index}"] = path
         return found
 
     def is_done(self) -> bool:
-        outputs = self._paths(self.output())
+        outputs = self.paths
         self._named_files()  # a missing one is reported now, not after the requirements' work
         if not all(task.complete() for task in self.deps()):
             return False
@@ -114,7 +146,7 @@ class Task(luigi.Task):
         return self.entry.is_current(self._origin(), outputs)
 
     def execute(self) -> None:
-        outputs = self._paths(self.output())
+        outputs = self.paths
         if not outputs:
             self.work()
             self.has_run = True
@@ -129,13 +161,9 @@ class Task(luigi.Task):
             self.entry.finish(origin, outputs)
 
     def _origin(self) -> dict[str, object]:
-        later = [task.output() for task in self.then()]
-        required = [checksum(path) for path in self._paths([self.input(), later])]
+        targets = flatten([self.input(), [task.output() for task in self.then()]])
+        required = [checksum(Path(target.path)) for target in targets]
         return {"settings": self.settings(), "sources": self.sources(), "required": required}
-
-    @staticmethod
-    def _paths(targets: Any) -> list[Path]:
-        return [Path(target.path) for target in flatten(targets)]
 
     def _get_param_visibilities(self) -> dict[str, int]:
         """The scheduler's page lists only the options that differ from their defaults."""

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
-import luigi
-
-from catalog.files import read_parquet, write_table, write_text
-from tasks.base import Computing, FolderTask, digest, say
+from catalog.files import write_text
+from tasks.base import Computing, FolderTask
 from tasks.parameters import Choice, CommaList, InputFile, Integer, Number
+from tasks.task import digest, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +18,9 @@ TARGETS = ("kappmax", "kcat")
 TRAINING, NOTES = "steps/training.parquet", "steps/notes.txt"
 
 
-class Mapped(Computing, FolderTask):
+class MappingTask(Computing, FolderTask):
+    """A task whose work needs no state in the workers."""
+
     @contextmanager
     def mapper(self) -> "Iterator[Mapper]":
         """Like `map`, over this task's processes or cluster."""
@@ -28,15 +29,9 @@ class Mapped(Computing, FolderTask):
         with Workers(lambda: None, **self.placement()) as workers:
             yield lambda function, items: workers.map(lambda _, item: function(item), items)
 
-    def write(self, name: str, table: "pd.DataFrame") -> None:
-        write_table(self.folder / name, table)
 
-    def read(self, name: str) -> "pd.DataFrame":
-        return read_parquet(self.folder / name)
-
-
-class BuildFeatures(Mapped):
-    """Compute the features of a model's reactions, and pair the labels with theirs."""
+class TurnoverTask(MappingTask):
+    """The options that describe a model, its features and its labels."""
 
     model = InputFile(default=None, description="A model file (default: E. coli's iML1515)")
     sequences = InputFile(default=None, description="FASTA file of the model's proteins")
@@ -53,21 +48,25 @@ class BuildFeatures(Mapped):
     )
     seed = Integer(0, default=0, description="Seed of all random choices")
 
-    writes: ClassVar[tuple[str, ...]] = ("features.parquet", TRAINING, NOTES)
+
+class BuildFeatures(TurnoverTask):
+    """Compute the features of a model's reactions, and pair the labels with theirs."""
+
+    writes = ("features.parquet", TRAINING, NOTES)
 
     def work(self) -> None:
-        from catalog.turnover.inputs import Inputs, named_levels, prepare
+        from catalog.turnover.features import named_levels
+        from catalog.turnover.inputs import Inputs, prepare
 
         say("Computing features")
         inputs = Inputs(**{name: getattr(self, name) for name in Inputs.__dataclass_fields__})
         with self.mapper() as mapper:
             rows, training, notes = prepare(inputs, mapper)
-        self.write("features.parquet", named_levels(rows))
-        self.write(TRAINING, training)
+        self.write(named_levels(rows), training)
         write_text(self.folder / NOTES, "\n".join(notes))
 
 
-class Learning(BuildFeatures):
+class Learning(TurnoverTask):
     """A step that starts from the features."""
 
     repeats = Integer(1, 100, default=5, description="Repeats of the 5-fold cross-validation")
@@ -88,14 +87,9 @@ class TargetStep(Learning):
     target = Choice(TARGETS, description="The kind of turnover number")
     tables: tuple[str, ...] = ()
 
-    def output(self) -> Any:
-        return [
-            luigi.LocalTarget(self.folder / step_file(name, self.target)) for name in self.tables
-        ]
-
-    def keep(self, *tables: "pd.DataFrame") -> None:
-        for name, table in zip(self.tables, tables, strict=True):
-            self.write(step_file(name, self.target), table)
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return tuple(step_file(name, self.target) for name in self.tables)
 
 
 def step_file(table: str, target: str) -> str:
@@ -116,7 +110,7 @@ class ValidateTurnover(TargetStep):
         examples = self.examples(self.target)
         with self.mapper() as mapper:
             parts = [cross_validate(examples, k, self.repeats, self.seed, mapper) for k in KINDS]
-        self.keep(pd.concat(parts, ignore_index=True))
+        self.write(pd.concat(parts, ignore_index=True))
 
 
 class ExplainTurnover(TargetStep):
@@ -132,7 +126,7 @@ class ExplainTurnover(TargetStep):
         examples = self.examples(self.target)
         with self.mapper() as mapper:
             ranks = importance(examples, self.permutations, self.seed, mapper)
-            self.keep(ranks, learning_curves(examples, self.seed, mapper))
+            self.write(ranks, learning_curves(examples, self.seed, mapper))
 
 
 class CompareFluxes(Learning):
@@ -154,8 +148,7 @@ class CompareFluxes(Learning):
                 flux_variants(self.examples(target), fluxes, self.repeats, self.seed, mapper)
                 for target in TARGETS
             ]
-        for name, table in zip(self.writes, (fluxes, fits, pd.concat(variants)), strict=True):
-            self.write(name, table)
+        self.write(fluxes, fits, pd.concat(variants))
 
 
 class LearnTurnover(Learning):
@@ -194,8 +187,7 @@ class LearnTurnover(Learning):
         return pd.concat([self.read(step_file(table, t)) for t in TARGETS], ignore_index=True)
 
     def work(self) -> None:
-        from catalog.reports import write_report
-        from catalog.turnover.inputs import coded_levels
+        from catalog.turnover.features import coded_levels
         from etcmodel.report.turnover import turnover_report
         from etcmodel.turnover.learning.predictions import conclude
 
@@ -204,15 +196,14 @@ class LearnTurnover(Learning):
         with self.mapper() as mapper:
             tables = conclude(rows, self.read(TRAINING), held_out, self.repeats, self.seed, mapper)
         tables |= {name: self.gathered(name) for name in ExplainTurnover.tables}
-        for name, table in tables.items():
-            self.write(f"{name}.parquet", table)
+        self.write_named(tables)
         for name in () if self.model else CompareFluxes.writes:
             tables[name.removesuffix(".parquet")] = self.read(name)
         title = self.model.name if self.model else "iML1515"
-        write_report(self.folder, turnover_report(title, tables, held_out, self.notes()))
+        self.write_report(turnover_report(title, tables, held_out, self.notes()))
 
     def summary(self) -> str:
         from etcmodel.turnover.summary import describe
 
         lines = describe(self.read("turnover.parquet"), self.read("imputation.parquet"))
-        return "\n".join([*self.notes(), *lines, f"Report: {self.folder / 'report.html'}"])
+        return self.pointing_to_report(*self.notes(), *lines)

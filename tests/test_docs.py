@@ -17,8 +17,8 @@ from catalog.study.sources import built_in_studies, study_path
 from catalog.turnover.tables import read_turnover
 from etcmodel.checks import check_study
 from etcmodel.inference import DEFAULT_METHOD, METHODS
-from tasks.base import Task
 from tasks.parameters import flag
+from tasks.task import Task
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"

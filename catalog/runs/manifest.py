@@ -8,8 +8,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from catalog.files import read_parquet, write_text
-from catalog.runs.checkpoints import CHECKPOINT, FOLDER, MANIFEST, manifest_path
+import catalog
+from catalog.files import write_text
+from catalog.runs.checkpoints import MANIFEST, manifest_path
 from solvers.errors import EtcflowError
 
 if TYPE_CHECKING:
@@ -41,8 +42,6 @@ class RunSettings:
 
     def inputs(self) -> dict[str, str]:
         """Checksums of the study's files as they are now."""
-        import catalog
-
         return {} if self.study == TOY else dict(catalog.study_inputs(self.study))
 
     def prepare(self, study: "Study") -> "Study":
@@ -145,36 +144,3 @@ class Manifest:
 def library_versions() -> dict[str, str]:
     installed = {name: d.version for name in LIBRARIES for d in metadata.distributions(name=name)}
     return {"python": platform.python_version(), "machine": platform.machine(), **installed}
-
-
-def is_described(run: Path, settings: RunSettings) -> bool:
-    """Whether the run knows where its study now is, and has the names of its numbers intact."""
-    try:
-        for name in (PRIOR, OBSERVATIONS):
-            read_parquet(run / name)
-    except EtcflowError:
-        return False
-    return Manifest.read(run).settings.study == settings.study
-
-
-def check_folder(run: Path, settings: RunSettings) -> bool:
-    """Whether `run` holds work to go on from. Refuses work of any other origin."""
-    others = [*run.glob("*.parquet"), *run.glob("report.html"), *run.glob(f"{INPUTS}/*.parquet")]
-    work = [path for name in RESULTS if (path := run / f"{name}.parquet").exists()]
-    work += [path for path in (run / FOLDER).glob("*.parquet") if CHECKPOINT.fullmatch(path.name)]
-    if not (run / MANIFEST).exists():  # a run writes it first, so these files are not a run's
-        for path in (*work, *others):
-            raise EtcflowError(
-                f"{run} holds {path.name} but no {MANIFEST} to say what made it, and a run might "
-                "replace it: give another --run-dir"
-            )
-        return False
-    manifest = Manifest.read(run)  # which refuses another program's file of that name
-    if not work:
-        return False
-    if differences := manifest.differences(settings):
-        raise EtcflowError(
-            f"{run} holds a different run: {'; '.join(differences)}. "
-            "Undo that to resume it; to start afresh, give another --run-dir or delete the folder"
-        )
-    return True

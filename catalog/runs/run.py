@@ -5,15 +5,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
+import catalog
 from catalog.files import read_parquet, write_table
 from catalog.runs.checkpoints import survey
+from catalog.runs.inputs import read_prior, require_same_inputs
 from catalog.runs.lineage import Chunk, Lineage, Shape
-from catalog.runs.manifest import OBSERVATIONS, PRIOR, RESULTS, TOY, Manifest
+from catalog.runs.manifest import OBSERVATIONS, RESULTS, TOY, Manifest
 from catalog.runs.writer import unmerged
-from etcmodel.evaluation.outcomes import Target
 from etcmodel.evaluation.result import prediction_table, score_table
 from etcmodel.inference.method import Ids
 from etcmodel.inference.search import history_table
@@ -31,45 +31,13 @@ def open_run(folder: str | Path) -> "Run":
     return Run(Path(folder).expanduser().resolve())
 
 
-def _inputs(target: "Target | Study") -> dict[str, pd.DataFrame]:
-    prior = target.prior
-    columns = {"parameter": prior.names, "mean": prior.mean, "sd": prior.sd}
-    thermal = [k < 3 * prior.enzymes for k in range(len(prior.names))]
-    return {PRIOR: pd.DataFrame({**columns, "thermal": thermal}), OBSERVATIONS: target.observations}
-
-
-def write_inputs(folder: Path, target: Target) -> None:
-    """Keep what gives the stored numbers their names."""
-    for name, table in _inputs(target).items():
-        write_table(folder / name, table)
-
-
-def require_same_inputs(folder: Path, target: "Target | Study") -> None:
-    """The files' checksums cannot tell that another version of etcflow reads them differently."""
-    for name, now in _inputs(target).items():
-        try:
-            then = read_parquet(folder / name)
-        except EtcflowError:  # a resumed run writes it again
-            continue
-        if len(then) != len(now) or not all(
-            np.allclose(then[column], now[column], rtol=1e-9, atol=0, equal_nan=True)
-            if now[column].dtype.kind == "f"
-            else then[column].tolist() == now[column].tolist()
-            for column in then.columns.intersection(now.columns)
-        ):
-            raise EtcflowError(
-                f"this version of etcflow reads the study's files to other values than those in "
-                f"{folder / name}: use the version in its run.json, or start another run"
-            )
-
-
 class Run:
     """The run as it stood when opened. `particles`, `scores` and `predictions` are those of the
     newest population, row for row, and `evaluated`, `chunks` and `take` reach every particle."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        manifest = self._manifest = Manifest.read(folder)
+        manifest = self.manifest = Manifest.read(folder)
         self.settings, self.versions = manifest.settings, manifest.versions
         self.warnings = manifest.warnings
         while True:
@@ -106,6 +74,11 @@ class Run:
         return int(self.history["generation"].iloc[-1])
 
     @property
+    def ended(self) -> bool:
+        """Whether the method itself stopped the run."""
+        return self._survey.ended
+
+    @property
     def population(self) -> Ids:
         """The ids of `particles`."""
         return self.lineage.head.population
@@ -126,9 +99,7 @@ class Run:
 
     @cached_property
     def prior(self) -> Prior:
-        table = read_parquet(self.folder / PRIOR)
-        mean, sd = table["mean"].to_numpy(), table["sd"].to_numpy()
-        return Prior(tuple(table["parameter"]), mean, sd, int(table["thermal"].sum()) // 3)
+        return read_prior(self.folder)
 
     @cached_property
     def evaluated(self) -> pd.DataFrame:
@@ -150,11 +121,9 @@ class Run:
 
     def study(self) -> "Study":
         """The study as the run fitted it, from files that must not have changed."""
-        import catalog
-
         if self.settings.study == TOY:
             raise EtcflowError(f"{self.folder} is a run on the toy problem, which has no model")
-        if changes := self._manifest.changed_inputs(self.settings):
+        if changes := self.manifest.changed_inputs(self.settings):
             raise EtcflowError(
                 f"the study of {self.folder} is not as the run had it: {'; '.join(changes)}. "
                 "Undo that, or start another run"

@@ -2,19 +2,24 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
+import catalog
 from catalog.files import remove_partial
 from catalog.runs import failures
 from catalog.runs.checkpoints import MANIFEST, survey
-from catalog.runs.manifest import INPUTS, TOY, Manifest, RunSettings, check_folder, library_versions
-from catalog.runs.run import Run, require_same_inputs, write_inputs
+from catalog.runs.folder import check_folder
+from catalog.runs.inputs import require_same_inputs, write_inputs
+from catalog.runs.manifest import INPUTS, TOY, Manifest, RunSettings, library_versions
+from catalog.runs.run import Run
 from catalog.runs.writer import Writer
 from etcmodel.evaluation.executors import Abandoned
 from etcmodel.evaluation.outcomes import Target
 from etcmodel.inference import make_method
 from etcmodel.inference.search import FailureWatch, Row, Search, TooManyFailures
 from etcmodel.inference.toy import Toy
+from etcmodel.study import Study
 from solvers.errors import EtcflowError
 
 
@@ -33,20 +38,11 @@ class Session:
         self.folder, self._max_failures = folder, max_failures
         self.row: Row | None = None  # of the newest generation
         resuming = check_folder(folder, settings)
-        inputs = settings.inputs()
+        manifest = Manifest(settings, settings.inputs(), (TOY,), library_versions())
         with ExitStack() as stack:
-            target: Target
-            datasets: tuple[str, ...]
-            warnings: tuple[str, ...]
-            if settings.study == TOY:
-                target, datasets, warnings = Toy(), (TOY,), ()
-            else:
-                import catalog
-                from etcmodel.checks import require_sound
-
-                whole = catalog.load_study(settings.study)
-                study, datasets = settings.prepare(whole), tuple(d.name for d in whole.datasets)
-                warnings = () if resuming else tuple(map(str, require_sound(study)))
+            target: Target = Toy()
+            if settings.study != TOY:
+                study, manifest = _load_study(manifest, check=not resuming)
                 target = stack.enter_context(settings.evaluator(study, processes, cluster))
             if resuming:
                 require_same_inputs(folder, target)
@@ -54,11 +50,10 @@ class Session:
             self._search, self._watch = Search(target, method), FailureWatch(max_failures)
             self._writer = Writer(folder, notify)
             self.furthest = self._writer.furthest
+            warnings = manifest.warnings
             if resuming:
                 manifest, notice = Manifest.read(folder).resumed(settings, self.generation + 1)
                 warnings = (notice,) if notice else ()
-            else:
-                manifest = Manifest(settings, inputs, datasets, library_versions(), warnings)
             for warning in warnings:
                 notify(warning)
             remove_partial(folder, MANIFEST)
@@ -122,3 +117,14 @@ class Session:
         self.row = lineage.history[-1]
         self._search.restore(self.row, lineage.head.state, live.particles, live.r2)
         self._watch = FailureWatch(self._max_failures, lineage.history)
+
+
+def _load_study(manifest: Manifest, check: bool) -> tuple[Study, Manifest]:
+    """The study as the run fits it, and the manifest with its datasets and its warnings."""
+    from etcmodel.checks import require_sound
+
+    whole = catalog.load_study(manifest.settings.study)
+    study = manifest.settings.prepare(whole)
+    warnings = tuple(map(str, require_sound(study))) if check else ()
+    datasets = tuple(dataset.name for dataset in whole.datasets)
+    return study, replace(manifest, study_datasets=datasets, warnings=warnings)

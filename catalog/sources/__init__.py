@@ -11,6 +11,7 @@ from catalog.files import checksum
 from solvers.errors import EtcflowError, unknown
 
 HOST = "https://raw.githubusercontent.com"
+PUBLIC = "public:"
 TIMEOUT_SECONDS = 30
 REGISTRY = Path(__file__).parent
 
@@ -63,6 +64,18 @@ def fetch(folder: str, file: str) -> Path:
             f"Move it away, and it is downloaded again from {published.url}"
         )
     return path
+
+
+def split_public(name: str) -> tuple[str, str]:
+    folder, _, file = name.removeprefix(PUBLIC).partition("/")
+    return folder, file
+
+
+def locate(name: str | Path, folder: Path = Path()) -> Path:
+    """A file that a user names as `public:FOLDER/FILE`, or by a path from `folder`."""
+    if str(name).startswith(PUBLIC):
+        return fetch(*split_public(str(name)))
+    return folder / os.path.expanduser(name)
 
 
 def _download(source: Source, path: Path) -> None:

@@ -1,7 +1,7 @@
 """From a study file to a Study."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -53,11 +53,7 @@ class _Loader:
             self._dataset(name, dataset, models[dataset.model or spec.model], enzymes)
             for name, dataset in spec.datasets.items()
         ]
-        panel = {}
-        for label, weights in spec.panel.items():
-            for network in models.values():
-                with problems.at(f"{self.path}, panel.{label}"):
-                    panel[label] = make_flux(network, weights)
+        panel = self._panel(models.values())
         problems.raise_any()
         unfolding = make_unfolding(priors, spec.prior, self.notes)
         folder = self.path.resolve().parent.name
@@ -74,13 +70,24 @@ class _Loader:
             inputs=inputs,
             cache=self.cache,
         )
-        if spec.turnover:
+        return self._with_turnover(study)
+
+    def _panel(self, networks: Collection[Network]) -> dict[str, Flux]:
+        panel = {}
+        for label, weights in self.spec.panel.items():
+            for network in networks:
+                with self.problems.at(f"{self.path}, panel.{label}"):
+                    panel[label] = make_flux(network, weights)
+        return panel
+
+    def _with_turnover(self, study: Study) -> Study:
+        if self.spec.turnover:
             from catalog.turnover.link import apply_turnover
 
-            keys = spec.turnover.model_dump(exclude_none=True)
-            with problems.at(f"{self.path}, turnover"):
+            keys = self.spec.turnover.model_dump(exclude_none=True)
+            with self.problems.at(f"{self.path}, turnover"):
                 study = apply_turnover(study, self.file.locate(keys.pop("table")), **keys)
-            problems.raise_any()
+            self.problems.raise_any()
         return study
 
     def _models(self) -> dict[str | None, Network]:

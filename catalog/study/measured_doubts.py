@@ -4,7 +4,9 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
+
+import pandas as pd
 
 from catalog.tables import Column, Table
 from catalog.tables.headers import fold
@@ -93,7 +95,7 @@ def _is_treatment(column: Column, groups: Sequence[Collection[int]]) -> bool:
     """Labels that name each row, notes, and numbers that seldom repeat are no treatment."""
     cells = [fold(cell) for cell in column.cells]
     # A label that is merged over several rows is saved in the first alone.
-    carried: list[str] = list(accumulate(cells, lambda above, cell: cell or above))
+    carried = pd.Series([cell or None for cell in cells]).ffill().fillna("").tolist()
     if not (_varies(cells, groups) or _varies(carried, groups)):
         return False
     if _NOTE.fullmatch(column.name):

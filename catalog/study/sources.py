@@ -7,12 +7,12 @@ from typing import Any
 
 from catalog.files import checksum, split_sheet
 from catalog.problems import Problems
-from catalog.sources import fetch, folders, registry, source
+from catalog.sources import PUBLIC, folders, locate, registry, source, split_public
 from catalog.study.file import StudySpec, read_toml, validate
 from solvers.errors import EtcflowError, unknown
 
 BUILT_IN = Path(__file__).parents[1] / "studies"
-PUBLIC, DERIVED, EMBEDDED = "public:", "derived:", "embedded:"
+DERIVED, EMBEDDED = "derived:", "embedded:"
 
 
 def built_in_studies() -> dict[str, Path]:
@@ -96,11 +96,9 @@ class StudyFile:
         return {name: key for key, name in keys.items() if name}
 
     def locate(self, name: str) -> Path:
-        if name.startswith(PUBLIC):
-            return fetch(*split_public(name))
         if name.startswith(EMBEDDED):
             return BUILT_IN / name.removeprefix(EMBEDDED)
-        return self.path.parent / os.path.expanduser(name)
+        return locate(name, self.path.parent)
 
     def checksums(self) -> dict[str, str]:
         """Labelled as the file writes them, so a study can be moved. Nothing is downloaded."""
@@ -120,11 +118,6 @@ class StudyFile:
         if not path.is_file():
             raise EtcflowError(f"the file {path} does not exist")
         return {name: checksum(path)}
-
-
-def split_public(name: str) -> tuple[str, str]:
-    folder, _, file = name.removeprefix(PUBLIC).partition("/")
-    return folder, file
 
 
 def study_inputs(name_or_path: str | Path) -> dict[str, str]:

@@ -123,3 +123,15 @@ def read_features(path: Path, model: Metabolism, notes: list[str]) -> pd.DataFra
     if "kilodaltons" in values:
         values[MASS] = np.log10(values.pop("kilodaltons"))
     return values.combine_first(values.drop(columns=DIRECTIONAL, errors="ignore").rename(opposite))
+
+
+def named_levels(table: pd.DataFrame) -> pd.DataFrame:
+    """Categories by name, as a table of features gives them."""
+    return table.assign(
+        **{n: table[n].map(dict(enumerate(LEVELS[n]))) for n in LEVELS if n in table}
+    )
+
+
+def coded_levels(table: pd.DataFrame) -> pd.DataFrame:
+    codes = {n: {level: k for k, level in enumerate(LEVELS[n])} for n in LEVELS if n in table}
+    return table.assign(**{n: table[n].map(code).astype(float) for n, code in codes.items()})

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,10 +17,10 @@ from catalog.turnover.proteins import read_fasta, read_structures
 from catalog.turnover.tables import per_chain, read_turnover
 from etcmodel.network.readers import read_raw
 from etcmodel.thermal import ZERO_CELSIUS
-from etcmodel.turnover.examples import FEATURES, FLUX, LEVELS, Mapper
+from etcmodel.turnover.examples import FEATURES, FLUX, Mapper
 from etcmodel.turnover.features import log_flux, model_features, summarise
+from etcmodel.turnover.fluxes.carbon13 import fitted_flux
 from etcmodel.turnover.fluxes.environments import Sampler, mean_flux
-from etcmodel.turnover.fluxes.fit import fit_fluxes
 from etcmodel.turnover.learning.predictions import reaction_rows
 from etcmodel.turnover.learning.training import available, labelled, training_table
 from etcmodel.turnover.metabolism import Metabolism, from_raw
@@ -152,18 +151,6 @@ def prepare(inputs: Inputs, mapper: Mapper = map) -> Tables:
     return Tables(reaction_rows(model, features[names]), training, notes)
 
 
-def named_levels(table: pd.DataFrame) -> pd.DataFrame:
-    """Categories by name, as a table of features gives them."""
-    return table.assign(
-        **{n: table[n].map(dict(enumerate(LEVELS[n]))) for n in LEVELS if n in table}
-    )
-
-
-def coded_levels(table: pd.DataFrame) -> pd.DataFrame:
-    codes = {n: {level: k for k, level in enumerate(LEVELS[n])} for n in LEVELS if n in table}
-    return table.assign(**{n: table[n].map(code).astype(float) for n, code in codes.items()})
-
-
 def flux_sources(
     rows: pd.DataFrame | None, mapper: Mapper = map
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -171,14 +158,7 @@ def flux_sources(
 
     `rows` holds the sampled flux, if there is any.
     """
-    model, cultures = ecoli.metabolism(), ecoli.carbon13_fluxes()
-    fits = list(mapper(partial(fit_fluxes, model.network), cultures.values()))
-    agreement = [
-        (source, np.corrcoef(fit.fitted, [m.value for m in measured])[0, 1])
-        for (source, measured), fit in zip(cultures.items(), fits, strict=True)
-    ]
-    mean = pd.concat([model.by_direction(fit.fluxes) for fit in fits], axis=1).mean(axis=1)
+    fitted, agreement = fitted_flux(ecoli.metabolism(), ecoli.carbon13_fluxes(), mapper)
     fluxes = {} if rows is None else {"sampled": rows.set_index("key")[FLUX]}
-    fluxes |= {"published": ecoli.features()[FLUX], "13C": log_flux(mean)}
-    table = pd.DataFrame(fluxes).rename_axis("direction")
-    return table, pd.DataFrame(agreement, columns=["carbon_source", "pearson_r"])
+    fluxes |= {"published": ecoli.features()[FLUX], "13C": log_flux(fitted)}
+    return pd.DataFrame(fluxes).rename_axis("direction"), agreement

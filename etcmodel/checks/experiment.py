@@ -3,7 +3,6 @@
 import numpy as np
 
 from etcmodel.network.medium import describe
-from etcmodel.prior import SATURATION
 from etcmodel.study import Dataset, Study
 from solvers.program import Floats
 
@@ -29,7 +28,7 @@ def _lines(study: Study, dataset: Dataset) -> list[str]:
         culture = f"chemostat at {dilution} 1/h with least {' and '.join(dataset.substrate or ())}"
     held_out = f", and {len(dataset.held_out)} held out" if dataset.held_out else ""
     saturation = f"{study.saturation:.3g}"
-    if study.prior.names[-1] == SATURATION:
+    if study.prior.fits_saturation:
         saturation = f"fitted, from {study.prior.mean[-1]:.3g} ± {study.prior.sd[-1]:.2g}"
     pool = (
         f"{network.pool:.4g} g/gDW × saturation {saturation}" if network.pool < np.inf else "none"
@@ -48,7 +47,7 @@ def _span(values: list[float]) -> str:
 
 def protein_warning(study: Study, particles: Floats) -> str | None:
     """Say so if these particles' median pool is more enzyme than a cell can hold."""
-    fitted = study.prior.names[-1] == SATURATION
+    fitted = study.prior.fits_saturation
     saturation = float(np.median(particles[..., -1])) if fitted else study.saturation
     pools = [d.network.pool for d in study.datasets if d.network.pool < np.inf]
     mass = max(pools, default=0.0) * saturation

@@ -1,6 +1,6 @@
 """Whether the model can do what was measured, at the best of thermal parameters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from etcmodel.checks.findings import Finding, place_of
 from etcmodel.checks.trial import AT_LIMIT, Trial
 from etcmodel.checks.values import CLEAR, FASTEST_KNOWN
 from etcmodel.evaluation.culture import MIN_GROWTH
+from etcmodel.evaluation.state import State
 from etcmodel.network.medium import describe
 from etcmodel.network.plain import growth_program
 from etcmodel.study import Condition, Dataset
@@ -59,6 +60,22 @@ def check_growth(trial: Trial, pool: float) -> Iterator[Finding]:
         reason = reason or f"the model grows at {best:.3g} 1/h: in effect, nothing limits it"
         yield Finding(True, place_of(name), reason)
         return
+    yield from _out_of_reach(trial, pool, states)
+    top = max((seen.value for seen in rates.values()), default=best)
+    if 0 < top < SLOW * best and not trial.culture.chemostat:
+        yield Finding(
+            False,
+            place_of(name),
+            f"the highest rate measured is {top:.3g} 1/h, where the model can reach {best:.3g}. If "
+            "the rates are per minute, state it in the header: 'growth rate (1/min)'",
+        )
+
+
+def _out_of_reach(
+    trial: Trial, pool: float, states: Mapping[float | None, State | None]
+) -> Iterator[Finding]:
+    """`states` holds the fastest one for each maintenance flux."""
+    name, rates = trial.dataset.name, trial.rates()
     over = []
     for condition, seen in rates.items():
         state = states[trial.culture.maintenance(condition.celsius)]
@@ -82,14 +99,6 @@ def check_growth(trial: Trial, pool: float) -> Iterator[Finding]:
             f"growth of {seen.value:.3g} 1/h at {seen.condition.celsius:g} °C is above the "
             f"{reach:.3g} that the model can reach with any thermal parameters ({len(over)} of "
             f"{len(rates)} conditions are out of reach). {remedy}",
-        )
-    top = max((seen.value for seen in rates.values()), default=best)
-    if 0 < top < SLOW * best and not trial.culture.chemostat:
-        yield Finding(
-            False,
-            place_of(name),
-            f"the highest rate measured is {top:.3g} 1/h, where the model can reach {best:.3g}. If "
-            "the rates are per minute, state it in the header: 'growth rate (1/min)'",
         )
 
 

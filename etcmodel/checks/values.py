@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from etcmodel.checks.experiment import protein_warning
 from etcmodel.checks.findings import Finding, place_of
-from etcmodel.study import Study
+from etcmodel.study import Dataset, Study
 from solvers.errors import some
 
 CLEAR = 3.0  # standard deviations: beyond this, noise is no explanation
@@ -51,16 +51,25 @@ def check_data(study: Study) -> Iterator[Finding]:
                 "R² is undefined, because the fitted values do not vary. Give at least two "
                 "measurements that differ",
             )
-        rates = [o for o in seen if o.observable == "growth"]
-        for o in [o for o in rates if o.value < -CLEAR * o.sd][:1]:
-            message = (
-                f"growth is {o.value:g} 1/h, but the model has no death: it predicts 0 at least"
-            )
-            yield Finding(False, place_of(dataset.name, o.origin), message)
-        for o in [o for o in rates if o.value > FASTEST_KNOWN][:1]:
-            yield Finding(
-                True,
-                place_of(dataset.name, o.origin),
-                f"growth is {o.value:g} 1/h, faster than any known organism. If the table is in "
-                "another unit, state it in the header, as in 'growth rate (1/d)'",
-            )
+        yield from _check_rates(dataset)
+
+
+def _check_rates(dataset: Dataset) -> Iterator[Finding]:
+    rates = [o for o in dataset.observations if o.observable == "growth"]
+    for o in [o for o in rates if o.value < -CLEAR * o.sd][:1]:
+        message = f"growth is {o.value:g} 1/h, but the model has no death: it predicts 0 at least"
+        yield Finding(False, place_of(dataset.name, o.origin), message)
+    noise, top = np.median([o.sd for o in rates] or [0]), max([o.value for o in rates] or [0])
+    if noise > top > 0:
+        message = (
+            f"the deviation of growth, typically {noise:.3g} 1/h, exceeds every rate, so the "
+            "fit would learn little. Is it in per cent, or that of the temperature?"
+        )
+        yield Finding(False, place_of(dataset.name), message)
+    for o in [o for o in rates if o.value > FASTEST_KNOWN][:1]:
+        yield Finding(
+            True,
+            place_of(dataset.name, o.origin),
+            f"growth is {o.value:g} 1/h, faster than any known organism. If the table is in "
+            "another unit, state it in the header, as in 'growth rate (1/d)'",
+        )

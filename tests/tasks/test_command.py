@@ -27,7 +27,7 @@ GENERATIONS = 60
 SEVERAL = """
 import os, time
 from etcmodel.inference.toy import Toy
-from tasks.base import Task
+from tasks.task import Task
 from tasks.inference import Search
 
 class Several(Task):

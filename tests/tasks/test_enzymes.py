@@ -10,7 +10,8 @@ import catalog
 from catalog.enzyme_answers import read_answers
 from catalog.files import read_parquet
 from solvers.errors import EtcflowError
-from tasks.enzymes import AnalyseEnzymes, CrossValidate, Rescue, WhatIf
+from tasks.enzymes import AnalyseEnzymes, Rescue, WhatIf
+from tasks.validation import CrossValidate
 from tests.ensembles import predict
 from tests.runs import build, search
 
@@ -56,7 +57,9 @@ def test_what_if_follows_its_medium_file(fitted, demo, tmp_path):
     task = WhatIf(tm_shifts="ATP1 = 0.0", **options)
     assert build(task)
     expected = predict(demo, catalog.open_run(fitted).particles, [30, 60], "anaerobic")
-    np.testing.assert_allclose(task.first_table()["after_median"], np.median(expected, axis=0))
+    np.testing.assert_allclose(
+        task.read("what_if.parquet")["after_median"], np.median(expected, axis=0)
+    )
     assert "outside those that aerobic was fitted at" in (task.folder / "report.html").read_text()
     medium.write_text("nutrient,limit\noxygen,1\n")
     assert not task.complete()

@@ -35,6 +35,7 @@ def found(study):
         ("", "", "T,growth\n20,4.8\n30,8", "faster than any known organism"),
         ("", "", "T,growth\n20,0.003\n30,0.005", "If the rates are per minute"),
         ("", "", GROWTH + "60,-0.2", "the model has no death"),
+        ("", "", "T,growth,SD\n20,0.2,0.5\n30,0.3,0.5", "or that of the temperature"),
         ("saturation = 8", "", GROWTH, "warning: saturation: A saturation factor of 8"),
         ("", CHEMOSTAT + 'observables.x = "EX_glc"', FLUXES, "The opposite sign is possible"),
         ("pool = 0.005", CHEMOSTAT + 'observables.x = "EX_co2"', FLUXES, "growth of 0.1 1/h at"),

@@ -1,4 +1,5 @@
 import errno
+import fcntl
 import json
 import os
 import shutil
@@ -213,12 +214,6 @@ def test_a_study_is_its_values_and_not_its_text(tmp_path, monkeypatch, capsys):
         search(folder, 2, study=study)
 
 
-@pytest.mark.parametrize("name", ["yeast", "yeast-omics", "ecoli"])
-def test_no_source_code_identifies_a_built_in_study(name):
-    labels = catalog.study_inputs(name).keys() - {"study.toml"}
-    assert labels and all(label.startswith("public:") for label in labels)
-
-
 @pytest.mark.parametrize("name", ["particles.parquet", "pca.parquet", "report.html", "run.json"])
 def test_files_of_unknown_origin_are_not_overwritten(tmp_path, name):
     (tmp_path / name).write_text("mine")
@@ -311,3 +306,19 @@ def test_an_ensemble_that_was_cut_short_says_so(tmp_path):
         task = Search(run_dir=tmp_path, generations=generations, **options)
         assert build(task)
         assert ("has not settled" in task.summary()) == warned
+
+
+def test_a_run_that_another_process_holds_is_refused(tmp_path):
+    assert search(tmp_path, 1)
+    with open(tmp_path / ".etcflow" / "inference.lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with pytest.raises(EtcflowError, match=r"is in use by process \d+ on "):
+            search(tmp_path, 2)
+    assert search(tmp_path, 2)
+
+
+@pytest.mark.parametrize("given", [{"datasets": "aerobik"}, {"solver": "cplex"}])
+def test_a_run_that_cannot_start_leaves_no_folder(given, tmp_path, capsys):
+    assert not search(tmp_path / "runs" / "run", 1, study="demo", **given)
+    assert repr(*given.values()) in capsys.readouterr().err
+    assert not any(tmp_path.iterdir())

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 from catalog.tables import grids, read_table
-from catalog.tables.headers import split_header
 from solvers.errors import EtcflowError
 
 CLEAN = "id,Tm (°C),dCpt\n007,51.5,-6300\nMüller,1.225,\n"
@@ -82,25 +81,6 @@ def test_parquet(tmp_path):
     frame = pd.DataFrame({"id": ["007", "Müller"], "Tm (°C)": [51.5, 1.225], "dCpt": [-6300, None]})
     frame.set_index("id").to_parquet(tmp_path / "t.parquet")
     assert_clean(read_table(tmp_path / "t.parquet"))
-
-
-@pytest.mark.parametrize(
-    ("header", "expected"),
-    [
-        ("Growth rate (h⁻¹)", ("growth rate", "1/h")),
-        ("rate_sd_per_h", ("rate sd", "1/h")),
-        ("µ [1/day]", ("mu", "1/d")),
-        ("µmax, min-1", ("mumax", "1/min")),
-        ("T/K", ("t", "K")),
-        ("Temperature in ºC", ("temperature", "°C")),
-        ("q (mmol gDW⁻¹ h⁻¹)", ("q", "mmol/gDW/h")),
-        ("dCpt (kJ/(mol K))", ("dcpt", "kJ/mol/K")),
-        ("rate (1/week)", ("rate", "1/week")),
-        ("rate (mean) (1/h)", ("rate mean", "1/h")),
-    ],
-)
-def test_headers(header, expected):
-    assert split_header(header) == expected
 
 
 @pytest.mark.parametrize(

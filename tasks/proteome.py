@@ -3,12 +3,12 @@
 import luigi
 
 from tasks.parameters import Choice, CommaList, NameOrFile
-from tasks.turnover import Mapped
+from tasks.turnover import MappingTask
 
 VECTORS = ("learned", "kcat-median", "kcat-ml", "kappmax-median", "kappmax-ml")
 
 
-class PredictProteome(Mapped):
+class PredictProteome(MappingTask):
     """Predict E. coli's proteome on 11 carbon sources, and compare it with Schmidt et al. 2016."""
 
     method = Choice(("moment", "me"), default="moment", description="The model of allocation")
@@ -24,7 +24,6 @@ class PredictProteome(Mapped):
     writes = ("proteome.parquet", "errors.parquet", "reductions.parquet", "report.html")
 
     def work(self) -> None:
-        from catalog.reports import write_report
         from catalog.turnover import schmidt
         from catalog.turnover.vectors import load_vectors
         from etcmodel.report.proteome import proteome_report
@@ -38,12 +37,11 @@ class PredictProteome(Mapped):
             predicted = predict(setup.build, vectors, schmidt.SOURCES, mapper)
         measured = schmidt.measured_mass()
         tables = assess(predicted, measured, setup.excluded, self.method)
-        for name, table in zip(self.writes, tables, strict=False):
-            self.write(name, table)
-        write_report(self.folder, proteome_report(self.method, *tables, notes))
+        self.write(*tables)
+        self.write_report(proteome_report(self.method, *tables, notes))
 
     def summary(self) -> str:
         from etcmodel.turnover.summary import describe_proteomes
 
         lines = describe_proteomes(self.read("errors.parquet"), self.read("reductions.parquet"))
-        return "\n".join([*lines, f"Report: {self.folder / 'report.html'}"])
+        return self.pointing_to_report(*lines)

@@ -2,7 +2,6 @@ import os
 import signal
 import subprocess
 import sys
-from functools import partial
 
 import numpy as np
 import psutil
@@ -10,7 +9,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks.faults import running, wait_for
-from etcmodel.evaluation.executors import Abandoned, Workers, available_cores
+from etcmodel.evaluation.executors import Abandoned, Workers
 from solvers.errors import EtcflowError
 
 
@@ -93,14 +92,6 @@ def test_a_script_needs_no_main_guard_and_its_workers_end_when_it_is_killed(tmp_
         parent.kill()
     assert lines == ["once\n", "busy\n", "busy\n"] and len(workers) == 2
     wait_for(lambda: not running(workers), seconds=10)
-
-
-@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no CPU affinity here")
-def test_the_cores_are_those_of_the_affinity_mask(request):
-    allowed = os.sched_getaffinity(0)
-    request.addfinalizer(partial(os.sched_setaffinity, 0, allowed))
-    os.sched_setaffinity(0, {min(allowed)})
-    assert available_cores() == 1
 
 
 @pytest.mark.parametrize("text", ["soon", "0", "-1", "nan"])

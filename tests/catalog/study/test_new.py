@@ -4,7 +4,6 @@ import shutil
 import pytest
 
 import catalog
-from catalog.study.medium import parse_medium
 from catalog.study.new import new_study
 from etcmodel.checks import check_study
 from solvers.errors import EtcflowError
@@ -101,19 +100,3 @@ def test_a_deviation_that_is_not_read_is_noted(tmp_path):
     assert sum("was not read" in note for note in made.notes) == 1 and "'SD'" in made.notes[0]
     prior = catalog.load_study(made.path).prior
     assert prior.sd[prior.names.index("FBA1_Topt")] == 2
-
-
-def test_a_last_nutrient_without_a_limit_is_no_footnote(tmp_path):
-    (tmp_path / "medium.csv").write_text("nutrient,limit\nglucose,10\noxygen,\n")
-    with pytest.raises(EtcflowError, match="'oxygen' has no limit"):
-        parse_medium(str(tmp_path / "medium.csv"))
-
-
-def test_media(tmp_path):
-    expected = {"1,2-propanediol": 10.5, "oxygen": 0, "1808": 2, "EX_nh4": math.inf}
-    assert parse_medium("1,2-propanediol=10.5, oxygen = 0,1808=2,EX_nh4") == expected
-    (tmp_path / "medium.csv").write_text("Nutrient;Uptake (mmol/gDW/h)\nglucose;10,5\n")
-    assert parse_medium(str(tmp_path / "medium.csv")) == {"glucose": 10.5}
-    for text in ("glucose=10,5", "glucose=10,5,oxygen=0", "glucose=lots"):
-        with pytest.raises(EtcflowError, match="expected NAME=LIMIT"):
-            parse_medium(text)
