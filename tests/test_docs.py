@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import luigi
+import pandas as pd
 import pytest
 from luigi.cmdline_parser import CmdlineParser
 from luigi.task_register import Register
@@ -83,7 +84,7 @@ def notebook(tmp_path_factory):
 
 def test_python_examples_run(notebook):
     assert notebook["succeeded"] and notebook["fit"].finished
-    assert notebook["fit"].particles.equals(notebook["run"].particles)
+    assert (notebook["fit"].particles.to_numpy() == notebook["run"].particles.to_numpy()).all()
 
 
 def test_questions_are_answered(notebook, tmp_path, monkeypatch):
@@ -112,6 +113,14 @@ def test_the_tutorial_prints_what_it_shows_and_leads_to_a_report(
     run(check)
     run([*fit, "--population", "2", "--generations", "1", "--processes", "1"])
     assert "saturation" in (tmp_path / "checkpoints/my-ecoli/report.html").read_text("utf-8")
+
+
+def test_the_demo_is_checked_and_its_formulations_compared(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run(commands("studies.md")[0])
+    run([*commands("solvers.md")[0], "--samples", "1", "--solvers", "highs", "--processes", "1"])
+    columns = quoted(" ".join(row[0] for row in rows(sections("solvers.md")["Comparing them"])))
+    assert set(columns) == set(pd.read_parquet("checkpoints/comparison/comparison.parquet"))
 
 
 @each_page(commands)
@@ -150,9 +159,17 @@ def test_the_example_tables_of_measurements_are_read(demo_folder):
         assert len(observations) == len(table.splitlines()) - 1
 
 
-def test_the_example_turnover_table_is_read(tmp_path):
+def test_the_example_labels_are_read(tmp_path):
     (tmp_path / "labels.csv").write_text(blocks("turnover.md", "csv")[0])
     assert read_turnover(tmp_path / "labels.csv")["per_s"].tolist() == [120, 330]
+
+
+def test_the_example_of_turnover_numbers_changes_a_study(demo_folder, demo):
+    row = {"reaction": "PFK", "kappmax": 1.0, "temperature": 30.0, "counts": "subunits"}
+    pd.DataFrame([row]).to_parquet(demo_folder / "turnover.parquet")
+    (demo_folder / "study.toml").write_text('extends = "demo"\n' + blocks("turnover.md", "toml")[0])
+    slowed, usual = (s.dataset("aerobic").network for s in (catalog.load_study(demo_folder), demo))
+    assert slowed.max_growth() < usual.max_growth()
 
 
 @pytest.mark.parametrize(
