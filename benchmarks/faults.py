@@ -19,12 +19,12 @@ from pathlib import Path
 import psutil
 
 import catalog
+from benchmarks.interfaces.process import LUIGI
 from catalog.runs.checkpoints import survey
 from catalog.runs.manifest import RESULTS
 from tasks.scheduler import CentralScheduler
 
 FAULTS = ("parent", "worker", "scheduler", "mid-write", "sigterm", "ctrl-c")
-LUIGI = (sys.executable, "-m", "luigi", "--module", "tasks")
 
 
 def wait_for(condition, seconds=120, pause=0.002):

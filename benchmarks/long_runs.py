@@ -17,7 +17,8 @@ import luigi
 import psutil
 
 import catalog
-from benchmarks.faults import LUIGI, start, wait_for
+from benchmarks.faults import start, wait_for
+from benchmarks.interfaces.process import LUIGI
 from catalog.runs.session import Session
 from etcmodel.inference.search import Search as Driver
 from tasks.inference import Search

@@ -1,40 +1,27 @@
 """From a model file and a spreadsheet to a report, through the commands that users type.
 
 `models` takes each public model file through NewStudy and a short RunInference, with a made-up
-growth curve that peaks at 80% of the model's own rate. `ecoli` fits that study. `loading` times
-the built-in studies and a table near the size limit.
+growth curve that peaks at 80% of the model's own rate. `ecoli` fits that study.
 """
 
 import argparse
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 import catalog
-from catalog.particles import read_particles
+from benchmarks.interfaces.inputs import CURVE
+from benchmarks.interfaces.process import LUIGI, measure
 from catalog.sources import fetch, registry
-from catalog.study.sources import built_in_studies
 from etcmodel import read_model
 from etcmodel.checks import check_study
-
-CURVE = {18: 0.35, 22: 0.6, 26: 0.85, 30: 1.0, 33: 0.9, 36: 0.55}
 
 
 def luigi(task: str, **options: object) -> float:
     """The command's CPU seconds, its workers included."""
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    command = [sys.executable, "-m", "luigi", "--module", "tasks", task, *flags]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(done.stdout + done.stderr)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return measure([*LUIGI, task, *flags]).cpu_seconds
 
 
 def models(folder: Path, files: list[str], generations: int, population: int) -> None:
@@ -62,28 +49,9 @@ def ecoli(folder: Path, population: int) -> None:
     print(f"saturation: median {run.particles.saturation.median():.2f}")
 
 
-def loading(folder: Path) -> None:
-    for name in built_in_studies():
-        check_study(catalog.load_study(name))  # fills the cache on disk
-        code = (
-            "import sys, time; from catalog import load_study; "
-            "from etcmodel.checks import check_study; "
-            "a = time.process_time(); s = load_study(sys.argv[1]); b = time.process_time(); "
-            "check_study(s); print(f'load {b - a:.2f}, check {time.process_time() - b:.2f} CPU s')"
-        )
-        print(name, subprocess.check_output([sys.executable, "-c", code, name], text=True), end="")
-    study = catalog.load_study("yeast")
-    for count in (200, 2000):
-        particles = study.frame(study.prior.draw(np.random.default_rng(0), count))
-        particles.to_csv(folder / "particles.csv", float_format="%.8g")
-        start = time.process_time()
-        read_particles(folder / "particles.csv", study)
-        print(f"{particles.size:,} cells of CSV: {time.process_time() - start:.2f} CPU s")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["models", "ecoli", "loading"])
+    parser.add_argument("part", choices=["models", "ecoli"])
     parser.add_argument("files", nargs="*", help="of the data folder models (default: all)")
     parser.add_argument("--generations", type=int, default=5, help="for models")
     parser.add_argument("--population", type=int, help="default: 8 for models, 128 for ecoli")
@@ -94,10 +62,8 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         if options.part == "models":
             models(folder, options.files, options.generations, options.population or 8)
-        elif options.part == "ecoli":
-            ecoli(folder, options.population or 128)
         else:
-            loading(folder)
+            ecoli(folder, options.population or 128)
 
 
 if __name__ == "__main__":
