@@ -122,6 +122,8 @@ def decode(data: bytes) -> str:
     """A user's text, as editors and spreadsheets save it."""
     from bs4 import UnicodeDammit
 
+    if not data:  # the library would log that it could not decode it
+        return ""
     return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 

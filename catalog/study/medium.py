@@ -36,7 +36,7 @@ def _table_limits(path: str) -> list[tuple[str, float]]:
     values = column.converted(FLUX)
     column.refuse(~(values >= 0), "should be an uptake limit of 0 or more")
     for text in table.remarks.footnotes:  # a last nutrient without a limit looks like one
-        if len(text.split()) < 3 and not re.search(r"^#|:", text):
+        if len(text.split()) < 3 and text[0].isalpha() and ":" not in text:
             raise EtcflowError(f"{table.name}: {text!r} has no limit. Start a note with #")
     return list(zip(table.require(*_NAMES).cells, values.tolist(), strict=True))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from catalog.files import read_parquet, split_sheet
 from catalog.tables.grids import MAX_CELLS, Grid, read_grids
-from catalog.tables.headers import known_unit
+from catalog.tables.headers import known_unit, split_header
 from catalog.tables.numbers import is_number
 from catalog.tables.table import Remarks, Table, from_frame, header_keys, name_key
 from solvers.errors import EtcflowError
@@ -69,7 +69,12 @@ def _header_row(grid: Grid, keys: set[str]) -> int:
         above_numbers = {n for n, m in pairwise(body) if any(map(is_number, grid.rows[m]))}
         return max(named, key=lambda n: (top[n] > 1 and n in above_numbers, top[n]))
     width = Counter(top.values()).most_common(1)[0][0]
-    return next(n for n, filled in top.items() if filled >= max(width - 1, min(width, 2)))
+    wide = (n for n, filled in top.items() if filled >= max(width - 1, min(width, 2)))
+    first = next(wide)
+    second = next(wide, first)
+    # A row that names groups of columns has gaps, and stands over a full row of words.
+    grouping = top[first] < top[second] and not any(map(is_number, grid.rows[second]))
+    return second if grouping and not _is_units(grid.rows[second]) else first
 
 
 def _tabulate(grid: Grid, keys: set[str]) -> Table:
@@ -89,8 +94,7 @@ def _tabulate(grid: Grid, keys: set[str]) -> Table:
         series = {n: cells for n, cells in turned.items() if n > first and any(cells)}
         return Table(grid.name, turned[first], series, "column", Remarks(title, {}, footnotes))
     if rows and _is_units(rows[min(rows)]):
-        units = zip_longest(header, rows.pop(min(rows)), fillvalue="")
-        header = [f"{h} ({known_unit(u)})" if known_unit(u) else h for h, u in units]
+        header = _with_units(grid.name, header, rows.pop(min(rows)))
     if not rows:
         raise EtcflowError(f"{grid.name} has a header but no rows")
     # A comment of several cells is a row of data that was switched off.
@@ -121,8 +125,17 @@ def _require_one_table(grid: Grid, header: list[str], title: list[str]) -> None:
 
 
 def _is_units(row: Sequence[str]) -> bool:
-    stated = [cell for cell in row if cell not in ("", "-")]
-    return bool(stated) and all(map(known_unit, stated))
+    return all(known_unit(cell) for cell in row if cell not in ("", "-"))
+
+
+def _with_units(name: str, header: Sequence[str], units: Sequence[str]) -> list[str]:
+    joined = []
+    for text, cell in zip_longest(header, units, fillvalue=""):
+        own, below = split_header(text)[1], known_unit(cell)
+        if own and below and own != below:
+            raise EtcflowError(f"{name}: {text!r} is in {own}, but the row below it says {below}")
+        joined.append(f"{text} ({below})" if below and not own else text)
+    return joined
 
 
 def _is_footnote(row: Sequence[str]) -> bool:

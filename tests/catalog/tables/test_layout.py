@@ -24,6 +24,8 @@ SAVED = {
     "thousands": CLEAN.replace("-6300", '"-6,300"').encode(),
     "gap spelled out": CLEAN.replace("225,", "225,n.d.").encode(),
     "units in a row": CLEAN.replace(" (°C)", "").replace("\n007", "\n,°C,\n007").encode(),
+    "units twice": CLEAN.replace("\n007", "\n,°C,-\n007").encode(),
+    "a row of no units": CLEAN.replace("\n007", "\n,-,-\n007").encode(),
     "units in cells": CLEAN.replace(" (°C)", "").replace("5,", "5 °C,").encode(),
     "header repeated": CLEAN.replace("Mü", "id,Tm (°C),dCpt\nMü").encode(),
     "spaces": "id     Tm_C   dCpt\n007    51.5  -6300\nMüller 1.225  NA\n".encode(),
@@ -45,6 +47,10 @@ def read(folder, data, expect=("id",)):
 @pytest.mark.parametrize("form", SAVED)
 def test_text_as_people_save_it(tmp_path, form):
     assert_clean(read(tmp_path, SAVED[form]))
+
+
+def test_a_row_that_groups_the_columns_is_not_the_header(tmp_path):
+    assert_clean(read(tmp_path, f"Protein,Values,\n{CLEAN}", expect=()))
 
 
 def workbook(path, sheets):
@@ -96,6 +102,7 @@ def test_parquet(tmp_path):
         ("id,x\na,1_0\n", "is not a number"),
         ("id,x\na,0.3 ± 0.1\n", "column of its own"),
         ("id,x (h)\na,3 min\n", "is in min, but the column is in h"),
+        ("id,x (h)\n,min\na,3\n", "is in h, but the row below it says min"),
         ("id,x,x\na,1,2\n", "repeated"),
         ('id,x,note\na,1,"open\nb,2,\n', "never closed"),
         ("id,y\na,1\n", "no column 'x'; it has 'id', 'y'"),
