@@ -111,6 +111,10 @@ def _schedule_and_run(
             for task in pending:
                 if task.exclusive:
                     claims.enter_context(task.entry.claimed())
+            if pending and Task.concurrent_tasks == 1:  # a forked task's workers end with it
+                from etcmodel.evaluation.executors import reusing_workers
+
+                claims.enter_context(reusing_workers())
             result = _run_to_end(tasks, _find_scheduler(overrides) if pending else None, overrides)
             if result.scheduling_succeeded:
                 for summary in filter(None, (task.summary() for task in tasks)):

@@ -12,7 +12,9 @@ import subprocess
 import sys
 import threading
 import traceback
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, ClassVar
 
 import cloudpickle
 
@@ -25,6 +27,8 @@ ONE_THREAD = dict.fromkeys(
 
 class Pool:
     """`call` is safe from `size` threads at once. Workers start when they are first needed."""
+
+    spare: ClassVar["list[_Worker] | None"] = None  # a list inside `reusing_workers`
 
     def __init__(self, build: bytes, size: int) -> None:
         self.size = self.slots = size
@@ -41,7 +45,8 @@ class Pool:
             with self._starting:
                 if self._closed:
                     raise WorkerLost("was stopped") from None
-                worker = _Worker(self._build)
+                worker = Pool.spare.pop() if Pool.spare else _Worker()
+                worker.unsent = self._build
                 self._all.add(worker)
         try:
             succeeded, value = worker.ask(job, seconds)
@@ -58,13 +63,30 @@ class Pool:
     def close(self) -> None:
         with self._starting:
             self._closed = True
+        with suppress(queue.Empty):
+            while Pool.spare is not None:
+                Pool.spare.append(worker := self._idle.get_nowait())
+                self._all.discard(worker)
         for worker in list(self._all):
             worker.end()
 
 
+@contextmanager
+def reusing_workers() -> Iterator[None]:
+    """In this block a closed pool leaves its idle workers, with their imports made, to the next."""
+    outer, spare = Pool.spare, list[_Worker]()
+    Pool.spare = spare
+    try:
+        yield
+    finally:
+        Pool.spare = outer
+        for worker in spare:
+            worker.end()
+
+
 class _Worker:
-    def __init__(self, build: bytes) -> None:
-        self._unsent = build
+    def __init__(self) -> None:
+        self.unsent = b""  # how to build its state, which goes with the next job
         self._socket, theirs = socket.socketpair()
         self._replies = self._socket.makefile("rb")
         program = f"from {__name__} import serve; serve({theirs.fileno()}, {os.getpid()})"
@@ -79,8 +101,8 @@ class _Worker:
 
     def ask(self, job: bytes, seconds: float) -> tuple[bool, Any]:
         self._socket.settimeout(seconds)
-        self._socket.sendall(pickle.dumps((self._unsent, job)))
-        self._unsent = b""
+        self._socket.sendall(pickle.dumps((self.unsent, job)))
+        self.unsent = b""
         return pickle.load(self._replies)
 
     def end(self) -> int:
@@ -92,7 +114,7 @@ class _Worker:
 
 
 def serve(descriptor: int, parent_pid: int) -> None:
-    """A worker's life: build the state at the first job, then answer jobs one by one."""
+    """A worker's life: build the state at a pool's first job, then answer jobs one by one."""
     exit_with_parent(parent_pid)
     connection = socket.socket(fileno=descriptor)
     jobs = connection.makefile("rb")
@@ -100,9 +122,10 @@ def serve(descriptor: int, parent_pid: int) -> None:
     try:
         while True:
             sent, job = pickle.load(jobs)
-            build = build or sent
+            build = sent or build
             try:
                 if build:
+                    state = None  # an earlier pool's
                     state, build = pickle.loads(build)(), b""
                 function, item = pickle.loads(job)
                 reply = cloudpickle.dumps((True, function(state, item)))

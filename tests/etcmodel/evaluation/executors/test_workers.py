@@ -9,7 +9,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks.faults import running, wait_for
-from etcmodel.evaluation.executors import Abandoned, Workers
+from etcmodel.evaluation.executors import Abandoned, Workers, reusing_workers
 from solvers.errors import EtcflowError
 
 
@@ -26,6 +26,19 @@ def test_answers_come_in_order_from_state_built_once_in_each_worker():
     assert len(set(pids) - {os.getpid()}) == 2
     assert sum(dict(sorted(zip(pids, visits, strict=True))).values()) == 40
     assert not any(map(psutil.pid_exists, pids))
+
+
+def test_a_reused_worker_builds_the_new_state_and_ends_with_the_block():
+    def ask(build):
+        with Workers(build, 2) as workers:
+            return workers.map(lambda state, item: (state, os.getpid()), [0])[0]
+
+    with reusing_workers():
+        _, pid = ask(lambda: "first")
+        with pytest.raises(ZeroDivisionError):
+            ask(lambda: 1 / 0)
+        assert ask(lambda: "second") == ("second", pid)
+    assert not psutil.pid_exists(pid)
 
 
 def test_serial_work_has_one_blas_thread_and_the_bits_of_pooled_work():
