@@ -14,7 +14,8 @@ import numpy as np
 from catalog.sources import fetch, registry
 from etcmodel import Evaluator, read_model
 from etcmodel.evaluation.outcomes import Status
-from etcmodel.network.medium import carbon_uptake, exchanges, with_medium
+from etcmodel.network.exchanges import exchanges
+from etcmodel.network.medium import carbon_uptake, with_medium
 from etcmodel.network.network import Network
 from etcmodel.network.plain import fastest_fluxes, growth_program
 from solvers import Solver, SolverFailure, Verdict

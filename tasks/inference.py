@@ -201,7 +201,8 @@ class Search(InferenceTask):
         from etcmodel.inference import METHODS
 
         ensemble = METHODS[self.run_settings.method].threshold is None
-        return describe_run(self.folder, self.last_generation, ensemble)
+        members = self.run_settings.options["population"] if ensemble else None
+        return describe_run(self.folder, self.last_generation, members)
 
 
 class RunInference(InferenceTask):

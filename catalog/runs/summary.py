@@ -20,21 +20,25 @@ def describe_scores(scores: pd.DataFrame) -> str:
     return str(table.to_string(float_format="{:.4f}".format))
 
 
-def describe_run(folder: Path, asked_generations: int, ensemble: bool) -> str:
-    """An `ensemble` is only usable once its method has ended by itself."""
+def describe_run(folder: Path, asked_generations: int, members: int | None) -> str:
+    """`members` is the size asked of an ensemble, which is usable only once it has ended."""
+    scores = read_parquet(folder / "scores.parquet")
     history = read_parquet(folder / "history.parquet")
     last, evaluations = history[["generation", "evaluations"]].iloc[-1]
     lines = [f"At generation {last:,}, with {evaluations:,} particles evaluated"]
     if last > asked_generations:
         lines[0] += f" (the run already had more than the {asked_generations:,} asked for)"
-    if ensemble and not survey(folder).ended:
+    if members and not survey(folder).ended:
         lines.append("The ensemble has not settled, so it is no posterior: raise --generations")
+    elif members and (left_out := members - len(scores)):
+        lines.append(
+            f"{left_out:,} of {members:,} members could not fit the data, and are left out"
+        )
     if failed := history["failed"].sum():
         lines.append(
             f"The solver failed on {failed:,}, which were left out: see {folder / 'failures'}"
         )
-    scores = describe_scores(read_parquet(folder / "scores.parquet"))
-    return "\n".join([*lines, scores, f"Results: {folder}"])
+    return "\n".join([*lines, describe_scores(scores), f"Results: {folder}"])
 
 
 def describe_evaluation(folder: Path) -> str:

@@ -7,7 +7,8 @@ from catalog.problems import Problems
 from catalog.study.file import Culture, DatasetSpec, MaintenanceSpec
 from catalog.study.measurements import holds_abundances, read_observations
 from catalog.tables import Table
-from etcmodel.network.medium import find_exchange, find_maintenance, with_knockouts, with_medium
+from etcmodel.network.exchanges import find_exchange
+from etcmodel.network.medium import find_maintenance, with_knockouts, with_medium
 from etcmodel.network.names import resolve
 from etcmodel.network.network import Enzyme, Flux, Network
 from etcmodel.study import Abundance, Observation

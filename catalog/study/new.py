@@ -16,7 +16,8 @@ from catalog.study.models import load_model
 from catalog.study.writing import prior_text, reference, study_text, write_study
 from catalog.tables import read_table
 from etcmodel.checks.saturation import propose_saturation
-from etcmodel.network.medium import describe, find_exchange, find_maintenance, with_medium
+from etcmodel.network.exchanges import find_exchange
+from etcmodel.network.medium import describe, find_maintenance, with_medium
 from etcmodel.network.network import Network
 from etcmodel.prior_defaults import complete
 from etcmodel.study import Observation

@@ -160,6 +160,7 @@ class Inference:
     r2: pd.Series
     history: pd.DataFrame
     finished: bool  # the method stopped by itself; until gauss-newton does, it gives no posterior
+    left_out: int  # members of a finished ensemble that could not be made to fit the data
 
 
 def infer(
@@ -187,4 +188,5 @@ def infer(
         pd.Series(search.archive.r2(ids), index, name="r2"),
         history_table(rows),
         search.finished,
+        search.method.size - len(ids) if search.finished else 0,
     )

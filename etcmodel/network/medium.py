@@ -10,22 +10,12 @@ import scipy.sparse as sp
 
 from etcmodel.network.cone import make_cone
 from etcmodel.network.exchanges import Exchange, exchanges, find_exchange, plain_words, uptake_range
-from etcmodel.network.genes import with_knockouts
+from etcmodel.network.genes import with_knockouts as with_knockouts  # users look for it here
 from etcmodel.network.names import MAINTENANCE_NAME
 from etcmodel.network.network import NO_LIMIT, Flux, Network, entries
 from etcmodel.network.plain import growth_program
 from solvers import Solver, Verdict
 from solvers.errors import EtcflowError, some
-
-__all__ = [
-    "carbon_uptake",
-    "describe",
-    "exchanges",
-    "find_exchange",
-    "find_maintenance",
-    "with_knockouts",
-    "with_medium",
-]
 
 CARBON_PRICE = 1e-5  # gDW/mmol C: far below any yield, but it stops idle uptake
 _WITH_GROWTH = re.compile(r"\bGAM\b|(?i:(?<!non.)(?<!non)growth.associated)")

@@ -24,6 +24,11 @@ def cautions(runs: Sequence[RunView]) -> list[Block]:
                 f"{prefix}The run was stopped before its particles had settled, so they are no "
                 "posterior and its intervals do not hold. A larger --generations continues it."
             )
+        if run.ended and (left_out := run.settings["population"] - len(run.population)):
+            texts.append(
+                f"{prefix}{left_out:,} of {run.settings['population']:,} members were left out: "
+                "after three restarts they still missed the data far more than the others."
+            )
         if failed := run.history["failed"].sum():
             texts.append(
                 f"{prefix}The solver failed on {failed:,} of {run.evaluations:,} particles, "

@@ -64,7 +64,7 @@ class GaussNewton(Method):
 
     That samples the posterior exactly for a linear model with a normal prior, and approximately
     here. A member that ends far worse than the others starts again from elsewhere, with the same
-    draw and data: dropping or redrawing it would bias the ensemble.
+    draw and data. It is left out in the end only if it is the data that it still misses.
     """
 
     name = "gauss-newton"
@@ -117,11 +117,10 @@ class GaussNewton(Method):
         active = (member for member in members if member.stage != Stage.DONE)
         for member, trial in zip(active, ids.tolist(), strict=True):
             self._judge(member, trial, archive)
-        # Costs are roughly non-central χ², whose standard deviation is twice the root of its mean.
-        good = np.quantile([member.best_cost for member in members], 0.25, method="lower")
+        good = _good([member.best_cost for member in members])
         donors = [m.best for m in members if m.best_cost <= good and m.best != NONE]
         for member in members:
-            stalled = member.best_cost > good + 3 * (member.attempt + 1) * np.sqrt(good + 1)
+            stalled = _far_worse(member.best_cost, good, member.attempt)
             again = (stalled and member.attempt + 1 < len(STARTS)) or member.best == NONE
             if member.stage == Stage.DONE and again:
                 member.attempt, member.damping = member.attempt + 1, FIRST_DAMPING
@@ -129,7 +128,22 @@ class GaussNewton(Method):
                 member.begin(self._first_stage)
                 if donors and member.start is None:
                     member.current = rng.choice(donors)
+        if all(member.stage == Stage.DONE for member in members):
+            self._leave_out_misfits(members, good, archive)
         return _pack(members)
+
+    def _leave_out_misfits(self, members: list[Member], good: float, archive: Archive) -> None:
+        """A high cost alone is no fault: the data may lie far from a member's prior draw."""
+        particles = archive.particles(np.array([member.best for member in members]))
+        misfits = [
+            max(member.best_cost - (objective.offset(particle) ** 2).sum(), 0.0)
+            for member, objective, particle in zip(members, self.objectives, particles, strict=True)
+        ]
+        good_misfit = _good(misfits)
+        for member, misfit in zip(members, misfits, strict=True):
+            stalled = _far_worse(member.best_cost, good, member.attempt)
+            if stalled and _far_worse(misfit, good_misfit, member.attempt):
+                member.best = NONE
 
     def _targets(self, member: Member) -> Floats:
         return self.objectives[member.number].targets(Stage(member.stage), member.forced)
@@ -194,6 +208,15 @@ class GaussNewton(Method):
             member.begin(Stage.REROUTE)
         else:
             member.begin(Stage.DONE)
+
+
+def _good(costs: list[float]) -> float:
+    return float(np.quantile(costs, 0.25, method="lower"))
+
+
+def _far_worse(cost: float, good: float, attempt: int) -> bool:
+    """Costs are roughly non-central χ², whose standard deviation is twice the root of its mean."""
+    return bool(cost > good + 3 * (attempt + 1) * np.sqrt(good + 1))
 
 
 def _pack(members: list[Member]) -> State:

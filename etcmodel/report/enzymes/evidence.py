@@ -16,10 +16,14 @@ FLOOR = 0.01  # of the singular values' axis
 def constraint_section(answers: Answers) -> Section:
     parameters, directions = answers.constrained_parameters, answers.constrained_directions
     found, members = parameters[parameters["constrained"]], parameters.attrs["members"]
-    count = int(directions["constrained"].sum())
+    near = (
+        f"Near a fitted particle, the data constrain {directions['constrained'].sum()} "
+        f"combinations of the {len(parameters):,} parameters more than the prior does."
+        if directions["members"].any()
+        else "The solver failed in every particle, so no combination of parameters was tested."
+    )
     blocks: list[Block] = [
-        f"Near a fitted particle, the data constrain {count} combinations of the "
-        f"{len(parameters):,} parameters more than the prior does. Taken one at a time, "
+        f"{near} Taken one at a time, "
         f"{len(found)} parameters differ from their prior by more than chance gives in "
         f"{members} particles. The others may have changed by less than this ensemble can show.",
         *related_particles(parameters),
@@ -81,6 +85,8 @@ def next_answer(answers: Answers) -> Answer:
     if table.attrs["members"] < assumed.FEWEST_MEMBERS:
         why = f"A ranking needs at least {assumed.FEWEST_MEMBERS} particles."
         return Answer(question, "Too few particles to tell", why)
+    if table.empty and answers.growth_curve["failed"].any():
+        return Answer(question, "Not known", "The solver failed in too many particles.")
     if not table["reliable"].any():
         why = "No measurement promises more than chance correlations do in this ensemble."
         return Answer(question, "Nothing stands out", why)

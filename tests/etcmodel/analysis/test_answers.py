@@ -37,8 +37,9 @@ def test_a_failed_solve_is_counted_and_is_no_number(demo, monkeypatch):
     assert answers.cardinal_temperatures["median"].isna().all()
     assert 30 not in set(answers.limiting_enzymes["temperature"])
     assert answers.constrained_directions["singular_median"].isna().all()
-    assert enzymes.headlines(answers)[1].answer == "Not known"
-    assert "The solver failed 8 times" in page(answers)
+    assert [card.answer for card in enzymes.headlines(answers)[1:]] == ["Not known"] * 2
+    text = page(answers)
+    assert "The solver failed 8 times" in text and "constrain 0 combinations" not in text
     causes = drop_causes(members, "aerobic", [30, 40], 33).groupby("temperature")
     assert list(causes["mean"].count()) == [0, 4] and list(causes["failed"].max()) == [8, 0]
 

@@ -9,6 +9,8 @@ from benchmarks import calibration
 from etcmodel import Evaluator
 from etcmodel.evaluation.outcomes import Status, Wants
 from etcmodel.inference import make_method
+from etcmodel.inference.archive import LiveArchive
+from etcmodel.inference.gauss_newton.objective import Stage
 from etcmodel.inference.search import Search, infer
 from etcmodel.inference.toy import Toy
 from etcmodel.study import Abundance, Observation
@@ -73,6 +75,25 @@ def test_a_stalled_member_starts_again_with_the_same_objective():
     objective = make_method("gauss-newton", target, 0, population=1).objectives[0]
     assert search.state["best_cost"][0] == objective.cost(best[0], target.run(best).predicted[0])
     assert search.state["best_cost"][0] < 2 * before
+
+
+def ended_with(offsets, misfits):
+    """The members that stay, if these had used their restarts and ended so."""
+    method = make_method("gauss-newton", Toy(), 0, population=len(offsets))
+    ids, archive = np.arange(len(offsets)), LiveArchive(Toy())
+    anchors = np.array([objective.anchor for objective in method.objectives])
+    archive.add(ids, anchors + np.outer(offsets, [0.2, 0]), np.ones(len(ids)))
+    last = {"best": ids, "best_cost": np.square(offsets) + misfits}
+    done = {"stage": np.full(len(ids), Stage.DONE), "attempt": np.full(len(ids), 3)}
+    state = method.update({**method.start(), **last, **done}, ids[:0], archive, None)
+    assert method.finished(state)
+    return method.population(state).tolist()
+
+
+def test_a_stalled_member_is_left_out_only_if_it_misses_the_data():
+    assert ended_with([2, 2, 2, 2, 2], [20.0, 22, 30, 45, 130]) == [0, 1, 2, 3]
+    assert ended_with([2, 2, 2, 15, 15], [20.0, 22, 30, 25, 130]) == [0, 1, 2, 3]
+    assert ended_with([2, 2, 2, 2, 2], [500.0, 520, 530, 545, 610]) == [0, 1, 2, 3, 4]
 
 
 def test_intervals_hold_the_truth(demo):

@@ -115,4 +115,5 @@ def test_a_fixed_parameter_keeps_its_exact_value(name):
 
 def test_a_search_says_whether_it_was_cut_short():
     assert not infer(Toy(), generations=2, population=2).finished
-    assert infer(Toy(), population=2).finished
+    whole = infer(Toy(), population=2)
+    assert whole.finished and not whole.left_out

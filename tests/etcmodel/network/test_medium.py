@@ -4,14 +4,8 @@ import numpy as np
 import pytest
 
 from etcmodel.network.cone import make_cone
-from etcmodel.network.medium import (
-    carbon_uptake,
-    describe,
-    exchanges,
-    find_exchange,
-    find_maintenance,
-    with_medium,
-)
+from etcmodel.network.exchanges import exchanges, find_exchange
+from etcmodel.network.medium import carbon_uptake, describe, find_maintenance, with_medium
 from etcmodel.network.plain import growth_program
 from solvers import EtcflowError, Solver
 from tests.model_files import load

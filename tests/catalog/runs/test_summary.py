@@ -1,0 +1,8 @@
+from catalog.runs.summary import describe_run
+from tests.runs import search
+
+
+def test_members_missing_from_a_finished_ensemble_are_counted(tmp_path):
+    assert search(tmp_path, 600, method="gauss-newton", population=4, children=None)
+    assert "left out" not in describe_run(tmp_path, 600, members=4)
+    assert "2 of 6 members could not fit the data" in describe_run(tmp_path, 600, members=6)
