@@ -40,6 +40,9 @@ class FluxRanges:
             self.reduction = reduce_cone(make_cone(network, meters), exact=True, cache=cache)
             readouts = cone.gauges[wanted] @ self.reduction.recipes.T
         self.readouts, self.source, self.factor = _distinct(sp.csr_array(readouts))
+        # Each condition only rescales this, which is far quicker than stacking it anew.
+        pool_row = np.ones((1, self.reduction.matrix.shape[1]))
+        self._matrix = sp.vstack((self.reduction.matrix, pool_row), format="csr").tocsc()
         # [flux, side]: whether some column lowers (side 0) or raises (side 1) the flux.
         sides = (self.readouts < 0, self.readouts > 0)
         self.movable = np.column_stack([side.sum(axis=1) > 0 for side in sides])
@@ -76,10 +79,13 @@ class FluxRanges:
         prices = Prices.of(condition.cost * unit, pool)
         balances = np.zeros(reduction.matrix.shape[0] - len(reduction.cone.lower))
         lower, upper = (np.append(side / unit, balances) for side in condition.limits(bounds))
-        matrix = sp.vstack((reduction.matrix @ sp.diags_array(prices.units), prices.row[None]))
+        matrix = self._matrix.copy()
+        matrix.data *= np.repeat(prices.units, np.diff(matrix.indptr))
+        matrix.data[matrix.indptr[1:] - 1] = prices.row
+        matrix.eliminate_zeros()
         zeros = np.zeros(len(prices.row))
         program = LinearProgram(
-            matrix=sp.csc_array(matrix),
+            matrix=matrix,
             cost=zeros,
             lower=zeros,
             upper=np.where(prices.closed, 0, np.inf),
@@ -95,7 +101,8 @@ class FluxRanges:
         """
         unit = max(growth, SLOWEST)
         program, size = self._program(log_burdens, pool, bounds, unit)
-        readouts = sp.csr_array(self.readouts @ sp.diags_array(size))
+        readouts = self.readouts.copy()
+        readouts.data *= size[readouts.indices]
         solver = Solver(program, tuning=Tuning("primal", presolve=False, scaling=False))
         solver.reset(self._basis)
         ends = np.where(self.endless, [-np.inf, np.inf], np.nan)
