@@ -34,7 +34,7 @@ class Progress:
             mininterval=0.2 if self._redrawn else LOG_SECONDS,
             maxinterval=10 * LOG_SECONDS,
             miniters=0,
-            delay=0 if self._redrawn else 1e-9,  # no line until there is something to say
+            delay=0 if self._redrawn else 1e-3,  # no line until there is something to say
             dynamic_ncols=self._redrawn,
         )
 

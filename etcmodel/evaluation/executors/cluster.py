@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
-from etcmodel.evaluation.executors.machine import WorkerLost, one_thread
+from etcmodel.evaluation.executors.errors import WorkerLost
+from etcmodel.evaluation.executors.machine import one_thread
 from solvers.errors import EtcflowError
 
 CONNECT_SECONDS = 10

@@ -39,7 +39,3 @@ def exit_with_parent(parent_pid: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-class WorkerLost(Exception):
-    """A worker died or hung. The message says which."""

@@ -18,7 +18,8 @@ from typing import Any, ClassVar
 
 import cloudpickle
 
-from etcmodel.evaluation.executors.machine import WorkerLost, exit_with_parent
+from etcmodel.evaluation.executors.errors import WorkerLost
+from etcmodel.evaluation.executors.machine import exit_with_parent
 
 ONE_THREAD = dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"

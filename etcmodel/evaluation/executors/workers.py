@@ -12,7 +12,8 @@ from typing import Any, Generic, Self, TypeVar
 import cloudpickle
 
 from etcmodel.evaluation.executors.cluster import Cluster
-from etcmodel.evaluation.executors.machine import WorkerLost, one_thread
+from etcmodel.evaluation.executors.errors import Abandoned, WorkerLost
+from etcmodel.evaluation.executors.machine import one_thread
 from etcmodel.evaluation.executors.pool import Pool
 from solvers.errors import EtcflowError
 
@@ -24,14 +25,6 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 logger = logging.getLogger(__name__)
-
-
-class Abandoned(EtcflowError):
-    """Every worker that took this item was lost."""
-
-    def __init__(self, message: str, item: Any = None) -> None:
-        super().__init__(message)
-        self.item = item
 
 
 class Workers(Generic[State]):
