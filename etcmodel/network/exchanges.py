@@ -1,7 +1,9 @@
 """What a network can take from its surroundings, whether exchanges are split or reversible."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -46,7 +48,8 @@ class Exchange:
         return bool(self.words & {"o2", "oxygen"}) or (self.formula == "O2" and not superoxide)
 
 
-def exchanges(network: Network) -> dict[str, Exchange]:
+@lru_cache(maxsize=8)  # a medium looks up each of its nutrients
+def exchanges(network: Network) -> Mapping[str, Exchange]:
     """One for each metabolite that a reaction makes from nothing or turns into nothing."""
     matrix = network.stoichiometry
     uptakes: dict[int, dict[str, float]] = {}
@@ -101,7 +104,7 @@ def find_exchange(network: Network, text: str) -> Exchange:
     if found:
         choices = ", ".join(exchange.id for exchange in found)
         raise EtcflowError(f"{text!r} could be any of the exchanges {choices}: give one id")
-    if text in network.reactions:
+    if network.has(text):
         raise EtcflowError(f"{text!r} is a reaction inside the network: expected an exchange")
     names = dict.fromkeys(name for e in known for name in (e.id, e.metabolite, e.name))
     raise EtcflowError(unknown("exchange", text, names))

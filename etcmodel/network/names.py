@@ -36,14 +36,14 @@ def base_name(reaction: str) -> str:
 
 def net_fluxes(network: Network) -> dict[str, Flux]:
     """Each reaction's forward minus backward flux, summed over its isozymes."""
-    return {base: dict(flux) for base, flux in _net_fluxes(network.reactions).items()}
+    return {base: dict(flux) for base, flux in _net_fluxes(network).items()}
 
 
 @lru_cache(maxsize=8)  # a study resolves many names against the same few models
-def _net_fluxes(reactions: tuple[str, ...]) -> dict[str, Flux]:
+def _net_fluxes(network: Network) -> dict[str, Flux]:
     arms: dict[str, dict[str, float]] = {}
     fluxes: dict[str, dict[str, float]] = {}
-    for reaction in reactions:
+    for reaction in network.reactions:
         base, sign, arm = origin(reaction)
         (arms if arm else fluxes).setdefault(base, {})[reaction] = sign
     return {**arms, **fluxes}
@@ -57,15 +57,15 @@ def resolve(network: Network, text: str) -> Flux:
     is one column whatever its id.
     """
     text = text.strip()
-    call = None if text in network.reactions else re.fullmatch(r"(net|column)\((.*)\)", text)
+    call = None if network.has(text) else re.fullmatch(r"(net|column)\((.*)\)", text)
     kind, name = (call[1], call[2].strip()) if call else ("", text)
     if kind == "column":
         return {network.reactions[network.column(name)]: 1.0}
-    nets = _net_fluxes(network.reactions)
+    nets = _net_fluxes(network)
     if name in nets:
         return dict(nets[name])
     base, sign, _ = origin(name)
-    if name in network.reactions:
+    if network.has(name):
         flux = {column: weight * sign for column, weight in nets[base].items()}
         return flux if kind == "net" else {name: 1.0}
     # The backward direction of a reaction with isozymes has no column of its own.

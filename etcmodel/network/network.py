@@ -55,8 +55,11 @@ class Network:
     def _columns(self) -> dict[str, int]:
         return {reaction: j for j, reaction in enumerate(self.reactions)}
 
+    def has(self, reaction: str) -> bool:
+        return reaction in self._columns
+
     def column(self, reaction: str) -> int:
-        if reaction not in self._columns:
+        if not self.has(reaction):
             raise EtcflowError(unknown("reaction", reaction, self.reactions))
         return self._columns[reaction]
 
