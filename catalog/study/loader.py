@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from importlib import import_module
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -131,8 +132,9 @@ class _Loader:
             maintenance = spec.maintenance or self.spec.maintenance
             found["maintenance"] = make_maintenance(network, maintenance)
         notes: list[str] = []
-        own = {enzyme.id for enzyme in network.enzymes}  # by the file's genes and by the prior's
-        named = (*network.enzymes, *(enzyme for enzyme in enzymes if enzyme.id in own))
+        # Only the pool settles an enzyme's use. Each goes by the file's gene and by the prior's.
+        pooled = {enzyme.id for enzyme in compress(network.enzymes, network.pooled)}
+        named = [enzyme for enzyme in (*network.enzymes, *enzymes) if enzyme.id in pooled]
         with problems.at(place[:-1]):
             table = self._table(spec.table, [*measurements.HEADERS, *spec.columns.values()])
             loaded = load_observations(spec, named, table, notes)

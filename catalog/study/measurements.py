@@ -204,9 +204,11 @@ def _abundances(
                 raise EtcflowError(f"{table.where(row)}: {value * mass:g} g/gDW outweighs the cell")
             readings.append(Reading(row, named[0], np.log10(value * mass), sd / value / np.log(10)))
     if not readings:
-        raise EtcflowError(f"{table.name} has no abundance of any enzyme of the model")
+        raise EtcflowError(f"{table.name} has no abundance of any enzyme in the model's pool")
     if strangers:
-        notes.append(f"{len(strangers)} proteins that name no one enzyme were left out.")
+        notes.append(
+            f"{len(strangers)} proteins that name no one enzyme of the pool were left out."
+        )
     return readings, [ids, *series.columns]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.state import State
 from etcmodel.study import Abundance
+from solvers.errors import EtcflowError
 from solvers.program import Floats
 
 
@@ -21,6 +22,11 @@ class Readout:
         abundances = []
         for row, name in zip(rows, observables, strict=True):
             if isinstance(observable := defined.get(name), Abundance):
+                if not culture.network.pooled[position[observable.enzyme]]:
+                    raise EtcflowError(
+                        f"the abundance of {observable.enzyme} cannot be scored: the model holds "
+                        "it outside the pool, where any use up to its cap is as good as another"
+                    )
                 abundances.append((row, position[observable.enzyme]))
             else:
                 self.meters.append((row, culture.meter_of[name]))

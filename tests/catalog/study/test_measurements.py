@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from solvers.errors import EtcflowError
-from tests.study_files import small_study
+from tests.study_files import edit, small_study
 
 CELSIUS, RATES = [20, 30, 37.5], np.array([0.12, 0.36, 0.24])
 CHEMOSTAT = 'kind = "chemostat"\nobservables = { co2 = "EX_co2" }\n'
@@ -190,6 +190,14 @@ def test_each_row_can_have_its_dilution_rate(tmp_path):
     text = "temperature,dilution rate (1/h),CO2,CO2 sd\n30,0.2,5,0.5\n30,0.1,2.5,0.1"
     seen = observed(tmp_path, text, CHEMOSTAT)[["dilution", "observed", "sd"]]
     assert seen.to_numpy().tolist() == [[0.1, 2.5, 0.1], [0.2, 5, 0.5]]
+
+
+def test_an_enzyme_capped_outside_the_pool_is_left_out(tmp_path):
+    drawn = '{"prot_pool": -40, "prot_FBA1": 1}, "lower_bound": 0, "upper_bound": 1000'
+    edit(tmp_path, "model.json", drawn, '{"prot_FBA1": 1}, "lower_bound": 0, "upper_bound": 1e-4')
+    study = small_study(tmp_path, table="T,gene,abundance (g/gDW)\n30,FBA1,0.01\n30,TDH3,0.02")
+    assert study.observations.observable.tolist() == ["TDH3"]
+    assert any("1 proteins that name no one enzyme of the pool" in note for note in study.notes)
 
 
 def test_abundances_become_masses_with_log_deviations(tmp_path):

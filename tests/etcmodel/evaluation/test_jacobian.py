@@ -9,6 +9,7 @@ from etcmodel import Evaluator
 from etcmodel.evaluation.outcomes import Wants
 from etcmodel.prior import Prior
 from etcmodel.study import Abundance
+from solvers import EtcflowError
 from tests.random_networks import random_network, study_of
 
 
@@ -32,12 +33,20 @@ def with_saturation(study):
 @pytest.mark.parametrize("dilution", [0.0, 0.05])
 @pytest.mark.parametrize("seed", range(20))
 def test_random_networks_with_caps_and_limits(seed, dilution):
-    observables = {"uptake": {"R0": 1.0}} | {f"use{e}": Abundance(f"E{e}") for e in range(10)}
-    study = study_of(random_network(seed, seed % 3 > 0), (20, 30, 40), dilution, observables)
+    network = random_network(seed, seed % 3 > 0)
+    uses = {f"use{e}": Abundance(f"E{e}") for e in np.flatnonzero(network.pooled)}
+    study = study_of(network, (20, 30, 40), dilution, {"uptake": {"R0": 1.0}} | uses)
     evaluator = Evaluator(with_saturation(study))
     (particle,) = evaluator.prior.draw(np.random.default_rng(seed), 1)
     exact, numeric = slopes(evaluator, particle, "predicted", Wants.SCORES, step=1e-4)
     assert exact == pytest.approx(numeric, rel=2e-3, abs=3e-5)
+
+
+def test_an_abundance_outside_the_pool_is_refused():
+    """E3's use is 0.0017 or its cap of 0.0042, at the same growth and the same protein."""
+    study = study_of(random_network(19), observables={"use": Abundance("E3")})
+    with pytest.raises(EtcflowError, match="abundance of E3 cannot be scored"):
+        Evaluator(study)
 
 
 @pytest.mark.parametrize("sd", [0.2, 1.0, 3.0])
