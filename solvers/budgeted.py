@@ -11,7 +11,8 @@ from solvers.problem import GROWTH, PROTEIN, Bounds, Objective
 from solvers.program import Floats, LinearProgram, SolverFailure, Verdict
 from solvers.solver import Solver
 from solvers.staged import solve_staged
-from solvers.walk import LIMIT, NOISE
+from solvers.walk.pieces import NOISE
+from solvers.walk.scout import LIMIT
 
 BUDGET = 10.0  # the pool, in the units of its row
 STEEPEST = 1e3  # a column that costs more than this counts in smaller units

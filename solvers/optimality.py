@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from solvers.program import Floats, Solution
 
 TOLERANCE = 1e-7  # absolute, plus this share of the terms that make up each residual
+_largest = np.maximum.reduce  # a method call costs as much again
 
 
 class Optimality:
@@ -21,14 +22,20 @@ class Optimality:
     def _sizes(self) -> sp.csr_array:
         return abs(self._by_row)
 
+    @cached_property
+    def _harmless(self) -> float:
+        """An excess that stays within the tolerance in any row, even if every column has it."""
+        return TOLERANCE / (1 + self._sizes.sum(axis=1).max(initial=0))
+
     def feasible(self, primal: Floats, lower: Floats, upper: Floats) -> Floats | None:
         """Column values then row activities, if they are within their bounds."""
+        values = np.concatenate((primal, self._by_row @ primal))
+        if _largest(np.maximum(lower - values, values - upper)) <= self._harmless:  # not for NaN
+            return values
         # Rows must hold without the columns' own excess, which a large entry would magnify.
-        within = np.minimum(np.maximum(primal, lower[: len(primal)]), upper[: len(primal)])
+        within = np.clip(primal, lower[: len(primal)], upper[: len(primal)])
         values = np.concatenate((primal, self._by_row @ within))
         excess = np.maximum(lower - values, values - upper)
-        if excess.max() <= TOLERANCE:  # false for NaN
-            return values
         # Strictly, since an infinite value would bring an infinite tolerance.
         return values if (excess < self._primal_tolerance(primal)).all() else None
 
@@ -48,7 +55,7 @@ class Optimality:
         prices = np.concatenate((gradient - self._by_column @ duals, duals))
         # A price must push its variable against a bound.
         room = np.where(prices > 0, values - lower, upper - values)
-        if np.minimum(np.abs(prices), room).max() <= TOLERANCE:
+        if _largest(np.minimum(np.abs(prices), room)) <= TOLERANCE:
             return None
         size = np.abs(duals)
         terms = np.concatenate((np.abs(gradient) + self._sizes.T @ size, np.zeros(len(size))))

@@ -1,5 +1,7 @@
 """Seeded random networks, and their optimum by a linear program that shares no code with ours."""
 
+from dataclasses import replace
+
 import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import linprog
@@ -55,6 +57,35 @@ def random_network(seed, limits=True):
         pool=0.1,
         pooled=pooled,
         caps=caps,
+    )
+
+
+def with_family(network, seed):
+    """One more enzyme, or none, moves a group from any of five donors to any of four acceptors."""
+    rng, size = np.random.default_rng(seed), len(network.metabolites)
+    loaded, spent, empty, full = np.split(size + np.arange(18), [5, 10, 14])
+    inner = range(size - 2)
+    columns = [{int(rng.choice(inner)): -1.0, row: 1.0} for row in [*loaded, *empty] * 2]
+    columns += [{row: -1.0, int(rng.choice(inner)): 1.0} for row in [*spent, *full] * 2]
+    demand = np.zeros((len(network.enzymes), len(columns) + 20))
+    demand[rng.integers(len(demand), size=len(columns)), range(len(columns))] = 1e-3
+    for a, b in zip(loaded, spent, strict=True):
+        for k, (c, d) in enumerate(zip(empty, full, strict=True)):
+            times = rng.choice([1.0, 2.0])
+            demand[k % 2, len(columns)] = 1e-3 * times * (seed % 3 > 0)
+            columns.append({a: -times, b: times, c: -times, d: times})
+    matrix = np.zeros((size + 18, len(network.reactions) + len(columns)))
+    matrix[:size, : len(network.reactions)] = network.stoichiometry.toarray()
+    for j, column in enumerate(columns, len(network.reactions)):
+        matrix[list(column), j] = list(column.values())
+    return replace(
+        network,
+        reactions=tuple(f"R{j}" for j in range(matrix.shape[1])),
+        metabolites=tuple(f"M{i}" for i in range(len(matrix))),
+        stoichiometry=sp.csc_array(matrix),
+        lower=np.append(network.lower, np.zeros(len(columns))),
+        upper=np.append(network.upper, np.full(len(columns), np.inf)),
+        demand=sp.csr_array(np.hstack((network.demand.toarray(), demand))),
     )
 
 

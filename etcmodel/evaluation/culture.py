@@ -7,12 +7,11 @@ from typing import cast
 
 import numpy as np
 
-from etcmodel.evaluation.engine import Engine, Problem, engine_class
+from etcmodel.evaluation.engine import Engine, EngineSpec, Problem, engine_class
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.state import State
 from etcmodel.network.network import NO_LIMIT, Flux
-from etcmodel.prior import SATURATION
 from etcmodel.study import Abundance, Condition, Dataset, Study
 from solvers.formulations import FORMULATIONS, falls_short
 from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE, Objective
@@ -72,9 +71,9 @@ class Culture:
         if strict not in self._engines:
             if len(self._engines) > 16:
                 self._engines = {frozenset(): self.engine}
-            self._engines[strict] = engine_class(self.settings, self.chemostat)(
-                self.network, self.meters, self.settings, self.study.cache, self.counts, strict
-            )
+            how = (self.settings, self.study.cache, self.counts)
+            spec = EngineSpec(self.network, self.meters, strict, *how)
+            self._engines[strict] = engine_class(self.settings, self.chemostat)(spec)
         return self._engines[strict]
 
     def log_burdens(self, particle: Floats, conditions: Sequence[Condition]) -> Floats:
@@ -83,7 +82,7 @@ class Culture:
 
     def pool(self, particle: Floats) -> float:
         """The protein available, in g/gDW."""
-        fitted = self.study.prior.names[-1] == SATURATION
+        fitted = self.study.prior.fits_saturation
         return self.network.pool * float(particle[-1] if fitted else self.study.saturation)
 
     def maintenance(self, celsius: float) -> float | None:

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.state import State
+from etcmodel.network.cone import Cone, make_cone
 from etcmodel.network.network import Flux, Network
+from etcmodel.network.reduction import Reduction, reduce_cone
 from etcmodel.study import Cache
 from solvers.problem import Bounds, Objective, ProteinProblem
 from solvers.program import Floats
@@ -31,13 +34,25 @@ class Engine(Protocol):
         """
 
 
-# The counter gains the recovery steps taken. The last argument is as for `make_cone`.
-EngineClass = Callable[
-    [Network, Mapping[str, Flux], Settings, Cache, Counter[str], Collection[int]], Engine
-]
+@dataclass(frozen=True, eq=False)
+class EngineSpec:
+    """What an engine is built from."""
+
+    network: Network
+    meters: Mapping[str, Flux]
+    strict: Collection[int]  # as for `make_cone`
+    settings: Settings
+    cache: Cache
+    counts: Counter[str]  # gains the recovery steps taken
+
+    def cone(self) -> Cone:
+        return make_cone(self.network, self.meters, self.strict)
+
+    def reduction(self) -> Reduction:
+        return reduce_cone(self.cone(), cache=self.cache).shuffled(self.settings.shuffle)
 
 
-def engine_class(settings: Settings, chemostat: bool) -> EngineClass:
+def engine_class(settings: Settings, chemostat: bool) -> Callable[[EngineSpec], Engine]:
     if settings.engine == "reframed":
         from etcmodel.evaluation.reframed_engine import ReframedEngine
 

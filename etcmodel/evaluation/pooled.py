@@ -2,20 +2,16 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
 
-from etcmodel.evaluation.settings import Settings
+from etcmodel.evaluation.engine import EngineSpec
 from etcmodel.evaluation.state import State, Terms, terms
-from etcmodel.network.cone import make_cone
-from etcmodel.network.network import Flux, Network
-from etcmodel.network.reduction import Reduction, reduce_cone
-from etcmodel.study import Cache
+from etcmodel.network.reduction import Reduction
 from solvers import budgeted
 from solvers.backend import Tuning
 from solvers.backends import require_backend
@@ -43,8 +39,8 @@ class AsWritten(ABC):
     reduction: Reduction
     presolve: bool
 
-    def __init__(self, settings: Settings, counts: Counter[str]) -> None:
-        self._settings, self._counts = settings, counts
+    def __init__(self, spec: EngineSpec) -> None:
+        self._settings, self._counts = spec.settings, spec.counts
 
     @abstractmethod
     def pose(self, terms: Terms, pool: float) -> Posed:
@@ -115,21 +111,12 @@ class PooledEngine(AsWritten):
 
     presolve = False  # the reduction has done its work
 
-    def __init__(
-        self,
-        network: Network,
-        meters: Mapping[str, Flux],
-        settings: Settings,
-        cache: Cache,
-        counts: Counter[str],
-        strict: Collection[int] = (),
-    ) -> None:
-        super().__init__(settings, counts)
-        cone = make_cone(network, meters, strict)
-        self.reduction = reduce_cone(cone, cache=cache).shuffled(settings.shuffle)
+    def __init__(self, spec: EngineSpec) -> None:
+        super().__init__(spec)
+        self.reduction = spec.reduction()
         rows, columns = self.reduction.matrix.shape
-        require_backend(settings.solver, rows + 1, columns)
-        self._rows = {meter: row for row, meter in enumerate(meters)} | {PROTEIN: rows}
+        require_backend(spec.settings.solver, rows + 1, columns)
+        self._rows = {meter: row for row, meter in enumerate(spec.meters)} | {PROTEIN: rows}
 
     @cached_property
     def _pattern(self) -> sp.csc_array:

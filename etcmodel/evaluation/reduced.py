@@ -1,18 +1,13 @@
 """The reduced engine, which answers protein problems by walking along duals."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
-from etcmodel.evaluation.settings import Settings
+from etcmodel.evaluation.engine import EngineSpec
 from etcmodel.evaluation.state import State, Terms, terms
-from etcmodel.network.cone import make_cone
-from etcmodel.network.network import Flux, Network
-from etcmodel.network.reduction import reduce_cone
-from etcmodel.study import Cache
 from solvers.backend import Tuning
 from solvers.backends import require_backend
 from solvers.problem import GROWTH, PROTEIN, Bounds, Objective
@@ -21,20 +16,10 @@ from solvers.walk import Walk
 
 
 class ReducedEngine:
-    def __init__(
-        self,
-        network: Network,
-        meters: Mapping[str, Flux],
-        settings: Settings,
-        cache: Cache,
-        counts: Counter[str],
-        strict: Collection[int] = (),
-    ) -> None:
-        cone = make_cone(network, meters, strict)
-        self.reduction = reduce_cone(cone, cache=cache).shuffled(settings.shuffle)
-        require_backend(settings.solver, *self.reduction.matrix.shape)
-        self._settings, self._counts = settings, counts
-        self._pool = min(network.pool, 1.0)
+    def __init__(self, spec: EngineSpec) -> None:
+        self.reduction, self._settings, self._counts = spec.reduction(), spec.settings, spec.counts
+        require_backend(spec.settings.solver, *self.reduction.matrix.shape)
+        self._pool = min(spec.network.pool, 1.0)
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_opened"}
@@ -44,10 +29,18 @@ class ReducedEngine:
         """The walk, and the basis that every particle starts from."""
         settings, cone = self._settings, self.reduction.cone
         tuning = Tuning("primal", presolve=False, seed=settings.solver_seed)
-        options = (settings.solver, tuning, settings.recovery, self._counts, not len(cone.capped))
-        walk = Walk(self.reduction.matrix, len(cone.lower), cone.meters.index(GROWTH), *options)
-        walk.restart(None)
         (plain,) = terms(self.reduction, np.zeros((1, cone.demand.shape[0])), self._pool)
+        walk = Walk(
+            self.reduction.matrix,
+            gauges=len(cone.lower),
+            pace=cone.meters.index(GROWTH),
+            usual=plain.cost,
+            repeats=not len(cone.capped),
+            backend=settings.solver,
+            tuning=tuning,
+            recovery=settings.recovery,
+            counts=self._counts,
+        )
         bounds = {GROWTH: (0.0, np.inf)}
         counted = self._counts.copy()  # a run's counts must not depend on its number of workers
         with suppress(SolverFailure):  # any basis will do

@@ -3,21 +3,17 @@
 Its programs owe nothing to the reduction, so it is the independent check on the reduced engine.
 """
 
-from collections import Counter
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
 
+from etcmodel.evaluation.engine import EngineSpec
 from etcmodel.evaluation.pooled import AsWritten, Posed
-from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.state import Terms
-from etcmodel.network.cone import make_cone, real_bounds
-from etcmodel.network.network import Flux, Network
+from etcmodel.network.cone import real_bounds
 from etcmodel.network.reduction import unreduced
-from etcmodel.study import Cache
 from solvers.backends import require_backend
 from solvers.budgeted import Prices
 from solvers.errors import EtcflowError
@@ -41,24 +37,17 @@ class Layout:
 class ReframedEngine(AsWritten):
     presolve = True
 
-    def __init__(
-        self,
-        network: Network,
-        meters: Mapping[str, Flux],
-        settings: Settings,
-        cache: Cache,
-        counts: Counter[str],
-        strict: Collection[int] = (),
-    ) -> None:
+    def __init__(self, spec: EngineSpec) -> None:
+        network, settings = spec.network, spec.settings
         if settings.solver.startswith("pyomo"):
             raise EtcflowError(
                 f"the reframed engine runs on highs or gurobi, not {settings.solver}: "
                 "Pyomo would write out the whole model for every solve. Use --engine reduced"
             )
-        super().__init__(settings, counts)
-        self.reduction = unreduced(make_cone(network, meters, strict))
-        lower, upper = real_bounds(network, strict)
-        self._network, self._meters = replace(network, lower=lower, upper=upper), meters
+        super().__init__(spec)
+        self.reduction = unreduced(spec.cone())
+        lower, upper = real_bounds(network, spec.strict)
+        self._network, self._meters = replace(network, lower=lower, upper=upper), spec.meters
         rows, columns = np.add(self.reduction.matrix.shape, len(network.enzymes) + 2)
         require_backend(settings.solver, rows, columns)
 

@@ -23,7 +23,7 @@ class Terms:
     reduction: Reduction
     burden: Floats  # of each enzyme
     cost: Floats  # of each column, in g/gDW for a unit of flux
-    choices: Indices
+    prices: Floats  # as for Reduction
     pool: float
 
     def limits(self, bounds: Bounds) -> tuple[Floats, Floats]:
@@ -69,13 +69,9 @@ class State:
             return float(self.terms.cost @ self.primal)
         return float(self._activity[self._cone.meters.index(meter)])
 
-    @cached_property
-    def _directions(self) -> Floats:
-        return self._reduction.expand(self.primal, self.terms.choices)
-
     def fluxes(self) -> Floats:
         """Of every reaction in the network."""
-        return self._cone.directions @ self._directions
+        return self._cone.directions @ self._reduction.expand(self.primal, self.terms.prices)
 
     def may_pass_limits(self) -> bool:
         """False if it is sure, without expanding the fluxes, that all are below NO_LIMIT."""
@@ -83,10 +79,14 @@ class State:
 
     def enzyme_use(self) -> Floats:
         """The amount of each enzyme that the fluxes need, burden included."""
-        return self.terms.burden * (self._cone.demand @ self._directions)
+        return self._use.copy()
+
+    @cached_property
+    def _use(self) -> Floats:
+        return self.terms.burden * self._reduction.enzymes(self.primal, self.terms.prices)
 
     def _pool_use(self) -> Floats:
-        return self.terms.burden * (self._cone.pool_demand @ self._directions)
+        return self._use * self._cone.pooled
 
     @cached_property
     def _levers(self) -> tuple[Floats, Floats]:
@@ -125,6 +125,6 @@ class State:
         gradient = np.zeros((len(enzymes), room.shape[1]))
         gradient[np.arange(len(enzymes)), enzymes] = self.enzyme_use()[enzymes]
         for change, move in zip(room, moves, strict=True):
-            demand = self._cone.demand @ self._reduction.expand(move, self.terms.choices)
+            demand = self._reduction.enzymes(move, self.terms.prices)
             gradient += np.outer((self.terms.burden * demand)[enzymes], change)
         return gradient

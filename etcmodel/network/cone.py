@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from etcmodel.network.network import NO_LIMIT, Flux, Network
 from solvers.program import Floats, Indices
@@ -26,7 +27,17 @@ class Cone:
     capped: Indices  # enzymes
     directions: sp.csc_array  # (reaction, column): ±1
     demand: sp.csc_array  # (enzyme, column)
-    pool_demand: sp.csc_array  # the same, without the enzymes outside the pool
+    pooled: NDArray[np.bool_]  # enzymes
+
+    @property
+    def matrix(self) -> sp.csc_array:
+        """The gauges, then the balances."""
+        return sp.csc_array(sp.vstack((self.gauges, self.balances))).sorted_indices()
+
+    @property
+    def free(self) -> NDArray[np.bool_]:
+        """The columns that need no protein from the pool."""
+        return self.demand.T @ self.pooled == 0
 
 
 def real_bounds(network: Network, strict: Collection[int] = ()) -> tuple[Floats, Floats]:
@@ -65,5 +76,5 @@ def make_cone(network: Network, meters: Mapping[str, Flux], strict: Collection[i
         capped=capped,
         directions=directions,
         demand=sp.csc_array(demand),
-        pool_demand=sp.csc_array(sp.diags_array(network.pooled.astype(float)) @ demand),
+        pooled=network.pooled,
     )

@@ -1,89 +1,107 @@
 """The steps that shrink a cone without changing what its gauges and its least protein can be."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import count
+from dataclasses import replace
+from itertools import compress, count
 
-import numpy as np
 import scipy.sparse as sp
 
-from solvers import LinearProgram, Solver, SolverFailure
-from solvers.program import Indices
-
-Vector = dict[int, float]
-CANCELLED = 1e-12  # a sum this small, relative to its terms, is rounding error
-
-
-@dataclass(slots=True, eq=False)
-class Column:
-    """`recipe` weighs atoms: the cone's columns, and after them the choices among parallel ones."""
-
-    entries: Vector
-    recipe: Vector
-    free: bool  # needs no protein from the pool
-
-    def scaled(self, factor: float) -> "Column":
-        return Column(
-            _mix(self.entries, factor, {}, 0), _mix(self.recipe, factor, {}, 0), self.free
-        )
-
-
-def _mix(first: Vector, a: float, second: Vector, b: float) -> Vector:
-    mixed = {key: a * value for key, value in first.items()}
-    for key, value in second.items():
-        total = mixed.get(key, 0.0) + b * value
-        if abs(total) > CANCELLED * abs(b * value):
-            mixed[key] = total
-        else:
-            mixed.pop(key, None)
-    return mixed
-
-
-def _shape(entries: Vector, sign: float = 1.0) -> tuple[tuple[int, str], ...]:
-    """Equal for parallel columns."""
-    size = sign * max(map(abs, entries.values()), default=1.0)
-    return tuple((row, f"{entries[row] / size:.12e}") for row in sorted(entries))
-
-
-def to_matrix(vectors: Iterable[Vector], size: int) -> sp.csr_array:
-    """A row for each vector."""
-    rows = list(vectors)
-    keys = np.array([key for row in rows for key in row], np.int32)
-    values = np.array([value for row in rows for value in row.values()], float)
-    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    return sp.csr_array((values, keys, starts), (len(rows), size)).sorted_indices()
+from etcmodel.network.blocked import blocked
+from etcmodel.network.columns import (
+    Column,
+    Shape,
+    Vector,
+    mix,
+    shape_of,
+    size_of,
+    times,
+    to_matrix,
+    to_vectors,
+)
+from etcmodel.network.cone import Cone
+from etcmodel.network.families import Member, families
+from etcmodel.network.thinning import thinned
 
 
 class Elimination:
-    """Rows below `gauges` stay. With `exact`, so does every flux state of the cone."""
+    """The gauges' rows stay. With `exact`, so does every flux state of the cone."""
 
-    def __init__(self, matrix: sp.csc_array, gauges: int, free: Indices, exact: bool) -> None:
-        self.gauges, self.exact = gauges, exact
-        self.height, self.leaves = matrix.shape
+    def __init__(self, cone: Cone, exact: bool) -> None:
+        self.gauges, self.exact = len(cone.lower), exact
+        self.height = cone.matrix.shape[0]
         self.columns: dict[int, Column] = {}
-        self.choices: list[list[Vector]] = []  # the recipes that each choice is among
+        # Atoms of demand besides the enzymes: the cheaper of two demands.
+        self.prices: dict[int, tuple[Vector, Vector]] = {}
+        # Atoms of recipes besides the cone's columns: the route that one of `prices` picks, and
+        # the halves of families, whose members are (donor, acceptor, recipe).
+        self.routes: dict[int, tuple[Vector, Vector]] = {}
+        self.price_of: dict[int, int] = {}
+        self.members: list[tuple[int, int, Vector]] = []
+        self._price_by_shape: dict[tuple[Shape, Shape], int] = {}
         self._touching: defaultdict[int, set[int]] = defaultdict(set)
-        self._by_shape: dict[tuple, int] = {}
-        self._shapes: dict[int, tuple] = {}
-        self._ids = count()
-        for j in range(self.leaves):
-            span = slice(matrix.indptr[j], matrix.indptr[j + 1])
-            entries = zip(matrix.indices[span].tolist(), matrix.data[span].tolist(), strict=True)
-            self._add(Column({i: a for i, a in entries if a}, {j: 1.0}, bool(free[j])))
+        self._by_shape: dict[Shape, int] = {}
+        self._shapes: dict[int, Shape] = {}
+        self._ids = count(max(cone.demand.shape))
+        parts = zip(to_vectors(cone.matrix), to_vectors(cone.demand), cone.free, strict=True)
+        for j, (entries, demand, free) in enumerate(parts):
+            self._add(Column(entries, {j: 1.0}, demand, bool(free)))
 
-    def run(self, growth: int = 0) -> None:
+    def eliminate(self, growth: int = 0) -> None:
         """Eliminate every metabolite that costs no more than `growth` new columns."""
         for allowed in range(growth + 1):
             while self._sweep(allowed) or (allowed in (0, growth) and self._drop_blocked()):
                 pass
 
+    def thin(self) -> None:
+        """Give the balances fewer entries."""
+        rows = sorted(row for row, keys in self._touching.items() if keys and row >= self.gauges)
+        old = [{key: self.columns[key].entries[r] for key in self._touching[r]} for r in rows]
+        changed: dict[int, Vector] = {}
+        for row, before, after in zip(rows, old, thinned(old, next(self._ids)), strict=True):
+            for key in {key for key, _ in before.items() ^ after.items()}:
+                entries = changed.setdefault(key, dict(self.columns[key].entries))
+                entries[row] = after.get(key, 0.0)
+        columns = [self._remove(key) for key in sorted(changed)]
+        for column, (_, entries) in zip(columns, sorted(changed.items()), strict=True):
+            self._add(replace(column, entries={row: a for row, a in entries.items() if a}))
+
+    def factor(self, gain: int) -> None:
+        """Give a carrier to each family that it would spare more than `gain` columns. Only once."""
+        halves = []
+        for table in list(families(self.columns, self.gauges, gain)):
+            halves += self._halves(table)
+            for key, _, _ in (member for line in table for member in line):
+                self._remove(key)
+        for half in halves:
+            self._add(half)
+
+    def _halves(self, table: list[list[Member]]) -> list[Column]:
+        carrier, self.height = self.height, self.height + 1
+        scaled = [[self.columns[key].scaled(1 / size) for key, _, size in line] for line in table]
+        donors, acceptors = [], []
+        for line, columns in zip(table, scaled, strict=True):
+            entries = {row: columns[0].entries[row] for row in line[0][1]} | {carrier: 1.0}
+            donors.append(Column(entries, {next(self._ids): 1.0}, {}, free=True))
+        for column in scaled[0]:
+            entries = mix(column.entries, 1.0, donors[0].entries, -1.0)
+            acceptors.append(replace(column, entries=entries, recipe={next(self._ids): 1.0}))
+        for donor, columns in zip(donors, scaled, strict=True):
+            for acceptor, column in zip(acceptors, columns, strict=True):
+                self.members.append((min(donor.recipe), min(acceptor.recipe), column.recipe))
+        return donors + acceptors
+
+    def matrix(self) -> sp.csc_array:
+        """The gauges, then the balances that are left."""
+        full = to_matrix((column.entries for column in self.columns.values()), self.height).T
+        rows = [r for r in range(self.height) if r < self.gauges or self._touching[r]]
+        return sp.csc_array(sp.csr_array(full)[rows])
+
     def _add(self, column: Column) -> None:
         if not column.entries and not self.exact:
             return  # a cycle: it changes no gauge and saves no protein
-        size = max(map(abs, column.entries.values()), default=1.0)
+        size = size_of(column.entries)
         column = column if size == 1 else column.scaled(1 / size)
-        shape = _shape(column.entries)
+        shape = shape_of(column.entries)
         if not self.exact and shape in self._by_shape:
             self._merge(self.columns[self._by_shape[shape]], column)
             return
@@ -94,19 +112,39 @@ class Elimination:
 
     def _merge(self, kept: Column, parallel: Column) -> None:
         """Isozymes, and parallel routes in general, cost the least of their costs."""
-        if parallel.free and not kept.free:
-            kept.recipe, kept.free = parallel.recipe, True
-        elif not kept.free:
-            self.choices.append([kept.recipe, parallel.recipe])
-            kept.recipe = {self.leaves + len(self.choices) - 1: 1.0}
+        a, b = kept.demand, parallel.demand
+        shared = {atom: min(amount, b[atom]) for atom, amount in a.items() if atom in b}
+        a, b = mix(a, 1.0, shared, -1.0), mix(b, 1.0, shared, -1.0)
+        if kept.free or self._no_dearer(a, b):
+            return
+        if parallel.free or self._no_dearer(b, a):
+            kept.recipe, kept.demand, kept.free = parallel.recipe, parallel.demand, parallel.free
+            return
+        # The same enzymes compete on many substrates, and are compared once.
+        size, recipes = max(size_of(a), size_of(b)), (kept.recipe, parallel.recipe)
+        shapes = (shape_of(a, size), shape_of(b, size))
+        if shapes[1] < shapes[0]:
+            a, b, shapes, recipes = b, a, shapes[::-1], recipes[::-1]
+        price, route = self._price_by_shape.setdefault(shapes, next(self._ids)), next(self._ids)
+        self.prices.setdefault(price, (times(1 / size, a), times(1 / size, b)))
+        self.routes[route], self.price_of[route] = recipes, price
+        kept.recipe, kept.demand = {route: 1.0}, mix(shared, 1.0, {price: size}, 1.0)
 
-    def _remove(self, key: int) -> None:
+    def _no_dearer(self, a: Vector, b: Vector) -> bool:
+        """True if `a` is nothing, or the cheaper of `b` and something else."""
+        if len(a) != 1 or (atom := min(a)) not in self.prices:
+            return not a
+        options = (times(a[atom], option) for option in self.prices[atom])
+        return any(shape_of(o, 1.0) == shape_of(b, 1.0) or self._no_dearer(o, b) for o in options)
+
+    def _remove(self, key: int) -> Column:
         self._by_shape.pop(self._shapes.pop(key), None)
-        for row in self.columns.pop(key).entries:
+        for row in self.columns[key].entries:
             self._touching[row].discard(key)
+        return self.columns.pop(key)
 
     def _opposite(self, key: int) -> int | None:
-        return self._by_shape.get(_shape(self.columns[key].entries, -1.0))
+        return self._by_shape.get(shape_of(times(-1.0, self.columns[key].entries)))
 
     def _sweep(self, allowed: int) -> bool:
         rows = [row for row, keys in self._touching.items() if keys and row >= self.gauges]
@@ -128,7 +166,7 @@ class Elimination:
                 pairs = [(p, c) for p, c in pairs if c != opposite[p]]
             if len(pairs) > most:
                 return False
-        joined = [self._join(self.columns[p], self.columns[c], row) for p, c in pairs]
+        joined = [self.columns[p].joined(self.columns[c], row) for p, c in pairs]
         for key in keys:
             self._remove(key)
         for column in joined:
@@ -152,42 +190,8 @@ class Elimination:
             (forward, c) for c in consumers if c != backward
         ]
 
-    @staticmethod
-    def _join(producer: Column, consumer: Column, row: int) -> Column:
-        a, b = -consumer.entries[row], producer.entries[row]
-        entries = _mix(producer.entries, a, consumer.entries, b)
-        recipe = _mix(producer.recipe, a, consumer.recipe, b)
-        return Column(entries, recipe, producer.free and consumer.free)
-
-    def matrix(self) -> sp.csc_array:
-        """The gauges, then the balances that are left."""
-        full = to_matrix((column.entries for column in self.columns.values()), self.height).T
-        rows = [r for r in range(self.height) if r < self.gauges or self._touching[r]]
-        return sp.csc_array(sp.csr_array(full)[rows])
-
     def _drop_blocked(self) -> bool:
-        """Find row weights that no column lowers: a column that raises them can carry no flux."""
-        weighed = sp.csr_array(self.matrix()[self.gauges :].T)
-        columns, rows = weighed.shape
-        if not weighed.nnz:
-            return False
-        zeros, ones, free = np.zeros(columns), np.ones(columns), np.full(rows, np.inf)
-        program = LinearProgram(
-            matrix=sp.csc_array(sp.hstack((weighed, -sp.eye_array(columns)))),
-            cost=np.concatenate((np.zeros(rows), -ones)),
-            lower=np.concatenate((-free, zeros)),
-            upper=np.concatenate((free, ones)),
-            row_lower=zeros,
-            row_upper=np.full(columns, np.inf),
-        )
-        try:
-            weights = Solver(program).solve().primal[:rows]
-        except SolverFailure:
-            return False  # keeping a blocked column costs only time
-        rise = weighed @ weights
-        if (rise < -CANCELLED * (1 + abs(weighed) @ np.abs(weights))).any():
-            return False
-        blocked = [key for key, up in zip(self.columns, rise, strict=True) if up > 0.5]
-        for key in blocked:
+        keys = list(compress(self.columns, blocked(self.matrix()[self.gauges :])))
+        for key in keys:
             self._remove(key)
-        return bool(blocked)
+        return bool(keys)

@@ -18,11 +18,11 @@ def growth_program(network: Network, burden: Floats | None = None) -> LinearProg
     upper = cone.upper.copy()
     upper[len(upper) - len(cone.capped) :] /= burden[cone.capped]
     scale = POOL_SIZE / network.pool if 0 < network.pool < np.inf else 1.0
-    pool = sp.csr_array(scale * (cone.pool_demand.T @ burden)[None])
+    pool = sp.csr_array(scale * (cone.demand.T @ (burden * cone.pooled))[None])
     balanced = np.zeros(len(network.metabolites))
     reaction, forward = cone.directions.indices, cone.directions.data > 0
     return LinearProgram(
-        matrix=sp.csc_array(sp.vstack((cone.gauges, cone.balances, pool))),
+        matrix=sp.csc_array(sp.vstack((cone.matrix, pool))),
         cost=-cone.gauges[[0]].toarray().ravel(),
         lower=np.zeros(cone.directions.shape[1]),
         upper=np.where(forward, network.upper[reaction], -network.lower[reaction]),

@@ -1,63 +1,38 @@
-"""The reduced network: its matrix, and the graph that links its columns to the full one's."""
+"""The reduced network: its matrix, and the graphs that link its columns to the full one's."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from etcmodel.network.cone import Cone
-from etcmodel.network.elimination import Elimination, to_matrix
+from etcmodel.network.elimination import Elimination
+from etcmodel.network.graph import Graph
 from etcmodel.study import Arrays, Cache, no_cache
 from solvers.program import Floats, Indices
 
-VERSION = 2  # of the algorithm, for the cache
-GROWTH = 5  # new columns that the loss of a row is worth; measured on yeast
+VERSION = 3  # of the algorithm, for the cache
+GROWTH = 5  # columns that a row is worth; measured on yeast
+SPARSE = ("data", "indices", "indptr", "shape")
 
 
 @dataclass(frozen=True, eq=False)
 class Reduction:
-    """Each column is a weighted sum of atoms: the cone's columns, then choices.
+    """`demand` has a sum of enzymes for each column. `recipes` has a sum for each column, then for
+    each member of a family, and its inputs are the cone's columns, then the families' halves.
 
-    A choice is the cheaper of two sums of earlier atoms. Choices come in levels, each of which
-    depends only on those before, so that a level is a few array operations.
+    `prices` are one condition's values of the atoms of `demand`. They settle every choice.
     """
 
     cone: Cone
     matrix: sp.csc_array  # the cone's gauges, then the balances that are left
-    recipes: sp.csr_array  # (column, atom)
-    options: sp.csr_array  # (2 × choice, atom): each level's first options, then its second ones
-    levels: Indices  # where each level of choices starts, and the last ends
-
-    @cached_property
-    def _leaves(self) -> int:
-        return self.cone.demand.shape[1]
-
-    @cached_property
-    def _levels(self) -> list[tuple[slice, sp.csr_array]]:
-        """For each level: its place among the choices, and its options."""
-        return [(slice(a, b), self.options[2 * a : 2 * b]) for a, b in pairwise(self.levels)]
-
-    def _by_burden(self, sums: sp.csr_array) -> sp.csr_array:
-        by_enzyme = sums[:, : self._leaves] @ self.cone.pool_demand.T
-        return sp.csr_array(sp.hstack((by_enzyme, sums[:, self._leaves :])))
-
-    @cached_property
-    def _forward(self) -> list[tuple[slice, sp.csr_array]]:
-        return [(span, self._by_burden(options)) for span, options in self._levels]
-
-    @cached_property
-    def _backward(self) -> tuple[list[tuple[slice, sp.csr_array]], sp.csr_array]:
-        """What each atom takes from the columns and the options: by level, and for the leaves."""
-        atoms = sp.csr_array(sp.vstack((self.recipes, self.options)).T)
-        choices = atoms[self._leaves :]
-        return [(span, choices[span]) for span, _ in reversed(self._levels)], atoms[: self._leaves]
-
-    @cached_property
-    def _costs(self) -> sp.csr_array:
-        return self._by_burden(self.recipes)
+    demand: Graph
+    recipes: Graph
+    deciders: Indices  # for each choice of `recipes`, the choice of `demand` that it follows
+    members: Indices  # (2, member): its donor and its acceptor, among the halves
 
     @cached_property
     def gauges(self) -> Floats:
@@ -71,103 +46,109 @@ class Reduction:
         rng, gauges = np.random.default_rng(seed), len(self.cone.lower)
         rows = np.append(np.arange(gauges), gauges + rng.permutation(self.matrix.shape[0] - gauges))
         columns = rng.permutation(self.matrix.shape[1])
+        demand, recipes = (
+            replace(g, sums=g.sums[np.append(columns, np.arange(len(columns), g.sums.shape[0]))])
+            for g in (self.demand, self.recipes)
+        )
         matrix = sp.csc_array(self.matrix[rows][:, columns]).sorted_indices()
-        return replace(self, matrix=matrix, recipes=self.recipes[columns])
+        return replace(self, matrix=matrix, demand=demand, recipes=recipes)
 
-    def costs(self, burdens: Floats) -> tuple[Floats, Indices]:
-        """From (condition, enzyme) burdens: (condition, column) protein costs, and for each
-        condition the choices whose second option is the cheaper."""
-        enzymes = burdens.shape[1]
-        values = np.empty((self._costs.shape[1], len(burdens)))
-        values[:enzymes] = burdens.T
-        chosen = values[enzymes:]
-        second = np.empty(chosen.shape, bool)
-        for span, options in self._forward:
-            a, b = (options @ values).reshape(2, -1, len(burdens))
-            np.minimum(a, b, out=chosen[span])
-            np.less(b, a, out=second[span])
-        return np.ascontiguousarray((self._costs @ values).T), second.T
+    def costs(self, burdens: Floats) -> tuple[Floats, Floats]:
+        """From (condition, enzyme) burdens: (condition, column) protein costs, and the prices."""
+        prices = self.demand.cheapest((burdens * self.cone.pooled).T)
+        return np.ascontiguousarray((self.demand.sums @ prices).T), prices.T
 
-    def expand(self, flux: Floats, second: Indices) -> Floats:
-        """The fluxes of the cone's columns, given those of the reduced ones."""
-        levels, leaves = self._backward
-        flows = np.concatenate((flux, np.zeros(self.options.shape[0])))
-        options = flows[len(flux) :]
-        for span, choices in levels:
-            through, middle = choices @ flows, span.start + span.stop
-            taken = np.multiply(through, second[span], out=options[middle : 2 * span.stop])
-            np.subtract(through, taken, out=options[2 * span.start : middle])
-        return leaves @ flows
+    def enzymes(self, flux: Floats, prices: Floats) -> Floats:
+        """The amount of each enzyme that fluxes of the reduced columns need, at a burden of 1."""
+        return self.demand.spread(flux, self.demand.seconds(prices))
+
+    def expand(self, flux: Floats, prices: Floats) -> Floats:
+        """The fluxes of the cone's columns, given a steady state of the reduced ones."""
+        seconds, leaves = self.demand.seconds(prices)[self.deciders], self.cone.demand.shape[1]
+        donor, acceptor = self.members
+        direct = self.recipes.spread(np.append(flux, np.zeros(len(donor))), seconds)
+        if not direct[leaves:].any():
+            return direct[:leaves]
+        # Each donor serves the acceptors in proportion to what they take.
+        given, taken = direct[leaves + donor], direct[leaves + acceptor]
+        total = np.bincount(donor, taken)[donor]
+        paired = np.divide(given * taken, total, out=np.zeros(len(total)), where=total > 0)
+        return (direct + self.recipes.spread(np.append(0 * flux, paired), seconds))[:leaves]
 
     @cached_property
     def reach(self) -> Floats:
         """For each column, a bound on the flux that a unit of it gives any one reaction."""
-        atoms = sp.csr_array(sp.eye_array(self._leaves))  # (atom, leaf): the most that one can hold
-        for span, options in self._levels:
-            both, count = options[:, : atoms.shape[0]] @ atoms, span.stop - span.start
-            atoms = sp.vstack((atoms, both[:count].maximum(both[count:])), format="csr")
-        return (self.recipes @ atoms).max(axis=1).toarray().ravel() if self._leaves else np.zeros(0)
+        (donor, _), most = self.members, self.recipes.most()
+        columns, leaves = self.matrix.shape[1], self.cone.demand.shape[1]
+        direct = most[:columns, :leaves] + most[:columns, leaves + donor] @ most[columns:, :leaves]
+        return direct.max(axis=1).toarray().ravel() if leaves else np.zeros(0)
 
 
-def reduce_cone(cone: Cone, exact: bool = False, cache: Cache = no_cache) -> Reduction:
+def reduce_cone(
+    cone: Cone, exact: bool = False, cache: Cache = no_cache, linear: bool = False
+) -> Reduction:
     """Keep what the gauges can read with any amount of protein, whatever the burdens.
 
-    With `exact`, keep every flux state too. There are then no choices, and `recipes.T` is the
-    linear map to the cone's columns.
+    With `linear` there are no families, so a mean of states expands to the mean of their fluxes.
+    With `exact`, keep every flux state too. There are then no choices either, and
+    `recipes.sums.T` is the linear map to the cone's columns.
     """
-    matrix = sp.csc_array(sp.vstack((cone.gauges, cone.balances))).sorted_indices()
-    free = cone.pool_demand.sum(axis=0) == 0
-    digest = hashlib.sha256(repr((VERSION, exact, cone.gauges.shape)).encode())
-    for array in (matrix.data, matrix.indices, matrix.indptr, free):
-        digest.update(array.astype(float).tobytes())
-
-    def compute() -> Arrays:
-        elimination = Elimination(matrix, cone.gauges.shape[0], free, exact)
-        elimination.run(0 if exact else GROWTH)
-        return _graph(elimination)
-
-    stored = cache("reduction-" + digest.hexdigest(), compute)
-    matrix, recipes, options = (_unpack(stored, n) for n in ("matrix", "recipes", "options"))
-    return Reduction(cone, sp.csc_array(matrix), recipes, options, stored["levels"])
+    kind = (exact, exact or linear)
+    digest = hashlib.sha256(repr((VERSION, kind, cone.gauges.shape, cone.demand.shape)).encode())
+    for matrix in (cone.matrix, cone.demand.sorted_indices()):
+        for array in (matrix.data, matrix.indices, matrix.indptr, cone.pooled):
+            digest.update(array.astype(float).tobytes())
+    stored = cache("reduction-" + digest.hexdigest(), lambda: _pack(_reduce(cone, *kind)))
+    demand, recipes = (
+        Graph(*(_unpack(stored, f"{name}_{field.name}") for field in fields(Graph)))
+        for name in ("demand", "recipes")
+    )
+    matrix = sp.csc_array(_unpack(stored, "matrix"))
+    return Reduction(cone, matrix, demand, recipes, stored["deciders"], stored["members"])
 
 
 def unreduced(cone: Cone) -> Reduction:
     """The cone itself, for checking the reduction against."""
-    columns = cone.demand.shape[1]
-    matrix = sp.csc_array(sp.vstack((cone.gauges, cone.balances)))
-    identity = sp.csr_array(sp.eye_array(columns))
-    return Reduction(cone, matrix, identity, sp.csr_array((0, columns)), np.zeros(1, int))
+    identity = sp.csr_array(sp.eye_array(cone.demand.shape[1]))
+    demand, recipes = Graph.linear(sp.csr_array(cone.demand.T)), Graph.linear(identity)
+    return Reduction(cone, cone.matrix, demand, recipes, np.zeros(0, int), np.zeros((2, 0), int))
 
 
-def _graph(elimination: Elimination) -> Arrays:
-    """Drop the choices that no column uses, and order the others by level."""
-    leaves, choices = elimination.leaves, elimination.choices
-    recipes = [column.recipe for column in elimination.columns.values()]
-    inputs = [[a - leaves for option in pair for a in option if a >= leaves] for pair in choices]
-    used = {atom - leaves for recipe in recipes for atom in recipe if atom >= leaves}
-    for choice in reversed(range(len(choices))):
-        if choice in used:
-            used.update(inputs[choice])
-    depth: dict[int, int] = {}
-    for choice in sorted(used):
-        depth[choice] = 1 + max((depth[other] for other in inputs[choice]), default=-1)
-    levels = [[c for c in depth if depth[c] == d] for d in range(len(set(depth.values())))]
-    order = [*range(leaves), *(leaves + choice for level in levels for choice in level)]
-    options = (choices[choice][side] for level in levels for side in (0, 1) for choice in level)
-    atoms = leaves + len(choices)
-    return {
-        **_pack("matrix", sp.csr_array(elimination.matrix())),
-        **_pack("recipes", to_matrix(recipes, atoms)[:, order]),
-        **_pack("options", to_matrix(options, atoms)[:, order]),
-        "levels": np.cumsum([0, *map(len, levels)]),
-    }
+def _reduce(cone: Cone, exact: bool, linear: bool) -> Reduction:
+    done = Elimination(cone, exact)
+    done.eliminate()
+    if not linear:
+        done.factor(GROWTH)
+    for growth in (0,) if exact else (0, GROWTH // 2, GROWTH):
+        done.eliminate(growth)
+        done.thin()
+    (enzymes, leaves), columns = cone.demand.shape, done.columns.values()
+    pairs = np.array([member[:2] for member in done.members], int).reshape(-1, 2)
+    halves, members = np.unique(pairs.T, return_inverse=True)
+    sums = [column.recipe for column in columns] + [member[2] for member in done.members]
+    recipes, routes = Graph.of(sums, [*range(leaves), *halves], done.routes)
+    followed = [done.price_of[route] for route in routes]
+    demand, prices = Graph.of([c.demand for c in columns], range(enzymes), done.prices, followed)
+    position = {price: k for k, price in enumerate(prices)}
+    deciders = np.array([position[price] for price in followed], int)
+    return Reduction(cone, done.matrix(), demand, recipes, deciders, members.reshape(2, -1))
 
 
-def _pack(name: str, matrix: sp.csr_array) -> Arrays:
-    parts = ("data", "indices", "indptr", "shape")
-    return {f"{name}_{part}": np.asarray(getattr(matrix, part)) for part in parts}
+def _pack(value: Any, name: str = "") -> Arrays:
+    """The arrays in a reduction, by their paths. The cone is the key to them, and is left out."""
+    if isinstance(value, np.ndarray):
+        return {name: value}
+    if sp.issparse(value):
+        rows = sp.csr_array(value)
+        parts = {part: np.asarray(getattr(rows, part)) for part in SPARSE}
+    else:
+        parts = {f.name: getattr(value, f.name) for f in fields(value) if f.name != "cone"}
+    prefix = name and name + "_"
+    return {k: v for part, inner in parts.items() for k, v in _pack(inner, prefix + part).items()}
 
 
-def _unpack(arrays: Arrays, name: str) -> sp.csr_array:
-    entries = tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr"))
-    return sp.csr_array(entries, tuple(arrays[f"{name}_shape"]))
+def _unpack(arrays: Arrays, name: str) -> Any:
+    if name in arrays:
+        return arrays[name]
+    *entries, shape = (arrays[f"{name}_{part}"] for part in SPARSE)
+    return sp.csr_array(tuple(entries), tuple(shape))

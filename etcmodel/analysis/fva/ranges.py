@@ -38,7 +38,7 @@ class FluxRanges:
             readouts = self.reduction.matrix[wanted]
         else:
             self.reduction = reduce_cone(make_cone(network, meters), exact=True, cache=cache)
-            readouts = cone.gauges[wanted] @ self.reduction.recipes.T
+            readouts = cone.gauges[wanted] @ self.reduction.recipes.sums.T
         self.readouts, self.source, self.factor = _distinct(sp.csr_array(readouts))
         # Each condition only rescales this, which is far quicker than stacking it anew.
         pool_row = np.ones((1, self.reduction.matrix.shape[1]))

@@ -97,13 +97,12 @@ class Sampler:
         meters = {"growth": {network.growth: 1.0}} | {
             f"uptake {e.id}": e.uptake for e in self.exchanges
         }
-        self.reduction = reduction = reduce_cone(make_cone(network, meters), cache=cache)
-        costs, second = reduction.costs(np.ones((1, 1)))
-        self._second, self._growth = second[0], reduction.gauges[0]
-        balanced = np.zeros(reduction.matrix.shape[0] - len(reduction.cone.lower))
-        lower, upper = (
-            np.append(side, balanced) for side in (reduction.cone.lower, reduction.cone.upper)
-        )
+        cone = make_cone(network, meters)
+        self.reduction = reduction = reduce_cone(cone, cache=cache, linear=True)
+        costs, prices = reduction.costs(np.ones((1, 1)))
+        self._prices, self._growth = prices[0], reduction.gauges[0]
+        balanced = np.zeros(reduction.matrix.shape[0] - len(cone.lower))
+        lower, upper = (np.append(side, balanced) for side in (cone.lower, cone.upper))
         upper[0] = MOST_GROWTH
         columns = np.zeros(len(self._growth)), np.full(len(self._growth), np.inf)
         self.program = LinearProgram(
@@ -179,7 +178,7 @@ class Sampler:
         """The flux of each direction."""
         signs = self.reduction.cone.directions
         names = map(direction, np.array(self.network.reactions)[signs.indices].tolist(), signs.data)
-        return pd.Series(self.reduction.expand(reduced, self._second), list(names))
+        return pd.Series(self.reduction.expand(reduced, self._prices), list(names))
 
 
 def _total(sampler: Sampler, seed: int, numbers: range) -> Floats:

@@ -1,31 +1,75 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.optimize import linprog
 
 from etcmodel.network.cone import make_cone
-from etcmodel.network.reduction import reduce_cone
-from tests.random_networks import random_network
+from etcmodel.network.reduction import reduce_cone, unreduced
+from tests.random_networks import random_network, with_family
+
+METERS = {"growth": {"R1": 1.0}, "mix": {"R2": 1.0, "R3": -2.0}}
+
+
+def steady_state(reduction, cost, readings=None):
+    """The cheapest fluxes up to 10, with the gauges at `readings` if there are any."""
+    matrix, gauges = reduction.matrix.toarray(), len(reduction.cone.lower)
+    if readings is None:
+        return linprog(cost, A_eq=matrix[gauges:], b_eq=0 * matrix[gauges:, 0], bounds=(0, 10)).x
+    return linprog(cost, A_eq=matrix, b_eq=np.append(readings, 0 * matrix[gauges:, 0])).x
+
+
+def check(cone, reduction, rng):
+    """A random steady state expands to one of the whole cone, and the least protein is the same."""
+    burden = np.exp(rng.normal(0, 2, len(cone.pooled)))
+    (cost,), (prices,) = reduction.costs(burden[None])
+    flux = np.maximum(steady_state(reduction, rng.normal(-0.5, 1, len(cost))), 0)
+    full = reduction.expand(flux, prices)
+
+    assert full.min() >= 0
+    assert cone.balances @ full == pytest.approx(0, abs=1e-7)
+    assert reduction.gauges @ flux == pytest.approx(cone.gauges @ full, abs=1e-7)
+    assert reduction.enzymes(flux, prices) == pytest.approx(cone.demand @ full, abs=1e-9)
+    assert cost @ flux == pytest.approx((burden * cone.pooled) @ (cone.demand @ full), abs=1e-9)
+    assert full.max() <= reduction.reach @ flux * (1 + 1e-9)
+    whole, readings = unreduced(cone), cone.gauges @ full
+    (plain,), _ = whole.costs(burden[None])
+    least = plain @ steady_state(whole, plain, readings=readings)
+    assert cost @ steady_state(reduction, cost, readings=readings) == pytest.approx(least, abs=1e-6)
 
 
 @pytest.mark.parametrize("exact", [False, True])
 @pytest.mark.parametrize("seed", range(25))
-def test_every_column_is_the_sum_that_it_stands_for(seed, exact):
-    network = random_network(seed)
-    cone = make_cone(network, {"growth": {"R1": 1.0}, "mix": {"R2": 1.0, "R3": -2.0}})
+def test_random_networks(seed, exact):
+    cone = make_cone(random_network(seed), METERS)
     reduction = reduce_cone(cone, exact)
-    rng = np.random.default_rng(seed)
-    burden = np.exp(rng.normal(0, 2, len(network.enzymes)))
-    (cost,), (choices,) = reduction.costs(burden[None])
-    flux = rng.random(len(cost))
-    full = reduction.expand(flux, choices)
+    check(cone, reduction.shuffled(seed % 2), np.random.default_rng(seed))
+    assert not exact or reduction.recipes.first.shape[0] == 0
 
+
+def test_families_are_factored_and_expand_to_their_members():
+    factored = 0
+    for seed in range(20):
+        cone = make_cone(with_family(random_network(seed, limits=seed % 2), seed), METERS)
+        reduction = reduce_cone(cone)
+        check(cone, reduction.shuffled(seed % 4), np.random.default_rng(seed))
+        factored += reduction.members.size > 0
+        assert reduce_cone(cone, linear=True).members.size == 0
+    assert factored >= 10
+
+
+def test_yeast(yeast):
+    network = yeast.datasets[0].network
+    cone = make_cone(network, {"growth": {network.growth: 1.0}})
+    reduction = reduce_cone(cone, cache=yeast.cache)
+    assert np.less(reduction.matrix.shape, (140, 750)).all()
+    burden = np.exp(np.random.default_rng(0).normal(0, 1, len(cone.pooled)))
+    (cost,), (prices,) = reduction.costs(burden[None])
+    flux = np.maximum(steady_state(reduction, -np.ones(len(cost))), 0)  # all that can run, does
+    full = reduction.expand(flux, prices)
     assert full.min() >= 0
-    assert cost @ flux == pytest.approx(burden @ (cone.pool_demand @ full))
-    assert reduction.gauges @ flux == pytest.approx(cone.gauges @ full)
-    assert full.max() <= reduction.reach @ flux * (1 + 1e-12)
-    # What is left unbalanced is exactly what the remaining rows hold.
-    left = (reduction.matrix @ flux)[len(cone.lower) :]
-    assert np.abs(cone.balances @ full).sum() == pytest.approx(np.abs(left).sum())
-    assert not exact or reduction.options.shape[0] == 0
+    assert cone.balances @ full == pytest.approx(0, abs=1e-6)
+    assert reduction.enzymes(flux, prices) == pytest.approx(cone.demand @ full, abs=1e-9)
 
 
 def test_the_cache_is_keyed_by_what_the_reduction_depends_on():
@@ -42,3 +86,5 @@ def test_the_cache_is_keyed_by_what_the_reduction_depends_on():
     reduce_cone(make_cone(network.with_bounds({"R2": (0, 0)}), meters), cache=cache)
     reduce_cone(make_cone(network, {"growth": {"R1": 2.0}}), cache=cache)
     assert len(stored) == 3
+    reduce_cone(make_cone(replace(network, demand=network.demand[::-1]), meters), cache=cache)
+    assert len(stored) == 4
