@@ -137,10 +137,11 @@ def _changed(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
     if upkeep:
         network = network.with_bounds({upkeep.reaction: (0.0, np.inf)})
     # Gene names such as ERG1 are the study's; the network has the model file's.
-    reactions = set(network.reactions)
+    lost: list[str] = []
     for name in scenario.knockouts:
-        enzymes = [] if name in reactions else list(_enzymes_called(study, name)["enzyme"])
-        network = with_knockouts(network, enzymes or [name])
+        enzymes = [] if network.has(name) else list(_enzymes_called(study, name)["enzyme"])
+        lost += enzymes or [name]
+    network = with_knockouts(network, lost)  # together, since a rule may need only one of them
     closed = upkeep and not network.upper[network.column(upkeep.reaction)]
     return replace(data, network=network, maintenance=None if closed else upkeep)
 

@@ -36,6 +36,15 @@ def test_a_knockout_goes_by_the_studys_gene_name_in_any_case(demo, members):
     assert table["change_low"].min() < -1e-4
 
 
+def test_alternative_genes_are_lost_together(demo, members):
+    network = demo.dataset("aerobic").network
+    carried = replace(network, rules={**network.rules, "EX_o2": "OXY1 or OXY2"})
+    both = ensemble(with_network(demo, "aerobic", carried), 3, 0.2)
+    table = what_if(both, Scenario(knockouts=["OXY1", "OXY2"]), CELSIUS)
+    expected = predict(demo, members.particles, CELSIUS, "anaerobic")
+    np.testing.assert_allclose(table["after_median"], np.median(expected, axis=0), atol=1e-9)
+
+
 @pytest.mark.parametrize("name", ["NGAM", "net(NGAM)"])
 def test_knocking_out_maintenance_removes_it(demo, members, name):
     data = demo.dataset("aerobic")
