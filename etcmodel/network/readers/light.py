@@ -58,8 +58,9 @@ def rebuild_isozymes(raw: RawModel, pool: Pool) -> RawModel:
             names[name] = names.get(reaction, "")
             rules[name] = " and ".join(filter(None, (raw.proteins[e].gene for e in costs)))
     used = {name: None for _, entries, *_ in columns for name in entries}
+    unsupplied = used.keys() - set(raw.metabolites)
     for enzyme in raw.proteins:
-        if f"prot_{enzyme}" in used and f"prot_{enzyme}" not in raw.metabolites:
+        if f"prot_{enzyme}" in unsupplied:
             usage = {f"prot_{enzyme}": 1.0, pool_id: -1.0}
             columns.append((f"usage_prot_{enzyme}", usage, 0.0, np.inf, 0.0))
     reactions, stoichiometry, lower, upper, objectives = zip(*columns, strict=True)
