@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
+from uuid import UUID, uuid4
 
 import numpy as np
 import pandas as pd
@@ -51,6 +52,20 @@ class Scenario:
         ]
 
 
+@dataclass(frozen=True)
+class _Sent:
+    """A culture on its way to the workers. The copies that arrive with each job are equal."""
+
+    culture: Culture = field(compare=False)
+    token: UUID = field(default_factory=uuid4)
+
+
+@lru_cache(maxsize=1)
+def _first_copy(sent: _Sent) -> Culture:
+    """What a culture learns of its bounds costs more than a particle, so a worker keeps it."""
+    return sent.culture
+
+
 def what_if(
     ensemble: Ensemble,
     scenario: Scenario,
@@ -78,7 +93,7 @@ def what_if(
 
     before = after = np.array(ensemble.map(partial(predict, data.name, np.zeros_like(shifts))))
     if scenario.lines():
-        culture = data.name if changed is data else Culture(study, changed, settings)
+        culture = data.name if changed is data else _Sent(Culture(study, changed, settings))
         after = np.array(ensemble.map(partial(predict, culture, shifts)))
     table = pd.DataFrame(conditions, columns=["temperature", "dilution"])
     table = table.merge(pd.DataFrame({"observable": observables}), how="cross")
@@ -149,13 +164,12 @@ def _changed(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
 def _predict(
     conditions: Sequence[Condition],
     observables: Sequence[str],
-    culture: Culture | str,
+    asked: _Sent | str,
     shifts: Floats,
     simulator: Simulator,
     particle: Floats,
 ) -> Floats:
-    if isinstance(culture, str):
-        culture = culture_of(simulator, culture)
+    culture = culture_of(simulator, asked) if isinstance(asked, str) else _first_copy(asked)
     celsius = np.array([condition.celsius for condition in conditions])
     log_burdens = simulator.study.curves(particle).moved(shifts).log_burden(celsius)
     results = culture.simulate(conditions, log_burdens, culture.pool(particle))
