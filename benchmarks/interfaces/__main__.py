@@ -16,6 +16,7 @@ import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from benchmarks.interfaces.case import Case
 from benchmarks.interfaces.process import Cost
@@ -81,7 +82,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.tables) - set(TABLES):
         parser.error(f"there is no table {unknown.pop()}")
-    sizes = {name: int(value) for name, value in (size.split("=") for size in options.size)}
+    sizes: dict[str, Any] = {k: int(v) for k, v in (size.split("=") for size in options.size)}
     studies = options.studies.split(",")
 
     with tempfile.TemporaryDirectory() as temporary:
@@ -93,7 +94,7 @@ def main() -> None:
 
         def chosen(table: str, rows: list[Row]) -> list[tuple[Row, Case]]:
             return [
-                (row, replace(usual, **row.sizes | sizes))
+                (row, replace(usual, **{**row.sizes, **sizes}))
                 for row in rows
                 if table in (options.tables or TABLES) and re.search(options.rows, row.label)
             ]

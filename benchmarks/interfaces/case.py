@@ -76,7 +76,8 @@ class Case:
 
     @property
     def _name(self) -> str:
-        return f"{self.base}-{self.tiles}-{self.datasets}-{self.temperatures}-{self.replicates}"
+        sizes = f"-{self.tiles}-{self.datasets}-{self.temperatures}-{self.replicates}"
+        return self.base + sizes * (self.base in ("largest", "tiled", "tables"))
 
     @property
     def new(self) -> Path:
@@ -106,7 +107,7 @@ class Case:
             table = inputs.growth_table(peak, self.temperatures, self.replicates, self._rng)
             table.to_csv(path, index=False)
 
-        return self._made(f"{self._name}.csv", write)
+        return self._made(f"{self._name}-{self.temperatures}-{self.replicates}.csv", write)
 
     @property
     def study(self) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ def tiled(network: Network, tiles: int) -> str:
     masses = np.array([enzyme.kilodaltons or 40.0 for enzyme in network.enzymes])
     names = np.array([*network.metabolites, *(f"prot_{enzyme.id}" for enzyme in network.enzymes)])
     matrix = sp.vstack([stoichiometry, sp.diags_array(-1 / masses) @ demand], format="csc")
-    reactions = []
+    reactions: list[dict[str, Any]] = []
 
     def add(name: str, metabolites: dict[str, float], lower: float, upper: float) -> None:
         bounds = {"lower_bound": max(lower, -NO_LIMIT), "upper_bound": min(upper, NO_LIMIT)}

@@ -24,7 +24,7 @@ EVALUATE = f"EvaluateParticles {STUDY} --particles {{parquet}}"
 EVALUATE_CSV = f"EvaluateParticles {STUDY} --particles {{csv}}"
 ANALYSE = "AnalyseRun --run-dir {run}"
 COMPARE = "CompareRuns --runs {stored_runs} --run-dir {new}"
-FORMULATIONS = f"CompareFormulations {STUDY} --samples {{particles}} --solvers highs"
+FORMULATIONS = f"CompareFormulations {STUDY} --samples 2 --solvers highs --engines reduced"
 PAPER = f"{STUDY} --scale 0.002 --population 8 --children 4 --toy-generations 5"
 
 LOAD = "import catalog, etcmodel, numpy as np\nstudy = catalog.load_study('{study}')\n"
@@ -56,7 +56,7 @@ from etcmodel.analysis.{0} import *
 ensemble = ensemble_of(catalog.open_run('{{stored}}'))
 {1}"""
 ONE = {"particles": 1}
-DE = {"method": "crowding-de", "population": 128}
+TOY = {"base": "toy", "method": "crowding-de", "population": 128, "generations": 200}
 
 ON_EACH_STUDY = {
     "Start-up": [
@@ -87,7 +87,7 @@ ON_EACH_STUDY = {
         Row("`WhatIf`", "WhatIf --run-dir {run} --medium oxygen=2"),
         Row("`CrossValidate`", "CrossValidate --run-dir {run}", only="demo yeast"),
         Row("`CompareRuns`", COMPARE),
-        Row("`CompareFormulations`", FORMULATIONS, ONE, only="demo yeast"),
+        Row("`CompareFormulations`, reduced engine", FORMULATIONS, only="demo yeast"),
         Row("`PlanPaper`", f"PlanPaper {STUDY}"),
     ],
     "Python": [
@@ -122,19 +122,16 @@ ONCE = [
 ]
 
 YEAST, TABLES, TILED = {"base": "yeast"}, {"base": "tables"}, {"base": "tiled"}
-LEARN = "LearnTurnover --run-dir {new} --labels {kcats} --environments 0 --repeats 1"
+LEARN = (
+    "LearnTurnover --run-dir {new} --labels {kcats} --environments 0 --repeats 1 --permutations 25"
+)
 GROWING = [
     Row("`EvaluateParticles`, demo", EVALUATE, {"particles": 200}, "particles"),
     Row("`EvaluateParticles`, yeast, CSV", EVALUATE_CSV, YEAST, "particles"),
     Row("`evaluate` with derivatives, yeast", DERIVE, YEAST | {"particles": 10}, "particles"),
     Row("`RunInference`, demo", INFERENCE, {"population": 128, "generations": 1}, "population"),
-    Row("`Search` by `crowding-de`, toy", SEARCH, DE | {"base": "toy"}, "population"),
-    Row(
-        "`RunInference` by `crowding-de`, toy",
-        INFERENCE,
-        DE | {"base": "toy", "generations": 200},
-        "generations",
-    ),
+    Row("`Search` by `crowding-de`, toy", SEARCH, TOY, "population"),
+    Row("`RunInference` by `crowding-de`, toy", INFERENCE, TOY, "generations"),
     Row("`RunInference`, one dataset", INFERENCE, TABLES, "temperatures"),
     Row("`CheckStudy`, one dataset", CHECK, TABLES | {"replicates": 1000}, "replicates"),
     Row("`RunInference`, demo's model", INFERENCE, TABLES | {"datasets": 3}, "datasets"),
@@ -160,7 +157,7 @@ GROWING = [
         YEAST,
         "temperatures",
     ),
-    Row("`LearnTurnover --repeats 1`", LEARN, {}, "labels"),
+    Row("`LearnTurnover`, a trial", LEARN, {}, "labels"),
     Row(
         "Turnover features, empty cache",
         "BuildFeatures --run-dir {new} --environments {environments}",
