@@ -80,6 +80,5 @@ def recover(
             # Most such programs are infeasible, and the one that would prove it is easier.
             solution = Solution(Verdict.INFEASIBLE, np.empty(0))
         if not fault(program, solution, attempt.solve):
-            solution.warm = False
             return solution, solved_by.basis() if solution.verdict is Verdict.OPTIMAL else None
     return None, None

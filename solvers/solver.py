@@ -112,9 +112,15 @@ class Solver:
 
     def solve(self) -> Solution:
         """A proved answer: optimal, infeasible or unbounded. Otherwise SolverFailure."""
+        return self.prove(self.claim())
+
+    def claim(self) -> Solution:
+        """The back end's answer, which is no result until `prove` or `slide` has checked it."""
         if not self.warm:
             self.restart()
-        solution = answer(self.backend.solve)
+        return answer(self.backend.solve)
+
+    def prove(self, solution: Solution) -> Solution:
         if solution.verdict is Verdict.OPTIMAL:
             fault = self._optimality.fault(solution, self._cost, self._lower, self._upper)
         else:
@@ -132,24 +138,19 @@ class Solver:
             raise SolverFailure(f"{self.name}: {fault}{tried}", program)
         return solution
 
-    def slide(self, solution: Solution, row: int, value: float) -> Solution | None:
-        """The last optimum with `row` fixed at another value, if its basis stays feasible there.
+    def slide(self, claim: Solution, row: int, value: float) -> Solution | None:
+        """A proved optimum with `row` held at another value, if the last claim's basis gives one.
 
-        Its duals then still prove it optimal, so no solve is needed. The program does not change.
+        The program does not change.
         """
-        direction = self.backend.direction(row) if solution.warm else None
-        if direction is None or solution.activity is None or solution.duals is None:
+        if claim.duals is None or (direction := self.backend.direction(row)) is None:
             return None
-        step = value - solution.activity[row]
-        primal = solution.primal + step * direction
-        lower, upper = self._lower.copy(), self._upper.copy()
-        lower[self._columns + row] = upper[self._columns + row] = value
-        if (values := self._optimality.feasible(primal, lower, upper)) is None:
-            return None
-        before, after = self._cost @ solution.primal, self._cost @ primal
-        if abs(before + step * solution.duals[row] - after) > 1e-9 * (abs(before) + abs(after)):
-            return None
-        return Solution(Verdict.OPTIMAL, primal, solution.duals, activity=values[self._columns :])
+        lower, upper, at = self._lower.copy(), self._upper.copy(), self._columns + row
+        step = value - (lower if claim.duals[row] > 0 else upper)[at]
+        lower[at] = upper[at] = value
+        slid = Solution(Verdict.OPTIMAL, claim.primal + step * direction, claim.duals)
+        slid.direction = direction
+        return None if self._optimality.fault(slid, self._cost, lower, upper) else slid
 
 
 def _require_finite(kind: str, values: Floats) -> None:

@@ -81,5 +81,4 @@ def _continue_from(solver: Solver, state: Floats) -> Solution:
     solution = Solver(widened, solver.name, solver.tuning, solver.recovery, solver.counts).solve()
     if solution.verdict is Verdict.INFEASIBLE:
         raise SolverFailure("a later objective lost feasibility", widened)
-    solution.warm = False
     return solution

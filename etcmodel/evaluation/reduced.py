@@ -28,7 +28,7 @@ class ReducedEngine:
     def _opened(self) -> tuple[Walk, Basis | None]:
         """The walk, and the basis that every particle starts from."""
         settings, cone = self._settings, self.reduction.cone
-        tuning = Tuning("primal", presolve=False, seed=settings.solver_seed)
+        tuning = Tuning("primal", presolve=False, scaling=False, seed=settings.solver_seed)
         (plain,) = terms(self.reduction, np.zeros((1, cone.demand.shape[0])), self._pool)
         walk = Walk(
             self.reduction.matrix,

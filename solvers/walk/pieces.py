@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,17 @@ class Point:
     per_protein: Floats | None = None  # d primal / d pool, where the pool binds and it is known
 
 
+class Edge(NamedTuple):
+    """Where the protein equals the pool, as sign × row moves from `t` between its limits."""
+
+    row: int
+    sign: float
+    t: float
+    bottom: float
+    top: float
+    pool: float
+
+
 class Pieces:
     """Fluxes are scaled so that the `pace` row is near 1, since tolerances are absolute and a slow
     cell would otherwise get its trace components for nothing."""
@@ -39,8 +51,11 @@ class Pieces:
         self.solver.reset(basis)
         self._loaded: tuple[Floats | None, float] = (None, 0.0)
 
-    def solve(self, cost: Floats, lower: Floats, upper: Floats, level: float) -> Point | None:
-        """`level` is the amount of protein that is expected."""
+    def solve(
+        self, cost: Floats, lower: Floats, upper: Floats, level: float, edge: Edge | None = None
+    ) -> Point | None:
+        """`level` is the amount of protein that is expected. The state is that at the bounds, or
+        that at the `edge` if this piece reaches it."""
         solver, pace = self.solver, lower.item(self._pace)
         self._scale = scale = 2.0 ** -math.floor(math.log2(min(max(pace, 2**-13), 1.0)))
         if self._loaded[0] is not cost or self._loaded[1] != level:
@@ -49,42 +64,48 @@ class Pieces:
             (self._capped,) = (self._cost == COST_CAP).nonzero()
             solver.set_costs(self._cost)
         solver.set_row_bounds(self._gauges, lower * scale, upper * scale)
-        self._solution = solution = solver.solve()
+        claim = solver.claim()
+        if edge and claim.duals is not None and (slid := self._slide(claim, claim.duals, edge)):
+            return slid
+        solution = solver.prove(claim)
         if solution.verdict is Verdict.UNBOUNDED:
             raise SolverFailure("protein is negative", solver.program)
-        if solution.verdict is not Verdict.OPTIMAL:
-            return None
-        assert solution.duals is not None
-        return self._point(solution, solution.duals[: len(self._gauges)] / self._weight)
+        return self._point(solution) if solution.verdict is Verdict.OPTIMAL else None
 
     @property
     def cost(self) -> Floats:
         """What the last solve paid: its costs, capped."""
         return self._cost / self._weight
 
-    def per_protein(self, point: Point, row: int) -> Floats | None:
-        """d primal / d protein as the row moves from the last solve's point."""
-        direction = self.solver.backend.direction(row) if self._solution.warm else None
-        return None if direction is None else direction / point.duals[row]
+    def _slide(self, claim: Solution, duals: Floats, edge: Edge) -> Point | None:
+        row, sign, t, bottom, top, pool = edge
+        slope = sign * duals.item(row) / self._weight
+        if not slope > 0:
+            return None
+        protein = self._cost.dot(_denoised(claim.primal)) / (self._weight * self._scale)
+        root = t + (pool - protein) / slope
+        if not bottom <= root <= top or (row == self._pace and sign * root < sign * t / FAR):
+            return None
+        if (solution := self.solver.slide(claim, row, sign * root * self._scale)) is None:
+            return None
+        point = self._point(solution)
+        if point.capped or abs(point.protein - pool) > CLOSE * pool:
+            return None
+        assert solution.direction is not None
+        point.per_protein = solution.direction / (sign * slope)
+        return point
 
-    def slide(self, point: Point, row: int, to: float, pool: float) -> Point | None:
-        """The answer without another solve, if the last basis holds as far as the pool's edge."""
-        at = point.activity.item(row)
-        if row == self._pace and to < at / FAR:
-            return None
-        if (solution := self.solver.slide(self._solution, row, to * self._scale)) is None:
-            return None
-        slid = self._point(solution, point.duals)
-        if slid.capped or abs(slid.protein - pool) > 10 * CLOSE * pool:
-            return None
-        if abs(to - at) > 1e-6 * abs(to):
-            slid.per_protein = (slid.primal - point.primal) / ((to - at) * point.duals.item(row))
-        return slid
-
-    def _point(self, solution: Solution, duals: Floats) -> Point:
-        assert solution.activity is not None
-        primal = np.where(solution.primal > NOISE, solution.primal / self._scale, 0.0)
+    def _point(self, solution: Solution) -> Point:
+        assert solution.activity is not None and solution.duals is not None
+        primal, gauges = _denoised(solution.primal) / self._scale, len(self._gauges)
         protein = float(self._cost.dot(primal)) / self._weight
         capped = float(primal[self._capped].sum()) if len(self._capped) else 0.0
-        activity = solution.activity[: len(duals)] / self._scale
+        activity, duals = (
+            solution.activity[:gauges] / self._scale,
+            solution.duals[:gauges] / self._weight,
+        )
         return Point(primal, activity, protein, duals, capped * COST_CAP / self._weight)
+
+
+def _denoised(primal: Floats) -> Floats:
+    return primal * (primal > NOISE)

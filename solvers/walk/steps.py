@@ -39,8 +39,8 @@ class Steps:
         """Where this piece meets the pool. It is below P, so that is above the answer."""
         return self.t + spare / slope if slope > 0 else math.copysign(math.inf, spare)
 
-    def advance(self, root: float, spare: float, reached: float) -> bool:
-        """Step towards the root, from a state that `reached` so far. True if it gets there."""
+    def advance(self, root: float, spare: float, reached: float) -> None:
+        """Step towards the root, from a state that `reached` so far."""
         t = self.t
         if spare < 0:
             root = min(root, t - 0.1 * CLOSE * abs(t))
@@ -48,4 +48,3 @@ class Steps:
         self.t, self.top = min(self.top, root), min(self.top, root + 1e-6 * abs(root - t))
         if spare > 0 and reached < self.foot < self.t:
             self.t, self.foot = self.foot, math.inf
-        return self.t == root

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from solvers.backend import Tuning
 from solvers.program import Basis, Floats, LinearProgram, SolverFailure
 from solvers.solver import Solver
-from solvers.walk.pieces import CLOSE, Pieces, Point
+from solvers.walk.pieces import CLOSE, Edge, Pieces, Point
 from solvers.walk.scout import LIMIT, Scout
 from solvers.walk.steps import Steps
 
@@ -143,7 +143,8 @@ class Walk:
             if steps.t < steps.bottom:
                 return None
             held[row] = sign * steps.t
-            if (point := pieces.solve(cost, lower, upper, unit * steps.lift)) is None:
+            edge = Edge(row, sign, steps.t, steps.bottom, steps.top, pool)
+            if (point := pieces.solve(cost, lower, upper, unit * steps.lift, edge)) is None:
                 if steps.retreat():
                     continue
                 break
@@ -152,13 +153,12 @@ class Walk:
             if fits and point.capped:
                 steps.uncap(point.capped, slope)
             elif fits and (binds or steps.t >= steps.top):
-                point.per_protein = pieces.per_protein(point, row) if binds else None
+                if binds:
+                    steps.t = sign * point.activity.item(row)
                 return point
             elif (root := steps.root(spare, slope)) < steps.bottom or root == -math.inf:
                 self._excuse = (pieces.cost, point.duals)
                 return None
-            elif steps.advance(root, spare, sign * point.activity.item(row)) and (
-                slid := pieces.slide(point, row, sign * steps.t, pool)
-            ):
-                return slid
+            else:
+                steps.advance(root, spare, sign * point.activity.item(row))
         raise SolverFailure("the walk along the dual did not end", self.solver.program)
