@@ -1,16 +1,5 @@
 """Linear programs: one interface, its back ends, recovery, and the chemostat formulations."""
 
-from solvers.backend import Tuning
-from solvers.errors import EtcflowError
-from solvers.program import LinearProgram, Solution, SolverFailure, Verdict
-from solvers.solver import Solver
+import lazy_loader
 
-__all__ = [
-    "EtcflowError",
-    "LinearProgram",
-    "Solution",
-    "Solver",
-    "SolverFailure",
-    "Tuning",
-    "Verdict",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

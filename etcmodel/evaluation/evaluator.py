@@ -120,7 +120,9 @@ class Evaluator:
         scores = score_table(*asked, outcomes.scores, outcomes.r2, self.settings.formulation)
         if outcomes.jacobian is None:
             return Result(predictions, scores, outcomes)
-        dense = np.array([matrix.toarray() for matrix in outcomes.jacobian])
-        dense = dense.reshape(len(predictions), len(self.prior.names))
+        dense = np.empty((len(predictions), len(self.prior.names)))
+        for k, matrix in enumerate(outcomes.jacobian):
+            matrix.toarray(out=dense[k * matrix.shape[0] :][: matrix.shape[0]])
         dense[predictions["predicted"].isna()] = np.nan
-        return Result(predictions, scores, outcomes, self.study.frame(dense))
+        table = pd.DataFrame(dense, columns=list(self.prior.names), copy=False)
+        return Result(predictions, scores, outcomes, table)

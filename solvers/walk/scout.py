@@ -17,7 +17,7 @@ MEMORY = 4096  # answers
 class Scout:
     """`repeats` says that the same bounds come again, so that answers are worth remembering.
 
-    Those are solved cold, and so do not depend on which particle asked first.
+    Those are solved from the restart's basis, and so do not depend on which particle asked first.
     """
 
     def __init__(
@@ -25,10 +25,11 @@ class Scout:
     ) -> None:
         self._solver, self._gauges, self._pace = solver, gauges, pace
         self._usual, self._repeats = usual, repeats
-        self._reaches = lru_cache(MEMORY)(self._cold_reach)
-        self._bases = lru_cache(MEMORY // 16)(self._cold_basis)
+        self._reaches = lru_cache(MEMORY)(self._first_reach)
+        self._bases = lru_cache(MEMORY // 16)(self._first_basis)
 
-    def restart(self) -> None:
+    def restart(self, basis: Basis | None) -> None:
+        self._basis = basis
         if not self._repeats:
             self._solver.reset()
 
@@ -42,8 +43,8 @@ class Scout:
         """Of the least protein at the `usual` costs, if that is worth finding."""
         return self._bases(lower.tobytes(), upper.tobytes()) if self._repeats else None
 
-    def _cold_reach(self, row: int, sign: float, *bounds: bytes) -> float:
-        self._solver.reset()
+    def _first_reach(self, row: int, sign: float, *bounds: bytes) -> float:
+        self._solver.reset(self._basis)
         return self._reach(row, sign, *(np.frombuffer(side).copy() for side in bounds))
 
     def _reach(self, row: int, sign: float, lower: Floats, upper: Floats) -> float:
@@ -60,9 +61,11 @@ class Scout:
                 break
         return float(reach - CLOSE * abs(reach))
 
-    def _cold_basis(self, *bounds: bytes) -> Basis | None:
+    def _first_basis(self, *bounds: bytes) -> Basis | None:
         lower, upper = map(np.frombuffer, bounds)
         with suppress(SolverFailure):  # a walk needs no basis
-            if Pieces(self._solver, len(lower), self._pace).solve(self._usual, lower, upper, 1.0):
+            pieces = Pieces(self._solver, len(lower), self._pace)
+            pieces.restart(self._basis)
+            if pieces.solve(self._usual, lower, upper, 1.0):
                 return self._solver.backend.basis()
         return None

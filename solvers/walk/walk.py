@@ -61,7 +61,7 @@ class Walk:
     def restart(self, basis: Basis | None) -> None:
         """Forget all that could make an answer depend on what was asked before."""
         self._pieces.restart(basis)
-        self._scout.restart()
+        self._scout.restart(basis)
         self._warm = basis is not None
         self._last: dict[tuple[int, float], float] = {}
         self._excuse: tuple[Floats, Floats] | None = None  # the costs and duals of the last refusal

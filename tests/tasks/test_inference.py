@@ -251,7 +251,7 @@ def test_a_failing_solver_stops_the_run_and_leaves_its_programs(tmp_path, monkey
 
     def advance_with_a_broken_solver(session):
         if session.generation == 1:
-            monkeypatch.setattr(Solver, "solve", fail)
+            monkeypatch.setattr(Solver, "claim", fail)
         advance(session)
 
     monkeypatch.setattr(Session, "advance", advance_with_a_broken_solver)

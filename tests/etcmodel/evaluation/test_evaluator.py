@@ -75,14 +75,14 @@ def test_a_failed_solve_is_a_status_and_never_a_score(demo, monkeypatch):
     evaluator = Evaluator(demo)
     particles = demo.frame(np.tile(demo.prior.mean, (2, 1)))
     sound = evaluator.evaluate(particles)
-    solve, calls = Solver.solve, iter(range(10**6))
+    solve, calls = Solver.claim, iter(range(10**6))
 
     def failing(solver):
         if next(calls) == 0:
             raise SolverFailure("injected", solver.program)
         return solve(solver)
 
-    monkeypatch.setattr(Solver, "solve", failing)
+    monkeypatch.setattr(Solver, "claim", failing)
     result = evaluator.evaluate(particles)
     failed, predicted = result.predictions["status"] == "failed", result.predictions["predicted"]
     assert failed.sum() == 1 and predicted[failed].isna().all()
