@@ -145,11 +145,11 @@ class _Loader:
                 found["observables"][observable] = make_flux(network, weights)
         if spec.kind == "chemostat":
             with problems.at(f"{place}substrate"):
-                found["substrate"] = _substrate(network, spec)
+                found["substrate"] = _substrate(network, spec, self.cache)
         return Dataset(
             name, spec.kind, network, synthetic=spec.synthetic, credit=spec.credit, **found
         )
 
 
-def _substrate(network: Network, spec: DatasetSpec) -> Flux:
-    return make_flux(network, spec.substrate) if spec.substrate else carbon_uptake(network)
+def _substrate(network: Network, spec: DatasetSpec, cache: DiskCache) -> Flux:
+    return make_flux(network, spec.substrate) if spec.substrate else carbon_uptake(network, cache)

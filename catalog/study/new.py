@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from catalog.cache import DiskCache
 from catalog.sources import locate
 from catalog.study import measurements
 from catalog.study.enzyme_tables import merge_enzyme_tables
@@ -78,7 +79,7 @@ def new_study(
 
 
 def _setting(network: Network, limits: Mapping[str, float]) -> dict[str, object]:
-    setting = describe(network)
+    setting = describe(network, cache=DiskCache())
     main = [*setting.carbon_sources[:1], *filter(None, [setting.oxygen])]
     return {
         "medium": [(find_exchange(network, name), float(limit)) for name, limit in limits.items()],

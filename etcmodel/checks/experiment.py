@@ -36,7 +36,7 @@ def _lines(study: Study, dataset: Dataset) -> list[str]:
     caps = int(np.isfinite(network.caps).sum())
     return [
         f"Culture: {culture}, {_span(celsius)} °C, {len(dataset.observations)} values{held_out}",
-        *describe(network, upkeep).lines(),
+        *describe(network, upkeep, study.cache).lines(),
         f"Protein pool: {pool}" + (f"; {caps} enzymes have caps of their own" if caps else ""),
     ]
 

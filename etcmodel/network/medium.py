@@ -14,6 +14,7 @@ from etcmodel.network.genes import with_knockouts as with_knockouts  # users loo
 from etcmodel.network.names import MAINTENANCE_NAME
 from etcmodel.network.network import NO_LIMIT, Flux, Network, entries
 from etcmodel.network.plain import growth_program
+from etcmodel.study import Arrays, Cache, no_cache
 from solvers import Solver, Verdict
 from solvers.errors import EtcflowError, some
 
@@ -63,7 +64,7 @@ def _some(parts: list[str]) -> str:
     return some(parts, 12, "; ") or "none"
 
 
-def describe(network: Network, maintenance: str | None = None) -> Setting:
+def describe(network: Network, maintenance: str | None = None, cache: Cache = no_cache) -> Setting:
     """`maintenance` says what a study puts in place of the file's constant, if anything."""
     known = exchanges(network).values()
     oxygen = max((e for e in known if e.is_oxygen), key=lambda e: e.limit, default=None)
@@ -74,7 +75,7 @@ def describe(network: Network, maintenance: str | None = None) -> Setting:
             maintenance = f"{upkeep.flux:.4g} mmol ATP/gDW/h ({upkeep.reaction})"
     cap = float(network.upper[network.column(network.growth)])
     return Setting(
-        carbon_sources=carbon_sources(network),
+        carbon_sources=carbon_sources(network, cache),
         oxygen=oxygen,
         limited=tuple(e for e in known if 0 < e.limit < np.inf and not (e.organic or e.is_oxygen)),
         forced={
@@ -135,7 +136,7 @@ def _burns(network: Network, j: int) -> bool:
     return len(rest) == 1 and "atp" in rest[0]
 
 
-def carbon_sources(network: Network) -> tuple[Exchange, ...]:
+def carbon_sources(network: Network, cache: Cache = no_cache) -> tuple[Exchange, ...]:
     """The open organic uptakes, led by the one that gives most carbon to the fastest growth.
 
     Bounds cannot tell a substrate from a vitamin or a sterol, which are often just as open.
@@ -147,18 +148,22 @@ def carbon_sources(network: Network) -> tuple[Exchange, ...]:
     for k, source in enumerate(sources):
         for reaction, weight in source.uptake.items():
             carbon[k, network.column(reaction)] = weight * (source.carbons or 1)
-    inflow = carbon.tocsr() @ make_cone(network, {}).directions
-    program = growth_program(network)
-    cost = program.cost + CARBON_PRICE * inflow.maximum(0).sum(axis=0)
-    solution = Solver(replace(program, cost=cost)).solve()
-    if solution.verdict is not Verdict.OPTIMAL:
-        return tuple(sources)
-    return tuple(sources[k] for k in np.argsort(-(inflow @ solution.primal), kind="stable"))
+
+    def solve() -> Arrays:
+        inflow = carbon.tocsr() @ make_cone(network, {}).directions
+        program = growth_program(network)
+        cost = program.cost + CARBON_PRICE * inflow.maximum(0).sum(axis=0)
+        solution = Solver(replace(program, cost=cost)).solve()
+        solved = solution.verdict is Verdict.OPTIMAL
+        return {"carbon": inflow @ solution.primal if solved else np.zeros(len(sources))}
+
+    key = f"carbon-{network.checksum}-{CARBON_PRICE}-{carbon.rows.tolist()}-{carbon.data.tolist()}"
+    return tuple(sources[k] for k in np.argsort(-cache(key, solve)["carbon"], kind="stable"))
 
 
-def carbon_uptake(network: Network) -> Flux:
+def carbon_uptake(network: Network, cache: Cache = no_cache) -> Flux:
     """The net uptake of the main carbon source."""
-    sources = carbon_sources(network)
+    sources = carbon_sources(network, cache)
     if not sources:
         raise EtcflowError("the medium has no organic carbon: open a source, or name the substrate")
     return sources[0].uptake

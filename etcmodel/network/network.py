@@ -1,5 +1,6 @@
 """An enzyme-constrained metabolic network, as arrays."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -54,6 +55,17 @@ class Network:
     @cached_property
     def _columns(self) -> dict[str, int]:
         return {reaction: j for j, reaction in enumerate(self.reactions)}
+
+    @property
+    def checksum(self) -> str:
+        """Of the numbers that a solve depends on."""
+        digest = hashlib.sha256(repr((self.pool, self.column(self.growth))).encode())
+        for matrix in (self.stoichiometry, self.demand):
+            for array in (matrix.data, matrix.indices, matrix.indptr):
+                digest.update(array.tobytes())
+        for array in (self.lower, self.upper, self.caps, self.pooled):
+            digest.update(array.tobytes())
+        return digest.hexdigest()
 
     def has(self, reaction: str) -> bool:
         return reaction in self._columns

@@ -1,6 +1,5 @@
 """A study with its kcats taken from a turnover table."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -35,17 +34,9 @@ def _gains(study: Study, network: Network, table: pd.DataFrame, kind: str) -> di
 def _growth(study: Study, network: Network) -> float:
     """With every enzyme at its optimum. NaN if the model is infeasible or unbounded."""
     network = replace(network, pool=network.pool * study.saturation)
-    digest = hashlib.sha256(repr((network.pool, network.growth)).encode())
-    for matrix in (network.stoichiometry, network.demand):
-        digest.update(
-            b"".join(part.tobytes() for part in (matrix.data, matrix.indices, matrix.indptr))
-        )
-    digest.update(
-        np.concatenate((network.lower, network.upper, network.caps, network.pooled)).tobytes()
-    )
     try:
         found = study.cache(
-            f"growth-{digest.hexdigest()}", lambda: {"growth": np.array(network.max_growth())}
+            f"growth-{network.checksum}", lambda: {"growth": np.array(network.max_growth())}
         )
     except SolverFailure:
         raise

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from etcmodel.network.medium import describe
 from etcmodel.network.names import base_name, net_fluxes, resolve
 from etcmodel.network.network import Flux, Network
-from etcmodel.study import Study
+from etcmodel.study import Cache, Study
 from solvers.errors import EtcflowError
 
 ALL = "all"
@@ -32,7 +32,7 @@ def panel_fluxes(study: Study, reactions: Sequence[str], net: bool) -> dict[str,
                 fluxes[name] = _net(network, flux) if net else flux
             except EtcflowError as error:
                 errors[name] = error
-        if fluxes := fluxes if reactions or study.panel else _supplies(network):
+        if fluxes := fluxes if reactions or study.panel else _supplies(network, study.cache):
             found[dataset.name] = fluxes
     for name, problem in errors.items():
         if not any(name in fluxes for fluxes in found.values()):
@@ -54,9 +54,9 @@ def _net(network: Network, flux: Flux) -> Flux:
     }
 
 
-def _supplies(network: Network) -> dict[str, Flux]:
+def _supplies(network: Network, cache: Cache) -> dict[str, Flux]:
     """For a study with no panel: the main carbon source, oxygen and growth."""
-    setting = describe(network)
+    setting = describe(network, cache=cache)
     uptakes = [*setting.carbon_sources[:1], setting.oxygen]
     fluxes = {f"{e.name} uptake": e.uptake for e in uptakes if e and e.limit}
     return fluxes | {"growth": {network.growth: 1.0}}

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from catalog.cache import DiskCache
 from etcmodel.network.cone import make_cone
 from etcmodel.network.exchanges import exchanges, find_exchange
 from etcmodel.network.medium import carbon_uptake, describe, find_maintenance, with_medium
@@ -96,6 +97,14 @@ def test_carbon_source_and_maintenance_of_public_files(data_dir, file, carbon, m
 def test_the_main_carbon_source_follows_the_medium(data_dir):
     network = with_medium(load(data_dir, "eciML1515_batch.mat"), {"glucose": 0, "acetate": 10})
     assert describe(network).carbon_sources[0].id == "EX_ac_e"
+
+
+def test_the_cached_carbon_source_follows_the_medium(data_dir, tmp_path):
+    network, cache = load(data_dir, "eciML1515_batch.mat"), DiskCache(tmp_path)
+    media = {"EX_ac_e": {"glucose": 0.01, "acetate": 10}, "EX_glc__D_e": {"acetate": 0.01}}
+    for main, medium in 2 * list(media.items()):
+        assert describe(with_medium(network, medium), cache=cache).carbon_sources[0].id == main
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_describe(data_dir):
