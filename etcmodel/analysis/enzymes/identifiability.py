@@ -33,15 +33,17 @@ def _parameter_table(study: Study) -> pd.DataFrame:
 
 def _marginals(prior: Prior) -> Floats:
     """Each parameter's weights on NODES. Tm > Topt skews those two away from their normals."""
-    values = prior.mean[:, None] + prior.sd[:, None] * NODES
-    weights = np.tile(np.exp(-(NODES**2) / 2), (len(values), 1))
+    weights = np.tile(np.exp(-(NODES**2) / 2), (len(prior.names), 1))
     tm, topt = slice(0, 3 * prior.enzymes, 3), slice(1, 3 * prior.enzymes, 3)
-    sd = np.maximum(prior.sd, 1e-9)[:, None]
-    weights[tm] *= ndtr((values[tm] - prior.mean[topt, None]) / sd[topt])
-    weights[topt] *= ndtr((prior.mean[tm, None] - values[topt]) / sd[tm])
+    gap = prior.mean[tm, None] - prior.mean[topt, None]
+    for own, other, sign in ((tm, topt, 1), (topt, tm, -1)):
+        room = gap + sign * prior.sd[own, None] * NODES
+        room /= np.maximum(prior.sd[other, None], 1e-9)
+        weights[own] *= ndtr(room, out=room)
     if prior.fits_saturation:
-        weights[-1] *= values[-1] > 0
-    return weights / weights.sum(axis=1, keepdims=True)
+        weights[-1] *= prior.mean[-1] + prior.sd[-1] * NODES > 0
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights
 
 
 def _against_the_typical(z: Floats) -> Floats:
@@ -73,14 +75,14 @@ def constrained_parameters(ensemble: Ensemble) -> pd.DataFrame:
     """
     prior, table = ensemble.study.prior, _parameter_table(ensemble.study)
     kept = table.index.to_numpy()
-    weights, mean, sd = _marginals(prior)[kept], prior.mean[kept], prior.sd[kept]
-    centre = weights @ NODES
-    width = np.sqrt(weights @ NODES**2 - centre**2)
+    weights, mean, sd = _marginals(prior), prior.mean[kept], prior.sd[kept]
+    centre = (weights @ NODES)[kept]
+    width = np.sqrt((weights @ NODES**2)[kept] - centre**2)
     values = ensemble.particles[:, kept]
     standard = (values - mean) / sd
-    below = np.cumsum(weights, axis=1) - weights / 2
     ranks = np.empty_like(standard)
-    for p, cdf in enumerate(below):
+    for p, row in enumerate(kept):
+        cdf = np.cumsum(weights[row]) - weights[row] / 2
         ranks[:, p] = np.interp(standard[:, p], NODES, cdf)
     p_value = _p_values(ndtri(np.clip(ranks, 1e-15, 1 - 1e-15)), ensemble.independent)
     spread = pd.DataFrame(standard).std().to_numpy()
