@@ -133,8 +133,10 @@ def test_commands_name_real_tasks_options_and_values(page, tmp_path, monkeypatch
 
 def test_benchmark_commands_name_real_scripts_and_options():
     text = "\n".join(map(read, PAGES))
-    for name, arguments in re.findall(r"python -m benchmarks\.([\w.]+)([^`\n]*)", text):
-        source = (ROOT / "benchmarks" / f"{name.replace('.', '/')}.py").read_text("utf-8")
+    for name, arguments in re.findall(r"python -m benchmarks\.(\w+)([^`\n]*)", text):
+        path = ROOT / "benchmarks" / name
+        script = path / "__main__.py" if path.is_dir() else path.with_suffix(".py")
+        source = script.read_text("utf-8")
         for option in re.findall(r"--[a-z-]+", arguments):
             assert f'"{option}"' in source, (name, option)
 
