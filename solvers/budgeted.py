@@ -11,13 +11,11 @@ from solvers.problem import GROWTH, PROTEIN, Bounds, Objective
 from solvers.program import Floats, LinearProgram, SolverFailure, Verdict
 from solvers.solver import Solver
 from solvers.staged import solve_staged
-from solvers.walk.pieces import NOISE
+from solvers.walk.pieces import BUDGET, NOISE, SLOWEST, magnification
 from solvers.walk.scout import LIMIT
 
-BUDGET = 10.0  # the pool, in the units of its row
 STEEPEST = 1e3  # a column that costs more than this counts in smaller units
 DEAD = 1e13  # a column that costs more than this is closed: the pool would buy a flux of 1e-12
-SLOWEST = 2.0**-13  # 1/h; fluxes are not magnified past this growth rate
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +65,7 @@ def optimise(
     first = -costs[0] if objectives[0].maximise else costs[0]
     pace = min(upper[rows[GROWTH]], max(lower[rows[GROWTH]], 0.1))
     while True:
-        scale = 2.0 ** -math.floor(math.log2(min(max(pace, SLOWEST), 1.0)))
+        scale = magnification(pace)
         sides = (program.lower, program.upper, lower, upper)
         solver.update(LinearProgram(program.matrix, first, *(scale * s for s in sides)))
         priorities = [

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import linprog
 
+from etcmodel.network.columns import to_matrix
 from etcmodel.network.network import Enzyme, Network
 from etcmodel.prior import Prior, parameter_names
 from etcmodel.study import Condition, Dataset, Study
@@ -57,6 +58,24 @@ def random_network(seed, limits=True):
         pool=0.1,
         pooled=pooled,
         caps=caps,
+    )
+
+
+def network_of(columns, enzyme_of):
+    """Irreversible reactions, of which R1 is growth. Each needs 1 mg of one enzyme for its flux."""
+    count, enzymes = len(columns), max(enzyme_of) + 1
+    matrix = to_matrix(columns, 1 + max(map(max, columns))).T
+    return replace(
+        random_network(0, limits=False),
+        reactions=tuple(f"R{j}" for j in range(count)),
+        metabolites=tuple(f"M{i}" for i in range(matrix.shape[0])),
+        stoichiometry=sp.csc_array(matrix),
+        lower=np.zeros(count),
+        upper=np.full(count, np.inf),
+        enzymes=tuple(Enzyme(f"E{e}") for e in range(enzymes)),
+        demand=sp.csr_array((np.full(count, 1e-3), (enzyme_of, range(count)))),
+        pooled=np.ones(enzymes, bool),
+        caps=np.full(enzymes, np.inf),
     )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from etcmodel.prior import SATURATION, Prior
+from etcmodel.prior import Prior
 from solvers.program import Floats, Indices
 
 
@@ -12,7 +12,7 @@ class Jacobian:
 
     def __init__(self, prior: Prior, particle: Floats, observations: int) -> None:
         self._shape = (observations, len(particle))
-        self._saturation = particle[-1] if prior.names[-1] == SATURATION else None
+        self._saturation = particle[-1] if prior.fits_saturation else None
         self._rows: dict[int, tuple[Indices, Floats]] = {}
 
     def set(self, row: int, gradient: Floats, enzymes: Indices, by_thermal: Floats) -> None:

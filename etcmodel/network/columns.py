@@ -14,27 +14,34 @@ CANCELLED = 1e-12  # a sum this small, relative to its terms, is rounding error
 
 @dataclass(slots=True, eq=False)
 class Column:
-    """`recipe` and `demand` are sums in two graphs: of the cone's columns, and of enzymes."""
+    """`recipe` and `demand` are sums in two graphs: of the cone's columns, and of enzymes.
+
+    `span` is the largest entry that has gone into the column, cancelled or not. It sets the size of
+    the rounding error in all of them.
+    """
 
     entries: Vector
     recipe: Vector
     demand: Vector
     free: bool  # needs no protein from the pool
+    span: float
 
     def scaled(self, factor: float) -> "Column":
         entries, recipe, demand = (
             times(factor, v) for v in (self.entries, self.recipe, self.demand)
         )
-        return Column(entries, recipe, demand, self.free)
+        return Column(entries, recipe, demand, self.free, factor * self.span)
 
     def joined(self, consumer: "Column", row: int) -> "Column":
         """This column with as much of `consumer` as balances the row."""
         a, b = -consumer.entries[row], self.entries[row]
+        span = max(a * self.span, b * consumer.span)
         return Column(
-            mix(self.entries, a, consumer.entries, b),
+            mix(self.entries, a, consumer.entries, b, span),
             mix(self.recipe, a, consumer.recipe, b),
             mix(self.demand, a, consumer.demand, b),
             self.free and consumer.free,
+            span,
         )
 
 
@@ -42,14 +49,19 @@ def times(factor: float, vector: Vector) -> Vector:
     return {key: factor * value for key, value in vector.items()}
 
 
-def mix(first: Vector, a: float, second: Vector, b: float) -> Vector:
+def mix(first: Vector, a: float, second: Vector, b: float, span: float = 0.0) -> Vector:
+    """a·first + b·second, without the sums that are rounding error of their terms or of `span`.
+
+    Left in a balance that others imply, such a residue would forbid the column.
+    """
     mixed = times(a, first)
     for key, value in second.items():
-        total = mixed.get(key, 0.0) + b * value
-        if abs(total) > CANCELLED * abs(b * value):
+        if key not in mixed:
+            mixed[key] = b * value
+        elif abs(total := mixed[key] + b * value) > CANCELLED * max(abs(b * value), span):
             mixed[key] = total
         else:
-            mixed.pop(key, None)
+            del mixed[key]
     return mixed
 
 

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from etcmodel.network.blocked import blocked
 from etcmodel.network.columns import (
+    CANCELLED,
     Column,
     Shape,
     Vector,
@@ -44,12 +45,12 @@ class Elimination:
         self._ids = count(max(cone.demand.shape))
         parts = zip(to_vectors(cone.matrix), to_vectors(cone.demand), cone.free, strict=True)
         for j, (entries, demand, free) in enumerate(parts):
-            self._add(Column(entries, {j: 1.0}, demand, bool(free)))
+            self._add(Column(entries, {j: 1.0}, demand, bool(free), size_of(entries)))
 
-    def eliminate(self, growth: int = 0) -> None:
-        """Eliminate every metabolite that costs no more than `growth` new columns."""
-        for allowed in range(growth + 1):
-            while self._sweep(allowed) or (allowed in (0, growth) and self._drop_blocked()):
+    def eliminate(self, extra: int = 0) -> None:
+        """Eliminate every metabolite that costs no more than `extra` new columns."""
+        for allowed in range(extra + 1):
+            while self._sweep(allowed) or (allowed in (0, extra) and self._drop_blocked()):
                 pass
 
     def thin(self) -> None:
@@ -60,7 +61,8 @@ class Elimination:
         for row, before, after in zip(rows, old, thinned(old, next(self._ids)), strict=True):
             for key in {key for key, _ in before.items() ^ after.items()}:
                 entries = changed.setdefault(key, dict(self.columns[key].entries))
-                entries[row] = after.get(key, 0.0)
+                entry = after.get(key, 0.0)
+                entries[row] = entry if abs(entry) > CANCELLED * self.columns[key].span else 0.0
         columns = [self._remove(key) for key in sorted(changed)]
         for column, (_, entries) in zip(columns, sorted(changed.items()), strict=True):
             self._add(replace(column, entries={row: a for row, a in entries.items() if a}))
@@ -81,7 +83,9 @@ class Elimination:
         donors, acceptors = [], []
         for line, columns in zip(table, scaled, strict=True):
             entries = {row: columns[0].entries[row] for row in line[0][1]} | {carrier: 1.0}
-            donors.append(Column(entries, {next(self._ids): 1.0}, {}, free=True))
+            donors.append(
+                Column(entries, {next(self._ids): 1.0}, {}, True, max(c.span for c in columns))
+            )
         for column in scaled[0]:
             entries = mix(column.entries, 1.0, donors[0].entries, -1.0)
             acceptors.append(replace(column, entries=entries, recipe={next(self._ids): 1.0}))
@@ -132,10 +136,15 @@ class Elimination:
 
     def _no_dearer(self, a: Vector, b: Vector) -> bool:
         """True if `a` is nothing, or the cheaper of `b` and something else."""
-        if len(a) != 1 or (atom := min(a)) not in self.prices:
-            return not a
-        options = (times(a[atom], option) for option in self.prices[atom])
-        return any(shape_of(o, 1.0) == shape_of(b, 1.0) or self._no_dearer(o, b) for o in options)
+        seen, waiting = set(), [a]
+        while waiting:
+            one = waiting.pop()
+            if one.keys() == b.keys() and shape_of(one, 1.0) == shape_of(b, 1.0):
+                return True
+            if len(one) == 1 and (atom := min(one)) in self.prices and atom not in seen:
+                seen.add(atom)
+                waiting += [times(one[atom], option) for option in self.prices[atom]]
+        return not a
 
     def _remove(self, key: int) -> Column:
         self._by_shape.pop(self._shapes.pop(key), None)

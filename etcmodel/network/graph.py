@@ -80,7 +80,7 @@ class Graph:
             np.minimum(both[: len(both) // 2], both[len(both) // 2 :], out=values[atoms])
         return values
 
-    def seconds(self, values: Floats) -> NDArray[np.bool_]:
+    def takes_second(self, values: Floats) -> NDArray[np.bool_]:
         """Which choices take their second option, given one case's values."""
         return self.second @ values < self.first @ values
 
@@ -92,14 +92,16 @@ class Graph:
         spans = [slice(a, b) for a, b in pairwise(self.levels)]
         return [(span, choices[span]) for span in reversed(spans)], atoms[: self.inputs]
 
-    def spread(self, amounts: Floats, seconds: NDArray[np.bool_]) -> Floats:
+    def spread(self, amounts: Floats, takes_second: NDArray[np.bool_]) -> Floats:
         """How much of each input there is in these amounts of the sums."""
         levels, inputs = self._backward
-        flows = np.concatenate((amounts, np.zeros(2 * len(seconds))))
-        first, second = flows[len(amounts) :].reshape(2, len(seconds))
+        flows = np.concatenate((amounts, np.zeros(2 * len(takes_second))))
+        first, second = flows[len(amounts) :].reshape(2, len(takes_second))
         for span, choices in levels:
             through = choices @ flows
-            np.subtract(through, np.multiply(through, seconds[span], second[span]), first[span])
+            np.subtract(
+                through, np.multiply(through, takes_second[span], second[span]), first[span]
+            )
         return inputs @ flows
 
     def most(self) -> sp.csr_array:

@@ -14,8 +14,8 @@ from etcmodel.network.graph import Graph
 from etcmodel.study import Arrays, Cache, no_cache
 from solvers.program import Floats, Indices
 
-VERSION = 3  # of the algorithm, for the cache
-GROWTH = 5  # columns that a row is worth; measured on yeast
+VERSION = 4  # for the cache: raise it with any change to the algorithm or its constants
+ROW_WORTH = 5  # columns; measured on yeast
 SPARSE = ("data", "indices", "indptr", "shape")
 
 
@@ -60,20 +60,20 @@ class Reduction:
 
     def enzymes(self, flux: Floats, prices: Floats) -> Floats:
         """The amount of each enzyme that fluxes of the reduced columns need, at a burden of 1."""
-        return self.demand.spread(flux, self.demand.seconds(prices))
+        return self.demand.spread(flux, self.demand.takes_second(prices))
 
     def expand(self, flux: Floats, prices: Floats) -> Floats:
         """The fluxes of the cone's columns, given a steady state of the reduced ones."""
-        seconds, leaves = self.demand.seconds(prices)[self.deciders], self.cone.demand.shape[1]
+        second, leaves = self.demand.takes_second(prices)[self.deciders], self.cone.demand.shape[1]
         donor, acceptor = self.members
-        direct = self.recipes.spread(np.append(flux, np.zeros(len(donor))), seconds)
+        direct = self.recipes.spread(np.append(flux, np.zeros(len(donor))), second)
         if not direct[leaves:].any():
             return direct[:leaves]
         # Each donor serves the acceptors in proportion to what they take.
         given, taken = direct[leaves + donor], direct[leaves + acceptor]
         total = np.bincount(donor, taken)[donor]
         paired = np.divide(given * taken, total, out=np.zeros(len(total)), where=total > 0)
-        return (direct + self.recipes.spread(np.append(0 * flux, paired), seconds))[:leaves]
+        return (direct + self.recipes.spread(np.append(0 * flux, paired), second))[:leaves]
 
     @cached_property
     def reach(self) -> Floats:
@@ -118,9 +118,9 @@ def _reduce(cone: Cone, exact: bool, linear: bool) -> Reduction:
     done = Elimination(cone, exact)
     done.eliminate()
     if not linear:
-        done.factor(GROWTH)
-    for growth in (0,) if exact else (0, GROWTH // 2, GROWTH):
-        done.eliminate(growth)
+        done.factor(ROW_WORTH)
+    for extra in (0,) if exact else (0, ROW_WORTH // 2, ROW_WORTH):
+        done.eliminate(extra)
         done.thin()
     (enzymes, leaves), columns = cone.demand.shape, done.columns.values()
     pairs = np.array([member[:2] for member in done.members], int).reshape(-1, 2)

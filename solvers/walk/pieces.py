@@ -13,6 +13,7 @@ BUDGET = 10.0  # the expected protein, in the units of the solver's costs
 COST_CAP = 1e7  # a capped cost is a lower bound: exact as long as its column carries no flux
 NOISE = 1e-11  # in the solver's units, a flux this small is none
 CLOSE = 1e-9
+SLOWEST = 2.0**-13  # 1/h; fluxes are not magnified past this growth rate
 FAR = 4096  # a factor in pace past which a basis has to be found again
 
 
@@ -39,9 +40,14 @@ class Edge(NamedTuple):
     pool: float
 
 
+def magnification(pace: float) -> float:
+    """The factor on fluxes that brings growth near 1. Tolerances are absolute, so a slow cell would
+    otherwise get its trace components for nothing."""
+    return 2.0 ** -math.floor(math.log2(min(max(pace, SLOWEST), 1.0)))
+
+
 class Pieces:
-    """Fluxes are scaled so that the `pace` row is near 1, since tolerances are absolute and a slow
-    cell would otherwise get its trace components for nothing."""
+    """`pace` is the gauge that sets the scale of all fluxes."""
 
     def __init__(self, solver: Solver, gauges: int, pace: int) -> None:
         self.solver, self._gauges, self._pace = solver, np.arange(gauges, dtype=np.int32), pace
@@ -57,7 +63,7 @@ class Pieces:
         """`level` is the amount of protein that is expected. The state is that at the bounds, or
         that at the `edge` if this piece reaches it."""
         solver, pace = self.solver, lower.item(self._pace)
-        self._scale = scale = 2.0 ** -math.floor(math.log2(min(max(pace, 2**-13), 1.0)))
+        self._scale = scale = magnification(pace)
         if self._loaded[0] is not cost or self._loaded[1] != level:
             self._loaded, self._weight = (cost, level), BUDGET / level
             self._cost = np.minimum(cost * self._weight, COST_CAP)
@@ -92,7 +98,10 @@ class Pieces:
         if point.capped or abs(point.protein - pool) > CLOSE * pool:
             return None
         assert solution.direction is not None
-        point.per_protein = solution.direction / (sign * slope)
+        # A very short slide has not put its direction to the test.
+        per_protein = solution.direction / (sign * slope)
+        if abs(self._cost.dot(per_protein) / self._weight - 1) < 1e-6:
+            point.per_protein = per_protein
         return point
 
     def _point(self, solution: Solution) -> Point:

@@ -64,7 +64,7 @@ class Walk:
         self._scout.restart(basis)
         self._warm = basis is not None
         self._last: dict[tuple[int, float], float] = {}
-        self._excuse: tuple[Floats, Floats] | None = None  # the costs and duals of the last refusal
+        self._refusal: tuple[Floats, Floats] | None = None  # the costs and duals of the last one
 
     def least(self, cost: Floats, lower: Floats, upper: Floats, pool: float) -> Point | None:
         """The least protein, expected near `pool`, however far it is from that."""
@@ -87,7 +87,7 @@ class Walk:
         """The least-protein state among those with the highest `sign` × row under the pool."""
         bottom, top = sorted((sign * lower.item(row), sign * upper.item(row)))
         summit = min(top, self._scout.reach(row, sign, lower, upper))
-        fastest = self._fastest(cost, pool)
+        fastest = self._pace_limit(cost, pool)
         if summit < bottom or summit == -math.inf or lower[self._pace] > fastest:
             return None
         if self._hopeless(cost, lower, upper, pool):
@@ -110,7 +110,7 @@ class Walk:
         self._last[row, sign] = t if t < summit else math.inf
         return point
 
-    def _fastest(self, cost: Floats, pool: float) -> float:
+    def _pace_limit(self, cost: Floats, pool: float) -> float:
         """The columns that set the pace carry every step that has no way round: often that alone
         costs more than the pool."""
         toll = min(map(truediv, cost[self._pacers].tolist(), self._paces), default=math.inf)
@@ -119,9 +119,9 @@ class Walk:
     def _hopeless(self, cost: Floats, lower: Floats, upper: Floats, pool: float) -> bool:
         """Whether earlier duals prove that the pool is too small: scaled by the most that any cost
         has fallen, they are still feasible, so they bound the protein from below."""
-        if self._excuse is None:
+        if self._refusal is None:
             return False
-        before, duals = self._excuse
+        before, duals = self._refusal
         priced, paid = np.flatnonzero(duals), before > 0
         bounds = np.where(duals > 0, lower, upper)[priced]
         least = duals[priced] @ bounds * np.min(cost[paid] / before[paid], initial=1.0)
@@ -157,7 +157,7 @@ class Walk:
                     steps.t = sign * point.activity.item(row)
                 return point
             elif (root := steps.root(spare, slope)) < steps.bottom or root == -math.inf:
-                self._excuse = (pieces.cost, point.duals)
+                self._refusal = (pieces.cost, point.duals)
                 return None
             else:
                 steps.advance(root, spare, sign * point.activity.item(row))

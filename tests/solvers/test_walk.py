@@ -56,6 +56,15 @@ def test_a_wrong_direction_is_never_slid_along(question, costs, monkeypatch):
     assert answers(question, costs, Counter()) == [expected(question, c) for c in costs]
 
 
+def test_a_wrong_direction_is_no_derivative_even_after_no_step(monkeypatch):
+    direction, cost = Highs.direction, np.array([0.0, 0, 0, 10])  # the walk starts at the answer
+    walk = Walk(sp.csc_array(MATRIX), 2, GROWTH, cost, True, "highs", Tuning(), True, Counter())
+    question = (GROWTH, 1.0, cost, np.zeros(2), np.full(2, np.inf), 1.0)
+    assert walk.best(*question).per_protein[3] == pytest.approx(0.1)
+    monkeypatch.setattr(Highs, "direction", lambda *args: 7 * direction(*args))
+    assert walk.best(*question).per_protein is None
+
+
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_a_basis_that_is_not_optimal_is_never_slid_along(question, costs, monkeypatch):
     """The back end charges too much for fermenting. Recoveries load the true costs."""
