@@ -10,7 +10,7 @@ from solvers.optimality import TOLERANCE, Optimality
 from solvers.program import Floats, LinearProgram, Solution, Verdict
 
 REACH = 1e6  # a ray may leave out points with a larger value than this in an unbounded column
-ROUNDING = 1e-12
+ROUNDING = 1e-11  # a reduced network's own entries are good to about a tenth of this
 
 Solve = Callable[[LinearProgram], Solution]
 

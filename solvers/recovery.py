@@ -19,6 +19,7 @@ from solvers.proofs import fault
 from solvers.scaling import Rescaled
 
 STEPS = ("cold", "rescale", "algorithm", "backend")
+GIVE = 1e-9  # above the rounding that hides a ray, and far below the checks' tolerance
 Answer = TypeVar("Answer")
 
 
@@ -37,9 +38,14 @@ class Attempt:
     backend: str
     tuning: Tuning
     rescale: bool = False
+    give: float = 0.0  # the share by which each row's bounds are widened
 
     def run(self, program: LinearProgram) -> tuple[Solution, Backend]:
         backend = make_backend(self.backend, self.tuning)
+        if self.give:
+            lower, upper = program.row_lower, program.row_upper
+            lower, upper = lower - self.give * abs(lower), upper + self.give * abs(upper)
+            program = replace(program, row_lower=lower, row_upper=upper)
         scaled = Rescaled(program) if self.rescale else None
 
         def solve() -> Solution:
@@ -63,6 +69,8 @@ def ladder(program: LinearProgram, backend: str, tuning: Tuning) -> Iterator[tup
     other = replace(simplex, tolerance=max(tuning.tolerance, 1e-8), scaling=True)
     yield algorithm, Attempt(backend, replace(other, presolve=not tuning.presolve))
     yield algorithm, Attempt(backend, replace(other, algorithm="barrier", presolve=True))
+    # Nearer still, solvers call it infeasible at any tolerance. The answer is checked as it stands.
+    yield algorithm, Attempt(backend, other, give=GIVE)
     if name := second_opinion(backend, program):
         yield another, Attempt(name, Tuning(seconds=tuning.seconds))
 
@@ -79,6 +87,6 @@ def recover(
         if solution.verdict is Verdict.UNKNOWN and step == STEPS[0]:
             # Most such programs are infeasible, and the one that would prove it is easier.
             solution = Solution(Verdict.INFEASIBLE, np.empty(0))
-        if not fault(program, solution, attempt.solve):
+        if not fault(program, solution, replace(attempt, give=0.0).solve):
             return solution, solved_by.basis() if solution.verdict is Verdict.OPTIMAL else None
     return None, None

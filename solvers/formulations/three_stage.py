@@ -20,7 +20,11 @@ def three_stage(
         return None
     cap = thrifty[SUBSTRATE] + slack * abs(thrifty[SUBSTRATE])
     state = problem.optimise([Objective(PROTEIN)], {**bounds, SUBSTRATE: (-inf, cap)})
-    if state is None:
-        # Not a washout: `thrifty` is a state within these very bounds.
-        raise SolverFailure("the last of the three stages lost feasibility", problem.program)
-    return state
+    if state is not None:
+        return state
+    # Not a washout: `thrifty` is a state within these very bounds. At the edge of washout it is
+    # also the answer, since no amount of substrate would save protein.
+    program, least = problem.program, problem.least_protein(bounds)
+    if least is not None and thrifty[PROTEIN] <= least[PROTEIN] * (1 + 1e-8):
+        return thrifty
+    raise SolverFailure("the last of the three stages lost feasibility", program)

@@ -22,6 +22,7 @@ from etcmodel.thermal import Maintenance
 from solvers import Tuning
 from solvers.backends import make_backend
 from solvers.formulations import FORMULATIONS
+from solvers.formulations.targets import locked
 from solvers.problem import GROWTH, MAINTENANCE, PROTEIN, SUBSTRATE
 from tests.programs import needs
 from tests.random_networks import study_of
@@ -96,6 +97,26 @@ def test_soft_target_gives_up_growth_then_maintenance_without_a_jump(way):
         assert steady.status is Status.SHORTFALL
         assert readings(steady) == approx([maintenance, growth, 200 * pool, pool], abs=1e-6)
     assert readings(solve("soft-target", way, 0.1, (300, 300)))[:3] == approx([0, 0, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize("formulation", FORMULATIONS)
+def test_a_pool_within_rounding_of_the_edge_is_no_failure(demo, formulation):
+    """Solvers may call such a program infeasible, and no ray stands out enough to prove it."""
+    (dataset,) = demo.select(["chemostat"]).datasets
+    walk, written = (
+        Culture(demo, dataset),
+        Culture(demo, dataset, Settings(formulation, walk=False)),
+    )
+    for particle in demo.prior.draw(np.random.default_rng(0), 4):
+        for condition in dataset.conditions:
+            burdens = walk.log_burdens(particle, [condition])
+            (problem,) = walk.problems(burdens, 1.0)
+            needed = problem.least_protein(locked(0.1, walk.maintenance(condition.celsius)))[
+                PROTEIN
+            ]
+            for short in (1e-13, 1.4e-12, 3e-12):
+                (steady,) = written.simulate([condition], burdens, needed * (1 - short))
+                assert steady.status is not Status.FAILED
 
 
 def test_slack_lets_three_stage_buy_protein_with_substrate():

@@ -63,7 +63,7 @@ def test_without_recovery_a_fault_is_a_failure_with_its_program(inject, fault):
     assert solver.solve().primal == approx([3, 1, 2])
 
 
-@pytest.mark.parametrize(("times", "steps"), [(2, 2), (3, 3), (5, 3), (6, 4)])
+@pytest.mark.parametrize(("times", "steps"), [(2, 2), (3, 3), (6, 3), (7, 4)])
 def test_steps_come_in_order(inject, times, steps):
     needs("gurobi")
     inject("out of bounds", times)
