@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 from itertools import compress, count
+from math import inf
 
 import scipy.sparse as sp
 
@@ -22,6 +23,8 @@ from etcmodel.network.columns import (
 from etcmodel.network.cone import Cone
 from etcmodel.network.families import Member, families
 from etcmodel.network.thinning import thinned
+
+LONG = 120  # entries: more than one organism's biomass has
 
 
 class Elimination:
@@ -50,8 +53,12 @@ class Elimination:
     def eliminate(self, extra: int = 0) -> None:
         """Eliminate every metabolite that costs no more than `extra` new columns."""
         for allowed in range(extra + 1):
-            while self._sweep(allowed) or (allowed in (0, extra) and self._drop_blocked()):
+            while self._sweep(allowed):
                 pass
+
+    def drop_blocked(self) -> None:
+        for key in list(compress(self.columns, blocked(self.matrix()[self.gauges :]))):
+            self._remove(key)
 
     def thin(self) -> None:
         """Give the balances fewer entries."""
@@ -152,13 +159,25 @@ class Elimination:
             self._touching[row].discard(key)
         return self.columns.pop(key)
 
-    def _opposite(self, key: int) -> int | None:
-        return self._by_shape.get(shape_of(times(-1.0, self.columns[key].entries)))
+    def _opposite(self, key: int, among: list[int]) -> int | None:
+        entries = self.columns[key].entries
+        if all(self.columns[other].entries.keys() != entries.keys() for other in among):
+            return None
+        return self._by_shape.get(shape_of(entries, -size_of(entries)))
 
     def _sweep(self, allowed: int) -> bool:
         rows = [row for row, keys in self._touching.items() if keys and row >= self.gauges]
         rows.sort(key=lambda row: (len(self._touching[row]), row))
-        return sum(self._eliminate(row, allowed) for row in rows) > 0
+        # Each step rewrites the columns that it joins, so long ones wait until they must.
+        for longest in (LONG, inf):
+            due = (
+                r
+                for r in rows
+                if all(len(self.columns[k].entries) < longest for k in self._touching[r])
+            )
+            if sum(self._eliminate(row, allowed) for row in due):
+                return True
+        return False
 
     def _eliminate(self, row: int, allowed: int) -> bool:
         keys = sorted(self._touching[row])
@@ -171,7 +190,7 @@ class Elimination:
                 return False
             pairs = [(p, c) for p in producers for c in consumers]
             if not self.exact:
-                opposite = {p: self._opposite(p) for p in producers}
+                opposite = {p: self._opposite(p, consumers) for p in producers}
                 pairs = [(p, c) for p, c in pairs if c != opposite[p]]
             if len(pairs) > most:
                 return False
@@ -190,7 +209,7 @@ class Elimination:
             (len(self.columns[p].entries), p, c)
             for p in producers
             if not self.exact and self.columns[p].free
-            if (c := self._opposite(p)) is not None and self.columns[c].free
+            if (c := self._opposite(p, consumers)) is not None and self.columns[c].free
         ]
         if not steps:
             return None
@@ -198,9 +217,3 @@ class Elimination:
         return [(p, backward) for p in producers if p != forward] + [
             (forward, c) for c in consumers if c != backward
         ]
-
-    def _drop_blocked(self) -> bool:
-        keys = list(compress(self.columns, blocked(self.matrix()[self.gauges :])))
-        for key in keys:
-            self._remove(key)
-        return bool(keys)

@@ -117,6 +117,8 @@ def unreduced(cone: Cone) -> Reduction:
 def _reduce(cone: Cone, exact: bool, linear: bool) -> Reduction:
     done = Elimination(cone, exact)
     done.eliminate()
+    done.drop_blocked()  # its program is small by now, and later steps block nothing new
+    done.eliminate()
     if not linear:
         done.factor(ROW_WORTH)
     for extra in (0,) if exact else (0, ROW_WORTH // 2, ROW_WORTH):
