@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import partial
 from uuid import UUID, uuid4
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -60,10 +61,15 @@ class _Sent:
     token: UUID = field(default_factory=uuid4)
 
 
-@lru_cache(maxsize=1)
-def _first_copy(sent: _Sent) -> Culture:
+# By simulator, since a Dask worker has one for each thread, and threads cannot share a solver.
+_kept: WeakKeyDictionary[Simulator, _Sent] = WeakKeyDictionary()
+
+
+def _first_copy(simulator: Simulator, sent: _Sent) -> Culture:
     """What a culture learns of its bounds costs more than a particle, so a worker keeps it."""
-    return sent.culture
+    if _kept.get(simulator) != sent:
+        _kept[simulator] = sent
+    return _kept[simulator].culture
 
 
 def what_if(
@@ -169,7 +175,10 @@ def _predict(
     simulator: Simulator,
     particle: Floats,
 ) -> Floats:
-    culture = culture_of(simulator, asked) if isinstance(asked, str) else _first_copy(asked)
+    if isinstance(asked, str):
+        culture = culture_of(simulator, asked)
+    else:
+        culture = _first_copy(simulator, asked)
     celsius = np.array([condition.celsius for condition in conditions])
     log_burdens = simulator.study.curves(particle).moved(shifts).log_burden(celsius)
     results = culture.simulate(conditions, log_burdens, culture.pool(particle))

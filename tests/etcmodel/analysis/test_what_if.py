@@ -1,11 +1,14 @@
 """What-if predictions, against plain evaluations."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from etcmodel.analysis.what_if import Scenario, what_if
+from etcmodel.evaluation.culture import Culture
+from etcmodel.evaluation.simulator import Simulator
 from solvers.errors import EtcflowError
 from tests.ensembles import ensemble, fail_when, predict, with_network, with_placeholders
 
@@ -23,6 +26,25 @@ def test_taking_oxygen_away_gives_the_anaerobic_dataset(demo, members):
     np.testing.assert_allclose(table["before_median"], np.median(before, axis=0), atol=1e-9)
     np.testing.assert_allclose(table["after_low"], after.min(axis=0), atol=1e-9)
     np.testing.assert_allclose(table["change_high"], (after - before).max(axis=0), atol=1e-9)
+
+
+def test_each_thread_of_a_cluster_keeps_a_culture_of_its_own(demo, monkeypatch):
+    members, threads, used = ensemble(demo, 4, 0.2), [Simulator(demo), Simulator(demo)], []
+    simulate = Culture.simulate
+
+    def in_turn(function, items):
+        jobs = [pickle.loads(pickle.dumps(item)) for item in items]
+        return [function(threads[k % 2], job) for k, job in enumerate(jobs)]
+
+    def spy(culture, *arguments):
+        used.append(culture)
+        return simulate(culture, *arguments)
+
+    monkeypatch.setattr(members.evaluator, "map", in_turn)
+    monkeypatch.setattr(Culture, "simulate", spy)
+    what_if(members, Scenario(medium={"oxygen": 0}), CELSIUS)
+    first, second, *later = used[-4:]
+    assert first is not second and later == [first, second]
 
 
 def test_a_knockout_goes_by_the_studys_gene_name_in_any_case(demo, members):
