@@ -19,14 +19,17 @@ _EXPERIMENT = re.compile(
     r"( name| id)?"
 )
 _REPLICATION = re.compile(
-    r"\b(rep|repl|replica|replicate|repeat|run|trial|experiment|exp|well|plate|flask|tube|culture"
-    r"|reactor|batch|date|n|r2|peptide)s?\b(?! (condition|source|type|mode|medium))"
+    r"\b((bio|tech)?rep|repl|replica|replicate|replication|repeat|run|trial|experiment|exp|well"
+    r"|plate|flask|tube|culture|(bio)?reactor|ferment[eo]r|vessel|batch|date|n|r2|peptide)s?\b"
+    r"(?! (condition|source|type|mode|medium))"
 )
 _OUTCOME = re.compile(
-    r"\b(lag|od ?\d*|yield|doubling|generation time|td|sd|std|se|sem|error|deviation|r squared)\b"
+    r"\b(lag|(max)?od ?\d*|yield|final ph|doubling|generation time|td"
+    r"|sd|std|se|sem|error|deviation|r ?(2|sq|squared))\b"
 )
 _NOTE = re.compile(r"(note|comment|remark)s?")
 _OTHER_UNIT = re.compile(r"(per |/ ?)(d|day|min|minute|sec|second)\b|\b(d|day|min|s) ?\^?-1")
+_NO_GROWTH_UNIT = re.compile(r"\bn/d\b|\btable s-1|\b(revs?|r|m?l) ?/ ?min|\bat \d{2,4} ?min")
 _DOUBLING = re.compile(r"doubling|generation")
 
 
@@ -98,6 +101,8 @@ def _is_treatment(column: Column, groups: Sequence[Collection[int]]) -> bool:
     carried = pd.Series([cell or None for cell in cells]).ffill().fillna("").tolist()
     if not (_varies(cells, groups) or _varies(carried, groups)):
         return False
+    if _EXPERIMENT.fullmatch(column.name) and not any(cells[1:]):
+        return False  # one label, merged over the whole table
     if _NOTE.fullmatch(column.name):
         shared = Counter(frozenset(cells[row] for row in rows) - {""} for rows in groups)
         return any(len(labels) > 1 and count > 1 for labels, count in shared.items())
@@ -124,7 +129,8 @@ def require_per_hour(table: Table, column: Column, spelled: bool) -> None:
     units = [cell for c in table.columns if c.name in ("unit", "units") for cell in set(c.cells)]
     title, comments, footnotes = table.remarks
     for text in (*title, *comments.values(), *footnotes, *sorted(units)):
-        if _OTHER_UNIT.search(fold(text)) or (not spelled and _DOUBLING.search(fold(text))):
+        said = _NO_GROWTH_UNIT.sub(";", fold(text))
+        if _OTHER_UNIT.search(said) or (not spelled and _DOUBLING.search(said)):
             raise EtcflowError(
                 f"{table.name} says {text[:60]!r}, but {column.header!r} would be read as a rate "
                 "per hour. Say in that header what it holds, as in 'growth rate (1/d)' or "

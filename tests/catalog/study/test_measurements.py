@@ -51,6 +51,16 @@ SAME = {
         ["", "clumps", "", "", "", ""],
         [*RATES - 0.01, *RATES + 0.01],
     ),
+    "one strain, merged down the sheet": "strain,T,mu\nWT,20,.11\n,20,.13\n,30,.36\n,37.5,.24",
+    "replicates and outcomes by other names": table(
+        "T,BioRep,bioreactor,R^2,rsq,maxOD,final pH,growth",
+        CELSIUS * 2,
+        *["111222"] * 6,
+        [*RATES - 0.01, *RATES + 0.01],
+    ),
+    "other things per minute": "Table S-1. Stirred at 800 rev/min, with 0.5 L/min of air\n"
+    + table("T,µ", CELSIUS, RATES)
+    + "\nn/d: not determined\nPrecultures were shaken at 200 min-1",
     "headed replicates": "T,mu\n# run 1\n20,.11\n30,.36\n# run 2\n20,.13\n37.5,.24",
     "across the sheet": "temperature,20,30,37.5\ngrowth rate,0.12,0.36,0.24",
     "preamble": "Temperature,see below\nStrain,K1\n\n"
@@ -100,6 +110,8 @@ def test_growth_tables_as_people_write_them(tmp_path, form):
         ("growth,temp,±\n0.3,30,0.5", "", "'±' stands after 'temp'"),
         ("T,D,SD,co2\n30,0.1,0.01,2", CHEMOSTAT, "'SD' stands after 'D'"),
         ("T,rate\n30,2\nRates are per day", "", "says 'Rates are per day'"),
+        ("T,rate\n30,2\nAt 200 rev/min; rates in 1/min", "", "would be read as a rate per hour"),
+        ("T,mutant,mu\n25,ko,.1\n25,,.3\n30,ko,.2\n30,,.4", "", "'mutant' has ko, blanks"),
         ("T,time,growth\n30,0,.1\n30,1,.2\n35,0,.1\n35,1,.3", "", "optical densities"),
         ("# WT\nT,mu\n30,.4\n# ko\nT,mu\n30,.1", "", "row 4: '# ko' starts a second table"),
         ("Doubling time (h)\nT,Rep 1,Rep 2\n30,2,2.1", "", "says 'Doubling time"),
