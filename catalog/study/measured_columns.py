@@ -23,7 +23,8 @@ _DEVIATION = re.compile(
     r"\b(std? ?(dev|err)|(std |standard )?(deviation|error)|s ?d|std|s ?e ?m|se|err|sigma)\b"
 )
 _STANDARD_ERROR = re.compile(r"\b(std? ?err|(std|standard) error|s ?e ?m|se)\b")
-_COUNT = re.compile(r"n\b|count|replicates")
+# These describe the replicates of the column before them, and are no quantity of their own.
+_STATISTIC = re.compile(r"n\b|count|replicates|(reps|samples|median|min|max|range|cv)(imum)?$")
 _MEAN = re.compile(r"\b(mean|avg|ave|average|of)\b")
 _REPLICATE = re.compile(r"(.*?) ?(?:(?:rep|replicate|run|trial) ?|\br)?(\d\d?)")
 
@@ -102,7 +103,7 @@ def _deviation_columns(
         if column in ours or column in conditions:
             left = column
         elif not _DEVIATION.search(name):
-            if not _COUNT.match(name.strip()) and any(map(is_number, column.cells)):
+            if not _STATISTIC.match(name.strip()) and any(map(is_number, column.cells)):
                 left = column
         elif _is_named(pattern, rest := _DEVIATION.sub("", name)):
             found.append(column)

@@ -204,6 +204,12 @@ def test_each_row_can_have_its_dilution_rate(tmp_path):
     assert seen.to_numpy().tolist() == [[0.1, 2.5, 0.1], [0.2, 5, 0.5]]
 
 
+@pytest.mark.parametrize("between", ["n", "Reps", "median", "Max", "minimum"])
+def test_a_deviation_after_another_statistic_is_still_the_rates(tmp_path, between):
+    text = table(f"T,growth,{between},SD", CELSIUS, RATES, [3] * 3, [0.01, 0.02, 0.03])
+    assert observed(tmp_path, text).sd.tolist() == [0.01, 0.02, 0.03]
+
+
 def test_an_enzyme_capped_outside_the_pool_is_left_out(tmp_path):
     drawn = '{"prot_pool": -40, "prot_FBA1": 1}, "lower_bound": 0, "upper_bound": 1000'
     edit(tmp_path, "model.json", drawn, '{"prot_FBA1": 1}, "lower_bound": 0, "upper_bound": 1e-4')
