@@ -4,6 +4,7 @@ import cobra
 import numpy as np
 from cobra.flux_analysis import flux_variability_analysis
 
+from etcmodel.network.network import entries
 from etcmodel.thermal import Thermal
 
 BIG = 1e6  # COBRApy stops at an unbounded flux, so it gets this in place of no bound
@@ -29,9 +30,8 @@ def to_cobra(study, dataset, particle, condition, solver="glpk"):
         low, high = network.lower[j], network.upper[j]
         reaction = cobra.Reaction(name)
         reaction.bounds = -BIG if low <= -1000 else low, BIG if high >= 1000 else high
-        span = slice(*matrix.indptr[j : j + 2])
-        entries = zip(matrix.indices[span], matrix.data[span], strict=True)
-        reaction.add_metabolites({metabolites[i]: a for i, a in entries} | {protein: -costs[j]})
+        terms = zip(*entries(matrix, j), strict=True)
+        reaction.add_metabolites({metabolites[i]: a for i, a in terms} | {protein: -costs[j]})
         reactions.append(reaction)
     model.add_reactions(reactions)
     if dataset.maintenance:

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from catalog.sources import fetch
 from catalog.study.sources import study_path
-from etcmodel.network.network import NO_LIMIT, Network
+from etcmodel.network.network import NO_LIMIT, Network, entries
 
 CURVE = {18: 0.35, 22: 0.6, 26: 0.85, 30: 1.0, 33: 0.9, 36: 0.55}  # °C: share of the best rate
 
@@ -51,8 +51,8 @@ def tiled(network: Network, tiles: int) -> str:
     for tile in range(tiles):
         own = np.char.add(names, f"t{tile}")
         for column, reaction in enumerate(network.reactions):
-            span = slice(*matrix.indptr[column : column + 2])
-            terms = dict(zip(own[matrix.indices[span]], matrix.data[span], strict=True))
+            rows, values = entries(matrix, column)
+            terms = dict(zip(own[rows], values, strict=True))
             terms |= {f"cells{tile}": 1.0} if reaction == network.growth else {}
             bounds = network.lower[column] / tiles, network.upper[column]
             add(f"t{tile}_{reaction}", terms, *bounds)

@@ -10,11 +10,11 @@ import scipy.sparse as sp
 from catalog.cache import DiskCache, code_checksums
 from catalog.files import checksum
 from etcmodel.network.network import Enzyme, Network
+from etcmodel.network.packing import pack_sparse, unpack_sparse
 from etcmodel.network.readers import read_model
 from etcmodel.study import Arrays
 
 _SPARSE = {"stoichiometry": sp.csc_array, "demand": sp.csr_array}
-_PARTS = ("data", "indices", "indptr", "shape")
 
 
 def load_model(path: Path, pool: str | None = None, growth: str | None = None) -> Network:
@@ -31,8 +31,7 @@ def _pack(network: Network) -> Arrays:
         name: values.pop(name) for name, v in list(values.items()) if isinstance(v, np.ndarray)
     }
     for name in _SPARSE:
-        matrix = values.pop(name)
-        arrays |= {f"{name}.{part}": np.asarray(getattr(matrix, part)) for part in _PARTS}
+        arrays |= pack_sparse(values.pop(name), name)
     return {**arrays, "json": np.frombuffer(json.dumps(values, default=vars).encode(), np.uint8)}
 
 
@@ -40,8 +39,6 @@ def _unpack(arrays: Arrays) -> Network:
     values = json.loads(arrays.pop("json").tobytes())
     values["enzymes"] = [Enzyme(**keys) for keys in values["enzymes"]]
     values = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
-    for name, form in _SPARSE.items():
-        *parts, shape = (arrays.pop(f"{name}.{part}") for part in _PARTS)
-        values[name] = form(tuple(parts), tuple(shape))
-    values.update(arrays)
+    values |= {name: unpack_sparse(arrays, name, form) for name, form in _SPARSE.items()}
+    values |= {field.name: arrays[field.name] for field in fields(Network) if field.name in arrays}
     return Network(**values)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import scipy.sparse as sp
 from reframed import CBModel, CBReaction, Compartment, Metabolite
 
-from etcmodel.network.network import Network
+from etcmodel.network.network import Network, entries
 from solvers.program import Floats
 
 MG = 1e3  # protein is in mg/gDW, as in GECKO 3: in g, solvers would drop the smallest entries
@@ -76,6 +76,4 @@ def full_model(network: Network, burden: Floats, pool: float, name: str = "model
 
 
 def _column(matrix: sp.csc_array, j: int, rows: list[str]) -> dict[str, float]:
-    span = slice(*matrix.indptr[j : j + 2])
-    entries = zip(matrix.indices[span].tolist(), matrix.data[span].tolist(), strict=True)
-    return {rows[i]: value for i, value in entries if value}
+    return {rows[i]: float(value) for i, value in zip(*entries(matrix, j), strict=True) if value}

@@ -32,7 +32,7 @@ class Elimination:
 
     def __init__(self, cone: Cone, exact: bool) -> None:
         self.gauges, self.exact = len(cone.lower), exact
-        self.height = cone.matrix.shape[0]
+        self.height = self.gauges + cone.balances.shape[0]
         self.columns: dict[int, Column] = {}
         # Atoms of demand besides the enzymes: the cheaper of two demands.
         self.prices: dict[int, tuple[Vector, Vector]] = {}

@@ -11,12 +11,12 @@ import scipy.sparse as sp
 from etcmodel.network.cone import Cone
 from etcmodel.network.elimination import Elimination
 from etcmodel.network.graph import Graph
+from etcmodel.network.packing import pack_sparse, unpack_sparse
 from etcmodel.study import Arrays, Cache, no_cache
 from solvers.program import Floats, Indices
 
 VERSION = 4  # for the cache: raise it with any change to the algorithm or its constants
 ROW_WORTH = 5  # columns; measured on yeast
-SPARSE = ("data", "indices", "indptr", "shape")
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +118,8 @@ def _reduce(cone: Cone, exact: bool, linear: bool) -> Reduction:
     done = Elimination(cone, exact)
     done.eliminate()
     done.drop_blocked()  # its program is small by now, and later steps block nothing new
-    done.eliminate()
     if not linear:
+        done.eliminate()
         done.factor(ROW_WORTH)
     for extra in (0,) if exact else (0, ROW_WORTH // 2, ROW_WORTH):
         done.eliminate(extra)
@@ -141,16 +141,11 @@ def _pack(value: Any, name: str = "") -> Arrays:
     if isinstance(value, np.ndarray):
         return {name: value}
     if sp.issparse(value):
-        rows = sp.csr_array(value)
-        parts = {part: np.asarray(getattr(rows, part)) for part in SPARSE}
-    else:
-        parts = {f.name: getattr(value, f.name) for f in fields(value) if f.name != "cone"}
+        return pack_sparse(sp.csr_array(value), name)
+    parts = {f.name: getattr(value, f.name) for f in fields(value) if f.name != "cone"}
     prefix = name and name + "_"
     return {k: v for part, inner in parts.items() for k, v in _pack(inner, prefix + part).items()}
 
 
 def _unpack(arrays: Arrays, name: str) -> Any:
-    if name in arrays:
-        return arrays[name]
-    *entries, shape = (arrays[f"{name}_{part}"] for part in SPARSE)
-    return sp.csr_array(tuple(entries), tuple(shape))
+    return arrays[name] if name in arrays else unpack_sparse(arrays, name)

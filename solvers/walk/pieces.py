@@ -46,12 +46,16 @@ def magnification(pace: float) -> float:
     return 2.0 ** -math.floor(math.log2(min(max(pace, SLOWEST), 1.0)))
 
 
+def root_of(t: float, spare: float, slope: float) -> float:
+    """Where the piece at `t` meets the pool. It is below P, so that is above the answer."""
+    return t + spare / slope if slope > 0 else math.copysign(math.inf, spare)
+
+
 class Pieces:
-    """`pace` is the gauge that sets the scale of all fluxes."""
+    """`pace` is the gauge that sets the scale of all fluxes. `restart` comes before any solve."""
 
     def __init__(self, solver: Solver, gauges: int, pace: int) -> None:
         self.solver, self._gauges, self._pace = solver, np.arange(gauges, dtype=np.int32), pace
-        self.restart(None)
 
     def restart(self, basis: Basis | None) -> None:
         self.solver.reset(basis)
@@ -89,7 +93,7 @@ class Pieces:
         if not slope > 0:
             return None
         protein = self._cost.dot(_denoised(claim.primal)) / (self._weight * self._scale)
-        root = t + (pool - protein) / slope
+        root = root_of(t, pool - protein, slope)
         if not bottom <= root <= top or (row == self._pace and sign * root < sign * t / FAR):
             return None
         if (solution := self.solver.slide(claim, row, sign * root * self._scale)) is None:

@@ -35,10 +35,6 @@ class Steps:
         else:
             self.lift *= 1024
 
-    def root(self, spare: float, slope: float) -> float:
-        """Where this piece meets the pool. It is below P, so that is above the answer."""
-        return self.t + spare / slope if slope > 0 else math.copysign(math.inf, spare)
-
     def advance(self, root: float, spare: float, reached: float) -> None:
         """Step towards the root, from a state that `reached` so far."""
         t = self.t

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from solvers.backend import Tuning
 from solvers.program import Basis, Floats, LinearProgram, SolverFailure
 from solvers.solver import Solver
-from solvers.walk.pieces import CLOSE, Edge, Pieces, Point
+from solvers.walk.pieces import CLOSE, Edge, Pieces, Point, root_of
 from solvers.walk.scout import LIMIT, Scout
 from solvers.walk.steps import Steps
 
@@ -156,7 +156,7 @@ class Walk:
                 if binds:
                     steps.t = sign * point.activity.item(row)
                 return point
-            elif (root := steps.root(spare, slope)) < steps.bottom or root == -math.inf:
+            elif (root := root_of(steps.t, spare, slope)) < steps.bottom or root == -math.inf:
                 self._refusal = (pieces.cost, point.duals)
                 return None
             else:
