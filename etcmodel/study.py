@@ -42,6 +42,7 @@ class Observation:
     value: float  # NaN where only a prediction is wanted
     sd: float
     origin: str = ""  # file and row
+    relation: Literal["=", "<", ">"] = "="  # "<" if all that is known is that it is below `value`
 
 
 @dataclass(frozen=True, eq=False)
