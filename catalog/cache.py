@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from catalog.files import checksum, replacing
+from catalog.files import replacing
 from etcmodel.study import Arrays
 from solvers.errors import EtcflowError
 
@@ -25,20 +25,24 @@ def cache_folder() -> Path:
 
 
 @cache
-def code_checksums(package: str) -> list[str]:
-    """For a key, so that a change in the code that computes an entry leaves the old one behind."""
-    folder = Path(str(files(package)))
-    return [checksum(file) for file in sorted(folder.rglob("*.py"))]
+def code_checksum() -> str:
+    """Of all the code that can compute an entry, so that none outlives the code that made it."""
+    digest = hashlib.sha256()
+    for package in ("catalog", "etcmodel", "solvers"):
+        for file in sorted(Path(str(files(package))).rglob("*.py")):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
 class DiskCache:
-    """A `Study.cache`. The key must cover everything that the arrays depend on."""
+    """A `Study.cache`. A key must cover all the inputs of its arrays; the code is covered here."""
 
     folder: Path = field(default_factory=cache_folder)
 
     def __call__(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
-        path = self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npz"
+        name = hashlib.sha256((code_checksum() + key).encode()).hexdigest()[:32]
+        path = self.folder / f"{name}.npz"
         try:
             return _read(path)
         except Exception as error:  # absent or damaged, in any of zipfile's and NumPy's many ways

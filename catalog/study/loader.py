@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from catalog.cache import DiskCache, code_checksums
+from catalog.cache import DiskCache
 from catalog.problems import Problems
 from catalog.study import enzyme_tables, measurements
 from catalog.study.datasets import load_observations, make_flux, make_maintenance, with_settings
@@ -112,7 +112,7 @@ class _Loader:
             table = from_frame(getattr(module, recipe.function)(*paths), name)
             return {"cells": np.array([(c.header, *c.cells) for c in table.columns]).T}
 
-        key = repr((name, code_checksums("catalog"), self.file.checksums_of(name)))
+        key = repr((name, self.file.checksums_of(name)))
         header, *rows = self.cache(key, derive)["cells"].tolist()
         return Table(name, header, dict(enumerate(rows, 2)))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-from catalog.cache import DiskCache, code_checksums
+from catalog.cache import DiskCache
 from catalog.files import checksum
 from etcmodel.network.network import Enzyme, Network
 from etcmodel.network.packing import pack_sparse, unpack_sparse
@@ -21,7 +21,7 @@ def load_model(path: Path, pool: str | None = None, growth: str | None = None) -
     """As `read_model`, through the cache."""
     if not path.is_file():
         return read_model(path)  # which says what is wrong
-    key = repr((checksum(path), path.suffixes, pool, growth, code_checksums("etcmodel.network")))
+    key = repr((checksum(path), path.suffixes, pool, growth))
     return _unpack(DiskCache()(key, lambda: _pack(read_model(path, pool, growth))))
 
 
@@ -38,6 +38,8 @@ def _pack(network: Network) -> Arrays:
 def _unpack(arrays: Arrays) -> Network:
     values = json.loads(arrays.pop("json").tobytes())
     values["enzymes"] = [Enzyme(**keys) for keys in values["enzymes"]]
+    for name in ("subsystems", "ec_numbers"):
+        values[name] = {reaction: tuple(texts) for reaction, texts in values[name].items()}
     values = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
     values |= {name: unpack_sparse(arrays, name, form) for name, form in _SPARSE.items()}
     values |= {field.name: arrays[field.name] for field in fields(Network) if field.name in arrays}

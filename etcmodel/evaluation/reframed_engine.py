@@ -12,7 +12,6 @@ import scipy.sparse as sp
 from etcmodel.evaluation.engine import EngineSpec
 from etcmodel.evaluation.pooled import AsWritten, Posed
 from etcmodel.evaluation.state import Terms
-from etcmodel.network.cone import real_bounds
 from etcmodel.network.reduction import unreduced
 from solvers.backends import require_backend
 from solvers.budgeted import Prices
@@ -46,7 +45,7 @@ class ReframedEngine(AsWritten):
             )
         super().__init__(spec)
         self.reduction = unreduced(spec.cone())
-        lower, upper = real_bounds(network, spec.strict)
+        lower, upper = network.real_bounds(spec.strict)
         self._network, self._meters = replace(network, lower=lower, upper=upper), spec.meters
         rows, columns = np.add(self.reduction.matrix.shape, len(network.enzymes) + 2)
         require_backend(settings.solver, rows, columns)

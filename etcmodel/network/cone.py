@@ -2,13 +2,36 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from etcmodel.network.network import NO_LIMIT, Flux, Network
 from solvers.program import Floats, Indices
+
+
+class FluxModel(Protocol):
+    """The part of a `Network` that a linear program is built from."""
+
+    @property
+    def stoichiometry(self) -> sp.csc_array: ...
+    @property
+    def lower(self) -> Floats: ...
+    @property
+    def upper(self) -> Floats: ...
+    @property
+    def growth(self) -> str: ...
+    @property
+    def demand(self) -> sp.csr_array: ...
+    @property
+    def pool(self) -> float: ...
+    @property
+    def pooled(self) -> NDArray[np.bool_]: ...
+    @property
+    def caps(self) -> Floats: ...
+    def column(self, reaction: str) -> int: ...
+    def real_bounds(self, strict: Collection[int] = ()) -> tuple[Floats, Floats]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +63,12 @@ class Cone:
         return self.demand.T @ self.pooled == 0
 
 
-def real_bounds(network: Network, strict: Collection[int] = ()) -> tuple[Floats, Floats]:
-    """Bounds of NO_LIMIT or more are left out, but for the `strict` reactions."""
-    real = np.isin(np.arange(len(network.reactions)), list(strict))
-    lower = np.where(real | (network.lower > -NO_LIMIT), network.lower, -np.inf)
-    upper = np.where(real | (network.upper < NO_LIMIT), network.upper, np.inf)
-    return lower, upper
-
-
-def make_cone(network: Network, meters: Mapping[str, Flux], strict: Collection[int] = ()) -> Cone:
-    """`strict` is as for `real_bounds`."""
-    count = len(network.reactions)
-    lower, upper = real_bounds(network, strict)
+def make_cone(
+    network: FluxModel, meters: Mapping[str, Mapping[str, float]], strict: Collection[int] = ()
+) -> Cone:
+    """`meters` are weighted sums of reactions, and `strict` is as for `Network.real_bounds`."""
+    count = len(network.lower)
+    lower, upper = network.real_bounds(strict)
     reaction = np.concatenate((np.flatnonzero(upper > 0), np.flatnonzero(lower < 0)))
     sign = np.where(np.arange(len(reaction)) < (upper > 0).sum(), 1.0, -1.0)
     directions = sp.csc_array((sign, (reaction, np.arange(len(sign)))), (count, len(sign)))

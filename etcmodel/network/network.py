@@ -1,12 +1,12 @@
 """An enzyme-constrained metabolic network, as arrays."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
 import scipy.sparse as sp
-from numpy import bool_
 from numpy.typing import NDArray
 
 from solvers.errors import EtcflowError, unknown
@@ -43,7 +43,7 @@ class Network:
     enzymes: tuple[Enzyme, ...]
     demand: sp.csr_array
     pool: float
-    pooled: NDArray[bool_]
+    pooled: NDArray[np.bool_]
     caps: Floats
     dialect: str = ""
     reaction_names: Mapping[str, str] = field(default_factory=dict)
@@ -51,6 +51,9 @@ class Network:
     formulas: Mapping[str, str] = field(default_factory=dict)
     rules: Mapping[str, str] = field(default_factory=dict)  # reaction to gene rule
     notes: tuple[str, ...] = ()  # what the reader had to assume
+    gene_symbols: Mapping[str, str] = field(default_factory=dict)  # such as b2551 to glyA
+    subsystems: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each reaction
+    ec_numbers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each reaction
 
     @cached_property
     def _columns(self) -> dict[str, int]:
@@ -81,9 +84,16 @@ class Network:
             lower[self.column(reaction)], upper[self.column(reaction)] = low, high
         return replace(self, lower=lower, upper=upper)
 
+    def real_bounds(self, strict: Collection[int] = ()) -> tuple[Floats, Floats]:
+        """The flux bounds without those of NO_LIMIT or more, but for the `strict` columns."""
+        real = np.isin(np.arange(len(self.reactions)), list(strict))
+        lower = np.where(real | (self.lower > -NO_LIMIT), self.lower, -np.inf)
+        upper = np.where(real | (self.upper < NO_LIMIT), self.upper, np.inf)
+        return lower, upper
+
     def max_growth(self) -> float:
         """The highest growth rate (1/h) with the file's own kcats, on the unreduced network."""
-        from etcmodel.network.plain import max_growth
+        from etcmodel.network.plain import max_growth  # the solvers are slow to import
 
         return max_growth(self)
 

@@ -15,7 +15,6 @@ from etcmodel.network.packing import pack_sparse, unpack_sparse
 from etcmodel.study import Arrays, Cache, no_cache
 from solvers.program import Floats, Indices
 
-VERSION = 4  # for the cache: raise it with any change to the algorithm or its constants
 ROW_WORTH = 5  # columns; measured on yeast
 
 
@@ -94,7 +93,7 @@ def reduce_cone(
     `recipes.sums.T` is the linear map to the cone's columns.
     """
     kind = (exact, exact or linear)
-    digest = hashlib.sha256(repr((VERSION, kind, cone.gauges.shape, cone.demand.shape)).encode())
+    digest = hashlib.sha256(repr((kind, cone.gauges.shape, cone.demand.shape)).encode())
     for matrix in (cone.matrix, cone.demand.sorted_indices()):
         for array in (matrix.data, matrix.indices, matrix.indptr, cone.pooled):
             digest.update(array.astype(float).tobytes())

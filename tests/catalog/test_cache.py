@@ -18,6 +18,12 @@ def test_computes_once_for_each_key(tmp_path):
     assert in_a_worker("two", dict) == {}
 
 
+def test_a_change_of_code_leaves_every_entry_behind(tmp_path, monkeypatch):
+    DiskCache(tmp_path)("key", lambda: ARRAYS)
+    monkeypatch.setattr("catalog.cache.code_checksum", lambda: "another release")
+    assert DiskCache(tmp_path)("key", dict) == {}
+
+
 def test_no_damage_gives_a_wrong_answer(tmp_path):
     cache, rng = DiskCache(tmp_path), np.random.default_rng(0)
     cache("key", lambda: ARRAYS)

@@ -33,7 +33,6 @@ LEAST_GROWTH, MOST_GROWTH = 1e-3, 10.0  # 1/h
 REWARD = 1e7  # growth falls short of its maximum by at most total flux / REWARD, and usually by 0
 CHUNK = 250  # environments that share a generator and a chain of warm starts
 MAX_DRAWS = 200  # for each environment that grows
-VERSION = 1  # of the sampling, for the cache
 TUNING = Tuning(presolve=False, tolerance=1e-8)
 
 
@@ -196,7 +195,7 @@ def _total(sampler: Sampler, seed: int, numbers: range) -> Floats:
 
 
 def _cached_total(sampler: Sampler, seed: int, cache: Cache, numbers: range) -> Floats:
-    key = f"environments-{VERSION}-{sampler.checksum}-{seed}-{numbers}"
+    key = f"environments-{sampler.checksum}-{seed}-{numbers}"
     return cache(key, lambda: {"total": _total(sampler, seed, numbers)})["total"]
 
 
