@@ -10,7 +10,8 @@ import pandas as pd
 import catalog
 from catalog.files import read_parquet, write_table
 from catalog.runs.checkpoints import survey
-from catalog.runs.inputs import read_prior, require_same_inputs
+from catalog.runs.fitted_study import as_fitted
+from catalog.runs.inputs import read_prior
 from catalog.runs.lineage import Chunk, Lineage, Shape
 from catalog.runs.manifest import OBSERVATIONS, RESULTS, TOY, Manifest
 from catalog.runs.writer import unmerged
@@ -39,7 +40,7 @@ class Run:
         self.folder = folder
         manifest = self.manifest = Manifest.read(folder)
         self.settings, self.versions = manifest.settings, manifest.versions
-        self.warnings = manifest.warnings
+        self.warnings = self.notices = manifest.warnings
         while True:
             self._survey = survey(folder)
             try:  # a live run will soon merge these files away
@@ -129,8 +130,7 @@ class Run:
                 "Undo that, or start another run"
             )
         study = self.settings.prepare(catalog.load_study(self.settings.study))
-        require_same_inputs(self.folder, study)
-        return study
+        return as_fitted(self.folder, study)
 
     def evaluator(
         self, processes: int = 1, cluster: str | None = None, study: "Study | None" = None

@@ -9,8 +9,9 @@ import catalog
 from catalog.files import remove_partial
 from catalog.runs import failures
 from catalog.runs.checkpoints import MANIFEST, survey
+from catalog.runs.fitted_study import as_fitted
 from catalog.runs.folder import check_folder
-from catalog.runs.inputs import require_same_inputs, write_inputs
+from catalog.runs.inputs import write_inputs
 from catalog.runs.manifest import INPUTS, TOY, Manifest, RunSettings, library_versions
 from catalog.runs.run import Run
 from catalog.runs.writer import Writer
@@ -43,9 +44,8 @@ class Session:
             target: Target = Toy()
             if settings.study != TOY:
                 study, manifest = _load_study(manifest, check=not resuming)
+                study = as_fitted(folder, study) if resuming else study
                 target = stack.enter_context(settings.evaluator(study, processes, cluster))
-            if resuming:
-                require_same_inputs(folder, target)
             method = make_method(settings.method, target, settings.seed, **settings.options)
             self._search, self._watch = Search(target, method), FailureWatch(max_failures)
             self._writer = Writer(folder, notify)

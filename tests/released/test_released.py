@@ -1,0 +1,126 @@
+"""What users stored with a release, and the programs that they wrote from its manual, still work.
+
+Each folder here was written by the release that names it (see make.py), and is never remade.
+"""
+
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from luigi.cmdline_parser import CmdlineParser
+
+import catalog
+from catalog.files import read_parquet
+from tasks.enzymes import WhatIf
+from tests.runs import build
+
+HERE = Path(__file__).parent
+EXPECTED = {
+    f"{file.parent.name}/{name}": values
+    for file in sorted(HERE.glob("*/expected.json"))
+    for name, values in json.loads(file.read_text()).items()
+}
+# The runs whose inputs their release misread, and the words that name the misreading.
+MISREAD = {
+    "0.1.0/two-strains": "two-strains.csv",
+    "0.1.0/unit-in-title": "unit-in-title.csv",
+    "0.1.0/two-pools": "two-pools.json",
+}
+SOUND = [name for name in EXPECTED if name not in MISREAD]
+
+
+@pytest.fixture
+def folder(name, tmp_path, monkeypatch):
+    """A copy of the run and its studies, as if they had been made in this place."""
+    release, run = name.split("/")
+    shutil.copytree(HERE / release / "studies", tmp_path / "studies")
+    copy = shutil.copytree(HERE / release / "checkpoints" / run, tmp_path / "checkpoints" / run)
+    manifest = copy / "run.json"
+    manifest.write_text(manifest.read_text().replace("/project", str(tmp_path)))
+    monkeypatch.chdir(tmp_path)
+    return copy
+
+
+def command(name, task="Search", generations=None):
+    """The command that made the run, as another task or for another number of generations."""
+    release, run = name.split("/")
+    options = json.loads((HERE / release / "commands.json").read_text())[run][1]
+    options += f" --run-dir checkpoints/{run} --processes 1"
+    options += f" --generations {generations}" * (generations is not None)
+    with CmdlineParser.global_instance([task, *shlex.split(options)]) as parser:
+        return parser.get_task_obj()
+
+
+def assert_whole(run, expected):
+    first = np.arange(expected["evaluated"])
+    assert run.take(first).sum() == pytest.approx(expected["sum_of_particles"], rel=1e-12)
+    assert run.observations["sd"].tolist() == expected["sd"]
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_run_opens_whole(name):
+    release, stored = name.split("/")
+    run, expected = catalog.open_run(HERE / release / "checkpoints" / stored), EXPECTED[name]
+    assert_whole(run, expected)
+    assert run.generation == expected["generation"] and len(run.evaluated) == expected["evaluated"]
+    assert run.scores["r2"].tolist() == expected["r2"]
+    assert len(run.predictions) == len(run.particles) * len(run.observations)
+    assert all(len(run.table(table).columns) for table in run.tables)
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_a_run_keeps_its_deviations_and_scores_and_answers_what_if(name, folder):
+    run, expected = catalog.open_run(folder), EXPECTED[name]
+    assert run.study().observations["sd"].tolist() == expected["sd"]
+    assert run.study().prior.names == run.prior.names
+    scores = run.evaluator().evaluate(run.particles).scores
+    assert scores["r2"].tolist() == pytest.approx(expected["r2"], rel=1e-5, abs=1e-6)
+    task = WhatIf(run_dir=folder, temperatures="25,38", processes=1)
+    assert build(task)
+    answer = read_parquet(task.folder / "what_if.parquet")
+    assert answer["after_median"].tolist() == pytest.approx(expected["median_growth"], rel=1e-5)
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_a_run_is_extended_from_what_it_stored(name, folder):
+    """The new generations' bits depend on the solver, so only the old ones are compared."""
+    before, expected = catalog.open_run(folder), EXPECTED[name]
+    evaluated, last = before.evaluated, before.generation + 2
+    assert build(command(name, generations=last))
+    run = catalog.open_run(folder)
+    assert run.generation == (before.generation if before.ended else last)
+    assert_whole(run, expected)
+    assert run.evaluated.iloc[: len(evaluated)].equals(evaluated)
+    assert run.study().observations["sd"].tolist() == expected["sd"]
+    scores = run.evaluator().evaluate(run.particles).scores
+    assert scores["r2"].tolist() == pytest.approx(run.scores["r2"].tolist(), rel=1e-5, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["0.1.0/replicates-unfinished", "0.1.0/extends-unfinished"])
+def test_an_unfinished_ensemble_goes_on_to_fit_its_data(name, folder):
+    assert build(command(name))
+    run = catalog.open_run(folder)
+    assert run.ended and run.scores["r2"].median() > 0.9
+
+
+@pytest.mark.parametrize("name", ["0.1.0/analysed"])
+def test_a_runs_analyses_and_figures_are_renewed(name, folder):
+    figure = folder / "figures" / "dendrogram.svg"
+    before = figure.read_bytes()
+    assert build(command(name, "RunInference", 2))
+    assert len(catalog.open_run(folder).table("pca")) == 8
+    assert figure.read_bytes() != before and (folder / "report.html").exists()
+
+
+@pytest.mark.parametrize("release", sorted(p.parent.name for p in HERE.glob("*/examples.txt")))
+def test_the_python_examples_of_a_release_run(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path, names = HERE / release / "examples.txt", {}
+    exec(compile(path.read_text("utf-8"), str(path), "exec"), names)
+    assert names["succeeded"] and names["fit"].finished and names["fit"].left_out == 0
+    assert (names["fit"].particles.to_numpy() == names["run"].particles.to_numpy()).all()
+    assert names["result"].derivatives.shape[1] == len(names["study"].prior.names)
+    assert names["steady"].state.enzyme_use() is not None
