@@ -1,18 +1,18 @@
 """Public data: where each file comes from, and where its checked copy lies."""
 
 import csv
+import hashlib
 import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from catalog.files import checksum
+from catalog.files import checksum, replacing
 from solvers.errors import EtcflowError, unknown
 
 HOST = "https://raw.githubusercontent.com"
 PUBLIC = "public:"
-TIMEOUT_SECONDS = 30
 REGISTRY = Path(__file__).parent
 
 
@@ -79,34 +79,18 @@ def locate(name: str | Path, folder: Path = Path()) -> Path:
 
 
 def _download(source: Source, path: Path) -> None:
-    import pooch
+    from catalog.sources.download import download
 
     try:
-        pooch.retrieve(
-            source.url,
-            f"sha256:{source.sha256}",
-            fname=path.name,
-            path=path.parent,
-            downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS),
-        )
-    except (OSError, ValueError) as error:  # pooch raises ValueError for a wrong checksum
+        with replacing(path) as file:  # opened first, since the folder may not be writable
+            content = download(source.url)
+            if hashlib.sha256(content).hexdigest() != source.sha256:
+                raise EtcflowError("what arrived has the wrong checksum")
+            file.write(content)
+    except EtcflowError as error:
         raise EtcflowError(
-            f"cannot download {source.file}: {_cause(error, path)}.\n"
+            f"cannot download {source.file}: {error}.\n"
             f"Get it from {source.url}\nand save it as {path}\n"
             "or run FetchData on a machine that is online and set ETCFLOW_DATA to a copy of its "
             "data folder."
         ) from error
-    # pooch's temporary file is private, which would lock colleagues out of a shared data folder.
-    path.chmod(path.parent.stat().st_mode & 0o666)
-
-
-def _cause(error: Exception, path: Path) -> str:
-    import requests
-
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"the server answered {error.response.status_code} {error.response.reason}"
-    if isinstance(error, requests.RequestException):
-        return "the server cannot be reached"
-    if isinstance(error, OSError):
-        return f"{path.parent} cannot be written ({error.strerror or error})"
-    return "what arrived has the wrong checksum"

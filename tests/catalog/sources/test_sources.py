@@ -1,8 +1,10 @@
 import hashlib
 import socket
 import threading
+import time
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from typing import ClassVar
 
 import luigi
 import pytest
@@ -13,6 +15,25 @@ from solvers.errors import EtcflowError
 from tasks.studies import FetchData
 
 CONTENT = b"temperature,growth\n20,0.1\n"
+
+
+class Moody(SimpleHTTPRequestHandler):
+    """Answers with each of `mishaps`, a status and headers, and then with the file."""
+
+    mishaps: ClassVar[list] = []
+    asked: ClassVar[list] = []
+
+    def do_GET(self):
+        self.asked.append(time.monotonic())
+        if not self.mishaps:
+            return super().do_GET()
+        status, headers = self.mishaps.pop(0)
+        if status:
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(CONTENT[:5])
 
 
 @pytest.fixture
@@ -26,7 +47,7 @@ def served(tmp_path, monkeypatch):
         "file\trepository\tcommit\tpath\tsha256\tlicence\tcredit\n"
         f"sub/rates.csv\tlab/repo\tabc\ta b [1].csv\t{digest}\tMIT\tnobody\n"
     )
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "www")
+    handler = partial(Moody, directory=tmp_path / "www")
     with HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(sources, "HOST", f"http://127.0.0.1:{server.server_port}")
@@ -34,6 +55,8 @@ def served(tmp_path, monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("ETCFLOW_DATA", raising=False)
         monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr("catalog.sources.download.BACKOFF_SECONDS", 0)
+        Moody.mishaps, Moody.asked = [], []
         yield published
         server.shutdown()
 
@@ -75,6 +98,32 @@ def test_a_file_gone_from_the_server(served):
     served.unlink()
     with pytest.raises(EtcflowError, match="answered 404"):
         sources.fetch("toy", "sub/rates.csv")
+    assert len(Moody.asked) == 1
+
+
+HUNG_UP, CUT_SHORT = (None, {}), (200, {"Content-Length": len(CONTENT)})
+
+
+def test_a_download_outlasts_a_busy_server_and_waits_as_asked(served, caplog):
+    Moody.mishaps = [(429, {"Retry-After": 1}), (502, {}), HUNG_UP, CUT_SHORT, (503, {})]
+    assert sources.fetch("toy", "sub/rates.csv").read_bytes() == CONTENT
+    assert len(Moody.asked) == 6 and Moody.asked[1] - Moody.asked[0] >= 1
+    assert "trying again in 1 s" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("mishap", "requests", "message"),
+    [
+        ((503, {}), 6, "answered 503"),
+        (CUT_SHORT, 3, "broke off 3 times"),
+        ((429, {"Retry-After": 3600}), 1, "asks for a wait of 3600 s"),
+    ],
+)
+def test_the_retries_end(mishap, requests, message, served, tmp_path):
+    Moody.mishaps = [mishap] * 20
+    with pytest.raises(EtcflowError, match=message):
+        sources.fetch("toy", "sub/rates.csv")
+    assert len(Moody.asked) == requests and not list((tmp_path / "data/toy/sub").iterdir())
 
 
 def test_fetch_data_fills_the_named_folder(served, tmp_path, monkeypatch):
