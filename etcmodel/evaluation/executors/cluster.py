@@ -3,8 +3,10 @@
 import logging
 import pickle
 import threading
+import time
 import traceback
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
@@ -14,6 +16,7 @@ from etcmodel.evaluation.executors.machine import one_thread
 from solvers.errors import EtcflowError
 
 CONNECT_SECONDS = 10
+RECOUNT_SECONDS = 0.5  # how long a count of the workers stays good
 STATES_KEPT = 4  # by each thread: several runs may share a cluster, and a killed one never says so
 
 logger = logging.getLogger(__name__)
@@ -21,7 +24,7 @@ _thread = threading.local()
 
 
 @dataclass(frozen=True)
-class _Cold:
+class _Unbuilt:
     """The answer of a worker that has yet to build the state."""
 
     address: str
@@ -34,8 +37,11 @@ class _Raised:
     error: Exception
 
 
-def _work(token: str, build: bytes | None, job: bytes) -> Any:
+def _work(version: str, token: str, build: bytes | None, job: bytes) -> Any:
     try:
+        # Each worker is checked before its first job, since it may have joined at any time.
+        if build and (theirs := metadata.version("etcflow")) != version:
+            raise EtcflowError(f"a Dask worker needs etcflow {version}, and has {theirs}")
         return _answer(token, build, job)
     except Exception as error:
         error.add_note(f"In a worker:\n{traceback.format_exc()}")
@@ -49,7 +55,7 @@ def _answer(token: str, build: bytes | None, job: bytes) -> Any:
     if token in states:
         states[token] = states.pop(token)
     elif build is None:
-        return _Cold(get_worker().address)
+        return _Unbuilt(get_worker().address)
     else:
         make = pickle.loads(build)
         with one_thread():
@@ -64,6 +70,8 @@ def _answer(token: str, build: bytes | None, job: bytes) -> Any:
 class Cluster:
     """Dask itself redoes the job of a worker that dies. One that hangs gets no more jobs."""
 
+    most_calls = 4096  # each has a thread, which starts only when it is needed
+
     def __init__(self, build: bytes, address: str, seconds: float) -> None:
         try:
             from distributed import Client
@@ -75,18 +83,27 @@ class Cluster:
             raise EtcflowError(f"no Dask scheduler answers at {address}: {error}") from error
         self._build, self._address, self._token = build, address, uuid.uuid4().hex
         self._hung: set[str] = set()
+        self._version, self._size, self._recount_at = metadata.version("etcflow"), 1, 0.0
         try:
             self._require_worker(seconds)
         except BaseException:
             self.close()
             raise
-        self.size = max(1, sum(self._client.nthreads().values()))
-        self.slots = 2 * self.size  # a second job waits at each worker, to hide the round trip
+
+    @property
+    def size(self) -> int:
+        """The threads of the healthy workers that the cluster has now."""
+        if time.monotonic() >= self._recount_at:
+            with suppress(Exception):  # if the scheduler is lost, the next job says so
+                threads = self._client.nthreads()
+                self._size = max(1, sum(threads[name] for name in threads.keys() - self._hung))
+            self._recount_at = time.monotonic() + RECOUNT_SECONDS
+        return self._size
 
     def _require_worker(self, seconds: float) -> None:
         if not self._client.nthreads():
             logger.warning("Waiting for a worker to join %s", self._address)
-        ours = metadata.version("etcflow")
+        ours = self._version
         try:
             theirs = self._client.submit(metadata.version, "etcflow", pure=False).result(seconds)
         except TimeoutError as error:
@@ -101,7 +118,7 @@ class Cluster:
     def call(self, job: bytes, seconds: float) -> Any:
         healthy = set(self._client.nthreads()) - self._hung if self._hung else None
         answer = self._ask(None, job, seconds, healthy)
-        if isinstance(answer, _Cold):
+        if isinstance(answer, _Unbuilt):
             answer = self._ask(self._build, job, seconds, {answer.address})
         if isinstance(answer, _Raised):
             raise answer.error
@@ -112,7 +129,9 @@ class Cluster:
 
         where = {"workers": sorted(on), "allow_other_workers": not self._hung} if on else {}
         try:
-            future = self._client.submit(_work, self._token, build, job, pure=False, **where)
+            future = self._client.submit(
+                _work, self._version, self._token, build, job, pure=False, **where
+            )
             return future.result(timeout=seconds)
         except KilledWorker as error:
             raise WorkerLost("died") from error
@@ -120,6 +139,8 @@ class Cluster:
             self._hung |= {w for w, keys in self._client.processing().items() if future.key in keys}
             future.cancel()
             raise WorkerLost("hung") from error
+        except ImportError as error:
+            raise EtcflowError(f"a Dask worker needs etcflow {self._version}: {error}") from error
         except Exception as error:  # Dask has a different kind for each moment of the loss
             raise EtcflowError(f"lost the Dask scheduler at {self._address}: {error}") from error
 

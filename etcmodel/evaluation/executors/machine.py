@@ -1,22 +1,50 @@
 """A process's share of its machine."""
 
+import math
 import os
 import sys
 import threading
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, suppress
 from functools import lru_cache
+from pathlib import Path
 
 from threadpoolctl import ThreadpoolController
 
 WATCH_SECONDS = 0.2
+CGROUPS = Path("/sys/fs/cgroup")
+OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
 def available_cores() -> int:
-    """The cores that this process may use: under SLURM or taskset, fewer than the machine's."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The cores that this process may use, under taskset, SLURM and a container's CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    granted = os.environ.get("SLURM_CPUS_PER_TASK", "")  # not every site sets an affinity mask
+    limits = [cores, int(granted) if granted.isdecimal() else None, *_cgroup_quotas()]
+    return min(filter(None, limits), default=1)
+
+
+def _cgroup_quotas() -> Iterator[int]:
+    """The CPU quota, in cores, of each control group that holds this process.
+
+    joblib and Dask look at one group only, but systemd puts a user's quota on a parent group.
+    """
+    for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        if not controllers:  # cgroup v2
+            top, files = CGROUPS, ["cpu.max"]
+        elif "cpu" in controllers.split(","):
+            top, files = CGROUPS / "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+        else:
+            continue
+        own = Path(group.lstrip("/"))
+        for folder in (own, *own.parents):
+            with suppress(OSError, ValueError):  # the group is hidden, or its quota is "max"
+                text = " ".join((top / folder / file).read_text() for file in files)
+                quota, period = map(int, text.split())
+                if quota > 0:
+                    yield math.ceil(quota / period)
 
 
 def one_thread() -> AbstractContextManager:

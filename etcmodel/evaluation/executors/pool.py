@@ -32,7 +32,7 @@ class Pool:
     spare: ClassVar["list[_Worker] | None"] = None  # a list inside `reusing_workers`
 
     def __init__(self, build: bytes, size: int) -> None:
-        self.size = self.slots = size
+        self.size = self.most_calls = size
         self._build = build
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
         self._all: set[_Worker] = set()

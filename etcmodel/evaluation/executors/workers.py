@@ -5,13 +5,13 @@ import os
 import reprlib
 import weakref
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 import cloudpickle
 
-from etcmodel.evaluation.executors.cluster import Cluster
+from etcmodel.evaluation.executors.cluster import RECOUNT_SECONDS, Cluster
 from etcmodel.evaluation.executors.errors import Abandoned, WorkerLost
 from etcmodel.evaluation.executors.machine import one_thread
 from etcmodel.evaluation.executors.pool import Pool
@@ -41,11 +41,11 @@ class Workers(Generic[State]):
             raise EtcflowError(f"processes must be at least 1, not {processes}")
         self._build, self._processes, self._cluster = build, processes, cluster
         self._seconds = _hang_seconds()
-        self._crew: _Crew | None = None
+        self._dispatcher: _Dispatcher | None = None
 
     @property
     def size(self) -> int:
-        """How many items run at once."""
+        """How many items run at once. On a cluster, it changes as workers come and go."""
         return self._started().runner.size if self._cluster else self._processes
 
     @cached_property
@@ -60,31 +60,29 @@ class Workers(Generic[State]):
             state = self.state
             with one_thread():
                 return [function(state, item) for item in items]
-        crew = self._started()
         try:
-            futures = [crew.threads.submit(crew.do, function, *job) for job in enumerate(items)]
-            return [future.result() for future in futures]
+            return self._started().map(function, items)
         except BaseException:
             self.close()  # nothing is left running for a caller that has gone
             raise
 
     def close(self) -> None:
         """End the workers. A later `map` starts new ones."""
-        if self._crew:
+        if self._dispatcher:
             self._finalise()
-            self._crew = None
+            self._dispatcher = None
 
-    def _started(self) -> "_Crew":
-        if not self._crew:
+    def _started(self) -> "_Dispatcher":
+        if not self._dispatcher:
             build = cloudpickle.dumps(self._build)
             runner = (
                 Cluster(build, self._cluster, self._seconds)
                 if self._cluster
                 else Pool(build, self._processes)
             )
-            self._crew = _Crew(runner, self._seconds)
-            self._finalise = weakref.finalize(self, self._crew.close)
-        return self._crew
+            self._dispatcher = _Dispatcher(runner, self._seconds)
+            self._finalise = weakref.finalize(self, self._dispatcher.close)
+        return self._dispatcher
 
     def __enter__(self) -> Self:
         return self
@@ -93,15 +91,29 @@ class Workers(Generic[State]):
         self.close()
 
 
-class _Crew:
+class _Dispatcher:
     """A thread for each job in flight, which waits for its worker and tries again if it is lost."""
 
     def __init__(self, runner: Pool | Cluster, seconds: float) -> None:
         self.runner, self.seconds = runner, seconds
-        self.threads = ThreadPoolExecutor(runner.slots)
+        self.threads = ThreadPoolExecutor(runner.most_calls)
         self.closed = False
 
-    def do(self, function: Callable, index: int, item: object) -> Any:
+    def map(self, function: Callable, items: Iterable) -> list:
+        futures: list[Future] = []
+        running: set[Future] = set()
+        for index, item in enumerate(items):
+            # A second job waits for each worker, to hide the round trip. No more do, since the
+            # wait counts towards a job's time limit. A cluster may grow in the meantime.
+            while len(running) >= 2 * self.runner.size:
+                done, running = wait(running, RECOUNT_SECONDS, FIRST_COMPLETED)
+                for future in done:
+                    future.result()  # an item's exception ends the work
+            futures.append(self.threads.submit(self._do, function, index, item))
+            running.add(futures[-1])
+        return [future.result() for future in futures]
+
+    def _do(self, function: Callable, index: int, item: object) -> Any:
         job = cloudpickle.dumps((function, item))
         for attempt in range(1, ATTEMPTS + 1):
             try:

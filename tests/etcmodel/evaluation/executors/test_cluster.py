@@ -1,12 +1,13 @@
 import os
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import luigi
 import psutil
 import pytest
 
-from benchmarks.faults import dask_cluster, fingerprint
+from benchmarks.faults import dask_cluster, fingerprint, wait_for
 from catalog.runs.session import Session
 from etcmodel.evaluation.executors import Workers
 from solvers.errors import EtcflowError
@@ -67,6 +68,34 @@ def test_errors_come_back_and_a_hung_worker_is_passed_over(cluster, tmp_path, mo
             assert workers.map(stall_once, range(6)) == list(range(6))
         finally:
             (tmp_path / "freed").touch()
+
+
+def test_workers_that_join_during_a_map_are_used(tmp_path):
+    def meet(state, item):
+        """Ends only once three workers are at work, which two jobs in flight cannot bring about."""
+        (tmp_path / str(os.getpid())).touch()
+        deadline = time.monotonic() + 60
+        while len(list(tmp_path.iterdir())) < 3 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return time.monotonic() < deadline
+
+    with (
+        dask_cluster(workers=1) as growing,
+        ThreadPoolExecutor() as background,
+        Workers(dict, cluster=growing.scheduler_address) as workers,
+    ):
+        assert workers.size == 1
+        met = background.submit(workers.map, meet, range(12))
+        wait_for(lambda: any(tmp_path.iterdir()), pause=0.05)
+        growing.scale(3)
+        assert all(met.result()) and workers.size == 3
+
+
+def test_every_worker_must_have_this_version(cluster):
+    with Workers(dict, cluster=cluster.scheduler_address) as workers:
+        workers._started().runner._version = "9.9"  # as if the workers had been replaced since
+        with pytest.raises(EtcflowError, match=r"a Dask worker needs etcflow 9\.9, and has"):
+            workers.map(max, [1])
 
 
 def test_an_address_that_is_no_cluster_is_refused():
