@@ -3,9 +3,11 @@
 import logging
 from dataclasses import replace
 from math import ceil
+from typing import ClassVar
 
 import numpy as np
 import pyomo.environ as pyo
+import scipy.sparse as sp
 from pyomo.common.log import LoggingIntercept
 from pyomo.core.expr import LinearExpression, MonomialTermExpression
 
@@ -45,6 +47,8 @@ def _options(name: str, tuning: Tuning) -> dict[str, object]:
 
 
 class Pyomo(Backend):
+    _tried: ClassVar[set[tuple]] = set()  # the arguments of the trials that this process has passed
+
     def __init__(self, tuning: Tuning, name: str) -> None:
         super().__init__(tuning)
         self._name = name
@@ -55,6 +59,38 @@ class Pyomo(Backend):
                     f"Pyomo finds no solver {name!r}: install it and put it on the PATH "
                     "(`pyomo help --solvers` lists the names), or use --solver highs"
                 )
+        self.require(1, 2, False)
+
+    def require(self, rows: int, columns: int, quadratic: bool) -> None:
+        """Solve an easy program of this size, and raise EtcflowError unless the answer is right.
+
+        A solver that Pyomo finds may still lack a licence, or duals. Recovery would then hand
+        every program to another back end, and the results would bear this one's name.
+        """
+        if (trial := (self._name, rows, columns, quadratic)) in self._tried:
+            return
+        # Row i asks for x[i] >= 1, at a cost of x[i] + x[i]² if quadratic. Other rows are empty.
+        matrix, ones = sp.csc_array(sp.eye(rows, columns)), np.ones(columns)
+        needed = matrix @ ones
+        bounds = 0 * ones, 2 * ones, 2 * needed - 1, np.full(rows, np.inf)
+        program = LinearProgram(matrix, ones, *bounds, 2 * ones if quadratic else None)
+        try:
+            solution = self._solve(program)
+            if solution.verdict is not Verdict.OPTIMAL:
+                raise ValueError("it finds no optimum")
+            if not np.allclose(matrix @ solution.primal, needed, atol=1e-4):
+                raise ValueError("its optimum is wrong")
+            if not np.allclose(
+                np.asarray(solution.duals), needed * (3 if quadratic else 1), atol=1e-4
+            ):
+                raise ValueError("its duals are missing or wrong")
+        except Exception as error:  # each of Pyomo's interfaces fails in its own way
+            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            raise EtcflowError(
+                f"Pyomo's solver {self._name!r} fails on a trial program of {rows:,} × {columns:,} "
+                f"({cause}): check its installation and licence, or use --solver highs"
+            ) from error
+        self._tried.add(trial)
 
     def load(self, program: LinearProgram, basis: Basis | None = None) -> None:
         bounds = ("lower", "upper", "row_lower", "row_upper")
