@@ -3,8 +3,10 @@
 import hashlib
 import logging
 import os
+import tempfile
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -21,7 +23,19 @@ logger = logging.getLogger(__name__)
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("ETCFLOW_CACHE") or user_cache_path("etcflow")).absolute()
+    if named := os.environ.get("ETCFLOW_CACHE"):
+        return Path(named).absolute()
+    # For a user with no home folder, platformdirs raises or, in older versions, leaves the "~".
+    with suppress(RuntimeError):
+        if (usual := user_cache_path("etcflow")).is_absolute():
+            return usual
+    return Path(_temporary_folder().name)
+
+
+@cache
+def _temporary_folder() -> tempfile.TemporaryDirectory:
+    """A folder that is deleted when the process ends."""
+    return tempfile.TemporaryDirectory(prefix="etcflow-")
 
 
 @cache

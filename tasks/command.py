@@ -1,10 +1,9 @@
 """How a command runs: on which scheduler, until when, and what it says as it ends.
 
-Luigi has no hook between parsing a command and running it, so `install` wraps the one function
-that the `luigi` command and `luigi.build` both call. Other projects' tasks pass straight through.
+`install` wraps the function that the `luigi` command and `luigi.build` both call. Other projects'
+tasks pass straight through it.
 """
 
-import argparse
 import logging
 import multiprocessing
 import shlex
@@ -12,18 +11,19 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from typing import Any
 
-import luigi.interface
-from luigi.cmdline_parser import CmdlineParser
 from luigi.configuration import get_config
 from luigi.execution_summary import LuigiRunResult
-from luigi.scheduler import DONE
-from luigi.task_register import Register, TaskClassException
+from luigi.interface import core
+from luigi.scheduler import DONE, Scheduler
+from luigi.worker import Worker
 
 from solvers.errors import EtcflowError
+from tasks.luigi_internals import command_line, shorten_messages, was_told_to_stop, wrap_runs
 from tasks.parameters import explain, refuse, refusing
 from tasks.scheduler import CentralScheduler, named_scheduler, own_scheduler
 from tasks.task import Task, say
@@ -40,8 +40,7 @@ DEFAULTS = {
     ),
 }
 
-_luigi_schedule_and_run = luigi.interface._schedule_and_run
-_luigi_build_parser = CmdlineParser._build_parser
+LuigiRun = Callable[..., LuigiRunResult]
 
 
 def install() -> None:
@@ -50,31 +49,8 @@ def install() -> None:
         for name, value in options.items():
             if not config.has_option(section, name):
                 config.set(section, name, value)
-    luigi.interface._schedule_and_run = _schedule_and_run
-    CmdlineParser._build_parser = staticmethod(_build_parser)  # type: ignore[method-assign]
-    logging.getLogger("luigi-interface").addFilter(_is_unexplained)
-    usual_hook = sys.excepthook
-
-    def hook(kind: Any, error: BaseException, traceback: Any) -> None:
-        if isinstance(error, TaskClassException):  # a misspelt task
-            say(f"error: {error}")
-        else:
-            usual_hook(kind, error, traceback)
-
-    sys.excepthook = hook
-
-
-def _build_parser(root_task: str | None = None, help_all: bool = False) -> argparse.ArgumentParser:
-    """Luigi lists each option twice, and prints that list before every complaint."""
-    parser: argparse.ArgumentParser = _luigi_build_parser(root_task, help_all)
-    kind = Register._get_reg().get(root_task)
-    if isinstance(kind, type) and issubclass(kind, Task):
-        parser.usage = f"luigi --module tasks {root_task} [--help] [options]"
-        parser.description = kind.__doc__
-        for action in parser._actions:
-            if action.dest == "root_task" or action.dest.startswith(f"{root_task}_"):
-                action.help = argparse.SUPPRESS
-    return parser
+    wrap_runs(_run_command)
+    shorten_messages(Task)
 
 
 def _is_unexplained(record: logging.LogRecord) -> bool:
@@ -82,23 +58,33 @@ def _is_unexplained(record: logging.LogRecord) -> bool:
     return not (record.exc_info and record.exc_info[1] and explain(record.exc_info[1]))
 
 
-class _Factory(luigi.interface._WorkerSchedulerFactory):
-    def __init__(self, central: CentralScheduler | None) -> None:
-        self.central = central
+@dataclass
+class _Factory:
+    """Luigi's `worker_scheduler_factory`, with the scheduler that the command has chosen."""
+
+    central: CentralScheduler | None
+
+    def create_local_scheduler(self) -> Scheduler:
+        return Scheduler(prune_on_get_work=True, record_task_history=False)
 
     def create_remote_scheduler(self, url: str) -> Any:
         return self.central or self.create_local_scheduler()
 
+    create_worker = Worker
 
-def _schedule_and_run(
-    tasks: Any, worker_scheduler_factory: Any = None, override_defaults: Any = None
+
+def _run_command(
+    run: LuigiRun, tasks: Any, worker_scheduler_factory: Any = None, override_defaults: Any = None
 ) -> LuigiRunResult:
     tasks, overrides = list(tasks), override_defaults or {}
     if worker_scheduler_factory or not all(isinstance(task, Task) for task in tasks):
-        return _luigi_schedule_and_run(tasks, worker_scheduler_factory, overrides)
+        return run(tasks, worker_scheduler_factory, overrides)
     with _stopping_on_signals(), ExitStack() as claims:
+        logger = logging.getLogger("luigi-interface")
+        logger.addFilter(_is_unexplained)
+        claims.callback(logger.removeFilter, _is_unexplained)
         try:
-            Task.concurrent_tasks = max(1, luigi.interface.core(**overrides).workers)
+            Task.concurrent_tasks = max(1, core(**overrides).workers)
         except ValueError as error:  # one of Luigi's own options
             refuse(f"{str(error).rpartition(': ')[2]}: {error.__cause__}")
         if Task.concurrent_tasks > 1:  # only a fork shares the command's locks; macOS would spawn
@@ -115,7 +101,8 @@ def _schedule_and_run(
                 from etcmodel.evaluation.executors import reusing_workers
 
                 claims.enter_context(reusing_workers())
-            result = _run_to_end(tasks, _find_scheduler(overrides) if pending else None, overrides)
+            central = _find_scheduler(overrides) if pending else None
+            result = _run_to_end(run, tasks, central, overrides)
             if result.scheduling_succeeded:
                 for summary in filter(None, (task.summary() for task in tasks)):
                     print(summary)
@@ -123,7 +110,7 @@ def _schedule_and_run(
 
 
 def _find_scheduler(overrides: dict[str, Any]) -> CentralScheduler | None:
-    if luigi.interface.core(**overrides).local_scheduler:
+    if core(**overrides).local_scheduler:
         return None
     named = named_scheduler(overrides)
     url = named or own_scheduler()
@@ -139,17 +126,17 @@ def _find_scheduler(overrides: dict[str, Any]) -> CentralScheduler | None:
 
 
 def _run_to_end(
-    tasks: list[Task], central: CentralScheduler | None, overrides: dict[str, Any]
+    run: LuigiRun, tasks: list[Task], central: CentralScheduler | None, overrides: dict[str, Any]
 ) -> LuigiRunResult:
     """Luigi stops when it is given no work. Go on until the tasks are done or one has failed."""
     suspects: set[str] = set()
     while True:
-        result = _luigi_schedule_and_run(tasks, _Factory(central), overrides)
-        worker = result.worker
-        stopped = not result.scheduling_succeeded or worker._stop_requesting_work
+        if central:
+            central.statuses.clear()
+        result = run(tasks, _Factory(central), overrides)
+        stopped = not result.scheduling_succeeded or was_told_to_stop(result.worker)
         # Luigi's exit status is zero only if it saw every task end, whoever ran it.
-        statuses = {task: status for task, status, _ in worker._add_task_history}
-        if central is None or stopped or set(statuses.values()) == {DONE}:
+        if central is None or stopped or set(central.statuses.values()) == {DONE}:
             return result
         if central.lost:
             if not central.answers(RESTART_SECONDS):
@@ -160,8 +147,7 @@ def _run_to_end(
         unlocked = {
             running["task_id"]: running
             for running in central.elsewhere
-            if isinstance(task := worker._scheduled_tasks.get(running["task_id"]), Task)
-            and not task.entry.busy()
+            if (task := Task.by_id.get(running["task_id"])) and not task.entry.busy()
         }
         for task_id in suspects & unlocked.keys():
             central.release(unlocked[task_id])
@@ -173,7 +159,7 @@ def _run_to_end(
 @contextmanager
 def _stopping_on_signals() -> Iterator[None]:
     """Ctrl-C and SIGTERM unwind the command, which ends its workers."""
-    if not CmdlineParser.get_instance() or threading.current_thread() != threading.main_thread():
+    if not command_line() or threading.current_thread() != threading.main_thread():
         yield
         return
 

@@ -34,9 +34,12 @@ def main() -> None:
     try:
         with socket.create_server((LOOPBACK, port)) as trial:
             port = trial.getsockname()[1]
-        write_text(port_file(), f"{port}\n")
-    except (OSError, OverflowError, EtcflowError) as error:
+    except (OSError, OverflowError) as error:
         raise SystemExit(f"error: cannot start on port {port}: {error}. Try --port 0") from error
+    try:
+        write_text(port_file(), f"{port}\n")
+    except (EtcflowError, RuntimeError):  # the user has no home folder, or cannot write in it
+        say(f"The port cannot be noted in your home folder: give runs --scheduler-port {port}")
     logging.basicConfig(level=logging.WARNING)
     say(f"The scheduler's page is at http://{LOOPBACK}:{port}. Ctrl-C stops it; runs carry on.")
     luigi.server.run(api_port=port, address=LOOPBACK, scheduler=_Stateless())

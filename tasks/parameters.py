@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 import luigi
-from luigi.cmdline_parser import CmdlineParser
 
 from catalog.files import absolute, split_sheet
 from catalog.sources import locate
 from solvers.errors import EtcflowError, unknown
+from tasks.luigi_internals import command_line
 
 T = TypeVar("T")
 
 
 def refuse(message: object) -> NoReturn:
     """Stop with a message. On the command line only SystemExit gets past Luigi's handlers."""
-    if CmdlineParser.get_instance():
+    if command_line():
         raise SystemExit(f"error: {message}")
     raise EtcflowError(str(message))
 
@@ -53,22 +53,14 @@ class Option(luigi.Parameter[T]):
     """Checks values from the command line and from Python alike. None means "not given"."""
 
     def __init__(self, **options: Any) -> None:
-        if options.get("description") and options.get("default") not in (None, (), ""):
-            options["description"] += f" (default: {self.serialize(options['default'])})"
+        self.default = options.get("default")
+        if options.get("description") and self.default not in (None, (), ""):
+            options["description"] += f" (default: {self.serialize(self.default)})"
         super().__init__(positional=False, **options)
 
     def __set_name__(self, owner: type, name: str) -> None:
         super().__set_name__(owner, name)
         self.flag = flag(name)
-
-    def _parser_kwargs(self, *names: Any) -> Any:  # type: ignore[override]
-        return {**super()._parser_kwargs(*names), "type": self._not_empty}
-
-    def _not_empty(self, text: str) -> str:
-        """Luigi would take the default for `--seed "$UNSET"`, and a script's runs would be one."""
-        if not text:
-            raise SystemExit(f"error: {self.flag} is empty: give it a value, or leave it out")
-        return text
 
     def convert(self, value: Any) -> Any:
         """The value in its one standard form, from text or from that form."""

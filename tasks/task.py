@@ -1,30 +1,29 @@
 """What every task shares: a lock, clean errors, and knowing when it is stale."""
 
-import getpass
 import hashlib
 import json
 import multiprocessing
+import os
 import signal
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
+from weakref import WeakValueDictionary
 
 import luigi
-from luigi.parameter import ParameterVisibility
 from luigi.task import flatten
 
 from catalog.files import checksum, read_parquet, split_sheet, write_table
 from catalog.ledger import Entry
 from solvers.errors import EtcflowError
+from tasks.luigi_internals import command_line
 from tasks.parameters import InputFile, NameOrFile, explain, flag, refuse, refusing
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from etcmodel.report.page import Report
-
-PUBLIC, HIDDEN = ParameterVisibility.PUBLIC.value, ParameterVisibility.HIDDEN.value
 
 
 def say(message: str) -> None:
@@ -46,18 +45,24 @@ class Task(luigi.Task):
     exclusive: ClassVar[bool] = False  # hold the lock from the start of the command to its end
     concurrent_tasks: ClassVar[int] = 1  # Luigi's --workers
     neighbours: ClassVar[int] = 0  # our tasks that other commands are running on this machine
+    by_id: ClassVar["WeakValueDictionary[str, Task]"] = WeakValueDictionary()
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         # A shared scheduler must not take one user's or folder's task for another's.
-        self.task_id += "_" + digest([getpass.getuser(), str(self.folder)])
+        self.task_id += "_" + digest([os.getuid(), str(self.folder)])
+        Task.by_id[self.task_id] = self
         self.has_run = False
 
     @classmethod
     def get_param_values(cls, params: Any, args: Any, kwargs: Any) -> Any:
+        family, typed = cls.get_task_family(), command_line()
         for name, option in params[len(args) :]:
-            if name not in kwargs and not option.has_task_value(cls.get_task_family(), name):
-                refuse(f"{cls.get_task_family()} needs {flag(name)}. {option.description or ''}")
+            # Luigi would take the default for `--seed "$UNSET"`, and a script's runs would be one.
+            if "" in (typed.get(name), typed.get(f"{family}_{name}")):
+                refuse(f"{flag(name)} is empty: give it a value, or leave it out")
+            if name not in kwargs and not option.has_task_value(family, name):
+                refuse(f"{family} needs {flag(name)}. {option.description or ''}")
         return super().get_param_values(params, args, kwargs)
 
     @property
@@ -164,13 +169,6 @@ class Task(luigi.Task):
         targets = flatten([self.input(), [task.output() for task in self.then()]])
         required = [checksum(Path(target.path)) for target in targets]
         return {"settings": self.settings(), "sources": self.sources(), "required": required}
-
-    def _get_param_visibilities(self) -> dict[str, int]:
-        """The scheduler's page lists only the options that differ from their defaults."""
-        return {
-            name: HIDDEN if getattr(self, name) == option._default else PUBLIC
-            for name, option in self.get_params()
-        }
 
     def complete(self) -> bool:
         with refusing():

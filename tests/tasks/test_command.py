@@ -1,7 +1,10 @@
 """The `luigi` command, in real processes, with a real luigid."""
 
+import os
 import shutil
 import socket
+import subprocess
+import sys
 
 import luigi
 import psutil
@@ -12,7 +15,7 @@ from catalog.runs.checkpoints import survey
 from solvers.errors import EtcflowError
 from tasks import scheduler
 from tasks.inference import Search
-from tasks.scheduler import CentralScheduler, own_scheduler
+from tasks.scheduler import CentralScheduler, is_loopback, own_scheduler
 from tests.runs import search
 
 DEMO = {
@@ -73,6 +76,7 @@ def closed_port():
         ("RunInferense", "Did you mean:\nRunInference"),
         ("RunInference --generations many", "--generations takes a whole number"),
         ("RunInference --seed=", "--seed is empty"),
+        ("RunInference --RunInference-seed=", "--seed is empty"),
         ("RunInference --workers many", "workers"),
         ("RunInference --datasets aerobik", "unknown dataset 'aerobik'"),
         ("EvaluateParticles", "EvaluateParticles needs --particles"),
@@ -142,6 +146,8 @@ def test_the_scheduler_shows_progress_and_forgets_a_deleted_run(luigid, tmp_path
     block = page[task.block_ending(30).task_id]
     assert len(page) == 3 and block["progress_percentage"] == 100
     assert block["status_message"].startswith("Generation 30 of 30: best R² 0.")
+    assert "generations" in page[task.task_id]["params"]
+    assert "seed" not in page[task.task_id]["params"]
 
 
 def test_a_run_outlives_its_scheduler(tmp_path, monkeypatch, capsys):
@@ -183,3 +189,65 @@ def test_without_a_scheduler_the_local_one_is_used(closed_port, tmp_path, monkey
     scheduler.port_file().write_text(str(closed_port))
     assert luigi.build([Search(study="toy", generations=1, run_dir=tmp_path / "run")])
     assert "Scheduler: local" in capsys.readouterr().err
+
+
+def test_no_call_to_a_loopback_scheduler_goes_through_a_proxy(luigid, tmp_path):
+    task = Search(study="toy", method="crowding-de", generations=5, run_dir=tmp_path / "run")
+    options = "--study toy --method crowding-de --generations 5 --run-dir run --workers 2"
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        address = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        env = {"http_proxy": address, "all_proxy": address, "no_proxy": "", "NO_PROXY": ""}
+        run = start(*LUIGI, "Search", *options.split(), state=luigid.state, cwd=tmp_path, env=env)
+        output = run.communicate(timeout=120)[0]
+        proxy.setblocking(False)
+        with pytest.raises(BlockingIOError):  # nobody has connected
+            proxy.accept()
+    assert run.returncode == 0, output
+    block = CentralScheduler(luigid.url).dep_graph(task.task_id)[task.block_ending(5).task_id]
+    assert block["progress_percentage"] == 100  # sent by a forked task
+
+
+def test_loopback_is_known_by_any_of_its_names():
+    hosts = "localhost", "LOCALHOST", "127.0.1.1", "[::1]", "0.0.0.0", "192.0.2.1"
+    assert [is_loopback(f"http://{host}:8082") for host in hosts] == [True] * 5 + [False]
+
+
+FAILING = """
+from solvers.errors import EtcflowError
+from tasks.task import Task
+
+class Fail(Task):
+    def work(self):
+        raise EtcflowError("it went wrong")
+"""
+
+
+@pytest.mark.parametrize(("config", "status"), [(None, 1), ("[retcode]\ntask_failed = 7", 7)])
+def test_a_failed_task_exits_1_unless_luigi_cfg_says_otherwise(config, status, tmp_path):
+    (tmp_path / "failing.py").write_text(FAILING)
+    if config:
+        (tmp_path / "luigi.cfg").write_text(config)
+    run = start(*LUIGI[:-1], "failing", "Fail", "--local-scheduler", state=tmp_path, cwd=tmp_path)
+    assert run.communicate(timeout=120)[0] == "error: it went wrong\n"
+    assert run.returncode == status
+
+
+def test_a_user_with_no_name_and_no_home_can_run(tmp_path):
+    nameless = ["unshare", "--user", "--map-user=54321", "--map-group=54321"]
+    if not shutil.which("unshare") or subprocess.run([*nameless, "true"]).returncode:
+        pytest.skip("there are no user namespaces here")
+    env = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+    options = {"env": env, "cwd": tmp_path, "text": True, "stderr": subprocess.PIPE}
+    command = *nameless, sys.executable, "-m", "tasks.luigid", "--port", "0"
+    with subprocess.Popen(command, **options) as server:
+        try:
+            advice = server.stderr.readline().split()[-2:]
+            assert advice[0] == "--scheduler-port"
+            assert CentralScheduler(f"http://127.0.0.1:{advice[1]}").answers(30)
+            task = "RunInference --datasets aerobic --population 4 --generations 1 --run-dir run"
+            run = subprocess.run([*nameless, *LUIGI, *task.split(), *advice], **options)
+        finally:
+            server.kill()
+    assert run.returncode == 0, run.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
+    assert (tmp_path / "run" / "report.html").exists()

@@ -107,12 +107,12 @@ def test_work_without_outputs_runs_every_time(options):
 def test_users_and_folders_share_no_task_id(tmp_path, monkeypatch):
     def task_id(user, folder):
         luigi.task_register.Register.clear_instance_cache()
-        monkeypatch.setenv("LOGNAME", user)
+        monkeypatch.setattr("os.getuid", lambda: user)
         monkeypatch.chdir(folder)
         return Search(study="toy").task_id
 
-    assert task_id("a", tmp_path) == task_id("a", tmp_path)
-    assert len({task_id("a", tmp_path), task_id("b", tmp_path), task_id("a", tmp_path.parent)}) == 3
+    assert task_id(1, tmp_path) == task_id(1, tmp_path)
+    assert len({task_id(1, tmp_path), task_id(2, tmp_path), task_id(1, tmp_path.parent)}) == 3
 
 
 def test_a_file_that_the_task_did_not_write_is_never_replaced(options):
