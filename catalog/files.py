@@ -3,6 +3,7 @@
 import errno
 import glob
 import hashlib
+import json
 import math
 import os
 import time
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 CLOCK_TICK_SECONDS = 2.0  # two edits closer than this can have one timestamp
+ATTRS = b"PANDAS_ATTRS"  # where pandas itself keeps `DataFrame.attrs` in a Parquet file
 
 
 @contextmanager
@@ -88,7 +90,10 @@ def write_table(path: Path, table: "pd.DataFrame | pa.Table", **options: Any) ->
     import pyarrow.parquet as pq
 
     if not isinstance(table, pa.Table):
+        attrs = {ATTRS: json.dumps(table.attrs)} if table.attrs else {}
         table = pa.Table.from_pandas(table, preserve_index=any(table.index.names), nthreads=1)
+        # pyarrow before version 22 would drop them.
+        table = table.replace_schema_metadata(table.schema.metadata | attrs)
     buffer = pa.BufferOutputStream()
     pq.write_table(table, buffer, write_page_checksum=True, **{"compression": "zstd", **options})
     write_bytes(path, buffer.getvalue())
@@ -137,8 +142,13 @@ def read_parquet(path: Path, max_cells: float = math.inf) -> "pd.DataFrame":
             file = pq.ParquetFile(stream, page_checksum_verification=True)
             if file.metadata.num_rows * file.metadata.num_columns > max_cells:
                 raise EtcflowError(f"{path} has more than {max_cells:,} cells, the limit")
-            return file.read().to_pandas()
-        except (OSError, pa.ArrowException) as error:
+            table = file.read()
+            frame, metadata = table.to_pandas(), table.schema.metadata or {}
+            # Version 0.1.0 left them to pyarrow, which puts them among its own notes.
+            noted = (table.schema.pandas_metadata or {}).get("attributes", {})
+            frame.attrs = json.loads(metadata[ATTRS]) if ATTRS in metadata else noted
+            return frame
+        except (OSError, ValueError, pa.ArrowException) as error:
             raise EtcflowError(
                 f"{path} is damaged or is not Parquet ({error}): repeat the command that wrote it"
             ) from error

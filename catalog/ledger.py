@@ -11,12 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from catalog.files import checksum, remove_partial, write_text, writing
+from catalog.ownership import LEDGER, WRITTEN, mark, marked, require_own, unmark_missing
+from catalog.version import VERSION
 from solvers.errors import EtcflowError
 
-LEDGER = ".etcflow"
+REPORT, FIGURES = "report.html", "figures"
 PATIENCE_SECONDS = 1.0  # a killed process's forks hold its locks for a moment more
 
 _held: set[Path] = set()  # a fork inherits both this and the locks themselves
+_begun: dict[Path, Sequence[Path]] = {}  # the outputs of the job that holds each lock
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,11 @@ class Entry:
     """One job's lock and receipt. The system frees the lock when its holder dies."""
 
     folder: Path
-    name: str
+    name: str  # the kind of job, and after a hyphen whatever tells it from others of its kind
 
     @property
     def _lock(self) -> Path:
-        return self.folder / LEDGER / f"{self.name}.lock"
+        return self.folder / LEDGER / f"{self.name.replace('-', '.')}.lock"
 
     @property
     def _receipt(self) -> Path:
@@ -49,6 +52,7 @@ class Entry:
             _held.add(self._lock)
             yield
         finally:
+            unmark_missing(self.folder, _begun.pop(self._lock, ()))
             if self._lock in _held and self.folder in made:
                 self._remove_if_empty(made)
             _held.discard(self._lock)
@@ -73,6 +77,8 @@ class Entry:
             )
 
     def _remove_if_empty(self, made: Sequence[Path]) -> None:
+        with suppress(OSError):  # only an empty one goes
+            (self.folder / WRITTEN).rmdir()
         if [*self.folder.iterdir(), *self._lock.parent.iterdir()] == [
             self._lock.parent,
             self._lock,
@@ -90,12 +96,22 @@ class Entry:
             return not _try_lock(file.fileno())
 
     def is_current(self, origin: Mapping[str, object], outputs: Sequence[Path]) -> bool:
-        """Whether the job finished from this origin, and its outputs are as it left them."""
-        if not all(path.exists() for path in (self._receipt, *outputs)):
+        """Whether this version finished the job from this origin, and its files are intact."""
+        if not all(path.exists() for path in (self._receipt, *self._with_figures(outputs))):
             return False
         return self._receipt.read_bytes() == self._describe(origin, outputs).encode()
 
+    def require_own(self, outputs: Sequence[Path]) -> None:
+        """Refuse outputs that exist although this kind of job did not write them."""
+        # A lock with the job's very name was left by version 0.1.0, or is a run's own. Either
+        # job had checked the folder before it began.
+        if not (self.folder / LEDGER / f"{self.name}.lock").exists():
+            require_own(self.folder, self._kind, outputs)
+
     def begin(self, outputs: Sequence[Path]) -> None:
+        self.require_own(outputs)
+        _begun[self._lock] = outputs
+        mark(self.folder, self._kind, outputs)
         with writing(self._receipt):
             self._receipt.unlink(missing_ok=True)
             for path in (self._receipt, *outputs):
@@ -104,15 +120,19 @@ class Entry:
     def finish(self, origin: Mapping[str, object], outputs: Sequence[Path]) -> None:
         write_text(self._receipt, self._describe(origin, outputs))
 
+    @property
+    def _kind(self) -> str:
+        return self.name.partition("-")[0]
+
+    def _with_figures(self, outputs: Sequence[Path]) -> list[Path]:
+        reported = self.folder / REPORT in outputs
+        return [*outputs, *(marked(self.folder, FIGURES) if reported else ())]
+
     def _describe(self, origin: Mapping[str, object], outputs: Sequence[Path]) -> str:
-        written = {os.path.relpath(path, self.folder): checksum(path) for path in outputs}
-        return json.dumps({"origin": origin, "outputs": written}, indent=1, sort_keys=True)
-
-
-def foreign(folder: Path, kind: str, outputs: Sequence[Path]) -> list[Path]:
-    """The outputs that exist although no job named `kind-…` has ever worked in the folder."""
-    found = [path for path in outputs if path.exists()]
-    return [] if found and any((folder / LEDGER).glob(f"{kind}-*.lock")) else found
+        files = self._with_figures(outputs)
+        written = {os.path.relpath(path, self.folder): checksum(path) for path in files}
+        receipt = {"version": VERSION, "origin": origin, "outputs": written}
+        return json.dumps(receipt, indent=1, sort_keys=True)
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -3,23 +3,38 @@
 import re
 from pathlib import Path
 
-from catalog.files import write_text
+from catalog.files import remove_partial, write_text, writing
+from catalog.ledger import FIGURES, REPORT
+from catalog.ownership import LEDGER, mark, marked, require_own, unmark_missing
 from etcmodel.report.html import render
 from etcmodel.report.page import Report
 
-REPORT = "report.html"
+KIND = "the report"
+# Version 0.1.0 kept no list of the figures that it wrote. These were their names.
+FIRST_FIGURES = re.compile(
+    "constrained|control|convergence|curves|dendrogram|drop-causes|enzyme-curves|formulations|"
+    "fitted-against-measured|growth-curve|learning-curves|left-out|pca|rescue(-steps)?|toy|"
+    "seed-agreement|what-if|(figure|fva|proteome|turnover)-.*"
+)
 
 
 def write_report(folder: str | Path, report: Report) -> Path:
     """Write report.html and figures/*.svg. Figures that only an earlier report had are removed."""
-    page, figures = Path(folder, REPORT), Path(folder, "figures")
-    rendered = render(report)
-    earlier = page.read_text("utf-8", errors="replace") if page.exists() else ""
-    for stem in re.findall(r"<code>figures/([\w-]+)\.svg</code></figcaption>", earlier):
-        if stem not in rendered.figures:
-            (figures / f"{stem}.svg").unlink(missing_ok=True)
-    figures.mkdir(parents=True, exist_ok=True)
-    for stem, svg in rendered.figures.items():
-        write_text(figures / f"{stem}.svg", svg)
-    write_text(page, rendered.html)
-    return page
+    folder, rendered = Path(folder), render(report)
+    figures = {folder / FIGURES / f"{stem}.svg": svg for stem, svg in rendered.figures.items()}
+    inherited = any((folder / LEDGER).glob("*-*.lock"))  # version 0.1.0 worked here
+    require_own(
+        folder, KIND, [p for p in figures if not (inherited and FIRST_FIGURES.fullmatch(p.stem))]
+    )
+    stale = [path for path in marked(folder, FIGURES) if path not in figures]
+    with writing(folder / FIGURES):
+        for path in stale:
+            path.unlink(missing_ok=True)
+        unmark_missing(folder, stale)
+        (folder / FIGURES).mkdir(parents=True, exist_ok=True)
+        for path, svg in figures.items():
+            mark(folder, KIND, [path])
+            remove_partial(path.parent, path.name)
+            write_text(path, svg)
+    write_text(folder / REPORT, rendered.html)
+    return folder / REPORT

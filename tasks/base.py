@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import luigi
 
 import catalog
-from catalog.ledger import foreign
 from catalog.runs.checkpoints import MANIFEST
 from solvers.errors import EtcflowError
 from tasks.parameters import Choice, CommaList, Integer, Location, Number, StudyName, Text
@@ -51,10 +50,7 @@ class FolderTask(Task):
         kind = self.get_task_family()
         if (self.folder / MANIFEST).exists():
             raise EtcflowError(f"{self.folder} holds a run: give {kind} another --run-dir")
-        for path in foreign(self.folder, kind, self.paths):
-            raise EtcflowError(
-                f"{path} exists, and {kind} did not write it: move it, or give another --run-dir"
-            )
+        self.entry.require_own(self.paths)
 
 
 class Computing(luigi.Task):

@@ -1,8 +1,8 @@
 """Keeping what the solver failed on, so that the failure can be reproduced."""
 
 import re
-import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -17,9 +17,14 @@ FOLDER = "failures"
 
 
 def clear_failures(run: Path) -> None:
+    """Delete what `save_failures` wrote, and nothing that has been put beside it."""
     with writing(run / FOLDER):
         for reasons in (run / FOLDER).glob("particle-*/reasons.txt"):
-            shutil.rmtree(reasons.parent)
+            programs = re.findall(r"\(([\w.+-]+\.lp)\)$", reasons.read_text("utf-8"), re.M)
+            for name in (*programs, "particle.parquet", reasons.name):
+                reasons.with_name(name).unlink(missing_ok=True)
+            with suppress(OSError):  # only an empty one goes
+                reasons.parent.rmdir()
 
 
 def save_suspects(run: Path, generation: int, chunk: Chunk, names: Sequence[str]) -> Path:

@@ -20,7 +20,8 @@ def is_described(run: Path, settings: RunSettings) -> bool:
 
 def check_folder(run: Path, settings: RunSettings) -> bool:
     """Whether `run` holds work to go on from. Refuses work of any other origin."""
-    others = [*run.glob("*.parquet"), *run.glob("report.html"), *run.glob(f"{INPUTS}/*.parquet")]
+    patterns = ("*.parquet", "report.html", f"{INPUTS}/*.parquet", "failures/**/*.parquet")
+    others = [path for pattern in patterns for path in run.glob(pattern)]
     work = [path for name in RESULTS if (path := run / f"{name}.parquet").exists()]
     work += [path for path in (run / FOLDER).glob("*.parquet") if CHECKPOINT.fullmatch(path.name)]
     if not (run / MANIFEST).exists():  # a run writes it first, so these files are not a run's

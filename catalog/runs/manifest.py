@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import catalog
 from catalog.files import write_text
 from catalog.runs.checkpoints import MANIFEST, manifest_path
+from catalog.version import VERSION
 from solvers.errors import EtcflowError
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ TOY = "toy"
 INPUTS = "inputs"
 PRIOR, OBSERVATIONS = f"{INPUTS}/prior.parquet", f"{INPUTS}/observations.parquet"
 RESULTS = ("particles", "scores", "predictions", "history")  # in the order written
-LIBRARIES = ("etcflow", "numpy", "scipy", "highspy", "gurobipy", "pyomo", "reframed", "pyarrow")
+LIBRARIES = ("numpy", "numba", "scipy", "highspy", "gurobipy", "pyomo", "reframed", "pyarrow")
 
 
 @dataclass(frozen=True)
@@ -143,4 +144,5 @@ class Manifest:
 
 def library_versions() -> dict[str, str]:
     installed = {name: d.version for name in LIBRARIES for d in metadata.distributions(name=name)}
-    return {"python": platform.python_version(), "machine": platform.machine(), **installed}
+    machine = {"python": platform.python_version(), "machine": platform.machine()}
+    return {**machine, "etcflow": VERSION, **installed}

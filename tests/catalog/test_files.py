@@ -1,7 +1,9 @@
 import errno
+import json
 import os
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from catalog.files import checksum, read_parquet, replacing, write_table, write_text
@@ -53,3 +55,14 @@ def test_a_folder_s_checksum_follows_names_and_contents(tmp_path):
         change(tmp_path / "a")
         seen.append(checksum(tmp_path))
     assert len(set(seen)) == 3
+
+
+def test_a_tables_attrs_do_not_depend_on_pyarrow_keeping_them(tmp_path):
+    path, table = tmp_path / "t.parquet", pd.DataFrame({"x": [1.0]})
+    table.attrs = {"members": 4, "scenario": ["no oxygen"]}
+    write_table(path, table)
+    stored = pq.read_table(path)
+    notes = {k: v for k, v in stored.schema.pandas_metadata.items() if k != "attributes"}
+    metadata = stored.schema.metadata | {b"pandas": json.dumps(notes)}
+    pq.write_table(stored.replace_schema_metadata(metadata), path)  # as pyarrow 20 writes it
+    assert read_parquet(path).attrs == pd.read_parquet(path).attrs == table.attrs

@@ -124,3 +124,8 @@ def test_the_python_examples_of_a_release_run(release, tmp_path, monkeypatch):
     assert (names["fit"].particles.to_numpy() == names["run"].particles.to_numpy()).all()
     assert names["result"].derivatives.shape[1] == len(names["study"].prior.names)
     assert names["steady"].state.enzyme_use() is not None
+
+
+def test_the_attrs_of_a_released_table_are_read():
+    curve = catalog.open_run(HERE / "0.1.0/checkpoints/analysed").table("growth_curve")
+    assert curve.attrs == {"members": 6, "independent": False}
