@@ -4,6 +4,7 @@ import json
 from copy import deepcopy
 
 import numpy as np
+import pytest
 import scipy.sparse as sp
 from scipy.io import savemat
 from scipy.optimize import linprog
@@ -190,7 +191,7 @@ def write(model, folder, form="json"):
     elif form == "mat":
         savemat(path, {"ecModel": matlab_struct(model)}, oned_as="column", do_compression=True)
     else:
-        import cobra.io
+        cobra = pytest.importorskip("cobra")
 
         save = {"cobra-yml": cobra.io.save_yaml_model, "xml": cobra.io.write_sbml_model}[form]
         save(cobra.io.model_from_dict(deepcopy(model)), str(path))
