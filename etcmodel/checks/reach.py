@@ -11,6 +11,7 @@ from etcmodel.checks.values import CLEAR, FASTEST_KNOWN
 from etcmodel.evaluation.culture import MIN_GROWTH
 from etcmodel.evaluation.state import State
 from etcmodel.network.medium import describe
+from etcmodel.network.no_growth import what_blocks_growth
 from etcmodel.network.plain import growth_program
 from etcmodel.study import Condition, Dataset
 from solvers import Solver, Verdict
@@ -38,9 +39,10 @@ def why_no_answer(dataset: Dataset, condition: Condition, pool: float) -> str | 
             f"the model is infeasible {at} with any thermal parameters: its medium and protein "
             f"cannot meet its forced fluxes. {carbon}. {oxygen}. {forced}. {maintenance}"
         )
+    cause = what_blocks_growth(network) or "its medium or its protein leaves nothing for growth"
     return (
-        f"the model has zero growth {at} with any thermal parameters: a nutrient is missing, or an "
-        f"essential reaction is closed. {carbon}. {oxygen}. {cap}"
+        f"the model has zero growth {at} with any thermal parameters: {cause}. {carbon}. {oxygen}. "
+        f"{cap}. {maintenance}"
     )
 
 

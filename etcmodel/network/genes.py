@@ -12,9 +12,11 @@ from etcmodel.network.network import Network
 from solvers.errors import EtcflowError, unknown
 
 Value = TypeVar("Value")
-_TOKEN = re.compile(r"[()]|&&?|\|\|?|[^\s()&|]+")
+# A bar between letters belongs to an id, as in fig|83.1.peg.1 and gi|1234|.
+_TOKEN = re.compile(r"[()]|&&?|\|\|?|[^\s()&|]+(?:(?:\|[^\s()&|]+)+(?:\|(?![^\s)]))?)?")
 _AND, _OR = {"and", "&", "&&"}, {"or", "|", "||"}
-_SYNTAX = {"(", ")", *_AND, *_OR}
+_OPERATORS = _AND | _OR
+_SYNTAX = {"(", ")", *_OPERATORS}
 
 
 def genes_of(rule: str) -> list[str]:
@@ -59,6 +61,45 @@ def survives(rule: str, lost: Collection[str]) -> bool:
     return evaluate_rule(rule, lambda gene: gene not in lost, and_, or_, True, False)
 
 
+def without(rule: str, lost: Collection[str]) -> str:
+    """What is left of a rule once these genes are lost; empty if nothing can catalyse then."""
+
+    def both(first: str | None, second: str | None) -> str | None:
+        return (
+            None if first is None or second is None else " and ".join(filter(None, (first, second)))
+        )
+
+    def either(first: str | None, second: str | None) -> str | None:
+        return f"({first} or {second})" if first and second else first or second
+
+    return evaluate_rule(rule, lambda g: None if g in lost else g, both, either, "", None) or ""
+
+
+def mended(rule: str) -> str:
+    """The rule with its brackets completed, and without operators that join nothing.
+
+    ECMpy cuts rules at each `or`, whatever their brackets. A sound rule comes back as it is.
+    """
+    tokens, kept = _TOKEN.findall(rule), list[str]()
+    depth = unopened = 0
+    for token in [*tokens, ""]:  # the empty one stands for the end
+        if token.lower() in _OPERATORS and (not kept or kept[-1].lower() in {"(", *_OPERATORS}):
+            continue
+        while token in (")", "") and kept and kept[-1].lower() in _OPERATORS:
+            kept.pop()
+        if token == ")" and kept[-1:] in ([], ["("]):
+            depth -= len(kept[-1:])
+            del kept[-1:]
+            continue
+        while not token and kept and kept[-1].lower() in {"(", *_OPERATORS}:
+            depth -= kept.pop() == "("
+        unopened += token == ")" and not depth
+        depth = max(depth + (token == "(") - (token == ")"), 0)
+        kept += [token] if token else []
+    kept = ["("] * unopened + kept + [")"] * depth
+    return rule if kept == tokens else " ".join(kept)
+
+
 def with_knockouts(network: Network, ids: Iterable[str]) -> Network:
     """Close reactions, and whatever cannot run without these enzymes or genes.
 
@@ -79,6 +120,10 @@ def with_knockouts(network: Network, ids: Iterable[str]) -> Network:
         try:
             flux = resolve(network, name)
         except EtcflowError:
+            named = {gene for gene in genes if network.gene_symbols.get(gene) == name}
+            if len(named) == 1:
+                lost |= named
+                continue
             known = [*gene_of, *sorted(genes), *map(base_name, network.reactions)]
             message = unknown("reaction, enzyme or gene", name, dict.fromkeys(known))
             raise EtcflowError(message) from None

@@ -8,10 +8,10 @@ from etcmodel.network.network import Flux, Network
 from solvers.errors import EtcflowError, unknown
 
 MAINTENANCE_NAME = re.compile(r"\bATPM(\b|_|No\d|aint)|NGAM|(?i:maintenance)")
-_ARM = re.compile(r"armr?_")  # GECKO 1/2 and AutoPACMEN
+_ARM = re.compile(r"armr?_|(?=_TG_arm_reaction_)")  # GECKO 1/2 and AutoPACMEN
 _SUFFIX = re.compile(
     r"(?<=.)(?:(?P<backward>_REV|(?:_TG)?_reverse|_bw)|(?:_TG)?_forward|_fw"
-    r"|No\d+|_EXP_\d+|_num\d+|_GPRSPLIT_\d+)$"
+    r"|No\d+|_EXP_\d+|_num\d+|_GPRSPLIT_\d+|_TG_\d+)$"
 )
 
 

@@ -5,10 +5,16 @@ import zlib
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from etcmodel.network.network import Network
+from etcmodel.network.readers.constraints import with_constraints
 from etcmodel.network.readers.dialects import to_network
-from etcmodel.network.readers.raw import MAX_BYTES, RawModel
+from etcmodel.network.readers.limits import MAX_BYTES
+from etcmodel.network.readers.objects import from_object
+from etcmodel.network.readers.raw import RawModel
+from etcmodel.network.readers.rounding import balanced
+from etcmodel.network.readers.rules import with_sound_rules
 from solvers.errors import EtcflowError
 
 # Imported on use: their libraries are slow to load.
@@ -23,21 +29,37 @@ FORMATS = {
 
 
 def read_model(
-    path: str | PathLike[str], pool: str | None = None, growth: str | None = None
+    path: str | PathLike[str] | Any, pool: str | None = None, growth: str | None = None
 ) -> Network:
-    """Read an enzyme-constrained model from a MAT, SBML, YAML or JSON file, gzipped or not.
+    """Read an enzyme-constrained model.
 
-    `pool` names the protein pool's metabolite and `growth` the growth reaction, for a file that
-    leaves either in doubt.
+    Parameters
+    ----------
+    path
+        A MAT, SBML, YAML or JSON file, gzipped or not; or a COBRApy or ReFramed model.
+    pool, growth
+        The protein pool's metabolite and the growth reaction, where the model leaves them in doubt.
+
+    Returns
+    -------
+    Network
+        Its `notes` say what had to be assumed. What cannot be kept raises an `EtcflowError`.
     """
+    is_file = isinstance(path, str | PathLike)
     try:
-        return to_network(read_raw(Path(path)), pool, growth)
+        return balanced(to_network(read_raw(Path(path) if is_file else path), pool, growth))
     except EtcflowError as error:
-        raise type(error)(f"{path}: {error}") from None
+        place = path if is_file else f"the {type(path).__name__} given as the model"
+        raise type(error)(f"{place}: {error}") from None
 
 
-def read_raw(path: Path) -> RawModel:
-    """The file's own matrix, enzyme rows and all."""
+def read_raw(source: Path | Any) -> RawModel:
+    """The own matrix of a file or of a model in memory, enzyme rows and all."""
+    raw = _parse(source) if isinstance(source, Path) else from_object(source)
+    return with_constraints(with_sound_rules(raw))
+
+
+def _parse(path: Path) -> RawModel:
     name = path.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix not in FORMATS:

@@ -3,11 +3,13 @@
 import json
 
 from etcmodel.network.readers.cobra import from_document, keyed
-from etcmodel.network.readers.raw import TOO_DEEP, RawModel
+from etcmodel.network.readers.limits import TOO_DEEP, require_small_text
+from etcmodel.network.readers.raw import RawModel
 from solvers.errors import EtcflowError
 
 
 def parse(content: bytes) -> RawModel:
+    require_small_text(content)
     try:
         document = json.loads(content, object_pairs_hook=keyed)
     except RecursionError:

@@ -7,7 +7,14 @@ from typing import Any
 import yaml
 
 from etcmodel.network.readers.cobra import from_document, keyed
-from etcmodel.network.readers.raw import MAX_DEPTH, TOO_DEEP, RawModel
+from etcmodel.network.readers.limits import (
+    MAX_DEPTH,
+    MAX_VALUES,
+    TOO_DEEP,
+    require_at_most,
+    require_small_text,
+)
+from etcmodel.network.readers.raw import RawModel
 from solvers.errors import EtcflowError
 
 MAX_ALIASED = 1_000_000  # values that aliases may stand for, in all
@@ -20,6 +27,8 @@ _SOUND = re.compile(
 
 
 def parse(content: bytes) -> RawModel:
+    require_small_text(content)
+    require_at_most(max(map(content.count, (b"\n", b"- ", b": "))), MAX_VALUES, "values")
     text = content.decode("utf-8-sig", errors="replace")
     try:
         document = _load(text)
@@ -62,6 +71,8 @@ def _load(text: str) -> Any:
     values = aliased = 0
     for event in iter(yaml.CBaseLoader(text).get_event, None):
         kind = type(event)
+        if values > MAX_VALUES:
+            require_at_most(values, MAX_VALUES, "values")
         if kind is yaml.ScalarEvent:
             items.append(event.value)
             values += 1

@@ -42,6 +42,12 @@ def protein_use(raw: RawModel, protein: ProteinRow, pool_grams: float, by_mass: 
     enzyme = raw.proteins.get(protein.id, Enzyme(protein.id))
     drawn = protein.draw * pool_grams
     genes = genes_of(raw.rules.get(raw.reactions[protein.supply], ""))
+    columns, values = raw.row(protein.row)
+    # AutoPACMEN names a protein after its gene.
+    if not genes and any(
+        protein.id in genes_of(raw.rules.get(raw.reactions[j], "")) for j in columns[:3]
+    ):
+        genes = [protein.id] if protein.id != PLACEHOLDER else []
     enzyme = replace(
         enzyme,
         gene=enzyme.gene or (genes[0] if len(genes) == 1 else ""),
@@ -49,7 +55,6 @@ def protein_use(raw: RawModel, protein: ProteinRow, pool_grams: float, by_mass: 
         placeholder=enzyme.id == PLACEHOLDER,
     )
     grams = drawn or (pool_grams if by_mass else enzyme.kilodaltons or 1.0)
-    columns, values = raw.row(protein.row)
     users = columns != protein.supply
     cap = raw.most_supplied(protein.supply, protein.coefficient)
     return Use(

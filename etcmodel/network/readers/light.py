@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from etcmodel.network.genes import genes_of, without
 from etcmodel.network.network import NO_LIMIT
-from etcmodel.network.readers.raw import RawModel, matrix_of
+from etcmodel.network.readers.raw import Isozyme, RawModel, distinct, matrix_of
 from etcmodel.network.readers.structure import Pool
 from solvers.errors import some
 
@@ -25,24 +26,34 @@ def is_light(raw: RawModel) -> bool:
 
 def rebuild_isozymes(raw: RawModel, pool: Pool) -> RawModel:
     """The same model in GECKO's full form, with a column for each isozyme in the `ec` table."""
-    isozymes, massless = _isozyme_costs(raw)
+    isozymes = _isozymes(raw)
     pool_id = raw.metabolites[pool.row]
     # id, stoichiometry, lower bound, upper bound, objective
     columns: list[tuple[str, dict[str, float], float, float, float]] = []
     names, rules = dict(raw.reaction_names), dict(raw.rules)
-    rescaled = []
+    subsystems, ec_numbers = dict(raw.subsystems), dict(raw.ec_numbers)
+    rescaled, assumed = [], []
     for j, reaction in enumerate(raw.reactions):
         rows, values = raw.column(j)
         entries = {raw.metabolites[i]: value for i, value in zip(rows, values, strict=True)}
         low, high, objective = raw.lower[j], raw.upper[j], raw.objective[j]
-        choices = isozymes.get(reaction, [])
-        if not choices or entries.get(pool_id, 0.0) >= 0:
+        listed = isozymes.get(reaction, [])
+        known = [costs for isozyme in listed if (costs := _costs(raw, isozyme))]
+        for isozyme in listed:
+            if codes := raw.ec_numbers.get(isozyme.reaction):
+                ec_numbers[reaction] = distinct((*ec_numbers.get(reaction, ()), *codes))
+        if not known or entries.get(pool_id, 0.0) >= 0:
             columns.append((reaction, entries, low, high, objective))
             continue
         # Where the table and the matrix disagree, the matrix is what the file's users solve.
-        scale = -entries.pop(pool_id) / min(sum(costs.values()) for costs in choices)
+        cheapest = min(sum(costs.values()) for costs in known)
+        scale = -entries.pop(pool_id) / cheapest
         if abs(scale - 1) > 1e-3:
             rescaled.append(reaction)
+        choices = [_costs(raw, i) or _shared(raw, i, cheapest) for i in listed]
+        choices, choice_rules = _with_rules(raw, raw.rules.get(reaction, ""), choices)
+        if len(choices) > len(known):
+            assumed.append(reaction)
         free = high >= NO_LIMIT and (low == 0 or low <= -NO_LIMIT) and not objective
         if len(choices) > 1 and not free and (low, high) != (0, 0):
             # The bounds hold for the sum over isozymes, so an arm has to carry them.
@@ -51,12 +62,14 @@ def rebuild_isozymes(raw: RawModel, pool: Pool) -> RawModel:
             )
             entries, objective = {f"pmet_{reaction}": 1.0}, 0.0
             low, high = -NO_LIMIT if low < 0 else 0.0, NO_LIMIT if high > 0 else 0.0
-        for k, costs in enumerate(choices, start=1):
+        for k, (costs, rule) in enumerate(zip(choices, choice_rules, strict=True), start=1):
             name = f"{reaction}_EXP_{k}" if len(choices) > 1 else reaction
             needs = {f"prot_{enzyme}": -cost * scale for enzyme, cost in costs.items()}
+            needs = needs or {pool_id: -cheapest * scale}
             columns.append((name, entries | needs, low, high, objective))
-            names[name] = names.get(reaction, "")
-            rules[name] = " and ".join(filter(None, (raw.proteins[e].gene for e in costs)))
+            names[name], rules[name] = names.get(reaction, ""), rule
+            subsystems[name] = subsystems.get(reaction, ())
+            ec_numbers[name] = ec_numbers.get(reaction, ())
     used = {name: None for _, entries, *_ in columns for name in entries}
     unsupplied = used.keys() - set(raw.metabolites)
     for enzyme in raw.proteins:
@@ -67,7 +80,7 @@ def rebuild_isozymes(raw: RawModel, pool: Pool) -> RawModel:
     metabolites = tuple(dict.fromkeys(raw.metabolites) | used)
     notes = {
         "The cost in the matrix differs from that in the ec table, and is kept, for": rescaled,
-        "Isozymes are left out that need an enzyme with no molecular weight:": massless,
+        "An isozyme with no kcat or no molecular weight is given the matrix's cost, in": assumed,
     }
     return replace(
         raw,
@@ -79,22 +92,51 @@ def rebuild_isozymes(raw: RawModel, pool: Pool) -> RawModel:
         objective=np.array(objectives),
         reaction_names=names,
         rules=rules,
-        notes=tuple(f"{text} {some(ids)}." for text, ids in notes.items() if ids),
+        subsystems=subsystems,
+        ec_numbers=ec_numbers,
+        notes=(*raw.notes, *(f"{text} {some(ids)}." for text, ids in notes.items() if ids)),
     )
 
 
-def _isozyme_costs(raw: RawModel) -> tuple[dict[str, list[Costs]], list[str]]:
-    masses = {name: enzyme.kilodaltons or 0.0 for name, enzyme in raw.proteins.items()}
-    isozymes: dict[str, list[Costs]] = {}
-    massless: set[str] = set()
-    for reaction, kcat_per_s, subunits in raw.isozymes:
-        blank = {enzyme for enzyme in subunits if not masses.get(enzyme)}
-        massless |= blank
-        costs = {
-            enzyme: copies * masses[enzyme] * 1000 / (3600 * kcat_per_s)
-            for enzyme, copies in subunits.items()
-            if copies > 0 and 0 < kcat_per_s < np.inf and not blank
-        }
-        if costs:
-            isozymes.setdefault(_NUMBER.sub("", reaction), []).append(costs)
-    return isozymes, sorted(massless)
+def _isozymes(raw: RawModel) -> dict[str, list[Isozyme]]:
+    """Those of each reaction whose subunits the table describes."""
+    isozymes: dict[str, list[Isozyme]] = {}
+    for isozyme in raw.isozymes:
+        subunits = {enzyme: n for enzyme, n in isozyme.subunits.items() if n > 0}
+        if subunits and subunits.keys() <= raw.proteins.keys():
+            reaction = _NUMBER.sub("", isozyme.reaction)
+            isozymes.setdefault(reaction, []).append(isozyme._replace(subunits=subunits))
+    return isozymes
+
+
+def _costs(raw: RawModel, isozyme: Isozyme) -> Costs:
+    """Empty if the kcat or a mass is unknown."""
+    masses = {enzyme: raw.proteins[enzyme].kilodaltons or 0.0 for enzyme in isozyme.subunits}
+    if not (0 < isozyme.kcat_per_s < np.inf and all(masses.values())):
+        return {}
+    per_hour = 3600 * isozyme.kcat_per_s
+    return {enzyme: n * masses[enzyme] * 1000 / per_hour for enzyme, n in isozyme.subunits.items()}
+
+
+def _shared(raw: RawModel, isozyme: Isozyme, cost: float) -> Costs:
+    """A cost shared among the subunits: by mass, or by copies where a mass is unknown."""
+    shares = _costs(raw, isozyme._replace(kcat_per_s=1.0)) or isozyme.subunits
+    return {enzyme: cost * share / sum(shares.values()) for enzyme, share in shares.items()}
+
+
+def _with_rules(raw: RawModel, rule: str, choices: list[Costs]) -> tuple[list[Costs], list[str]]:
+    """The isozymes and a gene rule for each, so that knock-outs act as the reaction's rule says.
+
+    The rule may name subunits that the table lacks, or whole isozymes. Those isozymes become one
+    more choice, with no costs of its own.
+    """
+    genes = [[raw.proteins[e].gene for e in costs if raw.proteins[e].gene] for costs in choices]
+    rules = [" and ".join(subunits) for subunits in genes]
+    listed, ruled = {gene for subunits in genes for gene in subunits}, set(genes_of(rule))
+    if not (all(genes) and listed < ruled):
+        return choices, rules
+    rest = without(rule, listed)
+    for k, subunits in enumerate(genes):
+        others = listed.union(genes_of(rest)).difference(subunits)
+        rules[k] = without(rule, others) or rules[k]
+    return ([*choices, {}], [*rules, rest]) if rest else (choices, rules)

@@ -1,18 +1,37 @@
 """MATLAB files of the COBRA and RAVEN toolboxes."""
 
 import io
+import math
 import re
+from collections.abc import Iterator, Sequence
 from itertools import compress
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.io import loadmat
 
-from etcmodel.network.network import Enzyme
+from etcmodel.network.network import Enzyme, entries
+from etcmodel.network.readers.limits import MAX_VALUES, require_at_most
 from etcmodel.network.readers.mat_limits import check_limits
-from etcmodel.network.readers.raw import Isozyme, RawModel, filled, positive, protein_table
+from etcmodel.network.readers.raw import (
+    Constraint,
+    Isozyme,
+    RawModel,
+    distinct,
+    ec_numbers_in,
+    filled,
+    positive,
+    protein_table,
+    sense_of,
+)
 from solvers.errors import EtcflowError, some
 from solvers.program import Floats
+
+UNREAD = {
+    "E": "variables that are no reactions",
+    "D": "constraints on variables that are no reactions",
+    "A": "a constraint matrix beside S",
+}
 
 
 class Struct:
@@ -27,10 +46,15 @@ class Struct:
     def __contains__(self, key: str) -> bool:
         return key in self.fields
 
+    def holds(self, key: str) -> bool:
+        """Toolboxes leave empty fields in a model that does not use them."""
+        return key in self and 0 not in self.fields[key].shape
+
     def _vector(self, key: str, size: int | None) -> np.ndarray:
         if key not in self:
             raise EtcflowError(f"{self.name} has no field {key!r}")
         value = self.fields[key]
+        require_at_most(math.prod(value.shape), MAX_VALUES, f"values in {self.name}.{key}")
         vector = (value.toarray() if sp.issparse(value) else value).ravel()
         if size is not None and vector.size != size:
             raise EtcflowError(f"{self.name}.{key} has {vector.size} entries: expected {size}")
@@ -57,6 +81,15 @@ class Struct:
                 return list(map(_text, self._vector(key, size)))
         return [""] * size
 
+    def lists(self, size: int, *keys: str) -> Iterator[list[str]]:
+        """As `texts`, where each cell may hold several."""
+        for key in [key for key in keys if key in self and self.fields[key].size == size][:1]:
+            yield from map(_texts, self._vector(key, size))
+
+    def letters(self, key: str) -> str:
+        """A char array or cells of letters, as one text."""
+        return "".join(map(_text, self._vector(key, None))) if key in self else ""
+
     def matrix(self, key: str, shape: tuple[int, int]) -> sp.csc_array:
         value = self.fields.get(key)
         if value is None or value.shape != shape or value.dtype.kind not in "biuf":
@@ -64,6 +97,8 @@ class Struct:
                 f"{self.name}.{key} should be a {shape[0]} × {shape[1]} matrix of numbers"
                 + ("" if value is None else f": its size is {' × '.join(map(str, value.shape))}")
             )
+        count = value.nnz if sp.issparse(value) else np.count_nonzero(value)
+        require_at_most(count, MAX_VALUES, f"values in {self.name}.{key}")
         if sp.issparse(value):
             value.check_format(full_check=True)
         return sp.csc_array(value).astype(float)
@@ -73,11 +108,17 @@ def _text(cell: np.ndarray) -> str:
     return cell.item().strip() if cell.size == 1 and cell.dtype.kind == "U" else ""
 
 
+def _texts(cell: np.ndarray) -> list[str]:
+    if isinstance(cell, np.ndarray) and cell.dtype.kind == "O":
+        return [text for inner in cell.flat for text in _texts(inner)]
+    return [_text(cell)]
+
+
 def parse(content: bytes) -> RawModel:
     model = _model_struct(content)
     reactions, metabolites = model.ids("rxns"), model.ids("mets")
     n, m = len(reactions), len(metabolites)
-    _require_steady_state(model)
+    _require_steady_state(model, metabolites)
     ec = Struct(f"{model.name}.ec", model.fields["ec"]) if "ec" in model else None
     # RAVEN can keep SBML's boundary metabolites, which are not balanced.
     inside = (
@@ -89,13 +130,18 @@ def parse(content: bytes) -> RawModel:
         model.matrix("S", (m, n))[inside].tocsc(),
         model.numbers("lb", n),
         model.numbers("ub", n),
-        model.numbers("c", n) if "c" in model else np.zeros(n),
+        model.numbers("c", n) * _sense(model) if "c" in model else np.zeros(n),
         reaction_names=filled(reactions, model.texts(n, "rxnNames")),
         metabolite_names=filled(metabolites, model.texts(m, "metNames")),
         formulas=filled(metabolites, model.texts(m, "metFormulas")),
         rules=filled(reactions, _rules(model, n)),
         proteins=_proteins(ec, "mw", 1000, "genes") if ec else _proteins(model, "MWs", 1.0),
         isozymes=_isozymes(ec) if ec else (),
+        constraints=tuple(_constraints(model, reactions)),
+        measured=_measured(ec or model),
+        genes=_genes(model),
+        subsystems=filled(reactions, map(distinct, model.lists(n, "subSystems"))),
+        ec_numbers=(_ec_numbers(ec) if ec else {}) | _ec_numbers(model),
     )
 
 
@@ -108,6 +154,8 @@ def _model_struct(content: bytes) -> Struct:
     try:
         check_limits(content)
         variables = loadmat(io.BytesIO(content))
+    except EtcflowError:
+        raise
     except Exception as error:  # SciPy raises many types on a damaged file
         raise EtcflowError(f"not a readable MAT file ({error})") from None
     models = [
@@ -121,32 +169,95 @@ def _model_struct(content: bytes) -> Struct:
     return models[0]
 
 
-def _require_steady_state(model: Struct) -> None:
-    """Refuse constraints other than S·v = 0, which would otherwise be lost."""
-    if "C" in model and model.fields["C"].size:
-        raise EtcflowError(f"{model.name}.C holds extra constraints: write them as rows of S")
-    odd: list[int] = []
-    if "b" in model:
-        odd += np.flatnonzero(model.numbers("b", None)).tolist()
-    if "csense" in model:
-        senses = "".join(map(_text, model.fields["csense"].ravel()))
-        odd += [i for i, sense in enumerate(senses) if sense != "E"]
+def _require_steady_state(model: Struct, metabolites: Sequence[str]) -> None:
+    """Refuse what makes the problem other than S·v = 0 with bounds, which would be lost."""
+    for key, what in UNREAD.items():
+        if model.holds(key) and not (
+            key == "A" and model.fields[key].shape == model.fields["S"].shape
+        ):
+            names = some(filter(None, _texts(model.fields["evars"]))) if "evars" in model else ""
+            raise EtcflowError(
+                f"{model.name}.{key} holds {what}{names and f' ({names})'}, which cannot be kept:"
+                " write variables as reactions, and constraints as metabolites with an exchange"
+            )
+    if set(model.letters("vartype")) - {"C"}:
+        raise EtcflowError(f"{model.name}.vartype asks for whole numbers, which cannot be kept")
+    odd = {i for i, sense in enumerate(model.letters("csense")) if sense.upper() != "E"}
+    for key in filter(model.holds, ("b", "dxdt")):
+        # RAVEN's b may have two columns, the least and the most of each balance.
+        width = max(model.fields[key].shape[1], 1) if model.fields[key].shape[0] > 1 else 1
+        odd.update((np.flatnonzero(model.numbers(key, None)) // width).tolist())
     if odd:
+        rows = (f"{i + 1} ({''.join(metabolites[i : i + 1])})" for i in sorted(odd))
         raise EtcflowError(
-            f"the rows {some(f'{i + 1}' for i in odd)} of {model.name}.S are not balanced to"
-            " zero (see b and csense): give each an exchange reaction with that bound instead"
+            f"the rows {some(rows)} of {model.name}.S are not balanced to zero (see b and csense):"
+            " give each an exchange reaction with that bound instead"
         )
 
 
+def _sense(model: Struct) -> float:
+    """The COBRA Toolbox has `osenseStr`, and before it had `osense`, where -1 is to maximise."""
+    if word := model.letters("osenseStr") or model.letters("osense"):
+        return sense_of(word)
+    return -1.0 if model.holds("osense") and model.numbers("osense", 1)[0] > 0 else 1.0
+
+
+def _constraints(model: Struct, reactions: Sequence[str]) -> Iterator[Constraint]:
+    """The COBRA Toolbox's coupling constraints: C·v is less than, more than or equal to d."""
+    if not model.holds("C"):
+        return
+    count = model.fields["C"].shape[0]
+    senses = model.letters("dsense").upper()
+    if len(senses) != count or set(senses) - set("ELG"):
+        raise EtcflowError(
+            f"{model.name}.C holds extra constraints, but dsense does not give E, L or G for each"
+        )
+    matrix, names = model.matrix("C", (count, len(reactions))).tocsr(), model.texts(count, "ctrs")
+    for i, (sense, limit) in enumerate(zip(senses, model.numbers("d", count), strict=True)):
+        weights = {reactions[j]: value for j, value in zip(*entries(matrix, i), strict=True)}
+        least, most = -np.inf if sense == "L" else limit, np.inf if sense == "G" else limit
+        yield Constraint(names[i] or f"row {i + 1} of C", weights, least, most)
+
+
 def _rules(model: Struct, n: int) -> list[str]:
-    if "grRules" in model or "genes" not in model:
-        return model.texts(n, "grRules")
+    if any(rules := model.texts(n, "grRules")):
+        return rules
     # The COBRA Toolbox may keep only `rules`, in which x(k) is the k-th gene.
+    rules = model.texts(n, "rules") if "genes" in model else rules
+    if not any(rules):
+        if model.holds("grRules") and (size := model.fields["grRules"].size) != n:
+            raise EtcflowError(f"{model.name}.grRules has {size} entries: expected {n}")
+        return rules
     genes = dict(enumerate(model.texts(model.fields["genes"].size, "genes"), start=1))
-    return [
-        re.sub(r"x\((\d+)\)", lambda x: genes.get(int(x[1]), x[1]), rule)
-        for rule in model.texts(n, "rules")
-    ]
+    rules = [re.sub(r"(?<=\))\|(?=x)", " | ", rule) for rule in rules]
+    return [re.sub(r"x\((\d{1,9})\)", lambda x: genes.get(int(x[1]), x[1]), r) for r in rules]
+
+
+def _genes(model: Struct) -> dict[str, str]:
+    """Each gene's symbol. GECKO 1 and 2 may list symbols for their enzymes' genes alone."""
+    found: dict[str, str] = {}
+    for ids, *names in (
+        ("genes", "geneShortNames", "geneNames"),
+        ("enzGenes", "enzNames"),
+        ("genes2", "geneNames"),
+    ):
+        n = model.fields[ids].size if ids in model else 0
+        for gene, symbol in zip(model.texts(n, ids), model.texts(n, *names), strict=True):
+            found[gene] = found.get(gene) or (symbol if symbol != gene else "")
+    return found
+
+
+def _ec_numbers(table: Struct) -> dict[str, tuple[str, ...]]:
+    reactions = table.ids("rxns")
+    codes = table.lists(len(reactions), "eccodes", "rxnECNumbers")
+    return filled(reactions, map(ec_numbers_in, codes))
+
+
+def _measured(table: Struct) -> list[str]:
+    if not (table.holds("concs") and table.fields["concs"].dtype.kind in "iuf"):
+        return []
+    amounts = table.numbers("concs", None)
+    return list(filter(None, compress(table.texts(len(amounts), "enzymes"), amounts > 0)))
 
 
 def _proteins(table: Struct, mass: str, per_kilodalton: float, *gene: str) -> dict[str, Enzyme]:

@@ -2,23 +2,31 @@
 
 import struct
 import zlib
+from collections import Counter
 
-from etcmodel.network.readers.raw import MAX_DEPTH, TOO_DEEP
+from etcmodel.network.readers.limits import (
+    MAX_DEPTH,
+    MAX_ELEMENTS,
+    MAX_TEXT_BYTES,
+    TOO_DEEP,
+    require_at_most,
+)
 
-MAX_UNPACKED_BYTES = 1 << 30
+MAX_UNPACKED_BYTES = 512 << 20
 HEADER, TAG = 128, 8  # bytes
 MATRIX, COMPRESSED = 14, 15  # kinds of element
 CONTAINERS = {1, 2, 3, 16, 17}  # classes of array: cell, struct, object, function, opaque
-COUNTED = {1, 2, 3, 4}  # those, and char, that SciPy allocates from their dimensions
+CHAR = 4
+COUNTED = {1, 2, 3, CHAR}  # those, and char, that SciPy allocates from their dimensions
 
 
 def check_limits(content: bytes) -> None:
-    """Raise ValueError for a file that is too large or too deep. Other damage is left to SciPy."""
+    """Raise an error for a file that is too large or too deep. Other damage is left to SciPy."""
     order = {b"IM": "<", b"MI": ">"}.get(content[HEADER - 2 : HEADER])
     if order is None:
         raise ValueError("its header is not that of versions 5 to 7")
     tag = struct.Struct(order + "II")
-    total, position = 0, HEADER
+    total, position, counts = 0, HEADER, Counter[str]()
     while position + TAG <= len(content):
         kind, size = tag.unpack_from(content, position)
         variable = memoryview(content)[position : position + TAG + size]
@@ -29,10 +37,11 @@ def check_limits(content: bytes) -> None:
             raise ValueError(f"it may unpack to at most {MAX_UNPACKED_BYTES >> 20} MB")
         if kind == COMPRESSED:
             variable = memoryview(zlib.decompressobj().decompress(variable[TAG:], TAG + size))
-        _check_arrays(variable, order)
+        _check_arrays(variable, order, counts)
 
 
-def _check_arrays(variable: memoryview, order: str) -> None:
+def _check_arrays(variable: memoryview, order: str, counts: Counter[str]) -> None:
+    """`counts` gains what SciPy will allocate for this variable."""
     # An array begins with its tag, its flags, and its first two dimensions.
     start = struct.Struct(order + "II8xI12xII")
     ends: list[int] = []  # of the containers that hold this position
@@ -46,6 +55,10 @@ def _check_arrays(variable: memoryview, order: str) -> None:
         array_class = flags & 0xFF if kind == MATRIX and size else None
         if array_class in COUNTED and rows * columns > size:
             raise ValueError(f"an array of {size} bytes declares {rows} × {columns} entries")
+        counts["arrays"] += kind == MATRIX
+        counts["text"] += size if array_class == CHAR else 0
+        require_at_most(counts["arrays"], MAX_ELEMENTS, "MATLAB arrays")
+        require_at_most(counts["text"], MAX_TEXT_BYTES, "bytes of text")
         if array_class in CONTAINERS:
             ends.append(end)
             if len(ends) > MAX_DEPTH:

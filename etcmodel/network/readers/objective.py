@@ -25,10 +25,21 @@ def find_growth(raw: RawModel, columns: Sequence[int], named: str | None) -> tup
     likely = [j for j, label in labels.items() if _GROWTH.search(label) and raw.upper[j] > 0]
     goals = [j for j in np.flatnonzero(raw.objective > 0).tolist() if j in labels]
     if len(goals) == 1:
-        j = goals[0]
+        j, goal = goals[0], raw.reactions[goals[0]]
         chemical = raw.column_sizes[j] == 1 and raw.metabolites[raw.column(j)[0][0]] in raw.formulas
-        if j in likely or not likely or not (chemical or MAINTENANCE_NAME.search(labels[j])):
-            return raw.reactions[j], []
+        unlike = chemical or goal in raw.rules or MAINTENANCE_NAME.search(labels[j])
+        if j in likely or not likely or not unlike:
+            notes = []
+            if others := [raw.reactions[k] for k in np.flatnonzero(raw.objective) if k != j]:
+                notes.append(
+                    f"Growth is {goal}; the objective's terms in {some(others)} are dropped."
+                )
+            if j not in likely and (unlike or likely):
+                notes.append(
+                    f"The file's objective, {goal}, is taken as growth, although its name does not"
+                    " say so. If it is not, name another as growth_reaction."
+                )
+            return goal, notes
     drains = [j for j in likely if raw.column_sizes[j] == 1 and raw.column(j)[1][0] < 0]
     choices = [raw.reactions[j] for j in drains or likely]
     if len(choices) != 1:
@@ -37,4 +48,11 @@ def find_growth(raw: RawModel, columns: Sequence[int], named: str | None) -> tup
             " save the model with it as the only objective, or name it as growth_reaction in the"
             " study file (`growth` in Python)"
         )
-    return choices[0], [f"The file's objective is not growth: {choices[0]} is used, by its name."]
+    terms = (
+        f"{'maximises' if raw.objective[j] > 0 else 'minimises'} {raw.reactions[j]}"
+        for j in np.flatnonzero(raw.objective)
+    )
+    stated = some(terms, 3) or "has none"
+    return choices[0], [
+        f"The file's objective is not growth (it {stated}): {choices[0]} is used, by its name."
+    ]

@@ -1,10 +1,11 @@
 """What a model file says, in one shape for every format."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,9 +14,7 @@ from etcmodel.network.network import Enzyme, entries
 from solvers.errors import EtcflowError, unknown
 from solvers.program import Floats
 
-MAX_BYTES = 200 << 20  # the largest public models, of human cells, have under 100 MB
-MAX_DEPTH = 100  # of nested lists, maps or elements; real files stay under 20
-TOO_DEEP = f"the file is nested more than {MAX_DEPTH} levels deep, which no model is"
+Value = TypeVar("Value")
 
 
 class Isozyme(NamedTuple):
@@ -34,6 +33,15 @@ class Budget(NamedTuple):
     most: float
 
 
+class Constraint(NamedTuple):
+    """Bounds on a weighted sum of fluxes, stated beside the matrix."""
+
+    name: str
+    weights: Mapping[str, float]  # by reaction
+    least: float
+    most: float
+
+
 @dataclass(frozen=True, eq=False)
 class RawModel:
     reactions: tuple[str, ...]
@@ -41,7 +49,7 @@ class RawModel:
     stoichiometry: sp.csc_array
     lower: Floats
     upper: Floats
-    objective: Floats
+    objective: Floats  # to be maximised
     reaction_names: Mapping[str, str] = field(default_factory=dict)
     metabolite_names: Mapping[str, str] = field(default_factory=dict)
     formulas: Mapping[str, str] = field(default_factory=dict)
@@ -51,6 +59,11 @@ class RawModel:
     labels: Mapping[str, Enzyme] = field(default_factory=dict)  # sMOMENT: reaction to its enzyme
     accessions: Mapping[str, str] = field(default_factory=dict)  # gene to UniProt
     budget: Budget | None = None
+    constraints: tuple[Constraint, ...] = ()
+    measured: Collection[str] = ()  # proteins for which the file lists a concentration
+    genes: Mapping[str, str] = field(default_factory=dict)  # those listed, to their symbols or ""
+    subsystems: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by reaction
+    ec_numbers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by reaction
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -136,5 +149,21 @@ def positive(number: float) -> float | None:
     return float(number) if 0 < number < np.inf else None
 
 
-def filled(ids: Iterable[str], texts: Iterable[str]) -> dict[str, str]:
-    return {name: text for name, text in zip(ids, texts, strict=False) if text}
+def filled(ids: Iterable[str], values: Iterable[Value]) -> dict[str, Value]:
+    return {name: value for name, value in zip(ids, values, strict=False) if value}
+
+
+def distinct(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, texts)))
+
+
+def ec_numbers_in(texts: Iterable[str]) -> tuple[str, ...]:
+    """Files separate several EC numbers in many ways, and some put EC before each."""
+    return distinct(re.findall(r"(?<![\d.])\d(?:\.(?:n?\d+|-)){3}", " ".join(texts)))
+
+
+def sense_of(direction: str) -> float:
+    """The factor that makes an objective with this direction one to maximise."""
+    if direction[:3].lower() not in ("max", "min", ""):
+        raise EtcflowError(f"the objective's direction is {direction!r:.40}: expected max or min")
+    return -1.0 if direction[:3].lower() == "min" else 1.0

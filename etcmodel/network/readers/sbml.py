@@ -1,96 +1,76 @@
-"""SBML files, with the fbc package or the older COBRA notes, through ReFramed."""
+"""SBML files, with the fbc package or with the older COBRA notes, through libSBML."""
 
+import html
 import re
-import warnings
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from math import inf, nan
 from typing import Any
 from xml.parsers import expat
 
 import libsbml
-import numpy as np
-from reframed import CBModel
-from reframed.io import sbml as reframed_sbml
 
-from etcmodel.network.network import Enzyme
-from etcmodel.network.readers.raw import (
-    MAX_DEPTH,
-    TOO_DEEP,
-    RawModel,
-    filled,
-    matrix_of,
-    require_unique,
-)
-from solvers.errors import EtcflowError
+from etcmodel.network.readers.cobra import Record, from_document
+from etcmodel.network.readers.limits import MAX_DEPTH, MAX_ELEMENTS, TOO_DEEP, require_at_most
+from etcmodel.network.readers.raw import Constraint, RawModel, require_unique
+from etcmodel.network.readers.sbml_ids import plain_ids, unescaped
+from etcmodel.network.readers.sbml_species import drop_boundary, supply_proteins
+from solvers.errors import EtcflowError, some
 
-# SBML ids hold only letters, digits and _. Exporters write other characters as codes or words.
-_WORDS = {"LPAREN": "(", "RPAREN": ")", "LSQBKT": "[", "RSQBKT": "]", "DASH": "-"}
-_ESCAPE = re.compile(rf"__(3[2-9]|[4-9]\d|1[01]\d|12[0-6])__|_({'|'.join(_WORDS)})_")
+# Elements that change what a model means, and that have no place in a steady-state flux model.
+UNREAD = {
+    "event": "events",
+    "algebraicRule": "algebraic rules",
+    "constraint": "constraints in MathML",
+    "stoichiometryMath": "coefficients in MathML",
+    "submodel": "submodels (flatten it first)",
+}
+MOST_ATTRIBUTES = 100  # of one element; libSBML takes quadratic time over them
 
 
 def parse(content: bytes) -> RawModel:
     _check_xml(content)
-    document = libsbml.readSBMLFromString(content.decode("utf-8-sig", errors="replace"))
-    source = document.getModel()
-    if source is None:
-        reason = document.getError(0).getShortMessage() if document.getNumErrors() else "no model"
+    file = libsbml.readSBMLFromString(content.decode("utf-8-sig", errors="replace"))
+    model = file.getModel()
+    if model is None:
+        reason = file.getError(0).getShortMessage() if file.getNumErrors() else "no model"
         raise EtcflowError(f"not an SBML model ({reason})")
-    fbc = source.getPlugin("fbc")
-    if fbc and fbc.getPackageVersion() == 1:
-        options = libsbml.ConversionProperties()
-        options.addOption("convert fbc v1 to fbc v2", True)
-        document.convert(options)
-        source = document.getModel()
-        fbc = source.getPlugin("fbc")
-    # ReFramed would let the last of two equal ids win.
-    require_unique("reaction", (reaction.getId() for reaction in source.getListOfReactions()))
-    require_unique("metabolite", (species.getId() for species in source.getListOfSpecies()))
-    model = _load(source, fbc)
-    reactions, species = list(model.reactions.values()), list(model.metabolites.values())
-    ids, metabolites = _unescaped(model.reactions, "R_"), _unescaped(model.metabolites, "M_")
-    inside = np.array([not s.getBoundaryCondition() for s in source.getListOfSpecies()], bool)
-    matrix = matrix_of(ids, list(model.metabolites), [r.stoichiometry for r in reactions])
-    goal = fbc.getActiveObjective() if fbc else None
-    sense = -1.0 if goal and goal.getType() == "minimize" else 1.0
-    labels = filled(
-        ids, ("".join(_links(r, "smoment_enzyme")) for r in source.getListOfReactions())
-    )
-    rules = _rules(source) if fbc else (_note(r, "GENE_ASSOCIATION") for r in reactions)
-    return RawModel(
-        ids,
-        tuple(np.array(metabolites, dtype=object)[inside]),
-        matrix[inside].tocsc(),
-        np.array([r.lb for r in reactions], dtype=float),
-        np.array([r.ub for r in reactions], dtype=float),
-        sense * np.array([r.objective for r in reactions], dtype=float),
-        reaction_names=filled(ids, (r.name for r in reactions)),
-        metabolite_names=filled(metabolites, (s.name for s in species)),
-        formulas=filled(metabolites, (_note(s, "FORMULA") for s in species)),
-        rules=filled(ids, rules),
-        labels={reaction: Enzyme(label) for reaction, label in labels.items()},
-        accessions=_accessions(fbc) if fbc else {},
-    )
+    if packages := [file.getUnknownPackagePrefix(k) for k in range(file.getNumUnknownPackages())]:
+        raise EtcflowError(f"the file requires SBML packages that are not read: {some(packages)}")
+    source = _Source(model)
+    document = source.document()
+    reactions = plain_ids((r["id"] for r in document["reactions"]), "R_")
+    constraints = tuple(source.constraints(reactions))
+    notes = *supply_proteins(unescaped(document)), *drop_boundary(document)
+    raw = from_document(document)
+    return replace(raw, constraints=constraints, notes=(*raw.notes, *notes))
 
 
 def _check_xml(content: bytes) -> None:
-    """libSBML expands entities and recurses without limit, so look before it does."""
-    depth = 0
+    """libSBML expands entities, recurses without limit and skips what it does not know."""
+    path: list[str] = []
+    elements = attribute_count = 0
 
     def enter(name: str, attributes: list[str]) -> None:
-        nonlocal depth
-        depth += 1
-        if depth > MAX_DEPTH:
+        nonlocal elements, attribute_count
+        name = name.rpartition(":")[2]
+        if name in UNREAD and not {"annotation", "notes"}.intersection(path):
+            raise EtcflowError(f"the model has {UNREAD[name]}, which cannot be kept")
+        path.append(name)
+        if len(path) > MAX_DEPTH:
             raise EtcflowError(TOO_DEEP)
-
-    def leave(name: str) -> None:
-        nonlocal depth
-        depth -= 1
+        elements, attribute_count = elements + 1, attribute_count + len(attributes) // 2
+        require_at_most(elements, MAX_ELEMENTS, "XML elements")
+        require_at_most(attribute_count, 2 * MAX_ELEMENTS, "XML attributes")
+        require_at_most(len(attributes) // 2, MOST_ATTRIBUTES, "attributes in an element")
 
     def refuse(*declaration: object) -> None:
         raise EtcflowError("SBML has no use for a DOCTYPE or its entities: remove the declaration")
 
     parser = expat.ParserCreate()
     parser.ordered_attributes = True
-    parser.StartElementHandler, parser.EndElementHandler = enter, leave
+    parser.StartElementHandler, parser.EndElementHandler = enter, lambda name: path.pop()
     parser.StartDoctypeDeclHandler = refuse
     try:
         parser.Parse(content, True)
@@ -98,71 +78,153 @@ def _check_xml(content: bytes) -> None:
         raise EtcflowError(f"not valid XML ({error})") from None
 
 
-def _load(source: Any, fbc: Any) -> CBModel:
-    """The steps of ReFramed's `load_cbmodel`, less those that would change the model.
+class _Source:
+    """A libSBML model, from which a document in COBRA's JSON layout is made."""
 
-    That function resets bounds from `reversible`, which GECKO 3 files contradict, and evaluates
-    gene rules as Python expressions.
-    """
-    model = CBModel(source.getId())
-    metadata = not fbc  # slow to read, but where older files keep formulas and gene rules
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about annotations that it cannot split
-            reframed_sbml.load_compartments(source, model, False)
-            reframed_sbml.load_metabolites(source, model, "fbc2" if fbc else "cobra", metadata)
-            reframed_sbml.load_reactions(source, model, True, metadata)
-            if not fbc:
-                reframed_sbml.load_cobra_bounds(source, model)
-                reframed_sbml.load_cobra_objective(source, model)
-                return model
-            _require_bounds(source)
-            reframed_sbml.load_fbc2_bounds(source, model)
-            if fbc.getActiveObjective():
-                reframed_sbml.load_fbc2_objective(source, model)
-    except RuntimeError as error:
-        raise EtcflowError(str(error)) from None
-    return model
+    def __init__(self, model: Any) -> None:
+        self.model, self.fbc = model, model.getPlugin("fbc")
+        self.version = self.fbc.getPackageVersion() if self.fbc else 0
+        self.values = {
+            p.getId(): p.getValue() if p.isSetValue() else nan for p in model.getListOfParameters()
+        }
+        self.computed = {
+            assignment.getSymbol() for assignment in model.getListOfInitialAssignments()
+        }
+        self.computed |= {rule.getVariable() for rule in model.getListOfRules()}
+        self.groups = defaultdict(list)  # the names of those that an id or metaid is in
+        plugin = model.getPlugin("groups")
+        for group in plugin.getListOfGroups() if plugin else ():
+            for member in group.getListOfMembers():
+                name = group.getName() or group.getId()
+                self.groups[member.getIdRef() or member.getMetaIdRef()].append(name)
+
+    def document(self) -> Record:
+        reactions = list(map(self._reaction, self.model.getListOfReactions()))
+        species = list(map(self._species, self.model.getListOfSpecies()))
+        require_unique("reaction", (record["id"] for record in reactions))
+        require_unique("metabolite", (record["id"] for record in species))
+        genes = self.fbc.getListOfGeneProducts() if self.version > 1 else ()
+        document: Record = {
+            "reactions": reactions,
+            "metabolites": species,
+            "genes": list(map(_described, genes)),
+        }
+        by_id = {record["id"]: record for record in reactions}
+
+        def reaction(part: Any) -> Record:
+            if part.getReaction() not in by_id:
+                raise EtcflowError(
+                    f"a {part.getElementName()} names the unknown reaction {part.getReaction()!r}"
+                )
+            return by_id[part.getReaction()]
+
+        if self.version == 1:
+            for bound in self.fbc.getListOfFluxBounds():
+                _tighten(reaction(bound), bound.getOperation(), bound.getValue())
+            for link in self.fbc.getListOfGeneAssociations():
+                if rule := link.getAssociation():
+                    reaction(link)["gene_reaction_rule"] = rule.toInfix()
+        if goal := self.fbc and self.fbc.getActiveObjective():
+            document["objective_direction"] = goal.getType()
+            for term in goal.getListOfFluxObjectives():
+                if self.version < 3 or term.getVariableTypeAsString() != "quadratic":
+                    reaction(term)["objective_coefficient"] = term.getCoefficient()
+        return document
+
+    def _stated(self, name: str) -> str:
+        if name in self.computed:
+            raise EtcflowError(
+                f"{name!r} is computed by a rule or an initial assignment, which cannot be kept:"
+                " give it a plain value"
+            )
+        return name
+
+    def _value(self, parameter: str) -> float:
+        return self.values.get(self._stated(parameter), nan)
+
+    def _groups_of(self, element: Any) -> list[str]:
+        return [name for k in (element.getId(), element.getMetaId()) for name in self.groups[k]]
+
+    def _species(self, species: Any) -> Record:
+        fbc, name = species.getPlugin("fbc"), species.getId()
+        protein = name.startswith(("prot_", "M_prot_")) or "Protein" in self._groups_of(species)
+        return _described(species) | {
+            "formula": fbc.getChemicalFormula() if fbc else "",
+            "compartment": species.getCompartment(),
+            "boundary": species.getBoundaryCondition(),
+            "amount": species.getInitialAmount() if species.isSetInitialAmount() else nan,
+            "protein": protein,
+        }
+
+    def _reaction(self, reaction: Any) -> Record:
+        entries: dict[str, float] = {}
+        for sign, side in (-1, reaction.getListOfReactants()), (1, reaction.getListOfProducts()):
+            for part in side:
+                if self.computed and part.isSetId():
+                    self._stated(part.getId())
+                name = part.getSpecies()
+                entries[name] = entries.get(name, 0.0) + sign * part.getStoichiometry()
+        record = _described(reaction) | {
+            "metabolites": {name: value for name, value in entries.items() if value},
+            "subsystem": self._groups_of(reaction),
+            "gene_reaction_rule": "",
+            "lower_bound": -inf if reaction.getReversible() else 0.0,
+            "upper_bound": inf,
+        }
+        law = reaction.getKineticLaw()
+        stated = False
+        for key in ("lower_bound", "upper_bound", "objective_coefficient") if law else ():
+            if parameter := law.getParameter(key.upper()) or law.getLocalParameter(key.upper()):
+                record[key], stated = parameter.getValue(), True
+        if self.version > 1:
+            fbc = reaction.getPlugin("fbc")
+            bounds = fbc.getLowerFluxBound(), fbc.getUpperFluxBound()
+            if all(name in self.values for name in bounds):
+                record["lower_bound"], record["upper_bound"] = map(self._value, bounds)
+            elif any(bounds) or not stated:
+                raise EtcflowError(f"reaction {record['id']!r} lacks a flux bound: expected two")
+            if rule := (holder := fbc.getGeneProductAssociation()) and holder.getAssociation():
+                record["gene_reaction_rule"] = rule.toInfix(True)
+        return record
+
+    def constraints(self, reactions: dict[str, str]) -> Iterator[Constraint]:
+        """fbc 3's user-defined constraints. `reactions` gives each SBML id's plain form."""
+        found = self.fbc.getListOfUserDefinedConstraints() if self.version > 2 else ()
+        for k, constraint in enumerate(found, start=1):
+            name = constraint.getId() or f"number {k}"
+            weights: defaultdict[str, float] = defaultdict(float)
+            for term in constraint.getListOfUserDefinedConstraintComponents():
+                linear = term.getVariableTypeAsString() != "quadratic" and not term.isSetVariable2()
+                if not (linear and term.getVariable() in reactions):
+                    raise EtcflowError(
+                        f"the constraint {name!r} has a term in {term.getVariable()!r} that is no"
+                        " multiple of a reaction's flux, which cannot be kept"
+                    )
+                weights[reactions[term.getVariable()]] += self._value(term.getCoefficient())
+            least, most = map(self._value, (constraint.getLowerBound(), constraint.getUpperBound()))
+            yield Constraint(name, weights, least, most)
 
 
-def _require_bounds(source: Any) -> None:
-    defined = {parameter.getId() for parameter in source.getListOfParameters()}
-    for reaction in source.getListOfReactions():
-        bounds = reaction.getPlugin("fbc")
-        if not {bounds.getLowerFluxBound(), bounds.getUpperFluxBound()} <= defined:
-            raise EtcflowError(f"reaction {reaction.getId()!r} lacks a flux bound: expected two")
+def _tighten(reaction: Record, operation: str, value: float) -> None:
+    """Apply one of fbc 1's flux bounds. The first on each side overrules `reversible`."""
+    if not operation or value != value:
+        raise EtcflowError(f"a flux bound of {reaction['id']!r} lacks its operation or its value")
+    for key, other, tighter in ("lower_bound", "less", max), ("upper_bound", "greater", min):
+        if not operation.startswith(other):
+            stated = reaction.setdefault("stated", {})
+            reaction[key] = stated[key] = tighter(stated.get(key, value), value)
 
 
-def _note(element: Any, key: str) -> str:
-    return element.metadata.get(key) or element.metadata.get(key.replace("_", " "), "")
-
-
-def _unescaped(ids: Iterable[str], prefix: str) -> tuple[str, ...]:
-    ids = list(ids)
-    if 2 * sum(name.startswith(prefix) for name in ids) > len(ids):
-        ids = [name.removeprefix(prefix) for name in ids]
-    return tuple(
-        _ESCAPE.sub(lambda code: chr(int(code[1])) if code[1] else _WORDS[code[2]], name)
-        for name in ids
-    )
-
-
-def _genes(fbc: Any) -> dict[str, str]:
-    ids = [gene.getId() for gene in fbc.getListOfGeneProducts()]
-    return dict(zip(ids, _unescaped(ids, "G_"), strict=True))
-
-
-def _rules(source: Any) -> Iterable[str]:
-    genes = _genes(source.getPlugin("fbc"))
-    for reaction in source.getListOfReactions():
-        holder = reaction.getPlugin("fbc").getGeneProductAssociation()
-        rule = holder.getAssociation() if holder else None
-        yield re.sub(r"\w+", lambda w: genes.get(w[0], w[0]), rule.toInfix(True)) if rule else ""
-
-
-def _accessions(fbc: Any) -> dict[str, str]:
-    links = (_links(gene, "uniprot") for gene in fbc.getListOfGeneProducts())
-    return filled(_genes(fbc).values(), (found[0] if len(found) == 1 else "" for found in links))
-
-
-def _links(element: Any, database: str) -> list[str]:
-    return re.findall(rf'identifiers.org/{database}[/:]([^"]+)', element.getAnnotationString())
+def _described(element: Any) -> Record:
+    """Its id, name, `key: value` notes and identifiers.org links."""
+    notes, links = {}, defaultdict(list)
+    if element.isSetNotes():
+        for text in re.findall(r">([^<]+)", element.getNotesString()):
+            key, colon, value = html.unescape(text).partition(":")
+            if colon:
+                notes[key.strip()] = value.strip()
+    if element.isSetAnnotation():
+        annotation = element.getAnnotationString()
+        for database, entry in re.findall(r'identifiers.org/([\w.-]+)[/:]([^"]+)', annotation):
+            links[database].append(entry)
+    return {"id": element.getId(), "name": element.getName(), "notes": notes, "annotation": links}

@@ -220,7 +220,7 @@ def test_a_blank_mass_never_reaches_the_solver(tmp_path):
     model["ec-enzymes"][1]["mw"] = float("nan")
     network = read(model, tmp_path)
     assert network.max_growth() == pytest.approx(GROWTH)
-    assert "no molecular weight: P2" in network.notes[0]
+    assert "no molecular weight is given the matrix's cost, in GLY" in network.notes[0]
     model = toy("gecko1")
     find(model, "draw_prot_P2")["metabolites"]["prot_pool"] = 0
     assert "never limit growth: P2" in read(model, tmp_path).notes[0]

@@ -20,8 +20,8 @@ from tests.model_toys import (
         ("ub", lambda v: v.astype(str).astype(object), "model.ub is not a vector of numbers"),
         ("ub", lambda v: v * np.nan, r"'EX_glc' has the bounds \[-10, nan\]"),
         ("S", lambda v: v[1:], "model.S should be a 13 × 16 matrix"),
-        ("b", lambda v: np.arange(13) == 4, "rows 5 of model.S are not balanced"),
-        ("csense", lambda v: "EL" + "E" * 11, "rows 2 of model.S are not balanced"),
+        ("b", lambda v: np.arange(13) == 4, "rows 5 .adp. of model.S are not balanced"),
+        ("csense", lambda v: "EL" + "E" * 11, "rows 2 .o2. of model.S are not balanced"),
         ("C", lambda v: np.ones((1, 16)), "model.C holds extra constraints"),
     ],
 )

@@ -82,7 +82,7 @@ REFUSALS = {
     "deep.mat": (mat_of_cells(100_000), "nested more than"),
     "hollow.mat": (mat_of_cells(1, 10_000), "declares 10000 × 10000"),
     "maps.json": ('{"a":' * 200_000, "nested more than"),
-    "large.mat": (mat_declaring(2**31), "at most 1024 MB"),
+    "large.mat": (mat_declaring(2**31), "at most 512 MB"),
 }
 
 
