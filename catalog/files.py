@@ -124,12 +124,12 @@ def read_bytes(path: Path, max_bytes: int, kind: str) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """A user's text, as editors and spreadsheets save it."""
-    from bs4 import UnicodeDammit
+    """A user's text, as editors and spreadsheets save it, or a NUL if the bytes are no text."""
+    from charset_normalizer import from_bytes
 
-    if not data:  # the library would log that it could not decode it
-        return ""
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    # Nearly any bytes are valid Windows-1252, so it comes last, however odd the text looks.
+    found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    return str(min(found, key=lambda text: text.encoding == "cp1252", default="\0"))
 
 
 def read_parquet(path: Path, max_cells: float = math.inf) -> "pd.DataFrame":

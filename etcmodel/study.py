@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from etcmodel.network.network import Enzyme, Flux, Network
 from etcmodel.prior import Prior
+from etcmodel.reading import TableReading
 from etcmodel.thermal import Maintenance, Thermal, Unfolding
 from solvers.errors import EtcflowError, unknown
 from solvers.program import Floats
@@ -62,6 +63,7 @@ class Dataset:
     substrate: Flux | None = None  # the uptake that a chemostat minimises
     synthetic: bool = False
     credit: str = ""
+    reading: TableReading | None = None  # what was read, if the observations came from a table
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:

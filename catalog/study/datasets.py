@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from catalog.problems import Problems
 from catalog.study.file import Culture, DatasetSpec, MaintenanceSpec
@@ -11,7 +12,7 @@ from etcmodel.network.exchanges import find_exchange
 from etcmodel.network.medium import find_maintenance, with_knockouts, with_medium
 from etcmodel.network.names import resolve
 from etcmodel.network.network import Enzyme, Flux, Network
-from etcmodel.study import Abundance, Observation
+from etcmodel.study import Abundance
 from etcmodel.thermal import Maintenance
 from solvers.errors import EtcflowError, unknown
 
@@ -70,8 +71,8 @@ def make_maintenance(network: Network, spec: MaintenanceSpec | None) -> Maintena
 
 def load_observations(
     spec: DatasetSpec, enzymes: Sequence[Enzyme], table: Table, notes: list[str]
-) -> tuple[tuple[Observation, ...], tuple[Observation, ...], dict[str, Abundance]]:
-    """The fitted observations, those held out, and the abundances among their observables."""
+) -> dict[str, Any]:
+    """The fields of a Dataset that its table gives."""
     for key in spec.columns.keys() - {*COLUMN_ROLES, *spec.observables}:
         raise EtcflowError(f"columns: {unknown('role', key, [*COLUMN_ROLES, *spec.observables])}")
     if "growth" in spec.observables:
@@ -88,4 +89,5 @@ def load_observations(
         if spec.observables:
             raise EtcflowError("abundances are scored apart from fluxes: give each a dataset")
         abundances = {o.observable: Abundance(o.observable) for o in seen}
-    return fitted, tuple(o for o in seen if o.condition.celsius in held), abundances
+    held_out = tuple(o for o in seen if o.condition.celsius in held)
+    return {"observations": fitted, "held_out": held_out, "observables": abundances}

@@ -87,6 +87,7 @@ class DatasetSpec(Culture):
     table: str
     columns: dict[str, str] = {}
     where: dict[str, str] = {}
+    ignore: list[str] = []
     observables: dict[str, FluxSpec] = {}
     dilution: Positive | None = None
     substrate: FluxSpec | None = None

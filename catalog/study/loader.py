@@ -137,8 +137,7 @@ class _Loader:
         named = [enzyme for enzyme in (*network.enzymes, *enzymes) if enzyme.id in pooled]
         with problems.at(place[:-1]):
             table = self._table(spec.table, [*measurements.HEADERS, *spec.columns.values()])
-            loaded = load_observations(spec, named, table, notes)
-            found["observations"], found["held_out"], found["observables"] = loaded
+            found |= load_observations(spec, named, table, notes)
         self.notes += [f"{name}: {note}" for note in notes]
         for observable, weights in spec.observables.items():
             with problems.at(f"{place}observables.{observable}"):

@@ -38,6 +38,7 @@ def _lines(study: Study, dataset: Dataset) -> list[str]:
         f"Culture: {culture}, {_span(celsius)} °C, {len(dataset.observations)} values{held_out}",
         *describe(network, upkeep, study.cache).lines(),
         f"Protein pool: {pool}" + (f"; {caps} enzymes have caps of their own" if caps else ""),
+        *(dataset.reading.lines() if dataset.reading else ()),
     ]
 
 
