@@ -205,3 +205,35 @@ def read(model, folder, form="json", **options):
 def saved(folder, name, content):
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return folder / name
+
+
+def chain(*more, pool=50, **sections):
+    """Glucose to x to y to growth, with an enzyme for each step. A pool of 50 mg gives 0.5 /h."""
+    reactions = [
+        reaction("EX_glc", {"glc": -1}, -10),
+        reaction("A", {"glc": -1, "x": 2, "prot_P1": -10}, rule="g1"),
+        reaction("B", {"x": -1, "y": 1, "prot_P2": -5}, rule="g2"),
+        reaction("growth", {"y": -10}, objective_coefficient=1),
+        reaction("usage_prot_P1", {"prot_pool": -1, "prot_P1": 1}, rule="g1"),
+        reaction("usage_prot_P2", {"prot_pool": -1, "prot_P2": 1}, rule="g2"),
+        reaction("prot_pool_exchange", {"prot_pool": 1}, 0, pool),
+    ]
+    return changed({"reactions": reactions}, *more, **sections)
+
+
+def pooled_chain(*more, grams=1.0, **sections):
+    """The same, with reactions that pay the pool directly: in g, or in mg if `grams` is 0.001."""
+    reactions = [
+        reaction("EX_glc", {"glc": -1}, -10),
+        reaction("A", {"glc": -1, "x": 2, "prot_pool": -0.01 / grams}, rule="g1"),
+        reaction("B", {"x": -1, "y": 1, "prot_pool": -0.005 / grams}, rule="g2"),
+        reaction("growth", {"y": -10}, objective_coefficient=1),
+        reaction("ER_pool_TG_", {"prot_pool": 1}, 0, 0.05 / grams),
+    ]
+    return changed({"reactions": reactions}, *more, **sections)
+
+
+def changed(model, *reactions, **sections):
+    """With these reactions added, or in place of those with their ids."""
+    by_id = {r["id"]: r for r in (*model["reactions"], *reactions)}
+    return document(list(by_id.values())) | sections

@@ -20,6 +20,7 @@ def found(study):
     ("top", "dataset", "table", "expected"),
     [
         ("medium.ammonium = 0", "", GROWTH, "error: datasets.d: the model has zero growth at 20"),
+        ("medium.ammonium = 0", "", GROWTH, "no open uptake has nitrogen"),
         ("medium.glucose = 0", "", GROWTH, "error: datasets.d: the model is infeasible at 20 °C"),
         ("", "", GROWTH.replace("0.33", "0.9"), "row 3): growth of 0.9 1/h at 30 °C is above"),
         ("pool = 0.02", "", GROWTH, "would need a saturation factor of 3"),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from etcmodel.network.genes import survives, with_knockouts
+from etcmodel.network.genes import genes_of, mended, survives, with_knockouts
 from etcmodel.network.medium import (
     with_medium,
 )
@@ -54,3 +54,12 @@ def test_gene_rules_agree_with_python():
 def test_a_rule_with_an_unmatched_bracket_decides_nothing(rule):
     with pytest.raises(EtcflowError, match="unmatched"):
         survives(rule, {"a"})
+
+
+def test_any_string_of_words_is_mended_into_a_sound_rule():
+    generator = np.random.default_rng(0)
+    for _ in range(500):
+        rule = " ".join(generator.choice(["a", "b", "and", "or", "(", ")"], generator.integers(9)))
+        sound = mended(rule)
+        assert mended(sound) == sound and genes_of(sound) == genes_of(rule)
+        assert not sound or (survives(sound, []) and not survives(sound, ["a", "b"]))

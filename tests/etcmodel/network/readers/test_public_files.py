@@ -12,7 +12,7 @@ from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.medium import with_medium
 from etcmodel.network.names import net_fluxes, resolve
 from etcmodel.network.plain import max_growth
-from etcmodel.network.readers import read_raw
+from etcmodel.network.readers import read_model, read_raw
 from solvers.errors import EtcflowError
 from tests.model_files import GROWTH, load
 from tests.model_toys import document, reaction, read
@@ -189,3 +189,9 @@ def test_a_genome_scale_model_without_enzymes_is_refused(data_dir, tmp_path):
     del model["enzyme_constraint"]
     with pytest.raises(EtcflowError, match=r"no enzyme constraint.*GECKO, AutoPACMEN or ECMpy"):
         read(model, tmp_path)
+
+
+def test_a_model_that_rounding_blocks_grows_as_other_tools_say(data_dir):
+    network = read_model(data_dir / "organisms" / "ecBSU1.json")
+    assert network.max_growth() == pytest.approx(0.3703, abs=5e-5)
+    assert "rxn10198 (by 3e-07" in network.notes[-1]

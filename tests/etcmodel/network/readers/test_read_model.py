@@ -122,3 +122,26 @@ def test_importing_the_reader_loads_no_format_library():
     code = "import sys, etcmodel.network.readers; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"reframed", "libsbml", "yaml", "scipy.io"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("m.json", b"[" + b"[]," * 3_000_000, "5,000,000 values"),
+        ("m.yml", b"- 0\n" * 5_000_001, "5,000,000 values"),
+        ("m.yml", b"[" + b"0," * 5_000_001, "5,000,000 values"),
+        ("m.xml", b"<a " + b" ".join(b'a%d=""' % k for k in range(101)) + b"/>", "100 attributes"),
+    ],
+    ids=["json", "yaml lines", "yaml list", "xml"],
+)
+def test_too_many_small_values_are_refused_before_parsing(tmp_path, name, content, message):
+    with pytest.raises(EtcflowError, match=f"at most {message}"):
+        read_model(saved(tmp_path, name, content))
+
+
+@pytest.mark.parametrize(("form", "module"), [("xml", "sbml"), ("mat", "mat_limits")])
+def test_elements_are_counted_before_a_library_builds_them(tmp_path, monkeypatch, form, module):
+    path = write(toy("gecko3"), tmp_path, form)
+    monkeypatch.setattr(f"etcmodel.network.readers.{module}.MAX_ELEMENTS", 50)
+    with pytest.raises(EtcflowError, match=r"at most \d+ (XML|MATLAB)"):
+        read_model(path)

@@ -5,6 +5,11 @@ import pytest
 from etcmodel.network.readers import read_model
 from solvers.errors import EtcflowError
 from tests.model_toys import (
+    chain,
+    changed,
+    document,
+    find,
+    reaction,
     saved,
     solved_as_written,
     toy,
@@ -62,10 +67,10 @@ def test_sbml_fbc_version_1(tmp_path):
     import libsbml
 
     path = write(toy("gecko1"), tmp_path, "xml")
-    document, options = libsbml.readSBML(str(path)), libsbml.ConversionProperties()
+    file, options = libsbml.readSBML(str(path)), libsbml.ConversionProperties()
     options.addOption("convert fbc v2 to fbc v1", True)
-    document.convert(options)
-    libsbml.writeSBML(document, str(path))
+    file.convert(options)
+    libsbml.writeSBML(file, str(path))
     assert "fluxBound " in path.read_text()
     assert read_model(path).max_growth() == pytest.approx(GROWTH)
 
@@ -76,3 +81,108 @@ def test_sbml_defects_are_named(tmp_path):
         read_model(saved(tmp_path, "m.xml", text.replace('"R_EX_o2"', '"R_ATPM"')))
     with pytest.raises(EtcflowError, match="'R_EX_glc' lacks a flux bound"):
         read_model(saved(tmp_path, "m.xml", re.sub(r'fbc:lowerFluxBound="\w+"', "", text)))
+
+
+def edited(folder, model, *pairs):
+    """The model's SBML file, with the first match of each pattern replaced."""
+    text = write(model, folder, "xml").read_text()
+    for old, new in pairs:
+        text, count = re.subn(old, new, text, count=1)
+        assert count, old
+    return read_model(saved(folder, "m.xml", text))
+
+
+def boundary(name):
+    return rf'(<species id="M_{name}"[^>]*boundaryCondition=)"false"', r'\1"true"'
+
+
+def test_a_boundary_species_is_balanced_only_if_it_has_an_exchange(tmp_path):
+    transport = reaction("T", {"glc_e": -1, "glc": 1}, 0, 2.2)
+    model = chain(transport, reaction("EX_glc", {"glc_e": -1}, -2))
+    assert edited(tmp_path, model, boundary("glc_e")).max_growth() == pytest.approx(0.4)
+    model["reactions"].remove(find(model, "EX_glc"))
+    assert edited(tmp_path, model, boundary("glc_e")).max_growth() == pytest.approx(0.44)
+
+
+def constraint(*variables, kind="linear"):
+    terms = "".join(
+        f'<fbc:userDefinedConstraintComponent fbc:coefficient="two" fbc:variable="{name}"'
+        f' fbc:variableType="{kind}"/>'
+        for name in variables
+    )
+    values = {"two": 2, "cap": 0.1}
+    parameters = "".join(
+        f'<parameter id="{k}" value="{v}" constant="true"/>' for k, v in values.items()
+    )
+    text = f"""<fbc:listOfUserDefinedConstraints><fbc:userDefinedConstraint fbc:id="mine"
+        fbc:lowerBound="cobra_0_bound" fbc:upperBound="cap">
+        <fbc:listOfUserDefinedConstraintComponents>{terms}</fbc:listOfUserDefinedConstraintComponents>
+        </fbc:userDefinedConstraint></fbc:listOfUserDefinedConstraints></model>"""
+    return [
+        ("fbc/version2", "fbc/version3"),
+        ("(?=</listOfParameters>)", parameters),
+        ("</model>", text),
+    ]
+
+
+def test_fbc_3_constraints(tmp_path):
+    assert edited(tmp_path, chain(), *constraint("R_growth")).max_growth() == pytest.approx(0.05)
+    for edits in constraint("R_A", "R_B"), constraint("two"), constraint("R_A", kind="quadratic"):
+        with pytest.raises(EtcflowError, match=r"constraints? '?mine.*cannot be kept"):
+            edited(tmp_path, chain(), *edits)
+
+
+MATH = '<math xmlns="http://www.w3.org/1998/Math/MathML"><cn>1</cn></math>'
+BOUND = "R_EX_glc_lower_bound"
+
+
+@pytest.mark.parametrize(
+    ("part", "element", "message"),
+    [
+        ("InitialAssignments", f'initialAssignment symbol="{BOUND}"', f"'{BOUND}' is computed"),
+        ("Rules", f'assignmentRule variable="{BOUND}"', f"'{BOUND}' is computed"),
+        ("Constraints", "constraint", "constraints in MathML"),
+        ("Events", "event", "has events"),
+    ],
+)
+def test_sbml_mathematics_is_refused(tmp_path, part, element, message):
+    text = f"<listOf{part}><{element}>{MATH}</{element.split()[0]}></listOf{part}>"
+    with pytest.raises(EtcflowError, match=message):
+        edited(tmp_path, chain(), ("(?=<listOfReactions>)", text))
+
+
+def test_a_required_package_is_refused(tmp_path):
+    package = (
+        'xmlns:ram="http://www.sbml.org/sbml/level3/version1/ram/version1" ram:required="true" '
+    )
+    with pytest.raises(EtcflowError, match="packages that are not read: ram"):
+        edited(tmp_path, chain(), ('(?=level="3")', package))
+
+
+def test_a_minimised_objective_is_not_growth(tmp_path):
+    network = edited(
+        tmp_path, chain(), ("maximize", "minimize"), ('reaction="R_growth', 'reaction="R_A')
+    )
+    assert network.growth == "growth" and "it minimises A" in network.notes[0]
+
+
+def amount(name, value):
+    return f'(?<=<species id="M_{name}")', f' initialAmount="{value}"'
+
+
+def test_geckopy_keeps_caps_as_amounts(tmp_path):
+    model = document([r for r in chain()["reactions"] if "prot_pool" not in r["metabolites"]])
+    network = edited(tmp_path, model, amount("prot_P2", 15))
+    assert network.caps.tolist() == [float("inf"), 15]
+    assert network.max_growth() == pytest.approx(0.3)
+    with pytest.raises(EtcflowError, match="initialAmount, which COBRApy and ReFramed lose"):
+        edited(tmp_path, model)
+    model = changed(model, reaction("prot_pool_exchange", {"prot_pool": 1}, 0, 0.1))
+    with pytest.raises(EtcflowError, match=r"nothing draws on the pool .* P1 have no bound"):
+        edited(tmp_path, model, amount("prot_P2", 15))
+
+
+def test_an_amount_caps_a_pooled_protein_unless_metabolites_have_it_too(tmp_path):
+    assert edited(tmp_path, chain(), amount("prot_P2", 1)).max_growth() == pytest.approx(0.02)
+    filler = [amount(name, 1) for name in ("prot_P2", "glc")]
+    assert edited(tmp_path, chain(), *filler).max_growth() == pytest.approx(0.5)
