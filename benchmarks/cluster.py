@@ -11,7 +11,7 @@ from contextlib import ExitStack
 import catalog
 from benchmarks.faults import dask_cluster
 from etcmodel import Evaluator
-from etcmodel.inference import make_method
+from etcmodel.inference.choice import make_method
 from etcmodel.inference.search import Search
 
 

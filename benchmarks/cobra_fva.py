@@ -5,7 +5,6 @@ import numpy as np
 from cobra.flux_analysis import flux_variability_analysis
 
 from etcmodel.network.network import entries
-from etcmodel.thermal import Thermal
 
 BIG = 1e6  # COBRApy stops at an unbounded flux, so it gets this in place of no bound
 
@@ -13,7 +12,7 @@ BIG = 1e6  # COBRApy stops at an unbounded flux, so it gets this in place of no 
 def to_cobra(study, dataset, particle, condition, solver="glpk"):
     """Every reaction and metabolite, with the pool as one row: the form that solves fastest."""
     network = dataset.network
-    thermal = Thermal(study.unfolding, study.prior.thermal(particle))
+    thermal = study.space.traits(particle).curves
     burdens = np.exp(thermal.log_burden(np.array([condition.celsius]))[0])
     by_id = dict(zip((enzyme.id for enzyme in study.enzymes), burdens, strict=True))
     costs = network.demand.T @ [by_id[enzyme.id] for enzyme in network.enzymes]

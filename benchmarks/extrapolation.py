@@ -12,7 +12,7 @@ import catalog
 from benchmarks.ensembles import held_out_scores
 from etcmodel import Evaluator
 from etcmodel.analysis.selection import SAMPLE
-from etcmodel.inference import METHODS
+from etcmodel.inference.choice import METHODS
 from etcmodel.inference.search import infer
 
 
@@ -34,7 +34,7 @@ def main():
     study = replace(study, datasets=tuple(batches))
     with Evaluator(study, processes=args.processes) as evaluator:
         for name in args.methods:
-            if children := METHODS[name].defaults.get("children"):
+            if children := METHODS[name].defaults().get("children"):
                 result = infer(evaluator, name, generations=args.evaluations // children)
                 r2 = result.r2.nlargest(SAMPLE)
             else:

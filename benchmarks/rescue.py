@@ -68,7 +68,7 @@ def with_measured_tm(study: Study, enzyme: int, tm: float) -> Study:
     mean, sd = study.prior.mean.copy(), study.prior.sd.copy()
     mean[3 * enzyme], sd[3 * enzyme] = tm, MEASURED_TM_SD
     measured = study.measured_tm | {study.enzymes[enzyme].id}
-    return replace(study, prior=replace(study.prior, mean=mean, sd=sd), measured_tm=measured)
+    return replace(study.with_prior(mean, sd), measured_tm=measured)
 
 
 def case(source: Evaluator, number: int, options: argparse.Namespace) -> dict[str, object]:

@@ -8,7 +8,6 @@ Without a table, the yeast study takes kapp,max from Lahtvee et al.'s four cultu
 
 import argparse
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +24,7 @@ from etcmodel.analysis.fva import KEYS, flux_variability
 from etcmodel.checks.saturation import HEADROOM, SPREAD
 from etcmodel.checks.trial import Trial
 from etcmodel.inference.search import infer
-from etcmodel.prior import SATURATION
+from etcmodel.parameters.saturation import SATURATION, SaturationBlock
 from etcmodel.study import Study
 
 
@@ -43,15 +42,9 @@ def yeast_table(folder: Path) -> Path:
 def with_fitted_saturation(study: Study) -> Study:
     """Around the factor that the measured growth needs, as NewStudy proposes it."""
     needed = max(Trial(study, dataset).saturation_needed() for dataset in study.datasets)
-    mean, sd, prior, size = HEADROOM * needed, SPREAD * needed, study.prior, 3 * len(study.enzymes)
+    mean, sd = HEADROOM * needed, SPREAD * needed
     print(f"Growth needs a saturation of {needed:.3g}, so its prior is {mean:.3g} ± {sd:.2g}")
-    prior = replace(
-        prior,
-        names=(*prior.names[:size], SATURATION),
-        mean=np.append(prior.mean[:size], mean),
-        sd=np.append(prior.sd[:size], sd),
-    )
-    return replace(study, prior=prior, saturation=mean)
+    return study.with_block(SaturationBlock.of(mean, sd))
 
 
 def measure(study: Study, population: int, processes: int) -> dict[str, float]:

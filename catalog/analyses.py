@@ -12,14 +12,15 @@ from catalog.runs.run import Run, open_run
 from etcmodel.analysis.clustering import MAX_LEAVES, cluster
 from etcmodel.analysis.pca import ordinate
 from etcmodel.analysis.selection import Selection, select
-from etcmodel.inference import METHODS
+from etcmodel.inference.choice import METHODS
 from solvers.errors import EtcflowError
 from solvers.program import Floats
 
 
 def selection(run: Run) -> Selection:
     """The particles that a run's analyses describe."""
-    threshold = METHODS[run.settings.method].threshold
+    method = METHODS[run.settings.method]
+    threshold = None if method.posterior else method.threshold
     chosen = select(run.evaluated["r2"], run.population, threshold)
     if not len(chosen.ids):
         raise EtcflowError(f"{run.folder} has no particle with a score: see its failures folder")

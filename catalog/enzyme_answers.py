@@ -8,12 +8,12 @@ from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.fit import PARTICLES
 from etcmodel.evaluation.evaluator import Evaluator
-from etcmodel.inference import METHODS
+from etcmodel.inference.choice import METHODS
 
 
 def ensemble_of(run: Run, evaluator: Evaluator | None = None, members: int = PARTICLES) -> Ensemble:
     """At most `members` of the particles that the run's analyses describe."""
-    independent = METHODS[run.settings.method].threshold is None
+    independent = METHODS[run.settings.method].posterior
     return Ensemble(evaluator or run.evaluator(), sampled(run, members), independent)
 
 

@@ -23,7 +23,7 @@ def read_particles(path: str | Path, study: Study) -> pd.DataFrame:
     path, names = Path(path), study.prior.names
     frame = _parquet(path) if path.suffix.lower() in PARQUET else _text(path, names)
     try:
-        values = particle_array(frame, study.prior)
+        values = particle_array(frame, study.space)
     except EtcflowError as error:
         raise EtcflowError(f"{path}: {error}") from None
     if frame.empty:

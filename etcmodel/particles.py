@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from etcmodel.prior import Prior
+from etcmodel.parameters.space import ParameterSpace
 from solvers.errors import EtcflowError, some
 from solvers.program import Floats
 
@@ -20,11 +20,17 @@ def particle_table(particles: pd.DataFrame | pd.Series) -> pd.DataFrame:
     return particles.to_frame().T.infer_objects() if isinstance(particles, pd.Series) else particles
 
 
-def particle_array(particles: pd.DataFrame | pd.Series, prior: Prior) -> Floats:
-    """Columns that are not parameters are ignored."""
+def particle_array(particles: pd.DataFrame | pd.Series, space: ParameterSpace) -> Floats:
+    """Other columns are ignored, and a block with no column at all takes its neutral values."""
+    prior = space.prior
     table, names = particle_table(particles), pd.Index(prior.names)
     if len(repeated := table.columns[table.columns.duplicated()].intersection(names)):
         raise EtcflowError(f"the particles have more than one column {repeated[0]!r}")
+    for block in space.blocks:
+        own = list(block.prior.names)
+        if own and block.neutral is not None and not table.columns.isin(own).any():
+            neutral = pd.DataFrame(np.tile(block.neutral, (len(table), 1)), table.index, own)
+            table = pd.concat([table, neutral], axis=1)
     if len(missing := names.difference(table.columns, sort=False)):
         raise EtcflowError(f"the particles lack the column {some(map(repr, missing), 1)}")
     chosen = table[names]
@@ -33,14 +39,15 @@ def particle_array(particles: pd.DataFrame | pd.Series, prior: Prior) -> Floats:
     values = np.ascontiguousarray(numbers.to_numpy(float, na_value=np.nan))
 
     cold = np.zeros(values.shape, bool)
-    cold[:, : 3 * prior.enzymes : 3] = prior.thermal(values)[..., 0] < LOWEST_TM
+    cold[:, prior.where("Tm")] = values[:, prior.where("Tm")] < LOWEST_TM
     for wrong, expected in (
-        (~np.isfinite(values), "expected a number"),
-        (cold, "expected kelvin, not °C"),
-        (prior.violations(values), "expected Tm > Topt > 0 and a positive saturation"),
+        (~np.isfinite(values), "a number"),
+        (cold, "kelvin, not °C"),
+        (prior.violations(values), ""),
     ):
         if wrong.any():
             row, column = np.argwhere(wrong)[0]
             where = f"particle {table.index[row]}, column {names[column]!r}"
-            raise EtcflowError(f"{where}: {expected}, found '{chosen.iat[row, column]}'")
+            expected = expected or prior.support(column)
+            raise EtcflowError(f"{where}: expected {expected}, found '{chosen.iat[row, column]}'")
     return values

@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from etcmodel.likelihood import Likelihood
 from etcmodel.network.network import Enzyme, Flux, Network
+from etcmodel.parameters.block import Block
+from etcmodel.parameters.space import ParameterSpace
 from etcmodel.prior import Prior
 from etcmodel.reading import TableReading
-from etcmodel.thermal import Maintenance, Thermal, Unfolding
+from etcmodel.thermal import Maintenance
 from solvers.errors import EtcflowError, unknown
 from solvers.program import Floats
 
@@ -64,6 +67,7 @@ class Dataset:
     synthetic: bool = False
     credit: str = ""
     reading: TableReading | None = None  # what was read, if the observations came from a table
+    pooled_r2: bool = False  # one R² over all its observables, as the paper scores a chemostat
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
@@ -83,19 +87,49 @@ class Dataset:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`enzymes`, `unfolding` and the prior share one order, and cover every network's enzymes."""
+    """What is to be fitted: an organism's model, its parameters, and the experiments made on it.
+
+    `enzymes` covers every dataset's network. Arrays with a value for each enzyme are in its order.
+    """
 
     name: str
     enzymes: tuple[Enzyme, ...]
-    unfolding: Unfolding
-    prior: Prior
+    space: ParameterSpace
     datasets: tuple[Dataset, ...]
-    saturation: float = 1.0  # the factor on every pool, unless the prior has that parameter
     measured_tm: frozenset[str] = frozenset()
     panel: Mapping[str, Flux] = field(default_factory=dict)  # for flux variability analysis
     notes: tuple[str, ...] = ()  # assumptions that the report repeats
     inputs: Mapping[str, str] = field(default_factory=dict)  # file name to SHA-256
     cache: Cache = no_cache
+
+    def __repr__(self) -> str:
+        datasets = ", ".join(dataset.name for dataset in self.datasets)
+        return (
+            f"<Study {self.name}: {len(self.enzymes):,} enzymes, {len(self.prior.names):,} "
+            f"parameters, {len(self.observations):,} measurements in {datasets}>"
+        )
+
+    @property
+    def prior(self) -> Prior:
+        return self.space.prior
+
+    @cached_property
+    def likelihood(self) -> Likelihood:
+        return Likelihood(self.observations)
+
+    @cached_property
+    def saturation(self) -> float:
+        """The factor on every pool, at its prior mean if it is fitted."""
+        return self.space.traits(self.prior.mean).saturation
+
+    def with_block(self, block: Block) -> "Study":
+        """The same study with one block of parameters more, or with this one for its namesake."""
+        return replace(self, space=self.space.with_block(block))
+
+    def with_prior(self, mean: Floats | None = None, sd: Floats | None = None) -> "Study":
+        """The same study with other prior means or deviations."""
+        mean, sd = self.prior.mean if mean is None else mean, self.prior.sd if sd is None else sd
+        return replace(self, space=self.space.with_prior(mean, sd))
 
     def dataset(self, name: str) -> Dataset:
         by_name = {dataset.name: dataset for dataset in self.datasets}
@@ -122,15 +156,14 @@ class Study:
                 seen.sd,
                 isinstance(dataset.observables.get(seen.observable), Abundance),
                 dataset.drives(seen.observable),
+                seen.relation,
+                dataset.pooled_r2,
             )
             for dataset in self.datasets
             for seen in dataset.observations
         ]
         columns = ["dataset", "temperature", "dilution", "observable", "observed", "sd"]
-        return pd.DataFrame(rows, columns=[*columns, "ceiling", "driver"])
-
-    def curves(self, particle: Floats) -> Thermal:
-        return Thermal(self.unfolding, self.prior.thermal(particle))
+        return pd.DataFrame(rows, columns=[*columns, "ceiling", "driver", "relation", "pooled"])
 
     def frame(self, particles: Floats) -> pd.DataFrame:
         """Particles with named columns."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from solvers.program import Floats
 
+THERMAL = ("Tm", "Topt", "dCpt")  # an enzyme's parameters, in K, K and J/mol/K
 ZERO_CELSIUS = 273.15
 R = 8.314  # J/mol/K
 T_ENTHALPY, T_ENTROPY = 373.5, 385.0  # K, where the unfolding ΔH and ΔS of proteins converge
@@ -63,6 +64,7 @@ class Thermal:
     def __init__(self, unfolding: Unfolding, thermal: Floats, rule: Floats | None = None) -> None:
         self.unfolding, self.parameters = unfolding, thermal
         tm, self.topt, self.dcpt = np.ascontiguousarray(thermal.T)
+        self.tm = tm
         self.shift = np.zeros_like(tm)
         if unfolding.reference_tm is not None:
             self.shift = tm - unfolding.reference_tm

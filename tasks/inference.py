@@ -4,13 +4,14 @@ import math
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import catalog
 from catalog.ledger import Entry
 from catalog.runs.checkpoints import run_token, survey
 from catalog.runs.folder import check_folder, is_described
 from catalog.runs.manifest import RESULTS, TOY, RunSettings
+from etcmodel.inference.options import OPTIONS, Option
 from solvers.errors import EtcflowError
 from tasks.base import EvaluationTask
 from tasks.parameters import Integer, Number, StudyName, Text, refuse
@@ -26,7 +27,15 @@ BLOCK_GENERATIONS = 25
 MOST_BLOCKS = 10
 
 
-class InferenceTask(EvaluationTask):
+def _flag(option: Option) -> Integer | Number:
+    kind = Integer if option.whole else Number
+    return kind(default=None, description=f"{option.description} (default: the method's)")
+
+
+MethodOptions: Any = type("MethodOptions", (), {option.name: _flag(option) for option in OPTIONS})
+
+
+class InferenceTask(EvaluationTask, MethodOptions):
     """The options of a run, which all of its tasks share."""
 
     study = StudyName(
@@ -44,16 +53,6 @@ class InferenceTask(EvaluationTask):
         default=None,
         description="Generations after the first population (default: the method's)",
     )
-    population = Integer(default=None, description="Particles kept (default: the method's)")
-    children = Integer(
-        default=None, description="New particles a generation (default: the method's)"
-    )
-    scale_factor = Number(
-        default=None, description="F in differential evolution (default: the method's)"
-    )
-    crossover = Number(
-        default=None, description="CR in differential evolution (default: the method's)"
-    )
     permute_prior = Integer(
         least=0, default=None, description="Shuffle the priors among the enzymes, with this seed"
     )
@@ -67,10 +66,11 @@ class InferenceTask(EvaluationTask):
 
     @cached_property
     def run_settings(self) -> RunSettings:
-        from etcmodel.inference import DEFAULT_METHOD, method_options, toy
+        from etcmodel.inference import toy
+        from etcmodel.inference.choice import DEFAULT_METHOD, method_options
 
         method = self.method or DEFAULT_METHOD
-        names = ("population", "children", "scale_factor", "crossover")
+        names = (option.name for option in OPTIONS)
         options = {name: value for name in names if (value := getattr(self, name)) is not None}
         if self.study == TOY:
             if self.datasets or self.permute_prior is not None:
@@ -86,7 +86,8 @@ class InferenceTask(EvaluationTask):
 
     @property
     def last_generation(self) -> int:
-        from etcmodel.inference import METHODS, toy
+        from etcmodel.inference import toy
+        from etcmodel.inference.choice import METHODS
 
         if self.generations is not None:
             return int(self.generations)
@@ -198,9 +199,9 @@ class Search(InferenceTask):
 
     def summary(self) -> str:
         from catalog.runs.summary import describe_run
-        from etcmodel.inference import METHODS
+        from etcmodel.inference.choice import METHODS
 
-        ensemble = METHODS[self.run_settings.method].threshold is None
+        ensemble = METHODS[self.run_settings.method].posterior
         members = self.run_settings.options["population"] if ensemble else None
         return describe_run(self.folder, self.last_generation, members)
 

@@ -12,6 +12,7 @@ from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.evaluation.culture import Culture
 from etcmodel.study import Condition
 from solvers.program import SolverFailure
+from tests.particles import thermal_of
 
 TRUTH = Path(catalog.__file__).parent / "studies" / "demo" / "truth.csv"
 
@@ -22,7 +23,7 @@ def near_truth(study, count, width=0.05):
     noise = np.random.default_rng(0).normal(size=(count, truth.size)) * width * study.prior.sd
     noise[0] = 0
     particles = truth + noise
-    thermal = study.prior.thermal(particles)
+    thermal = thermal_of(study.prior, particles)
     thermal[..., 1] = np.minimum(thermal[..., 1], thermal[..., 0] - 1)
     return particles
 

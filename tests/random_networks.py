@@ -8,7 +8,9 @@ from scipy.optimize import linprog
 
 from etcmodel.network.columns import to_matrix
 from etcmodel.network.network import Enzyme, Network
-from etcmodel.prior import Prior, parameter_names
+from etcmodel.parameters.saturation import SaturationBlock
+from etcmodel.parameters.space import ParameterSpace
+from etcmodel.parameters.thermal import ThermalBlock, thermal_prior
 from etcmodel.study import Condition, Dataset, Study
 from etcmodel.thermal import Unfolding
 
@@ -130,18 +132,18 @@ def optimum(network, burden, reaction, sign, bounds=None):
     return -found.fun if found.status == 0 else None
 
 
-def study_of(network, celsius=(30.0,), dilution=0.0, observables=None, **fields):
+def study_of(network, celsius=(30.0,), dilution=0.0, observables=None, saturation=1.0, **fields):
     """A batch culture, or a chemostat on R0, with a yeast-like prior."""
     count = len(network.enzymes)
-    prior = Prior(
-        parameter_names([enzyme.id for enzyme in network.enzymes]),
+    prior = thermal_prior(
+        [enzyme.id for enzyme in network.enzymes],
         np.tile([324.0, 308.0, -6300.0], count),
         np.tile([4.0, 6.0, 2000.0], count),
-        count,
     )
     kind, substrate = ("chemostat", {"R0": 1.0}) if dilution else ("batch", None)
     observables = observables or {}
     dataset = Dataset("data", kind, network, None, (), (), observables, substrate)
     dataset = dataset.asking([Condition(t, dilution) for t in celsius], ["growth", *observables])
     unfolding = Unfolding(np.full(count, 400.0), np.full(count, np.nan))
-    return Study("random", network.enzymes, unfolding, prior, (dataset,), **fields)
+    space = ParameterSpace(ThermalBlock(prior, unfolding), (SaturationBlock.of(saturation),))
+    return Study("random", network.enzymes, space, (dataset,), **fields)

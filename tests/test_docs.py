@@ -17,7 +17,7 @@ from catalog.study import file as study_file
 from catalog.study.sources import built_in_studies, study_path
 from catalog.turnover.tables import read_turnover
 from etcmodel.checks import check_study
-from etcmodel.inference import DEFAULT_METHOD, METHODS
+from etcmodel.inference.choice import DEFAULT_METHOD, METHODS
 from tasks.parameters import flag
 from tasks.task import Task
 
@@ -199,7 +199,7 @@ def test_the_methods_have_the_stated_defaults():
     assert table.keys() == METHODS.keys()
     for name, (label, _, options, generations) in table.items():
         method = METHODS[name]
-        assert quoted(options) == [" ".join(f"{flag(k)} {v}" for k, v in method.defaults.items())]
+        assert quoted(options) == [" ".join(f"{flag(k)} {v}" for k, v in method.defaults().items())]
         assert f"{method.generations:,}" in generations.split()
         assert ("default" in label) == (name == DEFAULT_METHOD)
 

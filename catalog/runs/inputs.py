@@ -14,10 +14,7 @@ from solvers.errors import EtcflowError
 
 
 def _inputs(target: Target | Study) -> dict[str, pd.DataFrame]:
-    prior = target.prior
-    columns = {"parameter": prior.names, "mean": prior.mean, "sd": prior.sd}
-    thermal = [k < 3 * prior.enzymes for k in range(len(prior.names))]
-    return {PRIOR: pd.DataFrame({**columns, "thermal": thermal}), OBSERVATIONS: target.observations}
+    return {PRIOR: target.prior.table(), OBSERVATIONS: target.observations}
 
 
 def write_inputs(folder: Path, target: Target) -> None:
@@ -46,5 +43,8 @@ def require_same_inputs(folder: Path, target: Target | Study) -> None:
 
 def read_prior(folder: Path) -> Prior:
     table = read_parquet(folder / PRIOR)
-    mean, sd = table["mean"].to_numpy(), table["sd"].to_numpy()
-    return Prior(tuple(table["parameter"]), mean, sd, int(table["thermal"].sum()) // 3)
+    if "thermal" in table:  # format 1 told what each parameter is only by its name
+        parts = table["parameter"].str.rpartition("_")
+        lower = np.where(parts[2].isin(["Topt", "saturation"]), 0.0, -np.inf)
+        table = table.assign(enzyme=parts[0], kind=parts[2], lower=lower)
+    return Prior.from_table(table)

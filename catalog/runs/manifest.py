@@ -47,7 +47,7 @@ class RunSettings:
 
     def prepare(self, study: "Study") -> "Study":
         """The whole study, narrowed and permuted as the run fits it."""
-        from etcmodel.inference import permute_prior
+        from etcmodel.inference.permutation import permute_prior
 
         study = study.select(self.datasets) if self.datasets else study
         return study if self.permute_prior is None else permute_prior(study, self.permute_prior)

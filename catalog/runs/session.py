@@ -17,7 +17,7 @@ from catalog.runs.run import Run
 from catalog.runs.writer import Writer
 from etcmodel.evaluation.executors import Abandoned
 from etcmodel.evaluation.outcomes import Target
-from etcmodel.inference import make_method
+from etcmodel.inference.choice import make_method
 from etcmodel.inference.search import FailureWatch, Row, Search, TooManyFailures
 from etcmodel.inference.toy import Toy
 from etcmodel.study import Study

@@ -5,12 +5,13 @@ import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from catalog.files import read_bytes
 from catalog.problems import Problems
+from etcmodel.parameters.maintenance import MaintenanceSettings
 from solvers.errors import EtcflowError, unknown
 
 MAX_BYTES = 1_000_000
@@ -71,6 +72,12 @@ class TurnoverSpec(Section):
     measured_only: bool | None = None
 
 
+class FitSpec(Section):
+    """The blocks of parameters that a study may add, in the order in which they act."""
+
+    maintenance: MaintenanceSettings | None = None
+
+
 class Culture(Section):
     """What the study sets for all datasets, and a dataset may set for itself."""
 
@@ -95,6 +102,7 @@ class DatasetSpec(Culture):
     relative_sd: ByObservable = {}
     min_sd: ByObservable = {}
     held_out: list[float] = []
+    pooled_r2: bool = False
     synthetic: bool = False
     credit: str = ""
 
@@ -113,22 +121,17 @@ class StudySpec(Culture):
     growth_reaction: str | None = None
     saturation: Annotated[SaturationSpec, _shorthand("mean")] | None = None
     prior: PriorSpec
+    fit: FitSpec = Field(default_factory=FitSpec)
     panel: dict[str, FluxSpec] = {}
     turnover: TurnoverSpec | None = None
     datasets: Annotated[dict[str, DatasetSpec], Field(min_length=1)]
 
     def checksum(self) -> str:
         """Of the values, so that comments, layout and a later release's new keys change nothing."""
-        values = self.model_dump(exclude_defaults=True)
+        values = self.model_dump(
+            exclude_defaults=True, exclude={"datasets": {"__all__": {"pooled_r2"}}}
+        )
         return hashlib.sha256(json.dumps(values).encode()).hexdigest()
-
-
-_SECTIONS: dict[str, type[Section]] = {
-    "maintenance": MaintenanceSpec,
-    "saturation": SaturationSpec,
-    "prior": PriorSpec,
-    "turnover": TurnoverSpec,
-}
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -149,12 +152,21 @@ def validate(keys: Mapping[str, Any], path: Path) -> StudySpec:
         raise problems.error() from None
 
 
+def _keys_at(place: list[str]) -> list[str]:
+    """The keys that the table at this place in a study file takes."""
+    section: Any = StudySpec
+    for key in place:
+        if key in section.model_fields:  # the others are names that the user chose
+            kinds = [section.model_fields[key].annotation]
+            while not hasattr(kinds[0], "model_fields") or get_args(kinds[0]):
+                kinds = [*kinds[1:], *get_args(kinds[0])]
+            section = kinds[0]
+    return list(section.model_fields)
+
+
 def _explain(error: Mapping[str, Any], place: list[str]) -> str:
     if error["type"] == "extra_forbidden":
-        section: type[Section] = StudySpec if len(place) == 1 else DatasetSpec
-        if place[0] != "datasets" or len(place) > 3:
-            section = _SECTIONS.get("".join(place[-2:-1]), section)
-        return unknown("key", place[-1], section.model_fields)
+        return unknown("key", place[-1], _keys_at(place[:-1]))
     if error["type"] == "missing":
         return "this key is required"
     if error["type"] == "value_error":

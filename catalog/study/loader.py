@@ -16,7 +16,7 @@ from catalog.study import enzyme_tables, measurements
 from catalog.study.datasets import load_observations, make_flux, make_maintenance, with_settings
 from catalog.study.file import DatasetSpec
 from catalog.study.models import load_model
-from catalog.study.prior import make_prior, make_unfolding, prior_table
+from catalog.study.prior import make_space, prior_table
 from catalog.study.sources import DERIVED, Recipe, StudyFile
 from catalog.tables import Table, from_frame, read_table
 from etcmodel.network.medium import carbon_uptake
@@ -56,15 +56,17 @@ class _Loader:
         ]
         panel = self._panel(models.values())
         problems.raise_any()
-        unfolding = make_unfolding(priors, spec.prior, self.notes)
+        space = make_space(priors, spec, self.notes)
+        for name, settings in spec.fit:
+            with problems.at(f"{self.path}, fit.{name}"):
+                space = space.with_block(settings.block(enzymes, datasets)) if settings else space
+        problems.raise_any()
         folder = self.path.resolve().parent.name
         study = Study(
             name=spec.name or (folder if self.path.stem == "study" else self.path.stem),
             enzymes=enzymes,
-            unfolding=unfolding,
-            prior=make_prior(priors, spec.saturation),
+            space=space,
             datasets=tuple(datasets),
-            saturation=spec.saturation.mean if spec.saturation else 1.0,
             measured_tm=frozenset(priors.index[priors.Tm_measured]),
             panel=panel,
             notes=tuple(dict.fromkeys(self.notes)),
@@ -145,9 +147,8 @@ class _Loader:
         if spec.kind == "chemostat":
             with problems.at(f"{place}substrate"):
                 found["substrate"] = _substrate(network, spec, self.cache)
-        return Dataset(
-            name, spec.kind, network, synthetic=spec.synthetic, credit=spec.credit, **found
-        )
+        found |= spec.model_dump(include={"synthetic", "credit", "pooled_r2"})
+        return Dataset(name, spec.kind, network, **found)
 
 
 def _substrate(network: Network, spec: DatasetSpec, cache: DiskCache) -> Flux:

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from catalog.study.enzyme_tables import blank_table, read_enzyme_table
-from catalog.study.file import PriorSpec, SaturationSpec
+from catalog.study.file import PriorSpec, StudySpec
 from catalog.tables import Table
 from etcmodel.network.network import Enzyme
-from etcmodel.prior import SATURATION, THERMAL, Prior, parameter_names
+from etcmodel.parameters.saturation import SaturationBlock
+from etcmodel.parameters.space import ParameterSpace
+from etcmodel.parameters.thermal import ThermalBlock, thermal_prior
 from etcmodel.prior_defaults import REFERENCE_TM, complete, is_mesophile
-from etcmodel.thermal import Unfolding
+from etcmodel.thermal import THERMAL, Unfolding
 from solvers.errors import EtcflowError, some
 
 
@@ -38,14 +39,15 @@ def prior_table(
     return complete(known, enzymes, spec.best_celsius)
 
 
-def make_prior(table: pd.DataFrame, saturation: SaturationSpec | None) -> Prior:
-    names = parameter_names(list(table.index))
-    mean = table[list(THERMAL)].to_numpy(float).ravel()
-    sd = table[[f"{name}_sd" for name in THERMAL]].to_numpy(float).ravel()
-    if saturation and saturation.sd:
-        names = (*names, SATURATION)
-        mean, sd = np.append(mean, saturation.mean), np.append(sd, saturation.sd)
-    return Prior(names, mean, sd, len(table))
+def make_space(table: pd.DataFrame, spec: StudySpec, notes: list[str]) -> ParameterSpace:
+    """The blocks that every study has."""
+    mean = table[list(THERMAL)].to_numpy(float)
+    sd = table[[f"{name}_sd" for name in THERMAL]].to_numpy(float)
+    prior = thermal_prior(list(table.index), mean, sd)
+    space = ParameterSpace(ThermalBlock(prior, make_unfolding(table, spec.prior, notes)))
+    if spec.saturation:
+        return space.with_block(SaturationBlock.of(spec.saturation.mean, spec.saturation.sd))
+    return space
 
 
 def make_unfolding(table: pd.DataFrame, spec: PriorSpec, notes: list[str]) -> Unfolding:

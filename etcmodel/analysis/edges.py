@@ -28,8 +28,7 @@ class Start:
 
 
 def _thrives(culture: Culture, condition: Condition, particle: Floats) -> bool:
-    log_burdens = culture.log_burdens(particle, [condition])
-    (steady,) = culture.simulate([condition], log_burdens, culture.pool(particle))
+    (steady,) = culture.grow(particle, [condition])
     return steady.status is Status.OPTIMAL
 
 
@@ -42,7 +41,8 @@ def bisect_to_edge(simulator: Simulator, start: Start) -> Floats | None:
     # Every enzyme melted, or every enzyme at its best.
     near, far = start.particle, start.particle.copy()
     above = (-20.0, -30.0) if thrives else (40.0, 0.0)
-    simulator.study.prior.thermal(far)[:, :2] = np.add(above, condition.celsius + ZERO_CELSIUS)
+    for kind, kelvin in zip(("Tm", "Topt"), above, strict=True):
+        far[simulator.study.prior.where(kind)] = kelvin + (condition.celsius + ZERO_CELSIUS)
     if _thrives(culture, condition, far) == thrives:
         return None
     for _ in range(HALVINGS[start.turn % len(HALVINGS)]):
@@ -57,9 +57,12 @@ def on_edge(simulator: Simulator, particle: Floats) -> NDArray[np.bool_]:
     """For each condition, in the study's order: whether either verdict is right within BAND."""
     found = []
     for culture in simulator.cultures:
-        conditions, pool = culture.dataset.conditions, culture.pool(particle)
-        log_burdens = culture.log_burdens(particle, conditions)
-        sides = (culture.simulate(conditions, log_burdens + shift, pool) for shift in (-BAND, BAND))
+        conditions = culture.dataset.conditions
+        log_burdens, pool, maintenance = culture.demands(particle, conditions)
+        sides = (
+            culture.simulate(conditions, log_burdens + shift, pool, maintenance)
+            for shift in (-BAND, BAND)
+        )
         found += [
             easier.status is Status.OPTIMAL and harder.status not in (Status.OPTIMAL, Status.FAILED)
             for easier, harder in zip(*sides, strict=True)

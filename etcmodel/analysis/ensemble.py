@@ -44,7 +44,7 @@ class Ensemble:
         self.evaluator, self.study, self.independent = evaluator, evaluator.study, independent
         named = isinstance(particles, pd.DataFrame | pd.Series)
         table = particles if named else self.study.frame(particles)
-        self.particles = particle_array(table, self.study.prior)
+        self.particles = particle_array(table, self.study.space)
         if not len(self.particles):
             raise EtcflowError("there are no particles to analyse")
 

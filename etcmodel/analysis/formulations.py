@@ -49,7 +49,7 @@ def choose(study: Study, given: pd.DataFrame | None, count: int, seed: int) -> F
     rng = np.random.default_rng(seed)
     if given is None:
         return study.prior.draw(rng, count)
-    return particle_array(given, study.prior)[np.sort(rng.permutation(len(given))[:count])]
+    return particle_array(given, study.space)[np.sort(rng.permutation(len(given))[:count])]
 
 
 def with_edges(evaluator: Evaluator, particles: Floats) -> Floats:

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 from scipy.special import ndtri
 
+from etcmodel.likelihood import Likelihood
 from solvers.program import Floats
 
 LEVELS = {"low": 0.05, "median": 0.5, "high": 0.95}
@@ -26,6 +27,12 @@ def interval(values: Floats, sd: Floats | float | None = None) -> dict[str, Floa
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all NaN gives NaN
         found = quantile(values, list(LEVELS.values()), axis=0, method="weibull")
     return dict(zip(LEVELS, found, strict=True))
+
+
+def measured_interval(predicted: Floats, likelihood: Likelihood) -> dict[str, Floats]:
+    """The `low` and `high` end of what measuring (member, observation) predictions would give."""
+    found = interval(np.concatenate([likelihood.measured(predicted, z) for z in NOISE]))
+    return {"low": found["low"], "high": found["high"]}
 
 
 def prefixed(prefix: str, columns: dict[str, Floats]) -> dict[str, Floats]:

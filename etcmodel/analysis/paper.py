@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.evaluation.evaluator import Evaluator
-from etcmodel.inference import METHODS, method_options
+from etcmodel.inference.choice import METHODS, method_options
 from etcmodel.study import Study
 
 SMC, DE = "smc-abc", "crowding-de"

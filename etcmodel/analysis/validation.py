@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.intervals import interval, prefixed
-from etcmodel.evaluation.scores import residuals
+from etcmodel.analysis.intervals import interval, measured_interval, prefixed
+from etcmodel.likelihood import Likelihood
 from solvers.program import Floats
 
 LEFT_OUT, FITTED, PRIOR = "left out", "fitted", "prior"
@@ -43,27 +42,17 @@ def _predict(ensemble: Ensemble) -> Floats:
 
 
 def _compare(seen: pd.DataFrame, predicted: Floats) -> pd.DataFrame:
-    observed, ceiling = seen["observed"].to_numpy(float), seen["ceiling"].to_numpy(bool)
-    model, noisy = interval(predicted), _measured(predicted, seen["sd"].to_numpy(float), ceiling)
-    covered = (noisy["low"] <= observed) & ((observed <= noisy["high"]) | ceiling)
-    return seen.drop(columns="driver").assign(
+    likelihood = Likelihood(seen)
+    model, noisy = interval(predicted), measured_interval(predicted, likelihood)
+    covered = likelihood.covered(noisy["low"], noisy["high"])
+    return seen.drop(columns=["driver", "pooled"]).assign(
         **model,
         **prefixed("measured", noisy),
-        error=residuals(model["median"], observed, ceiling),
+        error=likelihood.errors(model["median"]),
         covered=np.where(np.isnan(model["median"]), np.nan, covered),
         members=len(predicted),
         failed=np.isnan(predicted).sum(axis=0),
     )
-
-
-def _measured(predicted: Floats, sd: Floats, ceiling: NDArray[np.bool_]) -> dict[str, Floats]:
-    """An abundance's noise is a deviation of its log10."""
-    ends = np.empty((2, len(sd)))
-    for k, values in enumerate(predicted.T):
-        found = interval(np.log10(values + 1e-300) if ceiling[k] else values, sd[k])
-        ends[:, k] = found["low"], found["high"]
-    ends[:, ceiling] = 10 ** ends[:, ceiling]
-    return {"low": ends[0], "high": ends[1]}
 
 
 def validation_scores(predictions: pd.DataFrame) -> pd.DataFrame:

@@ -24,6 +24,7 @@ from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.medium import carbon_uptake, with_knockouts, with_medium
 from etcmodel.study import Abundance, Condition, Dataset, Study
+from etcmodel.thermal import THERMAL
 from solvers.errors import EtcflowError, unknown
 from solvers.problem import GROWTH
 from solvers.program import Floats
@@ -126,7 +127,7 @@ def _enzymes_called(study: Study, name: str) -> pd.DataFrame:
 
 
 def _shifts(study: Study, scenario: Scenario) -> Floats:
-    shifts = np.zeros((len(study.enzymes), 3))
+    shifts = np.zeros((len(study.enzymes), len(THERMAL)))
     for column, wanted in enumerate((scenario.tm_shifts, scenario.topt_shifts)):
         for name, kelvin in wanted.items():
             found = _enzymes_called(study, name).index
@@ -180,8 +181,8 @@ def _predict(
     else:
         culture = _first_copy(simulator, asked)
     celsius = np.array([condition.celsius for condition in conditions])
-    log_burdens = simulator.study.curves(particle).moved(shifts).log_burden(celsius)
-    results = culture.simulate(conditions, log_burdens, culture.pool(particle))
+    traits = simulator.study.space.traits(particle, celsius, culture.dataset.name).moved(shifts)
+    results = culture.simulate(conditions, *traits.demands(culture.dataset))
     values = np.repeat(growth_rates(results)[:, None], len(observables), axis=1)
     for row, steady in zip(values, results, strict=True):
         if steady.state:

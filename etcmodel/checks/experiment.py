@@ -3,6 +3,7 @@
 import numpy as np
 
 from etcmodel.network.medium import describe
+from etcmodel.parameters.saturation import SATURATION
 from etcmodel.study import Dataset, Study
 from solvers.program import Floats
 
@@ -28,8 +29,8 @@ def _lines(study: Study, dataset: Dataset) -> list[str]:
         culture = f"chemostat at {dilution} 1/h with least {' and '.join(dataset.substrate or ())}"
     held_out = f", and {len(dataset.held_out)} held out" if dataset.held_out else ""
     saturation = f"{study.saturation:.3g}"
-    if study.prior.fits_saturation:
-        saturation = f"fitted, from {study.prior.mean[-1]:.3g} ± {study.prior.sd[-1]:.2g}"
+    for sd in study.prior.sd[study.prior.where(SATURATION)]:
+        saturation = f"fitted, from {saturation} ± {sd:.2g}"
     pool = (
         f"{network.pool:.4g} g/gDW × saturation {saturation}" if network.pool < np.inf else "none"
     )
@@ -48,8 +49,7 @@ def _span(values: list[float]) -> str:
 
 def protein_warning(study: Study, particles: Floats) -> str | None:
     """Say so if these particles' median pool is more enzyme than a cell can hold."""
-    fitted = study.prior.fits_saturation
-    saturation = float(np.median(particles[..., -1])) if fitted else study.saturation
+    saturation = study.space.traits(np.median(np.atleast_2d(particles), axis=0)).saturation
     pools = [d.network.pool for d in study.datasets if d.network.pool < np.inf]
     mass = max(pools, default=0.0) * saturation
     if mass <= MOST_ENZYME:

@@ -25,12 +25,10 @@ class PriorMean:
 
     def __init__(self, trial: Trial) -> None:
         culture, conditions = trial.culture, trial.dataset.conditions
-        self.trial, self.pool = trial, culture.pool(trial.study.prior.mean)
-        burdens = culture.log_burdens(trial.study.prior.mean, conditions)
+        demands = culture.demands(trial.study.prior.mean, conditions)
+        self.trial, burdens, self.pool = trial, demands.log_burdens, demands.pool
         self.burdens: dict[Condition, Floats] = dict(zip(conditions, burdens, strict=True))
-        self.ends = dict(
-            zip(conditions, culture.simulate(conditions, burdens, self.pool), strict=True)
-        )
+        self.ends = dict(zip(conditions, culture.simulate(conditions, *demands), strict=True))
         for end in self.ends.values():
             if end.failure:
                 raise end.failure
@@ -73,7 +71,7 @@ class PriorMean:
     def misplaced(self) -> bool:
         """Whether the prior puts the median enzyme's Topt far from every measured temperature."""
         prior = self.trial.study.prior
-        topt, sd = (np.median(prior.thermal(values)[:, 1]) for values in (prior.mean, prior.sd))
+        topt, sd = (np.median(values[prior.where("Topt")]) for values in (prior.mean, prior.sd))
         return all(abs(c.celsius + ZERO_CELSIUS - topt) > sd for c in self.ends)
 
     def lost_growth(self) -> Iterator[Finding]:

@@ -8,13 +8,13 @@ from etcmodel.checks.prior_mean import PriorMean
 from etcmodel.checks.reach import check_fluxes, check_growth, why_no_answer
 from etcmodel.checks.trial import Trial
 from etcmodel.checks.values import CLEAR
+from etcmodel.parameters.saturation import SATURATION
 from etcmodel.study import Study
 from solvers.errors import EtcflowError
 
 
 def check_simulations(study: Study) -> Iterator[Finding]:
-    prior = study.prior
-    most = prior.mean[-1] + CLEAR * prior.sd[-1] if prior.fits_saturation else study.saturation
+    most = study.saturation + CLEAR * study.prior.sd[study.prior.where(SATURATION)].sum()
     at_means = []
     for dataset in study.datasets:
         pool = dataset.network.pool * most

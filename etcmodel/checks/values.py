@@ -15,8 +15,9 @@ FASTEST_KNOWN = 6.0  # 1/h, a doubling in seven minutes
 
 
 def check_prior(study: Study) -> Iterator[Finding]:
-    tm, topt, dcpt = study.prior.thermal(study.prior.mean).T
-    tm_sd, topt_sd, _ = study.prior.thermal(study.prior.sd).T
+    prior = study.prior
+    tm, topt, dcpt = (prior.mean[prior.where(kind)] for kind in ("Tm", "Topt", "dCpt"))
+    tm_sd, topt_sd = (prior.sd[prior.where(kind)] for kind in ("Tm", "Topt"))
     hopeless = topt - tm > 2 * np.hypot(tm_sd, topt_sd)
 
     def listing(marked: NDArray[np.bool_], error: bool, message: str) -> Iterator[Finding]:
@@ -44,13 +45,6 @@ def check_data(study: Study) -> Iterator[Finding]:
             place = place_of(dataset.name, o.origin)
             if not (np.isfinite(o.value) and 0 < o.sd < np.inf):
                 yield Finding(True, place, f"{o.observable} needs a value and a deviation above 0")
-        if len({o.value for o in seen}) < 2:
-            yield Finding(
-                True,
-                place_of(dataset.name, seen[0].origin if seen else ""),
-                "R² is undefined, because the fitted values do not vary. Give at least two "
-                "measurements that differ",
-            )
         yield from _check_rates(dataset)
 
 

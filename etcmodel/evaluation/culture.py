@@ -8,10 +8,11 @@ from typing import cast
 import numpy as np
 
 from etcmodel.evaluation.engine import Engine, EngineSpec, Problem, engine_class
-from etcmodel.evaluation.outcomes import Status
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.state import State
 from etcmodel.network.network import NO_LIMIT, Flux
+from etcmodel.parameters.traits import Demands
+from etcmodel.status import Status
 from etcmodel.study import Abundance, Condition, Dataset, Study
 from solvers.formulations import FORMULATIONS, falls_short
 from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE, Objective
@@ -76,17 +77,25 @@ class Culture:
             self._engines[strict] = engine_class(self.settings, self.chemostat)(spec)
         return self._engines[strict]
 
+    def demands(self, particle: Floats, conditions: Sequence[Condition]) -> Demands:
+        """The burdens, pool and maintenance that a particle gives in these conditions."""
+        celsius = [condition.celsius for condition in conditions]
+        return self.study.space.traits(particle, celsius, self.dataset.name).demands(self.dataset)
+
     def log_burdens(self, particle: Floats, conditions: Sequence[Condition]) -> Floats:
-        celsius = np.array([condition.celsius for condition in conditions])
-        return self.study.curves(particle).log_burden(celsius)
+        return self.demands(particle, conditions).log_burdens
 
     def pool(self, particle: Floats) -> float:
         """The protein available, in g/gDW."""
-        fitted = self.study.prior.fits_saturation
-        return self.network.pool * float(particle[-1] if fitted else self.study.saturation)
+        return self.demands(particle, ()).pool
 
     def maintenance(self, celsius: float) -> float | None:
+        """The flux that the dataset states, which a particle may scale."""
         return self.dataset.maintenance.flux(celsius) if self.dataset.maintenance else None
+
+    def grow(self, particle: Floats, conditions: Sequence[Condition]) -> list[Steady]:
+        """A particle's steady state in each condition."""
+        return self.simulate(conditions, *self.demands(particle, conditions))
 
     def problems(self, log_burdens: Floats, pool: float) -> Iterator[Problem]:
         return self.engine.problems(log_burdens[:, self.enzymes], pool)
@@ -96,18 +105,18 @@ class Culture:
         conditions: Sequence[Condition],
         log_burdens: Floats,
         pool: float,
-        maintenance: Sequence[float | None] | None = None,
+        maintenance: Floats | None = None,
     ) -> list[Steady]:
-        """Solve the conditions in turn. `maintenance` stands in for the dataset's own fluxes."""
-        if maintenance is None:
-            maintenance = [self.maintenance(condition.celsius) for condition in conditions]
+        """Solve the conditions in turn. Without `maintenance`, it is what the dataset states."""
+        stated = (self.maintenance(condition.celsius) for condition in conditions)
+        fluxes = list(stated) if maintenance is None else maintenance.tolist()
         results = []
         # Batch cultures take fewer pivots from hot to cold, and chemostats from cold to hot.
         order = slice(None, None, 1 if self.chemostat else -1)
         problems = self.problems(log_burdens[order], pool)
         for k, problem in zip(range(len(conditions))[order], problems, strict=True):
             try:
-                steady = self._solve(problem, conditions[k], maintenance[k])
+                steady = self._solve(problem, conditions[k], fluxes[k])
                 # Bounds that stand for "none" become real ones if an answer passes them.
                 strict = frozenset[int]()
                 while passed := self._passed_limits(steady.state) - strict:
@@ -115,7 +124,7 @@ class Culture:
                     (again,) = self._engine(strict).problems(
                         log_burdens[[k]][:, self.enzymes], pool
                     )
-                    steady = self._solve(again, conditions[k], maintenance[k])
+                    steady = self._solve(again, conditions[k], fluxes[k])
                 if steady.state and steady.state[GROWTH] > 0.999 * NO_LIMIT:
                     raise SolverFailure("growth is unbounded: no protein or flux limits it")
             except SolverFailure as failure:

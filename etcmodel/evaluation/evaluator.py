@@ -114,7 +114,7 @@ class Evaluator:
         """Predict and score a table with a row for each particle and a column a parameter."""
         particles = particle_table(particles)
         wants = Wants.SCORES | Wants.DERIVATIVES if derivatives else Wants.SCORES
-        outcomes = self.run(particle_array(particles, self.prior), wants)
+        outcomes = self.run(particle_array(particles, self.study.space), wants)
         asked = (self.observations, particles.index)
         predictions = prediction_table(*asked, outcomes.predicted, outcomes.status)
         scores = score_table(*asked, outcomes.scores, outcomes.r2, self.settings.formulation)

@@ -1,38 +1,53 @@
-"""From gradients by ln(burden) and ln(pool) to a Jacobian by a particle's parameters."""
+"""From an engine's gradients to a Jacobian by a particle's parameters."""
 
 import numpy as np
 import scipy.sparse as sp
 
-from etcmodel.prior import Prior
+from etcmodel.parameters.space import ChainRule
+from etcmodel.parameters.traits import Demands
 from solvers.program import Floats, Indices
 
 
 class Jacobian:
-    """Filled a row at a time. It is sparse, since an enzyme that is not in use has no effect."""
+    """Filled a dataset at a time. It is sparse, since an unused enzyme has no effect."""
 
-    def __init__(self, prior: Prior, particle: Floats, observations: int) -> None:
-        self._shape = (observations, len(particle))
-        self._saturation = particle[-1] if prior.fits_saturation else None
-        self._rows: dict[int, tuple[Indices, Floats]] = {}
+    def __init__(self, observations: int, parameters: int) -> None:
+        self._shape = (observations, parameters)
+        self._parts: list[tuple[Indices, Floats]] = []
 
-    def set(self, row: int, gradient: Floats, enzymes: Indices, by_thermal: Floats) -> None:
-        """`enzymes` places the gradient's enzymes in `by_thermal`, d ln(burden) / d THERMAL."""
-        used = np.flatnonzero(gradient[:-1])
-        values = (gradient[used, None] * by_thermal[enzymes[used]]).ravel()
-        columns = (3 * enzymes[used, None] + np.arange(3)).ravel()
-        if self._saturation is not None:
-            values = np.append(values, gradient[-1] / self._saturation)
-            columns = np.append(columns, self._shape[1] - 1)
-        self._rows[row] = (columns, values)
+    def add(
+        self,
+        found: list[tuple[int, int, Floats]],
+        chain: ChainRule,
+        temperatures: Indices,
+        demands: Demands,
+        enzymes: Indices,
+    ) -> None:
+        """`found` holds (row, condition, gradient), each gradient as `State.gradient` gives it.
+
+        `temperatures` places the conditions in the chain rule's, and `enzymes` the network's
+        enzymes in the study's.
+        """
+        if not found:
+            return
+        rows, conditions, gradients = map(np.array, zip(*found, strict=True))
+        by_burden = np.zeros((len(rows), demands.log_burdens.shape[1]))
+        by_burden[:, enzymes] = gradients[:, : len(enzymes)]
+        by_pool, by_maintenance = gradients[:, len(enzymes) :].T
+        if demands.maintenance is not None:
+            by_maintenance = by_maintenance * demands.maintenance[conditions]
+        values = chain.jacobian(temperatures[conditions], by_burden, by_pool, by_maintenance)
+        self._parts.append((rows, values))
 
     def matrix(self) -> sp.csr_array:
-        if not self._rows:
+        if not self._parts:
             return sp.csr_array(self._shape)
+        rows, values = map(np.concatenate, zip(*self._parts, strict=True))
+        order = np.argsort(rows)
+        values = values[order]
+        filled = values != 0
         lengths = np.zeros(self._shape[0] + 1, np.int32)
-        order = sorted(self._rows)
-        lengths[np.array(order) + 1] = [len(self._rows[row][0]) for row in order]
-        columns, values = (np.concatenate([self._rows[row][i] for row in order]) for i in (0, 1))
-        entries = (values, columns.astype(np.int32), np.cumsum(lengths, dtype=np.int32))
-        matrix = sp.csr_array(entries, self._shape)
-        matrix.eliminate_zeros()
-        return matrix
+        lengths[rows[order] + 1] = filled.sum(axis=1)
+        columns = (np.flatnonzero(filled) % self._shape[1]).astype(np.int32)
+        entries = (values[filled], columns, np.cumsum(lengths, dtype=np.int32))
+        return sp.csr_array(entries, self._shape)

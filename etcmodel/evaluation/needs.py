@@ -12,6 +12,7 @@ import numpy as np
 from etcmodel.evaluation.culture import FASTEST, MIN_GROWTH, Culture
 from etcmodel.evaluation.readout import Readout
 from etcmodel.evaluation.state import State
+from etcmodel.parameters.traits import Demands
 from solvers.formulations.lexicographic import lexicographic
 from solvers.formulations.targets import locked
 from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE
@@ -24,44 +25,51 @@ LEEWAY = 1e-4
 class Needs:
     def __init__(self, culture: Culture, readouts: Sequence[Readout]) -> None:
         self._culture, self._readouts = culture, readouts
-        self._floors: dict[int, float] = {}
+        self._floors: dict[int, tuple[float | None, State | None]] = {}
 
-    def _least_substrate(self, k: int, log_burden: Floats) -> float:
-        """With any amount of protein. It depends on the particle only through capped enzymes."""
+    def _least_substrate(
+        self, k: int, log_burden: Floats, maintenance: float | None
+    ) -> State | None:
+        """With any amount of protein. Only capped enzymes and maintenance can change it."""
         culture = self._culture
-        if k in self._floors:
-            return self._floors[k]
+        if k in self._floors and self._floors[k][0] == maintenance:
+            return self._floors[k][1]
         capped = np.isfinite(culture.network.caps).any()
         condition = culture.dataset.conditions[k]
         (problem,) = culture.problems(log_burden[None] * capped, inf)
-        state = lexicographic(problem, condition.dilution, culture.maintenance(condition.celsius))
-        floor = inf if state is None else state[SUBSTRATE] * (1 + LEEWAY)
+        state = lexicographic(problem, condition.dilution, maintenance)
         if not capped:
-            self._floors[k] = floor
-        return floor
+            self._floors[k] = maintenance, state
+        return state
 
     def states(
-        self, log_burdens: Floats, pool: float, targets: Floats
+        self, demands: Demands, targets: Floats, by_maintenance: bool
     ) -> Iterator[tuple[int, State | SolverFailure | None]]:
         """For each condition that has a finite target, by its position: the least-protein state."""
-        culture = self._culture
+        culture, (log_burdens, pool, fluxes) = self._culture, demands
+        maintenances = [None] * len(log_burdens) if fluxes is None else fluxes.tolist()
         asked = {
             k: wanted
             for k, readout in enumerate(self._readouts)
             if (wanted := {m: float(targets[r]) for r, m in readout.meters if isfinite(targets[r])})
         }
+        on_floor: dict[
+            int, State
+        ] = {}  # the conditions whose target uptake is too low for any state
         for k in list(asked):
             try:
                 if SUBSTRATE in asked[k]:
-                    floor = self._least_substrate(k, log_burdens[k])
+                    least = self._least_substrate(k, log_burdens[k], maintenances[k])
+                    floor = inf if least is None else least[SUBSTRATE] * (1 + LEEWAY)
+                    if least and floor > asked[k][SUBSTRATE]:
+                        on_floor[k] = least
                     asked[k][SUBSTRATE] = max(asked[k][SUBSTRATE], floor)
             except SolverFailure as failure:
                 del asked[k]
                 yield k, failure
         problems = culture.problems(log_burdens[list(asked)], pool) if asked else ()
         for (k, wanted), problem in zip(asked.items(), problems, strict=True):
-            celsius, dilution = culture.dataset.conditions[k]
-            maintenance = culture.maintenance(celsius)
+            dilution, maintenance = culture.dataset.conditions[k].dilution, maintenances[k]
             bounds = {meter: (value, value) for meter, value in wanted.items()}
             try:
                 # A driver without a target stays where the particle puts it.
@@ -78,6 +86,10 @@ class Needs:
                         state = problem.optimise(FASTEST, {**kept, GROWTH: (MIN_GROWTH, inf)})
                         growth = 0.0 if state is None else state[GROWTH] * (1 - 1e-7)
                     bounds |= {**kept, GROWTH: (max(growth, 0.0), inf)}
-                yield k, problem.least_protein(bounds)
+                state = problem.least_protein(bounds)
+                if state and by_maintenance and k in on_floor:
+                    rise = on_floor[k].gradient(SUBSTRATE, True)[-1]
+                    state.per_maintenance[SUBSTRATE] = rise * (1 + LEEWAY)
+                yield k, state
             except SolverFailure as failure:
                 yield k, failure

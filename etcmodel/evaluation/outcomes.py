@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from enum import Flag, IntEnum, auto
+from enum import Flag, auto
 from typing import Protocol
 
 import numpy as np
@@ -11,22 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etcmodel.prior import Prior
+from etcmodel.status import Status
 from solvers.program import Floats, LinearProgram
-
-
-class Status(IntEnum):
-    """How a condition ended. Runs store these numbers."""
-
-    OPTIMAL = 0
-    NO_GROWTH = 1  # the pool cannot pay for maintenance and growth; predicts zeros
-    WASHOUT = 2  # the dilution rate is out of reach; predicts zeros
-    SHORTFALL = 3  # soft-target only: the nearest state to a dilution rate out of reach
-    INFEASIBLE = 4  # a forced flux cannot be met; predicts zeros
-    FAILED = 5  # the solver gave no checked answer; predicts NaN
-
-    @property
-    def label(self) -> str:
-        return self.name.lower().replace("_", "-")
 
 
 class Wants(Flag):

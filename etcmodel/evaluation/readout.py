@@ -38,14 +38,16 @@ class Readout:
         if len(self.enzymes):
             into[self.enzyme_rows] = state.enzyme_use()[self.enzymes]
 
-    def gradients(self, state: State, floors: Floats | None) -> list[tuple[int, Floats]]:
+    def gradients(
+        self, state: State, floors: Floats | None, maintenance: bool
+    ) -> list[tuple[int, Floats]]:
         """Each row's gradient, but for those of enzymes whose use is not above their floor."""
-        found = [(row, state.gradient(meter)) for row, meter in self.meters]
+        found = [(row, state.gradient(meter, maintenance)) for row, meter in self.meters]
         if len(self.enzymes):
             floor = 0.0 if floors is None else floors[self.enzyme_rows]
             used = state.enzyme_use()[self.enzymes] > floor
             rows = self.enzyme_rows[used].tolist()
-            found += zip(rows, state.use_gradient(self.enzymes[used]), strict=True)
+            found += zip(rows, state.use_gradient(self.enzymes[used], maintenance), strict=True)
         return found
 
 

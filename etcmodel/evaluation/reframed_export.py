@@ -32,15 +32,15 @@ def to_reframed(
         raise EtcflowError(f"expected one particle, such as particles.iloc[0], not {len(table)}")
     if not -ZERO_CELSIUS < celsius <= HOTTEST:
         raise EtcflowError(f"expected a temperature in °C up to {HOTTEST:g}, not {celsius}")
-    (values,) = particle_array(table, study.prior)
+    (values,) = particle_array(table, study.space)
     chosen = study.datasets[0] if dataset is None else study.dataset(dataset)
     culture = Culture(study, chosen, Settings(engine="reframed"))
-    network = chosen.network
-    if chosen.maintenance:
-        flux = chosen.maintenance.flux(celsius)
+    network, demands = chosen.network, culture.demands(values, [Condition(celsius)])
+    if chosen.maintenance and demands.maintenance is not None:
+        (flux,) = demands.maintenance
         network = network.with_bounds({chosen.maintenance.reaction: (flux, flux)})
 
-    log_burden = culture.log_burdens(values, [Condition(celsius)])[0, culture.enzymes]
+    log_burden = demands.log_burdens[0, culture.enzymes]
     burden = np.exp(np.clip(log_burden, -100, 100))
     limiting = network.pooled | np.isfinite(network.caps)
     melted = MG * (network.demand.T @ (burden * limiting)) > MELTED
@@ -52,4 +52,4 @@ def to_reframed(
     )
     use_highs(unless_chosen=True)
     burden = np.where(limiting, burden, 1.0)
-    return full_model(network, burden, culture.pool(values), study.name).model
+    return full_model(network, burden, demands.pool, study.name).model

@@ -1,49 +1,42 @@
-"""Predictions against measurements."""
+"""R², the score by which the paper's methods rank particles."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from etcmodel.evaluation.outcomes import Status
+from etcmodel.likelihood import Likelihood, Statuses
 from solvers.program import Floats
-
-DEAD = (Status.NO_GROWTH, Status.WASHOUT, Status.INFEASIBLE)
-
-
-def residuals(predicted: Floats, observed: Floats, ceiling: NDArray[np.bool_]) -> Floats:
-    """Predicted minus observed, in the unit of each observation's standard deviation.
-
-    A cell may hold more of an enzyme than it needs, so a measured abundance is a ceiling on use:
-    its residual is the log10 of the factor by which use passes it, and zero below.
-    """
-    residual = predicted - observed
-    if ceiling.any():
-        ratio = predicted[..., ceiling] / observed[..., ceiling]
-        residual[..., ceiling] = np.log10(np.maximum(ratio, 1.0))
-    return residual
 
 
 class Scorer:
-    """R² for each dataset, over all its observations pooled. It is NaN if they do not vary.
+    """Gives each particle a score for each dataset and one for the study.
 
-    A dead culture uses no enzyme and so passes no ceiling. It explains none of a proteome either:
-    there, each abundance counts as if the dataset's mean had been predicted.
+    The paper's score is the mean of the datasets' R². That needs values that vary, and each dataset
+    to measure one quantity or to ask that its quantities be pooled. Any other study is scored by
+    the likelihood instead, as 1 − χ² / χ₀². There χ₀² is the misfit of predicting each quantity's
+    mean, or zero for a quantity whose values do not vary.
     """
 
     def __init__(self, observations: pd.DataFrame) -> None:
-        self._observed = observations["observed"].to_numpy(float)
-        self._ceiling = observations["ceiling"].to_numpy(bool)
-        values = self._observed.copy()
-        values[self._ceiling] = np.log10(values[self._ceiling])
+        self._likelihood = likelihood = Likelihood(observations)
         names = observations["dataset"].to_numpy()
         self._starts = np.flatnonzero(np.append(True, names[1:] != names[:-1]))
-        parts = np.split(values, self._starts[1:])
-        self._unexplained = np.concatenate([(part - part.mean()) ** 2 for part in parts])
+        parts = np.split(likelihood.on_scale, self._starts[1:])
+        single = [np.ptp(part) == 0 for part in np.split(likelihood.quantity, self._starts[1:])]
+        pooled = observations["pooled"].to_numpy(bool)[self._starts]
         # The variance of equal values can round to above zero, and their range cannot.
-        self._totals = np.array([len(p) * p.var() if np.ptp(p) else np.nan for p in parts])
+        self.by_likelihood = not (np.all(single | pooled) and all(map(np.ptp, parts)))
+        self._totals = np.array([len(part) * part.var() for part in parts])
+        if self.by_likelihood:
+            varies = pd.Series(likelihood.on_scale).groupby(likelihood.quantity).transform(np.ptp)
+            null = np.where(varies > 0, likelihood.from_mean, likelihood.on_scale) / likelihood.sd
+            self._totals = np.maximum(np.add.reduceat(null**2, self._starts), 1.0)
 
-    def __call__(self, predicted: Floats, status: NDArray[np.int8]) -> Floats:
-        """From (particle, observation) to (particle, dataset)."""
-        squares = residuals(predicted, self._observed, self._ceiling) ** 2
-        squares = np.where(self._ceiling & np.isin(status, DEAD), self._unexplained, squares)
-        return 1 - np.add.reduceat(squares, self._starts, axis=1) / self._totals
+    def __call__(self, predicted: Floats, status: Statuses) -> tuple[Floats, Floats]:
+        """From (particle, observation) arrays to (particle, dataset) and (particle,) scores."""
+        likelihood = self._likelihood
+        misses = likelihood.residuals if self.by_likelihood else likelihood.errors
+        squares = np.add.reduceat(misses(predicted, status) ** 2, self._starts, axis=1)
+        scores = 1 - squares / self._totals
+        if self.by_likelihood:
+            return scores, 1 - squares.sum(axis=1) / self._totals.sum()
+        return scores, scores.mean(axis=1)

@@ -1,17 +1,21 @@
 """All the datasets of a study, evaluated in one process."""
 
 from collections import Counter
-from functools import cached_property
 
 import numpy as np
 
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.jacobian import Jacobian
 from etcmodel.evaluation.needs import Needs
-from etcmodel.evaluation.outcomes import Failure, Outcomes, Status, Wants
+from etcmodel.evaluation.outcomes import Failure, Outcomes, Wants
 from etcmodel.evaluation.readout import readouts
 from etcmodel.evaluation.scores import Scorer
 from etcmodel.evaluation.settings import Settings
+from etcmodel.evaluation.state import BY_POOL
+from etcmodel.parameters.block import Block
+from etcmodel.parameters.space import ChainRule
+from etcmodel.parameters.traits import Demands
+from etcmodel.status import Status
 from etcmodel.study import Study
 from solvers.problem import PROTEIN
 from solvers.program import Floats, SolverFailure
@@ -34,10 +38,6 @@ class Simulator:
         asked = [[condition.celsius for condition in d.conditions] for d in study.datasets]
         self.celsius = np.unique(np.concatenate(asked))
         self.temperatures = [np.searchsorted(self.celsius, celsius) for celsius in asked]
-        self.maintenance = [
-            [culture.maintenance(t) for t in celsius]
-            for culture, celsius in zip(self.cultures, asked, strict=True)
-        ]
         self._score = Scorer(study.observations)
 
     def run(
@@ -51,7 +51,7 @@ class Simulator:
         shape = (len(done), len(self.observed))
         predicted = np.array([one.predicted for one in done]).reshape(shape)
         status = np.array([one.status for one in done], np.int8).reshape(shape)
-        scores = self._score(predicted, status)
+        scores, r2 = self._score(predicted, status)
         extra = {}
         if Wants.PROTEIN in wants:
             extra["protein"] = np.array([one.protein for one in done]).reshape(shape)
@@ -61,7 +61,7 @@ class Simulator:
                 extra[name] = np.fromiter(matrices, object, len(done))
         failed = (status == Status.FAILED).any(axis=1)
         return Outcomes(
-            r2=np.where(failed, np.nan, scores.mean(axis=1)),
+            r2=np.where(failed, np.nan, r2),
             scores=scores,
             predicted=predicted,
             status=status,
@@ -84,25 +84,26 @@ class _Evaluation:
     ) -> None:
         self._simulator, self._index = simulator, index
         study, size = simulator.study, len(simulator.observed)
-        self._thermal = study.curves(particle)
         self._derivatives = Wants.DERIVATIVES in wants
         self._floors = targets  # in a fit, use below its ceiling needs no gradient
         self.predicted, self.protein = np.full((2, size), np.nan)
         self.status = np.zeros(size, np.int8)
-        self.jacobian = Jacobian(study.prior, particle, size)
-        self.protein_jacobian = Jacobian(study.prior, particle, size)
+        self.jacobian = Jacobian(size, len(particle))
+        self.protein_jacobian = Jacobian(size, len(particle))
         self.failures: list[Failure] = []
-        log_burdens = self._thermal.log_burden(simulator.celsius)
-        for d, culture in enumerate(simulator.cultures):
-            burdens, pool = log_burdens[simulator.temperatures[d]], culture.pool(particle)
+        chains: dict[tuple[Block, ...], ChainRule] = {}  # datasets with the same blocks share one
+        for d, dataset in enumerate(study.datasets):
+            if (acting := study.space.acting_in(dataset.name)) not in chains:
+                chains[acting] = study.space.linearised(particle, simulator.celsius, dataset.name)
+            chain, at = chains[acting], simulator.temperatures[d]
+            demands = chain.traits.demands(dataset, at)
+            self._by_maintenance = np.ndim(chain.traits.maintenance) > 0
+            where = (chain, at, demands, simulator.cultures[d].enzymes)
             if Wants.SCORES in wants:
-                self._predict(d, burdens, pool)
+                self.jacobian.add(self._predict(d, demands), *where)
             if Wants.PROTEIN in wants:
-                self._need(d, burdens, pool, simulator.observed if targets is None else targets)
-
-    @cached_property
-    def _by_thermal(self) -> Floats:
-        return self._thermal.log_burden_gradient(self._simulator.celsius)
+                goals = simulator.observed if targets is None else targets
+                self.protein_jacobian.add(self._need(d, demands, goals), *where)
 
     def _fail(self, d: int, k: int, failure: SolverFailure) -> None:
         dataset, rows = self._simulator.study.datasets[d], self._simulator.readouts[d][k].rows
@@ -110,11 +111,11 @@ class _Evaluation:
         where = (self._index, dataset.name, dataset.conditions[k].celsius)
         self.failures.append(Failure(*where, str(failure), failure.program))
 
-    def _predict(self, d: int, log_burdens: Floats, pool: float) -> None:
-        simulator = self._simulator
+    def _predict(self, d: int, demands: Demands) -> list[tuple[int, int, Floats]]:
+        simulator, gradients = self._simulator, []
         culture = simulator.cultures[d]
         conditions = culture.dataset.conditions
-        results = culture.simulate(conditions, log_burdens, pool, simulator.maintenance[d])
+        results = culture.simulate(conditions, *demands)
         for k, (steady, readout) in enumerate(zip(results, simulator.readouts[d], strict=True)):
             simulator.counts["status_" + steady.status.label] += 1
             self.status[readout.rows], self.predicted[readout.rows] = steady.status, 0.0
@@ -123,13 +124,13 @@ class _Evaluation:
             elif steady.state:
                 readout.predict(steady.state, self.predicted)
                 if self._derivatives:
-                    by_thermal = self._by_thermal[simulator.temperatures[d][k]]
-                    for row, gradient in readout.gradients(steady.state, self._floors):
-                        self.jacobian.set(row, gradient, culture.enzymes, by_thermal)
+                    found = readout.gradients(steady.state, self._floors, self._by_maintenance)
+                    gradients += [(row, k, gradient) for row, gradient in found]
+        return gradients
 
-    def _need(self, d: int, log_burdens: Floats, pool: float, targets: Floats) -> None:
-        simulator = self._simulator
-        for k, state in simulator.needs[d].states(log_burdens, pool, targets):
+    def _need(self, d: int, demands: Demands, targets: Floats) -> list[tuple[int, int, Floats]]:
+        simulator, pool, gradients = self._simulator, demands.pool, []
+        for k, state in simulator.needs[d].states(demands, targets, self._by_maintenance):
             rows = simulator.readouts[d][k].rows
             if isinstance(state, SolverFailure):
                 simulator.counts["status_" + Status.FAILED.label] += 1
@@ -141,8 +142,7 @@ class _Evaluation:
             else:
                 self.protein[rows] = np.log(protein / pool)
                 if self._derivatives:
-                    gradient = state.gradient(PROTEIN) / protein
-                    gradient[-1] = -1.0
-                    by_thermal = self._by_thermal[simulator.temperatures[d][k]]
-                    enzymes = simulator.cultures[d].enzymes
-                    self.protein_jacobian.set(int(rows[0]), gradient, enzymes, by_thermal)
+                    gradient = state.gradient(PROTEIN, self._by_maintenance) / protein
+                    gradient[BY_POOL] = -1.0
+                    gradients.append((int(rows[0]), k, gradient))
+        return gradients

@@ -8,11 +8,12 @@ import scipy.sparse as sp
 
 from etcmodel.network.network import NO_LIMIT
 from etcmodel.network.reduction import Reduction
-from solvers.problem import PROTEIN, Bounds
+from solvers.problem import MAINTENANCE, PROTEIN, Bounds
 from solvers.program import Floats, Indices
 from solvers.sensitivity import responses
 
 BINDS = 1e-7  # a bound this close, relative to its size, is one that holds the state
+BY_BURDEN, BY_POOL = slice(-2), -2  # the parts of a gradient; its last is by maintenance
 LOG_BURDEN_RANGE = 600.0  # keeps sums of burdens finite
 
 
@@ -47,7 +48,8 @@ def terms(reduction: Reduction, log_burdens: Floats, pool: float) -> list[Terms]
 class State:
     """`primal` is non-negative and free of rounding noise. `bounds` are those of the question.
 
-    Gradients are by ln(burden) of each enzyme, then by ln(pool), and hold within the basis.
+    Gradients are by ln(burden) of each enzyme, by ln(pool) and, if asked, by the maintenance flux.
+    They hold within the basis.
     """
 
     def __init__(
@@ -63,6 +65,8 @@ class State:
         self._reduction, self._cone = terms.reduction, terms.reduction.cone
         self._activity = terms.reduction.gauges @ primal if activity is None else activity
         self._per_protein, self._under_pool = per_protein, under_pool
+        self.per_maintenance = {MAINTENANCE: 1.0}  # how the bounds move with maintenance
+        self._known: dict[bool, tuple[Floats, Floats]] = {}
 
     def __getitem__(self, meter: str) -> float:
         if meter == PROTEIN:
@@ -88,40 +92,47 @@ class State:
     def _pool_use(self) -> Floats:
         return self._use * self._cone.pooled
 
-    @cached_property
-    def _levers(self) -> tuple[Floats, Floats]:
-        """For each cap that binds, and the pool: how its room changes, and how primal responds."""
-        terms, cone = self.terms, self._cone
+    def _responses(self, maintenance: bool) -> tuple[Floats, Floats]:
+        """For each bound that holds the state: how it changes, and how primal responds."""
+        if maintenance in self._known:
+            return self._known[maintenance]
+        terms, cone, matrix = self.terms, self._cone, self._reduction.matrix
         lower, upper = terms.limits(self._bounds)
         gap = np.minimum(self._activity - lower, upper - self._activity)
         binding = gap <= BINDS * np.abs(self._activity) + 1e-12
         first_cap = len(upper) - len(cone.capped)
         caps = np.flatnonzero(binding[first_cap:] & (self._activity[first_cap:] > 0))
         full = self._under_pool and self[PROTEIN] >= terms.pool * (1 - BINDS)
-        room = np.zeros((len(caps) + full, len(terms.burden) + 1))
+        moving = [*(first_cap + caps), *[matrix.shape[0]] * full]
+        rates = self.per_maintenance if maintenance and MAINTENANCE in self._bounds else {}
+        following = {row: r for m, r in rates.items() if binding[row := cone.meters.index(m)]}
+        moving += following
+        room = np.zeros((len(moving), len(terms.burden) + 2))
         room[np.arange(len(caps)), cone.capped[caps]] = -upper[first_cap + caps]
         if full:
-            room[-1] = np.append(-self._pool_use(), terms.pool)
-        if not len(room):
-            return room, np.zeros((0, len(self.primal)))
-        if not len(caps) and self._per_protein is not None:
-            return room, self._per_protein[None]
-        matrix = self._reduction.matrix
-        rows = sp.vstack((matrix, np.where(self.primal > 0, terms.cost, 0)[None]), format="csr")
-        held = np.concatenate((binding, np.ones(matrix.shape[0] - len(upper), bool), [full]))
-        levers = np.append(first_cap + caps, matrix.shape[0])[: len(room)]
-        return room, responses(rows[held], self.primal, (np.cumsum(held) - 1)[levers])
+            room[len(caps), :-1] = np.append(-self._pool_use(), terms.pool)
+        room[len(caps) + full :, -1] = list(following.values())
+        if not moving:
+            moves = np.zeros((0, len(self.primal)))
+        elif moving == [matrix.shape[0]] and self._per_protein is not None:
+            moves = self._per_protein[None]
+        else:
+            cost = np.where(self.primal > 0, terms.cost, 0)
+            rows = sp.vstack((matrix, cost[None]), format="csr")
+            held = np.concatenate((binding, np.ones(matrix.shape[0] - len(upper), bool), [full]))
+            moves = responses(rows[held], self.primal, (np.cumsum(held) - 1)[moving])
+        return self._known.setdefault(maintenance, (room, moves))
 
-    def gradient(self, meter: str) -> Floats:
-        room, moves = self._levers
+    def gradient(self, meter: str, maintenance: bool = False) -> Floats:
+        room, moves = self._responses(maintenance)
         if meter == PROTEIN:
             cost = np.where(self.primal > 0, self.terms.cost, 0)
-            return np.append(self._pool_use(), 0.0) + (moves @ cost) @ room
+            return np.append(self._pool_use(), [0.0, 0.0]) + (moves @ cost) @ room
         return (moves @ self._reduction.gauges[self._cone.meters.index(meter)]) @ room
 
-    def use_gradient(self, enzymes: Indices) -> Floats:
+    def use_gradient(self, enzymes: Indices, maintenance: bool = False) -> Floats:
         """A row for each of these enzymes' use."""
-        room, moves = self._levers
+        room, moves = self._responses(maintenance)
         gradient = np.zeros((len(enzymes), room.shape[1]))
         gradient[np.arange(len(enzymes)), enzymes] = self.enzyme_use()[enzymes]
         for change, move in zip(room, moves, strict=True):

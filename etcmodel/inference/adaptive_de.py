@@ -1,12 +1,12 @@
 """CrowdingDE that learns its own F and CR, after SHADE (Tanabe and Fukunaga 2013)."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from dataclasses import replace
 
 import numpy as np
 
 from etcmodel.inference.crowding_de import CrowdingDE, move_within, runs
 from etcmodel.inference.method import Archive, Ids, State
+from etcmodel.inference.options import CHILDREN, POPULATION
 from solvers.program import Floats
 
 MEMORY = 8  # generations of successful settings that are remembered
@@ -21,7 +21,7 @@ class AdaptiveDE(CrowdingDE):
     """
 
     name = "adaptive-de"
-    defaults: ClassVar[Mapping[str, Any]] = {"population": 128, "children": 64}
+    declared = (replace(POPULATION, least=4), CHILDREN)
 
     def start(self) -> State:
         return {

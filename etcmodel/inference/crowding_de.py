@@ -1,12 +1,13 @@
 """CrowdingDE (Thomsen 2004) as Pettersen and Almaas 2023 define it (Sci Rep 13:6079)."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from etcmodel.inference.method import Archive, Ids, Method, Proposal, State, solved
+from etcmodel.inference.options import CHILDREN, CROSSOVER, POPULATION, SCALE_FACTOR, Option
 from etcmodel.prior import Prior
 from solvers.program import Floats
 
@@ -17,13 +18,12 @@ class CrowdingDE(Method):
     name = "crowding-de"
     generations = 1000
     threshold = 0.98
-    defaults: ClassVar[Mapping[str, Any]] = {
-        "population": 128,
-        "children": 64,
-        "scale_factor": 0.5,
-        "crossover": 0.99,
-    }
-    least_population = 4
+    declared: ClassVar[tuple[Option, ...]] = (
+        replace(POPULATION, least=4),
+        CHILDREN,
+        SCALE_FACTOR,
+        CROSSOVER,
+    )
 
     def propose(self, state: State, archive: Archive, rng: np.random.Generator) -> Proposal:
         live = state["live"]
@@ -66,10 +66,11 @@ def runs(rng: np.random.Generator, lengths: NDArray, size: int) -> NDArray[np.bo
 def move_within(prior: Prior, particles: Floats, steps: Floats) -> Floats:
     """Take the steps in the parameters' order, undoing each one that leaves the prior's support."""
     moved = particles + steps
-    before, after = prior.thermal(particles), prior.thermal(moved)
-    np.copyto(after[..., 0], before[..., 0], where=after[..., 0] <= before[..., 1])
-    stray = (after[..., 1] >= after[..., 0]) | (after[..., 1] <= 0)
-    np.copyto(after[..., 1], before[..., 1], where=stray)
+    tm, topt = prior.where("Tm"), prior.where("Topt")
+    new_tm = np.where(moved[..., tm] <= particles[..., topt], particles[..., tm], moved[..., tm])
+    stray = (moved[..., topt] >= new_tm) | (moved[..., topt] <= 0)
+    moved[..., tm] = new_tm
+    moved[..., topt] = np.where(stray, particles[..., topt], moved[..., topt])
     np.copyto(moved, particles, where=prior.violations(moved))
     return moved
 

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etcmodel.evaluation.outcomes import Outcomes, Wants
+from etcmodel.inference.options import Option
 from etcmodel.prior import Prior
 from solvers.program import Floats
 
@@ -51,9 +52,13 @@ class Method(ABC):
 
     name: ClassVar[str]
     generations: ClassVar[int]  # the default number after generation 0
-    threshold: ClassVar[float | None]  # analyses take particles above this R²; None: the population
-    defaults: ClassVar[Mapping[str, Any]]  # every option that applies
-    least_population: ClassVar[int]
+    declared: ClassVar[tuple[Option, ...]]  # every option that applies
+    posterior: ClassVar[bool] = False  # whether a finished search's population samples one
+    threshold: ClassVar[float]  # without a posterior, analyses take the particles above this R²
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        return {option.name: option.default for option in cls.declared}
 
     def __init__(
         self, prior: Prior, observations: pd.DataFrame, seed: int, options: Mapping[str, Any]

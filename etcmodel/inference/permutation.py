@@ -5,21 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from etcmodel.study import Study
+from etcmodel.thermal import THERMAL
 
 
 def permute_prior(study: Study, seed: int) -> Study:
     """Give each enzyme another's prior means and deviations of Tm, Topt and dCpt, all together."""
-    prior = study.prior
-    ring = np.random.default_rng(seed).permutation(prior.enzymes)
+    prior, ring = study.prior, np.random.default_rng(seed).permutation(len(study.enzymes))
     donors = np.empty_like(ring)
     donors[ring] = np.roll(ring, 1)  # one cycle through all, so that none keeps its own
-    mean, sd = prior.mean.copy(), prior.sd.copy()
-    for values in (mean, sd):
-        prior.thermal(values)[:] = prior.thermal(values)[donors]
+    source = np.arange(len(prior.names))
+    for kind in THERMAL:
+        source[prior.where(kind)] = prior.where(kind)[donors]
     note = f"The priors are permuted among the enzymes (seed {seed}): no enzyme has its own."
-    return replace(
-        study,
-        prior=replace(prior, mean=mean, sd=sd),
-        measured_tm=frozenset(),
-        notes=(*study.notes, note),
-    )
+    permuted = study.with_prior(prior.mean[source], prior.sd[source])
+    return replace(permuted, measured_tm=frozenset(), notes=(*study.notes, note))

@@ -38,6 +38,8 @@ class Toy:
             "sd": 0.05,
             "ceiling": False,
             "driver": False,
+            "relation": "=",
+            "pooled": True,
         }
     )
 

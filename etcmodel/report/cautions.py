@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from etcmodel.checks import protein_warning
-from etcmodel.inference import METHODS
+from etcmodel.inference.choice import METHODS
 from etcmodel.report.page import Block, Caution
 from etcmodel.report.run_view import RunView
 
@@ -19,7 +19,7 @@ def cautions(runs: Sequence[RunView]) -> list[Block]:
         if run.selection.below_threshold:
             advice = "" if run.ended else " A larger --generations continues the run."
             texts.append(f"{prefix}Fitted particles are {run.selection.description}.{advice}")
-        if METHODS[run.settings["method"]].threshold is None and not run.ended:
+        if METHODS[run.settings["method"]].posterior and not run.ended:
             texts.append(
                 f"{prefix}The run was stopped before its particles had settled, so they are no "
                 "posterior and its intervals do not hold. A larger --generations continues it."

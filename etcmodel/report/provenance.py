@@ -9,7 +9,7 @@ import pandas as pd
 from etcmodel.checks import describe_experiments
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.evaluation.settings import Settings
-from etcmodel.inference import METHODS
+from etcmodel.inference.choice import METHODS
 from etcmodel.report.fit import dataset_title
 from etcmodel.report.page import Block, Caution, Command, Heading, Section, Table
 from etcmodel.report.run_view import RunView
@@ -35,7 +35,7 @@ def command(run: RunView, **changes: object) -> str:
     if run.study is None:
         del options["datasets"]
     else:
-        defaults |= {**method.defaults, "generations": method.generations}
+        defaults |= {**method.defaults(), "generations": method.generations}
     words = ["luigi", "--module", "tasks", "RunInference"]
     for name, value in options.items():
         if value not in (None, defaults.get(name)):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from etcmodel.analysis.intervals import interval
-from etcmodel.inference import METHODS
+from etcmodel.inference.choice import METHODS
 from etcmodel.report.agreement import agreement_answer, agreement_blocks
 from etcmodel.report.cautions import cautions
 from etcmodel.report.convergence import convergence_plot, toy_plot
@@ -55,7 +55,7 @@ def run_report(
         f"For the best particle. The median of the final {len(r2):,} is {r2.median():.3f}.",
     )
     seeds = Section("Do the seeds agree?", _seed_blocks(runs, agreement))
-    meaning = SPREAD[METHODS[run.settings["method"]].threshold is None]
+    meaning = SPREAD[METHODS[run.settings["method"]].posterior]
     chosen = f"The fitted particles are {run.selection.description}. {meaning}"
     search = [
         Section("Convergence", [convergence_plot([run])]),
@@ -70,7 +70,7 @@ def run_report(
             *curves(model.fit, {run.label: run.study}),
             f"A particle is one value for every parameter. {chosen}",
             score_table(run.scores, model.fit, run.study),
-            *_saturation(run),
+            *_shared_parameters(run),
             against_measured(model.fit, run.study),
         ]
         sections = [
@@ -90,14 +90,15 @@ def run_report(
     return Report(title, [*sections, provenance_section([run])], subtitle, summary)
 
 
-def _saturation(run: RunView) -> list[str]:
-    if not run.prior.fits_saturation:
-        return []
-    low, median, high = interval(run.sample[:, -1]).values()
+def _shared_parameters(run: RunView) -> list[str]:
+    """A sentence on each parameter that acts on the whole cell, such as the saturation factor."""
+    prior = run.prior
+    shared = [k for k, enzyme in enumerate(prior.enzymes) if not enzyme and prior.sd[k] > 0]
+    fitted = interval(run.sample[:, shared]).values()
     return [
-        f"The fitted saturation factor on the protein pool is {median:.3g} ({low:.3g} to "
-        f"{high:.3g} in 90% of particles), from a prior of "
-        f"{run.prior.mean[-1]:.3g} ± {run.prior.sd[-1]:.2g}."
+        f"The fitted {prior.kinds[k]} is {median:.3g} ({low:.3g} to {high:.3g} in 90% of "
+        f"particles), from a prior of {prior.mean[k]:.3g} ± {prior.sd[k]:.2g}."
+        for k, low, median, high in zip(shared, *fitted, strict=True)
     ]
 
 

@@ -24,7 +24,7 @@ TOO_SLOW = (
 
 def _gains(study: Study, network: Network, table: pd.DataFrame, kind: str) -> dict[float, Floats]:
     """At the prior mean. kapp,max is per protein, folded or not; a kcat is per active enzyme."""
-    thermal = study.curves(study.prior.mean)
+    thermal = study.space.traits(study.prior.mean).curves
     celsius = table["celsius"].dropna().unique()
     logs = thermal.log_burden(celsius) if kind == "kappmax" else -thermal.log_rate(celsius)
     order = pd.Index([e.id for e in study.enzymes]).get_indexer([e.id for e in network.enzymes])

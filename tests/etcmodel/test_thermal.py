@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from etcmodel.prior import Prior, parameter_names
+from etcmodel.parameters.thermal import thermal_prior
 from etcmodel.thermal import ZERO_CELSIUS, Maintenance, Thermal, Unfolding
 from solvers import EtcflowError
 
@@ -61,8 +61,10 @@ def test_maintenance_is_clamped():
 
 
 def test_draws_keep_tm_above_topt_or_say_that_they_cannot():
-    names, sd = parameter_names(["A"]), np.array([5.0, 13.0, 1.0])
-    draws = Prior(names, np.array([310.0, 315.0, 0.0]), sd, 1).draw(np.random.default_rng(0), 500)
+    names, sd = ["A"], np.array([5.0, 13.0, 1.0])
+    draws = thermal_prior(names, np.array([310.0, 315.0, 0.0]), sd).draw(
+        np.random.default_rng(0), 500
+    )
     assert (draws[:, 0] > draws[:, 1]).all()
     with pytest.raises(EtcflowError, match="A_Tm"):
-        Prior(names, np.array([200.0, 400.0, 0.0]), sd, 1).draw(np.random.default_rng(0), 1)
+        thermal_prior(names, np.array([200.0, 400.0, 0.0]), sd).draw(np.random.default_rng(0), 1)

@@ -17,7 +17,7 @@ from catalog.runs.session import Session
 from etcmodel.evaluation.evaluator import Chunk
 from etcmodel.evaluation.executors import Abandoned
 from etcmodel.evaluation.outcomes import Failure, Status
-from etcmodel.inference import METHODS
+from etcmodel.inference.choice import METHODS
 from etcmodel.inference.toy import Toy
 from solvers.errors import EtcflowError
 from solvers.program import SolverFailure

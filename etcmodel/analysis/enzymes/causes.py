@@ -64,19 +64,24 @@ def _shapley(growth: Floats) -> Floats:
 def _corners(
     dataset: str, celsius: Floats, optimum: float, simulator: Simulator, particle: Floats
 ) -> Floats:
-    culture, thermal = batch_culture(simulator, dataset), simulator.study.curves(particle)
-    every = np.append(optimum, celsius)
-    native, rate = thermal.log_native(every), thermal.log_rate(every)
-    upkeep = [culture.maintenance(t) for t in every]
+    culture, every = batch_culture(simulator, dataset), np.append(optimum, celsius)
+    traits = simulator.study.space.traits(particle, every, dataset)
+    log_burdens, pool, maintenance = traits.demands(culture.dataset)
+    unfolding = -traits.curves.log_native(every)
+    # Where maintenance is the same as at the optimum, moving it needs no solve.
+    differs = np.zeros(len(every), bool) if maintenance is None else maintenance != maintenance[0]
     corners = [
-        (k * unfolds, k * slows, upkeep[k * costs])
+        (k * unfolds, k * slows, k * costs * differs[k])
         for k in range(1, len(every))
         for unfolds, slows, costs in product((0, 1), repeat=len(CAUSES))
     ]
     distinct = list(dict.fromkeys(corners))
-    log_burdens = np.array([-(native[a] + rate[b]) for a, b, _ in distinct])
-    conditions = [Condition(every[max(a, b)]) for a, b, _ in distinct]
-    fluxes = [flux for *_, flux in distinct]
-    results = culture.simulate(conditions, log_burdens, culture.pool(particle), fluxes)
+    unfolded, slowed, maintained = np.transpose(distinct)
+    results = culture.simulate(
+        [Condition(every[max(corner)]) for corner in distinct],
+        (log_burdens - unfolding)[slowed] + unfolding[unfolded],
+        pool,
+        None if maintenance is None else maintenance[maintained],
+    )
     growth = dict(zip(distinct, growth_rates(results), strict=True))
     return np.reshape([growth[corner] for corner in corners], (len(celsius), 2, 2, 2))

@@ -19,7 +19,7 @@ def enzyme_curves(ensemble: Ensemble, celsius: Floats) -> pd.DataFrame:
     """
     study, celsius = ensemble.study, np.asarray(celsius, float)
     named = enzyme_table(study)
-    thermals = [study.curves(particle) for particle in ensemble.particles]
+    thermals = [study.space.traits(particle).curves for particle in ensemble.particles]
     native = np.array([thermal.log_native(celsius).T[named.index] for thermal in thermals])
     rate = np.array([thermal.log_rate(celsius).T[named.index] for thermal in thermals])
     table = named.merge(pd.DataFrame({"temperature": celsius}), how="cross")

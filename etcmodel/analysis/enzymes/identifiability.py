@@ -8,7 +8,7 @@ from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.ranking import enzyme_table
 from etcmodel.analysis.intervals import interval, prefixed
 from etcmodel.evaluation.outcomes import Wants
-from etcmodel.prior import THERMAL, Prior
+from etcmodel.prior import Prior
 from etcmodel.study import Study
 from solvers.program import Floats
 
@@ -21,27 +21,23 @@ MOST_DIRECTIONS, LEADING = 100, 3
 
 def _parameter_table(study: Study) -> pd.DataFrame:
     """Indexed by place in a particle, without placeholders' parameters and fixed ones."""
-    prior, named = study.prior, enzyme_table(study)
-    table = named.merge(pd.DataFrame({"kind": THERMAL}), how="cross")
-    table.index = (3 * named.index.to_numpy()[:, None] + np.arange(3)).ravel()
-    table["label"] = table["gene"] + " " + table["kind"]
-    for p in range(3 * prior.enzymes, len(prior.names)):
-        table.loc[p] = ["", "", False, prior.names[p], prior.names[p]]
-    table.insert(0, "parameter", np.array(prior.names)[table.index])
-    return table[prior.sd[table.index] > 0]
+    table = study.prior.table().merge(enzyme_table(study), how="left", on="enzyme")
+    listed = (table["gene"].notna() | (table["enzyme"] == "")) & (table["sd"] > 0)
+    table = table.assign(gene=table["gene"].fillna(""), tm_measured=table["tm_measured"].eq(True))
+    table["label"] = (table["gene"] + " " + table["kind"]).str.strip()
+    return table.loc[listed, ["parameter", "enzyme", "gene", "tm_measured", "kind", "label"]]
 
 
 def _marginals(prior: Prior) -> Floats:
     """Each parameter's weights on NODES. Tm > Topt skews those two away from their normals."""
     weights = np.tile(np.exp(-(NODES**2) / 2), (len(prior.names), 1))
-    tm, topt = slice(0, 3 * prior.enzymes, 3), slice(1, 3 * prior.enzymes, 3)
+    tm, topt = prior.where("Tm"), prior.where("Topt")
     gap = prior.mean[tm, None] - prior.mean[topt, None]
     for own, other, sign in ((tm, topt, 1), (topt, tm, -1)):
         room = gap + sign * prior.sd[own, None] * NODES
         room /= np.maximum(prior.sd[other, None], 1e-9)
         weights[own] *= ndtr(room, out=room)
-    if prior.fits_saturation:
-        weights[-1] *= prior.mean[-1] + prior.sd[-1] * NODES > 0
+    weights *= prior.sd[:, None] * NODES > (prior.lower - prior.mean)[:, None]
     weights /= weights.sum(axis=1, keepdims=True)
     return weights
 
@@ -108,8 +104,7 @@ def constrained_directions(ensemble: Ensemble) -> pd.DataFrame:
     members, and `leading` names the parameters with most weight on average.
     """
     study, seen = ensemble.study, ensemble.study.observations
-    observed, ceiling = seen["observed"].to_numpy(float), seen["ceiling"].to_numpy(bool)
-    targets = np.tile(observed, (len(ensemble), 1))
+    targets = np.tile(study.likelihood.observed, (len(ensemble), 1))
     outcomes = ensemble.evaluator.run(ensemble.particles, Wants.SCORES | Wants.DERIVATIVES, targets)
     assert outcomes.jacobian is not None
     count = min(len(seen), len(study.prior.names), MOST_DIRECTIONS)
@@ -117,13 +112,10 @@ def constrained_directions(ensemble: Ensemble) -> pd.DataFrame:
     values = np.zeros((len(solved), count)) if len(solved) else np.full((1, count), np.nan)
     weights = np.zeros((count, len(study.prior.names)))
     for row, member in enumerate(solved):
-        predicted, slope = outcomes.predicted[member], 1.0 * ~ceiling
-        # An abundance counts on a log scale, and only where the enzyme's use passes it.
-        passed = ceiling & (predicted > observed)
-        slope[passed] = 1 / (np.log(10) * predicted[passed])
+        slope = study.likelihood.slopes(outcomes.predicted[member])
         live = np.flatnonzero(slope)
         matrix = outcomes.jacobian[member][live].toarray() * study.prior.sd
-        matrix *= (slope / seen["sd"].to_numpy(float))[live, None]
+        matrix *= slope[live, None]
         _, singular, vectors = np.linalg.svd(matrix, full_matrices=False)
         found = int((singular[:count] > 1e-9).sum())
         values[row, :found] = singular[:found]

@@ -106,7 +106,8 @@ def _candidates(
 
     named = enzyme_table(ensemble.study)
     genes = list(named["gene"])
-    tm = ensemble.study.prior.thermal(ensemble.particles)[solved][:, named.index, 0]
+    members = map(ensemble.study.space.traits, ensemble.particles[solved])
+    tm = np.array([member.curves.tm[named.index] for member in members])
     yield described("Tm", genes, "", np.array([np.nan]), MEASURED_TM_SD), tm
     for s in surveys:
         name, sd = s.dataset.name, np.nan_to_num(growth_sd(s.dataset), nan=GROWTH_SD)

@@ -15,6 +15,7 @@ from etcmodel.analysis.enzymes.batch import batch_culture, growth_rates
 from etcmodel.analysis.enzymes.ranking import TOP
 from etcmodel.evaluation.culture import Steady
 from etcmodel.evaluation.simulator import Simulator
+from etcmodel.evaluation.state import BY_BURDEN
 from etcmodel.study import Condition
 from solvers.problem import GROWTH
 from solvers.program import Floats, Indices
@@ -39,12 +40,12 @@ class Trial:
 class _Bench:
     def __init__(self, trial: Trial, simulator: Simulator, particle: Floats) -> None:
         self.culture = culture = batch_culture(simulator, trial.dataset)
-        self._at, self._pool = [Condition(trial.celsius)], culture.pool(particle)
-        curves, celsius = simulator.study.curves(particle), np.array([trial.celsius])
-        (self.original,) = curves.log_burden(celsius)
-        self.changed = np.zeros_like(self.original)
+        self._at = [Condition(trial.celsius)]
+        traits = simulator.study.space.traits(particle, [trial.celsius], trial.dataset)
+        (self.original,), self._pool, self._maintenance = traits.demands(culture.dataset)
+        self.changed = np.zeros_like(self.original) - traits.log_kcat  # as at the optimum
         if (direction := CHANGES[trial.change]) is not None:
-            (self.changed,) = curves.moved(trial.shift * np.array(direction)).log_burden(celsius)
+            (self.changed,) = traits.moved(trial.shift * np.array(direction)).log_burdens
         self.now = self.original.copy()
         self.now[list(trial.kept)] = self.changed[list(trial.kept)]
 
@@ -53,7 +54,8 @@ class _Bench:
         log_burdens = np.tile(self.now, (len(groups), 1))
         for row, group in zip(log_burdens, groups, strict=True):
             row[group] = self.changed[group]
-        return self.culture.simulate(self._at * len(groups), log_burdens, self._pool)
+        maintenance = None if self._maintenance is None else self._maintenance.repeat(len(groups))
+        return self.culture.simulate(self._at * len(groups), log_burdens, self._pool, maintenance)
 
 
 def growth_with(trial: Trial, enzymes: Indices, simulator: Simulator, particle: Floats) -> Floats:
@@ -76,7 +78,7 @@ def leading_gains(
     base, promise = growth_rates([start])[0], np.zeros(len(gains))
     relief = np.maximum(bench.now - bench.changed, 0)
     if start.state:
-        promise[bench.culture.enzymes] = -start.state.gradient(GROWTH)[:-1]
+        promise[bench.culture.enzymes] = -start.state.gradient(GROWTH)[BY_BURDEN]
         promise *= -np.expm1(-relief)
     helped = np.intersect1d(candidates[relief[candidates] > 0], bench.culture.enzymes)
     order = helped[np.lexsort((-relief[helped], -promise[helped]))]

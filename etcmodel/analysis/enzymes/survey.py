@@ -10,6 +10,7 @@ from etcmodel.analysis.ensemble import Ensemble, spaced
 from etcmodel.analysis.enzymes.batch import HOTTEST, batch_culture, growth_datasets, growth_rates
 from etcmodel.evaluation.culture import Culture, Steady
 from etcmodel.evaluation.simulator import Simulator
+from etcmodel.evaluation.state import BY_BURDEN
 from etcmodel.network.network import Flux
 from etcmodel.study import Condition, Dataset, Study
 from etcmodel.thermal import ZERO_CELSIUS
@@ -53,7 +54,9 @@ class Survey:
 def temperature_grid(study: Study) -> Floats:
     """Whole degrees, past the measurements and on to where most enzymes begin to melt."""
     measured = [s.condition.celsius for d in study.datasets for s in d.observations + d.held_out]
-    tm, topt, _ = np.median(study.prior.thermal(study.prior.mean), axis=0) - ZERO_CELSIUS
+    tm, topt, _ = (
+        np.median(study.space.traits(study.prior.mean).curves.parameters, axis=0) - ZERO_CELSIUS
+    )
     low = np.floor(min(*measured, max(0.0, topt - 20)))
     high = np.ceil(max(max(measured) + 3, tm - 3))
     step = np.ceil((high - low + 1) / MOST_GRID_POINTS)
@@ -87,9 +90,7 @@ def survey(ensemble: Ensemble) -> list[Survey]:
 
 
 def _solve(culture: Culture, particle: Floats, celsius: Floats) -> list[Steady]:
-    conditions = [Condition(float(t)) for t in celsius]
-    log_burdens = culture.log_burdens(particle, conditions)
-    return culture.simulate(conditions, log_burdens, culture.pool(particle))
+    return culture.grow(particle, [Condition(float(t)) for t in celsius])
 
 
 def _member(
@@ -109,7 +110,7 @@ def _member(
     fluxes = np.zeros((len(stops), len(panel)))
     for k, position in enumerate(at_stops):
         if state := results[position].state:
-            control[k, culture.enzymes] = -state.gradient(GROWTH)[:-1] / state[GROWTH]
+            control[k, culture.enzymes] = -state.gradient(GROWTH)[BY_BURDEN] / state[GROWTH]
             use[k, culture.enzymes] = state.enzyme_use()
             every, column = state.fluxes(), culture.network.column
             fluxes[k] = [sum(w * every[column(r)] for r, w in f.items()) for f in panel.values()]

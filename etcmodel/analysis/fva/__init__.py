@@ -42,14 +42,16 @@ class Variability:
     ) -> tuple[NDArray[np.int8], Floats]:
         """Each condition's Status, and (condition, flux, [least, greatest]), NaN where unknown."""
         culture = self.culture
-        log_burdens, pool = culture.log_burdens(particle, conditions), culture.pool(particle)
-        optima = culture.simulate(conditions, log_burdens, pool)
+        log_burdens, pool, maintenance = culture.demands(particle, conditions)
+        optima = culture.simulate(conditions, log_burdens, pool, maintenance)
         ends = np.full((len(conditions), len(self.fluxes), 2), np.nan)
         self._ranges.forget()
         for k, (condition, steady) in enumerate(zip(conditions, optima, strict=True)):
             if (state := steady.state) is None:
                 continue
-            bounds = dict(locked(condition.dilution, culture.maintenance(condition.celsius)))
+            bounds = dict(
+                locked(condition.dilution, None if maintenance is None else maintenance[k])
+            )
             if culture.chemostat:
                 least = state[SUBSTRATE]
                 bounds[SUBSTRATE] = -np.inf, least + abs(least) * self.slack / (1 - self.slack)
@@ -79,7 +81,7 @@ def flux_variability(
     if not 0 < fraction <= 1:
         raise EtcflowError(f"the fraction of the optimum must be in (0, 1], not {fraction}")
     particles = particle_table(particles)
-    values = particle_array(particles, study.prior)
+    values = particle_array(particles, study.space)
     if not len(values):
         raise EtcflowError("there are no particles to analyse")
     analyses = {

@@ -6,8 +6,9 @@ every parameter, which is how plain Levenberg-Marquardt stalls on these models.
 """
 
 import numpy as np
+import pandas as pd
 
-from etcmodel.inference.gauss_newton.objective import Linearised
+from etcmodel.inference.gauss_newton.linearised import Linearised
 from etcmodel.prior import Prior
 from solvers.program import Floats
 
@@ -21,21 +22,25 @@ TIE_WEIGHT = 100.0  # per K, on a pair that is held at that gap
 
 
 class Descent:
-    """Steps are in prior standard deviations. A block is one enzyme, or one other parameter."""
+    """Takes one member's steps, which are in prior standard deviations.
+
+    Parameters are damped in groups: those of one enzyme together, and each shared one alone.
+    """
 
     def __init__(self, prior: Prior) -> None:
         self.prior = prior
-        index = np.arange(len(prior.names))
-        self._block = np.where(index < 3 * prior.enzymes, index // 3, index - 2 * prior.enzymes)
-        self.blocks = int(self._block[-1]) + 1
-        self._gap_slopes = prior.thermal(prior.sd)[:, :2] * [1, -1]
+        owners = [enzyme or name for enzyme, name in zip(prior.enzymes, prior.names, strict=True)]
+        self._group, distinct = pd.factorize(np.array(owners))
+        self.groups = len(distinct)
+        self._pairs = np.column_stack((prior.where("Tm"), prior.where("Topt")))
+        self._gap_slopes = prior.sd[self._pairs] * [1, -1]
 
     def step(self, here: Linearised, particle: Floats, damping: float, stiffness: Floats) -> Floats:
         """The next particle to try."""
         rows, slopes = here.rows()
         slopes *= self.prior.sd
         residuals, sides, sizes = here.residuals[rows], here.sides[rows], np.abs(slopes)
-        thermal = self.prior.thermal(particle)
+        thermal = particle[self._pairs]
         gaps = thermal[:, 0] - thermal[:, 1] - GAP_KELVIN
         active, tied = residuals * sides >= 0, np.zeros(len(gaps), bool)
         forces = np.zeros(len(rows))
@@ -43,7 +48,7 @@ class Descent:
             # An exponential curves in proportion to its slope. At an optimum the forces on a
             # parameter balance its offset, which therefore foretells slopes that are not yet seen.
             curvature = np.abs(forces) @ sizes + np.abs(here.offset) + BASE_CURVATURE
-            compliance = 1 / (1 + damping * curvature + stiffness[self._block])
+            compliance = 1 / (1 + damping * curvature + stiffness[self._group])
             matrix = np.vstack([slopes[active], self._ties(tied)])
             values = np.concatenate([residuals[active], TIE_WEIGHT * gaps[tied]])
             # By Woodbury's identity, the system has a row for each residual, not each parameter.
@@ -53,7 +58,7 @@ class Descent:
             )
             forces[active] = solution[: active.sum()]
             step = -compliance * (here.offset + solution @ matrix)
-            closing = (self._gap_slopes * self.prior.thermal(step)[:, :2]).sum(axis=1)
+            closing = (self._gap_slopes * step[self._pairs]).sum(axis=1)
             crossed = ~tied & (gaps + closing < 0)
             woken = ~active & ((residuals + slopes @ step) * sides > 0)
             if attempt and not crossed.any() and not woken.any():
@@ -63,20 +68,21 @@ class Descent:
 
     def _ties(self, tied: Floats) -> Floats:
         enzymes = np.flatnonzero(tied)
-        rows = np.zeros((len(enzymes), len(self._block)))
-        pairs = 3 * enzymes[:, None] + np.arange(2)
-        np.put_along_axis(rows, pairs, TIE_WEIGHT * self._gap_slopes[enzymes], axis=1)
+        rows = np.zeros((len(enzymes), len(self._group)))
+        np.put_along_axis(
+            rows, self._pairs[enzymes], TIE_WEIGHT * self._gap_slopes[enzymes], axis=1
+        )
         return rows
 
     def confine(self, particle: Floats, valid: Floats) -> Floats:
         """Part Tm from Topt by the shortest way, and take what is still amiss from `valid`."""
-        before = self.prior.thermal(valid)
+        before = valid[self._pairs]
         least = np.clip(before[:, 0] - before[:, 1] - CLOSING_KELVIN, GAP_KELVIN, NEAR_KELVIN)
-        thermal, slopes = self.prior.thermal(particle), self._gap_slopes
+        thermal, slopes = particle[self._pairs], self._gap_slopes
         lacking = np.maximum(thermal[:, 1] - thermal[:, 0] + least, 0)
         total = (slopes**2).sum(axis=1)
         share = lacking / np.where(total > 0, total, np.inf)
-        thermal[:, :2] += share[:, None] * slopes * np.abs(slopes)
+        particle[self._pairs] += share[:, None] * slopes * np.abs(slopes)
         return np.where(self.prior.violations(particle), valid, particle)
 
     def promise(self, here: Linearised, there: Linearised) -> float:
@@ -95,16 +101,16 @@ class Descent:
         error, quality = promised - gain, gain / max(abs(promised), 1e-12)
         if gain > 0:
             stiffness = stiffness * (0.3 if quality > 0.5 else 0.8)
-        culprit = 0.0  # the largest share of the error that one block explains
+        culprit = 0.0  # the largest share of the error that one group explains
         if quality < 0.75 and error > 0:
             amounts = there.counted(there.residuals) * there.weights
-            bends = np.bincount(self._block, (there.pull(amounts) - here.pull(amounts)) * move)
+            bends = np.bincount(self._group, (there.pull(amounts) - here.pull(amounts)) * move)
             blame = np.maximum(bends, 0)
             if blame.sum() < error / 2:  # a jump, at which the gradient may change either way
                 blame = np.abs(bends)
             blame /= blame.sum() + 1e-12
             error = min(error, 2 * abs(promised))  # a blow-up must not freeze it
-            stiffness = stiffness + 2 * error * blame / (np.bincount(self._block, step**2) + 1e-12)
+            stiffness = stiffness + 2 * error * blame / (np.bincount(self._group, step**2) + 1e-12)
             culprit = float(blame.max())
         if gain > 0:  # Nielsen's rule
             factor = np.clip(1 - (2 * min(quality, 1.0) - 1) ** 3, 1 / 3, 1.5)

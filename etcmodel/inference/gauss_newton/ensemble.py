@@ -3,16 +3,18 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from etcmodel.evaluation.outcomes import Outcomes, Wants
 from etcmodel.inference.gauss_newton.descent import FIRST_DAMPING, Descent
-from etcmodel.inference.gauss_newton.objective import Layout, Objective, Stage
+from etcmodel.inference.gauss_newton.layout import Layout
+from etcmodel.inference.gauss_newton.objective import Objective, Stage
 from etcmodel.inference.gauss_newton.starts import cooled, shrunk
 from etcmodel.inference.method import NO_PARENT, Archive, Ids, Method, Proposal, State
+from etcmodel.inference.options import POPULATION
 from etcmodel.prior import Prior
 from solvers.program import Floats
 
@@ -22,7 +24,7 @@ NONE = NO_PARENT
 STARTS = (cooled, None, shrunk, None)
 # One member in eight tries the nearer start first. It gives a first fit in half the steps, and
 # shows the others up as stalled on a study that cooling does not suit.
-SCOUTS, SCOUT_STARTS = 8, (shrunk, cooled, None, None)
+NEARER_EVERY, NEARER_STARTS = 8, (shrunk, cooled, None, None)
 WINDOW = 5  # steps over which progress is judged
 LEAST_PROGRESS = {Stage.APPROACH: 0.12, Stage.REFINE: 0.02, Stage.REROUTE: 0.1}  # of the cost
 NEGLIGIBLE, PLENTY = 0.3, 150.0  # progress that never counts; the cost above which no more is asked
@@ -47,7 +49,7 @@ class Member:
 
     @property
     def start(self) -> Callable[[Prior, Floats, float], Floats] | None:
-        starts = SCOUT_STARTS if self.number % SCOUTS == SCOUTS - 1 else STARTS
+        starts = NEARER_STARTS if (self.number + 1) % NEARER_EVERY == 0 else STARTS
         return starts[self.attempt] if self.attempt < len(starts) else None
 
     def begin(self, stage: Stage) -> None:
@@ -69,9 +71,8 @@ class GaussNewton(Method):
 
     name = "gauss-newton"
     generations = 600
-    threshold = None
-    defaults: ClassVar[Mapping[str, Any]] = {"population": 128}
-    least_population = 1
+    posterior = True
+    declared = (POPULATION,)
 
     def __init__(
         self, prior: Prior, observations: pd.DataFrame, seed: int, options: Mapping[str, Any]
@@ -85,7 +86,7 @@ class GaussNewton(Method):
         return [Objective(self.prior, self._layout, self.stream(n)) for n in range(self.size)]
 
     def start(self) -> State:
-        stiffness, forced = np.zeros(self._descent.blocks), np.full(self._layout.flux.sum(), np.nan)
+        stiffness, forced = np.zeros(self._descent.groups), np.full(self._layout.flux.sum(), np.nan)
         costs = np.full(WINDOW, np.inf)
         return _pack(
             [Member(n, stiffness, forced, costs, self._first_stage) for n in range(self.size)]
@@ -176,7 +177,7 @@ class GaussNewton(Method):
                 return
             cost, member.damping = member.costs[-1], 3 * member.damping
         else:
-            if (own := objective.cost(particle, outcomes.predicted[0])) < member.best_cost:
+            if (own := objective.cost(particle, outcomes)) < member.best_cost:
                 member.best, member.best_cost = trial, own
             there = objective.linearise(stage, member.forced, particle, outcomes)
             if member.steps:

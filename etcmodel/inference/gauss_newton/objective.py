@@ -1,24 +1,28 @@
-"""What one member of the ensemble minimises, and the stand-ins that lead it there."""
+"""What one member of the ensemble minimises, and the stand-ins that lead it there.
 
-from dataclasses import dataclass
+A member follows two kinds of residual. One is a measurement's own. The other is ln(protein that
+the culture would need to do what was measured / pool), which has a gradient even where the
+predictions have none. Each stage chooses its own mixture of the two.
+"""
+
 from enum import IntEnum
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from etcmodel.evaluation.outcomes import Outcomes, Status
-from etcmodel.evaluation.scores import residuals
+from etcmodel.evaluation.outcomes import Outcomes
+from etcmodel.inference.gauss_newton.layout import OUTLIER, Layout
+from etcmodel.inference.gauss_newton.linearised import Linearised, has_gradient
 from etcmodel.prior import Prior
-from etcmodel.thermal import ZERO_CELSIUS
-from solvers.errors import EtcflowError
+from etcmodel.status import Status
 from solvers.program import Floats
 
-OUTLIER = 3.0  # standard deviations by which a flux must be off to suggest another route
 FREE_UPTAKE = 100.0  # mmol/gDW/h, more than any culture could use
-BRINK = 0.1  # in ln(protein): how far past its edge a washout is aimed for
+WASHOUT_MARGIN = 0.1  # in ln(protein): how far past the pool a measured washout is aimed for
 TIE = 2e-3  # the share of the pool by which a new route is made cheaper than the old one
+
+Mask = NDArray[np.bool_]
 
 
 class Stage(IntEnum):
@@ -30,84 +34,25 @@ class Stage(IntEnum):
     DONE = 3
 
 
-class Layout:
-    """The observations as arrays, and their grouping into conditions."""
+class _Evaluated(NamedTuple):
+    """A member's evaluation, with an entry for each observation."""
 
-    def __init__(self, observations: pd.DataFrame) -> None:
-        self.observed = observations["observed"].to_numpy(float)
-        self.sd = observations["sd"].to_numpy(float)
-        if len(wrong := observations[~((self.sd > 0) & np.isfinite(self.sd + self.observed))]):
-            row = wrong.iloc[0]
-            raise EtcflowError(
-                f"gauss-newton needs a value and a positive standard deviation for every "
-                f"measurement, but {row['observable']} in {row['dataset']} at "
-                f"{row['temperature']:g} °C is {row['observed']:g} ± {row['sd']:g}"
-            )
-        self.ceiling = observations["ceiling"].to_numpy(bool)
-        self.driver = observations["driver"].to_numpy(bool)
-        self.flux = ~self.ceiling & ~self.driver
-        self.chemostat = observations["dilution"].to_numpy() > 0
-        groups = observations.groupby(["dataset", "temperature", "dilution"]).ngroup().to_numpy()
-        self.first = np.unique(groups, return_index=True)[1][groups]  # row of the same condition
-        alive = ~self.ceiling & (np.abs(self.observed) > OUTLIER * self.sd)
-        celsius = observations["temperature"].to_numpy(float)
-        self.hottest_kelvin = ZERO_CELSIUS + celsius[alive].max(initial=celsius.min())  # with life
-        # How clearly a chemostat's fluxes differ from the zeros of a washout, as a mean square.
-        squares = pd.Series((self.observed / self.sd) ** 2).mask(self.ceiling)
-        signal = squares.groupby(groups).transform("mean").to_numpy()
-        self.washed_out = self.chemostat & (signal < 2)
-        self.running = self.chemostat & (signal > 4)
-        uptakes = observations["observed"].where(self.running & self.driver)
-        by_dataset, dilution = observations["dataset"], observations["dilution"]
-        self.most_uptake = uptakes.groupby(by_dataset).transform("max").fillna(0).to_numpy()
-        # A chemostat at about the best yield seen says only that the pool suffices.
-        least = (uptakes / dilution).groupby(by_dataset).transform("min") * dilution
-        self.thrifty = (uptakes < least + OUTLIER * self.sd).to_numpy()
+    misfits: Floats  # in standard deviations
+    protein: Floats  # ln(protein needed / pool), and zero where that is not `known`
+    known: Mask
+    washout: Mask  # the model washes out
+    to_washout: Mask  # the measurements show a washout, and the protein is to lead there
+    flat: Mask  # the prediction has no gradient
 
 
-@dataclass(frozen=True, eq=False)
-class Linearised:
-    """Residuals at a point: one for each observation's prediction, then one for each one's protein.
+class _Followed(NamedTuple):
+    """The residuals of one stage."""
 
-    A residual is `weights` times a quantity whose derivatives are that row of `jacobians`. It
-    counts only while it has the sign of its entry in `sides`, or always if that is zero.
-    """
-
-    offset: Floats  # from the member's own prior draw, in prior standard deviations
-    residuals: Floats
+    measurements: Mask  # those that count directly
+    by_protein: Mask  # those whose condition's protein counts, with these three:
+    protein: Floats
     weights: Floats
-    sides: Floats
-    jacobians: tuple[Any, Any]  # sparse, each (observation, parameter)
-
-    def counted(self, values: Floats) -> Floats:
-        return np.where(values * self.sides < 0, 0.0, values)
-
-    @property
-    def cost(self) -> float:
-        return float((self.counted(self.residuals) ** 2).sum() + self.offset @ self.offset)
-
-    def change(self, move: Floats) -> Floats:
-        """Of the residuals, to first order."""
-        return self.weights * np.concatenate([matrix @ move for matrix in self.jacobians])
-
-    def pull(self, amounts: Floats) -> Floats:
-        """The sum of the Jacobians' rows, each times its amount."""
-        predicted, protein = np.split(amounts, 2)
-        return self.jacobians[0].T @ predicted + self.jacobians[1].T @ protein
-
-    def rows(self) -> tuple[NDArray, Floats]:
-        """The residuals that have a gradient, and those gradients as a dense matrix."""
-        used = np.split(self.weights != 0, 2)
-        found = [np.flatnonzero(u & _filled(m)) for u, m in zip(used, self.jacobians, strict=True)]
-        dense = np.vstack(
-            [m[rows].toarray() for m, rows in zip(self.jacobians, found, strict=True)]
-        )
-        rows = np.concatenate([found[0], found[1] + len(used[0])])
-        return rows, dense * self.weights[rows, None]
-
-
-def _filled(matrix: Any) -> NDArray[np.bool_]:
-    return np.diff(matrix.indptr) > 0
+    sides: Floats  # as in `Linearised`
 
 
 class Objective:
@@ -119,9 +64,7 @@ class Objective:
     def __init__(self, prior: Prior, layout: Layout, rng: np.random.Generator) -> None:
         self.layout, self.anchor = layout, prior.draw(rng, 1)[0]
         self._scale = np.where(prior.sd > 0, prior.sd, np.inf)
-        noise = layout.sd * rng.standard_normal(len(layout.sd))
-        self.data = layout.observed + noise
-        self.data[layout.ceiling] = layout.observed[layout.ceiling] * 10 ** noise[layout.ceiling]
+        self.data = layout.likelihood.draw(layout.observed, rng)
         # A culture that grows at zero needs no protein for growth, which would say nothing.
         self._goals = np.where(layout.driver, np.maximum(self.data, layout.sd / 2), np.nan)
         self._goals[layout.washed_out & layout.driver] = FREE_UPTAKE
@@ -130,16 +73,21 @@ class Objective:
         reach = np.where(layout.chemostat, layout.most_uptake * layout.running, self._goals)
         self._protein_weights = np.where(layout.washed_out, 20.0, reach / layout.sd + 1)
         stopped = layout.washed_out | (~layout.chemostat & (self.data < layout.sd))
-        self._sides = layout.thrifty.astype(float) - stopped
+        self._sides = layout.at_best_yield.astype(float) - stopped
+        # Growth below a limit asks only that the pool be too small for more, and the reverse.
+        limit = ~layout.chemostat & (layout.likelihood.side != 0)
+        self._sides[limit] = -layout.likelihood.side[limit]
 
     def offset(self, particle: Floats) -> Floats:
         return (particle - self.anchor) / self._scale
 
-    def misfits(self, predicted: Floats) -> Floats:
-        return residuals(predicted, self.data, self.layout.ceiling) / self.layout.sd
+    def misfits(self, outcomes: Outcomes) -> Floats:
+        return self.layout.likelihood.residuals(
+            outcomes.predicted[0], outcomes.status[0], self.data
+        )
 
-    def cost(self, particle: Floats, predicted: Floats) -> float:
-        return float((self.misfits(predicted) ** 2).sum() + (self.offset(particle) ** 2).sum())
+    def cost(self, particle: Floats, outcomes: Outcomes) -> float:
+        return float((self.misfits(outcomes) ** 2).sum() + (self.offset(particle) ** 2).sum())
 
     def targets(self, stage: Stage, forced: Floats) -> Floats:
         """What to ask of the evaluator. Each condition without a target saves it a solve."""
@@ -159,9 +107,9 @@ class Objective:
         layout, predicted = self.layout, outcomes.predicted[0]
         assert outcomes.jacobian is not None
         limited = np.isin(
-            layout.first, layout.first[_filled(outcomes.jacobian[0]) & ~layout.ceiling]
+            layout.first, layout.first[has_gradient(outcomes.jacobian[0]) & ~layout.ceiling]
         )
-        errors = np.abs(self.misfits(predicted)) * (layout.flux & limited & ~layout.washed_out)
+        errors = np.abs(self.misfits(outcomes)) * (layout.flux & limited & ~layout.washed_out)
         worst = np.zeros(len(errors))
         np.maximum.at(worst, layout.first, errors)
         chosen = (errors > OUTLIER) & (errors == worst[layout.first])
@@ -171,51 +119,67 @@ class Objective:
     def linearise(
         self, stage: Stage, forced: Floats, particle: Floats, outcomes: Outcomes
     ) -> Linearised:
-        layout, predicted = self.layout, outcomes.predicted[0]
+        """The residuals that a stage follows at this particle."""
+        layout, at = self.layout, self._evaluated(outcomes)
+        if stage == Stage.REROUTE:
+            followed = self._reroute(at, forced)
+        else:
+            followed = self._approach(at) if stage == Stage.APPROACH else self._refine(at)
+        slopes = layout.likelihood.slopes(outcomes.predicted[0], self.data)
+        # The evaluator puts a condition's protein gradient in the row of its first observation.
+        by_row = np.array([followed.weights * followed.protein, followed.weights, followed.sides])
+        by_protein = np.zeros_like(by_row)
+        by_protein[:, layout.first[followed.by_protein]] = by_row[:, followed.by_protein]
         assert outcomes.jacobian is not None and outcomes.protein_jacobian is not None
-        assert outcomes.protein is not None
-        protein, misfits = outcomes.protein[0], self.misfits(predicted)
-        known = np.isfinite(protein)
-        empty = outcomes.status[0] == Status.WASHOUT
+        return Linearised(
+            self.offset(particle),
+            np.concatenate([at.misfits * followed.measurements, by_protein[0]]),
+            np.concatenate([slopes * followed.measurements, by_protein[1]]),
+            np.concatenate([np.zeros(len(slopes)), by_protein[2]]),
+            (outcomes.jacobian[0], outcomes.protein_jacobian[0]),
+        )
+
+    def _evaluated(self, outcomes: Outcomes) -> _Evaluated:
+        assert outcomes.protein is not None and outcomes.jacobian is not None
+        layout, misfits = self.layout, self.misfits(outcomes)
+        known, washout = np.isfinite(outcomes.protein[0]), outcomes.status[0] == Status.WASHOUT
         # Fluxes rise all the way to a washout, so only the protein can lead into one. That is done
         # only if zeros would fit far better: faint measurements may just be imprecise.
         gains = (misfits**2 - (self.data / layout.sd) ** 2) * ~layout.ceiling
         better = np.bincount(layout.first, gains)[layout.first] > OUTLIER**2
-        emptying = layout.washed_out & known & (better | empty)
-        protein = np.where(known, protein, 0.0) - BRINK * emptying
-        weights, sides = self._protein_weights, self._sides
-        guided = known & layout.driver & (emptying | ~layout.washed_out)
-        if stage == Stage.APPROACH:
-            direct = ~known & ~layout.ceiling
-        elif stage == Stage.REFINE:
-            # Where a chemostat's fluxes are flat, its protein leads out of washout, or towards a
-            # full pool if the uptake asks for that; otherwise it only warns of the pool's edge.
-            direct = ~emptying
-            guided &= emptying | (~_filled(outcomes.jacobian[0]) & (layout.running | ~empty))
-            content = (misfits > -OUTLIER) & ~empty
-            gentle = np.minimum(weights, 2 * np.abs(misfits) + 1)
-            weights = np.where(direct & ~content, gentle, weights)
-            sides = np.where(direct, content, sides)
-        else:
-            asked = np.zeros_like(known)
-            asked[layout.flux] = np.isfinite(forced)
-            direct, guided = ~layout.flux, known & asked & (np.abs(misfits) > OUTLIER)
-            # A cost in proportion to the extra protein, whose Newton step goes past the tie.
-            extra = np.maximum(protein, 0) + TIE
-            protein, weights = 2 * extra, 1 / np.sqrt(TIE * extra)
-            sides = np.ones(len(known))
-        slopes = direct / layout.sd
-        over = layout.ceiling & (misfits > 0)
-        slopes[over] /= np.log(10) * predicted[over]
-        slopes[layout.ceiling & ~over] = 0.0
-        # The evaluator puts a condition's protein gradient in the row of its first observation.
-        by_protein = np.zeros((3, len(known)))
-        by_row = np.array([weights * protein, weights, sides])
-        by_protein[:, layout.first[guided]] = by_row[:, guided]
-        return Linearised(
-            self.offset(particle),
-            np.concatenate([misfits * direct, by_protein[0]]),
-            np.concatenate([slopes, by_protein[1]]),
-            np.concatenate([np.zeros(len(known)), by_protein[2]]),
-            (outcomes.jacobian[0], outcomes.protein_jacobian[0]),
-        )
+        to_washout = layout.washed_out & known & (better | washout)
+        protein = np.where(known, outcomes.protein[0], 0.0) - WASHOUT_MARGIN * to_washout
+        flat = ~has_gradient(outcomes.jacobian[0])
+        return _Evaluated(misfits, protein, known, washout, to_washout, flat)
+
+    def _approach(self, at: _Evaluated) -> _Followed:
+        """The protein wherever it is known, and the measurements elsewhere."""
+        layout = self.layout
+        by_protein = at.known & layout.driver & (at.to_washout | ~layout.washed_out)
+        measurements = ~at.known & ~layout.ceiling
+        return _Followed(measurements, by_protein, at.protein, self._protein_weights, self._sides)
+
+    def _refine(self, at: _Evaluated) -> _Followed:
+        """The measurements, with the protein's help where a chemostat's fluxes are flat.
+
+        There it leads out of a washout, or towards a full pool if the uptake asks for that.
+        Otherwise it only keeps the member from washing out.
+        """
+        _, by_protein, protein, weights, sides = self._approach(at)
+        measurements = ~at.to_washout
+        by_protein &= at.to_washout | (at.flat & (self.layout.running | ~at.washout))
+        fits = (at.misfits > -OUTLIER) & ~at.washout
+        gentle = np.minimum(weights, 2 * np.abs(at.misfits) + 1)
+        weights = np.where(measurements & ~fits, gentle, weights)
+        sides = np.where(measurements, fits, sides)
+        return _Followed(measurements, by_protein, protein, weights, sides)
+
+    def _reroute(self, at: _Evaluated, forced: Floats) -> _Followed:
+        """The extra protein that the `forced` fluxes would cost, in place of all the fluxes."""
+        asked = np.zeros_like(at.known)
+        asked[self.layout.flux] = np.isfinite(forced)
+        by_protein = at.known & asked & (np.abs(at.misfits) > OUTLIER)
+        # A cost in proportion to the extra protein, whose Newton step goes past the tie.
+        extra = np.maximum(at.protein, 0) + TIE
+        weights, sides = 1 / np.sqrt(TIE * extra), np.ones(len(asked))
+        return _Followed(~self.layout.flux, by_protein, 2 * extra, weights, sides)

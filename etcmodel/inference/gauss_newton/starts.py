@@ -25,9 +25,10 @@ def cooled(prior: Prior, anchor: Floats, hottest_kelvin: float) -> Floats:
     prior draws the others back.
     """
     particle = prior.mean + 0.5 * (anchor - prior.mean)
-    tm, topt, _ = prior.thermal(particle).T
-    tm_sd, topt_sd, _ = prior.thermal(prior.sd).T
-    floor = np.minimum(prior.thermal(anchor)[:, 0], hottest_kelvin - MELTED_KELVIN)
-    tm[:] = np.maximum(tm - COOLING * tm_sd, floor)
-    topt[:] = np.where(topt_sd > 0, np.minimum(topt - COOLING * tm_sd, tm - APART_KELVIN), topt)
+    tm, topt = prior.where("Tm"), prior.where("Topt")
+    cooling = COOLING * prior.sd[tm]
+    floor = np.minimum(anchor[tm], hottest_kelvin - MELTED_KELVIN)
+    particle[tm] = np.maximum(particle[tm] - cooling, floor)
+    lowered = np.minimum(particle[topt] - cooling, particle[tm] - APART_KELVIN)
+    particle[topt] = np.where(prior.sd[topt] > 0, lowered, particle[topt])
     return particle

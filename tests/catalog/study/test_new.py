@@ -73,7 +73,9 @@ def test_enzyme_tables_merge_in_order(tmp_path):
     predicted.write_text("gene,Tm,Tm sd,T90,Topt\nFBA1,330,6,340,310\nTPI1,325,6,328,\n")
     study = catalog.load_study(make(tmp_path, enzymes=[measured, predicted]).path)
     assert [means(study)[n] for n in ("FBA1_Tm", "FBA1_Topt", "TPI1_Tm")] == [328.15, 310, 325]
-    gaps = dict(zip((e.id for e in study.enzymes), study.unfolding.melting_gap, strict=True))
+    gaps = dict(
+        zip((e.id for e in study.enzymes), study.space.thermal.unfolding.melting_gap, strict=True)
+    )
     assert math.isnan(gaps["FBA1"]) and gaps["TPI1"] == 3
     assert study.measured_tm == {"FBA1"}
 

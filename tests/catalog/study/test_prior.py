@@ -4,6 +4,7 @@ import pytest
 from etcmodel import Evaluator
 from etcmodel.thermal import ZERO_CELSIUS, Thermal
 from solvers.errors import EtcflowError
+from tests.particles import thermal_of
 from tests.study_files import DEMO, edit, small_study
 
 HEAD = 'model = "model.json"\n'
@@ -47,7 +48,7 @@ def test_blanks_take_the_defaults_and_are_listed(tmp_path):
     assert (celsius["HXK1_Tm"], sd["HXK1_Tm"], mean["HXK1_dCpt"]) == (48.5, 5.9, -6300)
     assert (celsius["TPI1_Tm"], celsius["PGK1_Topt"]) == (65, 30)
     assert study.measured_tm == {"FBA1", "PGK1"}
-    assert study.unfolding.length[0] == round(54 / 0.11)
+    assert study.space.thermal.unfolding.length[0] == round(54 / 0.11)
     assert any(note.startswith("The prior Tm is a default for HXK1") for note in study.notes)
 
 
@@ -56,8 +57,8 @@ def test_cold_and_heat_adapted_organisms_unfold_through_tm(tmp_path, best):
     table = "temperature,growth\n" + "".join(f"{best + d},0.1\n" for d in (-15, 2, 30))
     study = small_study(tmp_path, table=table, head=HEAD + f"prior.best_celsius = {best}\n")
     for particle in study.prior.draw(np.random.default_rng(0), 20):
-        thermal = study.prior.thermal(particle)
-        curves = Thermal(study.unfolding, thermal)
+        thermal = thermal_of(study.prior, particle)
+        curves = Thermal(study.space.thermal.unfolding, thermal)
         below, at, above = (
             np.exp(curves.log_native(thermal[:, 0] - ZERO_CELSIUS + step)).diagonal()
             for step in (-10, 0, 10)

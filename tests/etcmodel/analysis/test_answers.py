@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,7 +75,7 @@ def test_answers_do_not_depend_on_the_number_of_processes(demo):
 def test_a_study_with_no_parameter_to_name_still_gets_its_answers(demo, independent):
     study = demo.select(["aerobic"])
     unnamed = with_placeholders(study, *(enzyme.id for enzyme in study.enzymes))
-    fixed = replace(study, prior=replace(study.prior, sd=0 * study.prior.sd))
+    fixed = study.with_prior(sd=0 * study.prior.sd)
     expected = answer(ensemble(study, 1)).growth_curve["median"]
     for each in (unnamed, fixed):
         answers = answer(ensemble(each, 9, 0.0, independent))

@@ -78,7 +78,9 @@ def test_agreement_singles_out_nothing_among_relatives_or_a_few(labile):
 
 def test_the_priors_own_favourite_is_not_credited_to_the_data(demo, labile):
     prior = replace(demo.prior, mean=labile.particles[0], sd=0.1 * demo.prior.sd)
-    table = rescue(Ensemble(Evaluator(replace(demo, prior=prior)), labile.particles, True), 42)
+    table = rescue(
+        Ensemble(Evaluator(demo.with_prior(prior.mean, prior.sd)), labile.particles, True), 42
+    )
     assert table["prior_first"][0] == 1 and not table["singled_out"].any()
     assert rescue_answer(table).detail.startswith("The prior already has a favourite: ATP1")
 

@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 
 from etcmodel import Evaluator
-from etcmodel.evaluation.outcomes import Status
-from etcmodel.evaluation.scores import Scorer
 from solvers import EtcflowError, Solver, SolverFailure
 
 # Li et al. 2021, solved with Gurobi at the prior mean.
@@ -91,23 +89,6 @@ def test_a_failed_solve_is_a_status_and_never_a_score(demo, monkeypatch):
     assert result.outcomes.counts["status_failed"] == 1
     (failure,) = result.outcomes.failures
     assert failure.particle == 0 and failure.program is not None
-
-
-def test_scores_are_r2_and_an_abundance_is_a_ceiling():
-    observations = pd.DataFrame(
-        {
-            "dataset": ["rates"] * 3 + ["proteome"] * 3,
-            "observed": [1.0, 2.0, 3.0, 0.1, 1.0, 10.0],
-            "ceiling": [False] * 3 + [True] * 3,
-        }
-    )
-    predicted = np.array([[1.0, 2.0, 4.0, 0.0, 10.0, 5.0], [0.0] * 6])
-    status = np.repeat([[Status.OPTIMAL], [Status.WASHOUT]], 6, axis=1)
-    living, dead = Scorer(observations)(predicted, status)
-    assert living == pytest.approx([0.5, 0.5])
-    assert dead == pytest.approx([-6.0, 0.0])
-    constant = Scorer(observations.assign(observed=0.1, ceiling=False))
-    assert np.isnan(constant(predicted, status)).all()
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ import pytest
 
 from etcmodel import Evaluator
 from etcmodel.evaluation.outcomes import Wants
-from etcmodel.prior import Prior
 from etcmodel.study import Abundance
 from solvers import EtcflowError
+from tests.particles import with_saturation
 from tests.random_networks import random_network, study_of
 
 
@@ -24,19 +24,13 @@ def slopes(evaluator, particle, value, wants, targets=None, step=1e-6):
     return jacobian[0] @ direction, (up - down) / (2 * step)
 
 
-def with_saturation(study):
-    prior = study.prior
-    names, mean, sd = (*prior.names, "saturation"), np.r_[prior.mean, 0.8], np.r_[prior.sd, 0.1]
-    return replace(study, prior=Prior(names, mean, sd, prior.enzymes))
-
-
 @pytest.mark.parametrize("dilution", [0.0, 0.05])
 @pytest.mark.parametrize("seed", range(20))
 def test_random_networks_with_caps_and_limits(seed, dilution):
     network = random_network(seed, seed % 3 > 0)
     uses = {f"use{e}": Abundance(f"E{e}") for e in np.flatnonzero(network.pooled)}
     study = study_of(network, (20, 30, 40), dilution, {"uptake": {"R0": 1.0}} | uses)
-    evaluator = Evaluator(with_saturation(study))
+    evaluator = Evaluator(with_saturation(study, 0.8, 0.1))
     (particle,) = evaluator.prior.draw(np.random.default_rng(seed), 1)
     exact, numeric = slopes(evaluator, particle, "predicted", Wants.SCORES, step=1e-4)
     assert exact == pytest.approx(numeric, rel=2e-3, abs=3e-5)

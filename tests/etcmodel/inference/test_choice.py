@@ -1,6 +1,6 @@
 import pytest
 
-from etcmodel.inference import DEFAULT_METHOD, METHODS, make_method, method_options
+from etcmodel.inference.choice import DEFAULT_METHOD, METHODS, make_method, method_options
 from etcmodel.inference.toy import Toy
 from solvers.errors import EtcflowError
 
@@ -9,7 +9,7 @@ def test_defaults_are_the_papers():
     assert method_options("smc-abc", children=None) == {"population": 100, "children": 128}
     assert list(method_options("crowding-de").values()) == [128, 64, 0.5, 0.99]
     assert (METHODS["smc-abc"].generations, METHODS["crowding-de"].generations) == (500, 1000)
-    assert METHODS[DEFAULT_METHOD].threshold is None
+    assert METHODS[DEFAULT_METHOD].posterior
 
 
 @pytest.mark.parametrize(

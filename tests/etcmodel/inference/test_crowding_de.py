@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from etcmodel.inference import make_method
 from etcmodel.inference.archive import LiveArchive
+from etcmodel.inference.choice import make_method
 from etcmodel.inference.crowding_de import crowd, move_within
 from etcmodel.inference.toy import Toy
 from etcmodel.prior import Prior
@@ -48,7 +48,7 @@ def test_replacement_is_equations_6_and_7_one_child_at_a_time(seed):
 
 
 def test_only_the_update_that_breaks_the_order_is_undone():
-    prior = Prior(("Tm", "Topt", "dCpt"), np.zeros(3), np.ones(3), enzymes=1)
+    prior = Prior(("Tm", "Topt", "dCpt"), np.zeros(3), np.ones(3))
     steps = np.array([[-11.0, -5, 1], [1, 12, 1], [5, 12, 1], [1, -400, 1]])
     moved = move_within(prior, np.tile([320.0, 310, 0], (4, 1)), steps)
     assert moved.tolist() == [[320, 305, 1], [321, 310, 1], [325, 322, 1], [321, 310, 1]]

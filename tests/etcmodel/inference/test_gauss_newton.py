@@ -8,8 +8,8 @@ import scipy.sparse as sp
 from benchmarks import calibration
 from etcmodel import Evaluator
 from etcmodel.evaluation.outcomes import Status, Wants
-from etcmodel.inference import make_method
 from etcmodel.inference.archive import LiveArchive
+from etcmodel.inference.choice import make_method
 from etcmodel.inference.gauss_newton.objective import Stage
 from etcmodel.inference.search import Search, infer
 from etcmodel.inference.toy import Toy
@@ -73,7 +73,7 @@ def test_a_stalled_member_starts_again_with_the_same_objective():
         assert len(search.advance().ids) == 1
     best = search.archive.particles(search.state["best"][:1])
     objective = make_method("gauss-newton", target, 0, population=1).objectives[0]
-    assert search.state["best_cost"][0] == objective.cost(best[0], target.run(best).predicted[0])
+    assert search.state["best_cost"][0] == objective.cost(best[0], target.run(best))
     assert search.state["best_cost"][0] < 2 * before
 
 

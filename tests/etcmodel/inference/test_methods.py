@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from etcmodel import Evaluator
 from etcmodel.evaluation.outcomes import Status, Wants
-from etcmodel.inference import METHODS, make_method
+from etcmodel.inference.choice import METHODS, make_method
 from etcmodel.inference.search import Search, infer
 from etcmodel.inference.toy import OPTIONS, Toy
-from etcmodel.prior import SATURATION
+from tests.particles import thermal_of, with_saturation
 
 every_method = pytest.mark.parametrize("name", METHODS)
 
@@ -42,10 +42,9 @@ def cramped(demo):
     """Tm and Topt have one mean, the saturation may well be drawn negative, and dCpt is fixed."""
     prior = demo.prior
     mean, sd = np.append(prior.mean, 0.5), np.append(prior.sd, 1.0)
-    prior.thermal(mean)[:, 1] = prior.thermal(mean)[:, 0]
-    prior.thermal(sd)[:, 2] = 0
-    wide = replace(prior, names=(*prior.names, SATURATION), mean=mean, sd=sd)
-    return Evaluator(replace(demo.select(["anaerobic"]), prior=wide))
+    thermal_of(prior, mean)[:, 1] = thermal_of(prior, mean)[:, 0]
+    thermal_of(prior, sd)[:, 2] = 0
+    return Evaluator(with_saturation(demo.select(["anaerobic"]), 0.5, 1.0).with_prior(mean, sd))
 
 
 @every_method
@@ -53,9 +52,9 @@ def test_every_particle_is_within_the_prior(name, cramped):
     search, prior = searching(name, cramped), cramped.prior
     for _ in range(15):
         particles = search.advance().particles
-        tm, topt, dcpt = prior.thermal(particles).T
+        tm, topt, dcpt = thermal_of(prior, particles).T
         assert (tm > topt).all() and (topt > 0).all() and (particles[:, -1] > 0).all()
-        np.testing.assert_allclose(dcpt.T - prior.thermal(prior.mean)[:, 2], 0, atol=1e-6)
+        np.testing.assert_allclose(dcpt.T - thermal_of(prior, prior.mean)[:, 2], 0, atol=1e-6)
 
 
 @every_method

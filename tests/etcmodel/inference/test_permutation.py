@@ -1,17 +1,18 @@
-from dataclasses import replace
-
 import numpy as np
 
-from etcmodel.inference import permute_prior
+from etcmodel.inference.permutation import permute_prior
+from tests.particles import thermal_of
 
 
 def rows(study):
-    return np.hstack([study.prior.thermal(study.prior.mean), study.prior.thermal(study.prior.sd)])
+    return np.hstack(
+        [thermal_of(study.prior, study.prior.mean), thermal_of(study.prior, study.prior.sd)]
+    )
 
 
 def test_each_enzyme_takes_the_whole_row_of_another(demo):
     distinct = demo.prior.mean + np.arange(len(demo.prior.mean)) / 1000
-    study = replace(demo, prior=replace(demo.prior, mean=distinct))
+    study = demo.with_prior(distinct)
     before = rows(study)
     for seed in range(20):
         after = rows(permute_prior(study, seed))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from etcmodel.evaluation.outcomes import Failure, Status, Wants
-from etcmodel.inference import make_method
 from etcmodel.inference.archive import LiveArchive
+from etcmodel.inference.choice import make_method
 from etcmodel.inference.search import Search, TooManyFailures, infer
 from etcmodel.inference.toy import Toy
 

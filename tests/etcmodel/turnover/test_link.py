@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -7,6 +5,7 @@ from catalog.turnover.link import apply_turnover, study_table
 from etcmodel.checks.trial import Trial
 from etcmodel.turnover.link import TOO_SLOW, with_turnover
 from solvers.errors import EtcflowError
+from tests.particles import with_saturation
 from tests.study_files import small_study
 
 HEAD = "reaction,kcat,extrapolated,counts,subunits\n"  # an extrapolated value is one at Topt
@@ -29,8 +28,8 @@ def test_kappmax_holds_at_its_temperature_with_no_second_saturation(
 ):
     reaction, entry, k = costed(demo)
     table = study_table(saved(f"reaction,kappmax\n{reaction},7\n"), celsius=20, counts="subunits")
-    study, _ = with_turnover(replace(demo, saturation=saturation), table, in_pool)
-    burden = np.exp(demo.curves(demo.prior.mean).log_burden(np.array([20.0])))
+    study, _ = with_turnover(with_saturation(demo, saturation), table, in_pool)
+    burden = np.exp(demo.space.traits(demo.prior.mean).curves.log_burden(np.array([20.0])))
     assert burden[0, k] > 1.2
     real_grams = study.datasets[0].network.demand[entry] * burden[0, k] / in_pool
     assert real_grams == pytest.approx(demo.enzymes[k].kilodaltons / (3600 * 7))
@@ -47,7 +46,7 @@ def test_a_studys_saturation_does_not_stand_in_for_the_pools(
         saved(HEAD.replace("kcat", "kappmax") + f"{costed(demo)[0]},7,yes,subunits,")
     )
     with pytest.raises(EtcflowError, match=message):
-        with_turnover(replace(demo, saturation=saturation), table, in_pool)
+        with_turnover(with_saturation(demo, saturation), table, in_pool)
 
 
 def test_a_table_that_is_too_slow_is_named_and_the_saturation_asked_for_is_enough(demo, saved):
@@ -56,7 +55,7 @@ def test_a_table_that_is_too_slow_is_named_and_the_saturation_asked_for_is_enoug
     def linked(per_s, saturation):
         rows = "".join(f"{reaction},{per_s},yes,subunits,\n" for reaction in network.reactions)
         table = study_table(saved(HEAD.replace("kcat", "kappmax") + rows))
-        return with_turnover(replace(demo, saturation=saturation), table, 0.5)[0]
+        return with_turnover(with_saturation(demo, saturation), table, 0.5)[0]
 
     slow = linked(1, 0.5)
     assert TOO_SLOW in slow.notes and TOO_SLOW not in linked(1e5, 0.5).notes
@@ -68,9 +67,7 @@ def test_a_table_that_is_too_slow_is_named_and_the_saturation_asked_for_is_enoug
 
 def test_kcat_is_left_to_the_pools_saturation(demo, saved):
     reaction, entry, k = costed(demo)
-    study = apply_turnover(
-        replace(demo, saturation=0.5), saved(f"{HEAD}{reaction},7,yes,subunits,\n")
-    )
+    study = apply_turnover(with_saturation(demo, 0.5), saved(f"{HEAD}{reaction},7,yes,subunits,\n"))
     assert study.datasets[0].network.demand[entry] == pytest.approx(
         demo.enzymes[k].kilodaltons / (3600 * 7)
     )
@@ -89,7 +86,7 @@ def test_kcat_is_left_to_the_pools_saturation(demo, saved):
 )
 def test_a_table_must_say_what_it_holds(demo, saved, header, row, message):
     with pytest.raises(EtcflowError, match=message):
-        apply_turnover(replace(demo, saturation=1.0), saved(f"reaction,{header}\nX,{row}\n"))
+        apply_turnover(with_saturation(demo, 1.0), saved(f"reaction,{header}\nX,{row}\n"))
 
 
 def test_a_study_file_takes_a_table_and_says_what_it_did(demo, tmp_path, saved):

@@ -11,6 +11,7 @@ from tests.ensembles import (
     near_truth,
     predict,
 )
+from tests.particles import thermal_of
 
 
 def test_the_causes_sum_to_the_drop(demo):
@@ -29,7 +30,7 @@ def test_the_causes_sum_to_the_drop(demo):
 def test_two_causes_split_their_joint_effect_evenly(demo):
     """With nothing melting, the four corners can be evaluated by holding maintenance constant."""
     particle, data = near_truth(demo, 1), demo.dataset("aerobic")
-    demo.prior.thermal(particle)[..., 0] = 340
+    thermal_of(demo.prior, particle)[..., 0] = 340
     corner = {}
     for upkeep in (33, 42):
         held = replace(data.maintenance, base=data.maintenance.flux(upkeep), step=0)

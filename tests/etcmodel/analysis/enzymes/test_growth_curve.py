@@ -11,6 +11,7 @@ from tests.ensembles import (
     predict,
     with_network,
 )
+from tests.particles import thermal_of
 
 
 def test_the_curve_is_the_evaluators(demo):
@@ -27,7 +28,7 @@ def test_the_curve_is_the_evaluators(demo):
 @pytest.mark.parametrize("warmer", [0, 25])  # the second leaves the grid far behind
 def test_optimum_and_upper_limit_match_a_fine_scan(demo, warmer):
     particle = near_truth(demo, 1)
-    demo.prior.thermal(particle)[..., :2] += warmer
+    thermal_of(demo.prior, particle)[..., :2] += warmer
     found = cardinal_temperatures(survey(Ensemble(Evaluator(demo), particle)))
     celsius = np.arange(25, 50, 0.02) + warmer
     (growth,) = predict(demo, particle, celsius)

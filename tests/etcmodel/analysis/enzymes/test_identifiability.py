@@ -8,13 +8,14 @@ from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.identifiability import constrained_directions, constrained_parameters
 from etcmodel.study import Abundance, Condition, Observation
 from tests.ensembles import ensemble, near_truth
+from tests.particles import with_saturation
 
 
 @pytest.fixture(scope="module")
 def cut(demo):
     """A prior as wide as yeast's, which Tm > Topt cuts hard."""
     prior = replace(demo.prior, sd=np.tile([6.0, 13.0, 2000.0], len(demo.enzymes)))
-    return Evaluator(replace(demo, prior=prior))
+    return Evaluator(demo.with_prior(prior.mean, prior.sd))
 
 
 def test_the_prior_is_the_restricted_one(cut):
@@ -45,9 +46,7 @@ def test_a_narrowed_and_a_moved_parameter_are_found(demo, independent):
 
 
 def test_a_fitted_saturation_factor_is_listed(demo):
-    prior = demo.prior
-    names, mean, sd = (*prior.names, "saturation"), np.append(prior.mean, 1), np.append(prior.sd, 1)
-    study = replace(demo, prior=replace(prior, names=names, mean=mean, sd=sd))
+    study = with_saturation(demo, 1.0, 1.0)
     draws = study.prior.draw(np.random.default_rng(0), 30)
     draws[:, -1] = np.linspace(0.99, 1.01, 30)
     first = constrained_parameters(Ensemble(Evaluator(study), draws, True)).iloc[0]

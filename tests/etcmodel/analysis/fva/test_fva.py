@@ -12,6 +12,7 @@ from etcmodel.evaluation.culture import Culture
 from etcmodel.thermal import Thermal
 from solvers import EtcflowError, SolverFailure
 from solvers.problem import GROWTH, MAINTENANCE, Objective
+from tests.particles import thermal_of
 from tests.random_networks import optimum, random_network, study_of
 
 
@@ -87,7 +88,9 @@ def test_equals_a_plain_program_on_random_networks(seed, monkeypatch):
         monkeypatch.setattr(flux_ranges, "MOST_METERS", most_meters)
         tables.append(flux_variability(study, particles, ["all"], fraction=0.9))
     pd.testing.assert_frame_equal(*tables, atol=1e-6)
-    thermal = Thermal(study.unfolding, study.prior.thermal(particles.to_numpy()[0]))
+    thermal = Thermal(
+        study.space.thermal.unfolding, thermal_of(study.prior, particles.to_numpy()[0])
+    )
     (burden,) = np.exp(thermal.log_burden(np.array([44.0])))
     boxed = replace(network, lower=network.lower.clip(-1e5), upper=network.upper.clip(None, 1e5))
     fastest = optimum(boxed, burden, "R1", 1) or 0.0

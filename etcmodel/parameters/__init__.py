@@ -1,0 +1,1 @@
+"""What is fitted: named blocks of parameters, and the space that joins them."""
