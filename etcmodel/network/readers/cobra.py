@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from etcmodel.network.network import Enzyme
+from etcmodel.network.readers.limits import MAX_RECORDS, require_at_most
 from etcmodel.network.readers.raw import (
     Budget,
     Isozyme,
@@ -164,6 +165,7 @@ def _records(model: Record, key: str) -> list[Record]:
     items = model.get(key) or []
     if not isinstance(items, list):
         raise EtcflowError(f"{key!r} should be a list")
+    require_at_most(len(items), MAX_RECORDS, key)
     return [_record(item, f"entry {k} of {key!r}") for k, item in enumerate(items, start=1)]
 
 

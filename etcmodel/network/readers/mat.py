@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from scipy.io import loadmat
 
 from etcmodel.network.network import Enzyme, entries
-from etcmodel.network.readers.limits import MAX_VALUES, require_at_most
+from etcmodel.network.readers.limits import MAX_RECORDS, MAX_VALUES, require_at_most
 from etcmodel.network.readers.mat_limits import check_limits
 from etcmodel.network.readers.raw import (
     Constraint,
@@ -67,7 +67,9 @@ class Struct:
         return vector.astype(float)
 
     def ids(self, key: str) -> tuple[str, ...]:
-        ids = tuple(map(_text, self._vector(key, None)))
+        cells = self._vector(key, None)
+        require_at_most(len(cells), MAX_RECORDS, f"entries in {self.name}.{key}")
+        ids = tuple(map(_text, cells))
         if "" in ids:
             raise EtcflowError(
                 f"{self.name}.{key}{{{ids.index('') + 1}}} holds no text: expected an identifier"

@@ -130,7 +130,7 @@ def test_importing_the_reader_loads_no_format_library():
         ("m.json", b"[" + b"[]," * 3_000_000, "5,000,000 values"),
         ("m.yml", b"- 0\n" * 5_000_001, "5,000,000 values"),
         ("m.yml", b"[" + b"0," * 5_000_001, "5,000,000 values"),
-        ("m.xml", b"<a " + b" ".join(b'a%d=""' % k for k in range(101)) + b"/>", "100 attributes"),
+        ("m.xml", b"<a>" + b"<b/>" * 2_000_000, "2,000,000 XML elements"),
     ],
     ids=["json", "yaml lines", "yaml list", "xml"],
 )

@@ -79,6 +79,8 @@ def test_sbml_defects_are_named(tmp_path):
     text = write(toy("gecko1"), tmp_path, "xml").read_text()
     with pytest.raises(EtcflowError, match="'R_ATPM' appears 2 times"):
         read_model(saved(tmp_path, "m.xml", text.replace('"R_EX_o2"', '"R_ATPM"')))
+    with pytest.raises(EtcflowError, match=r"unknown part listOfProduct$"):
+        read_model(saved(tmp_path, "m.xml", text.replace("listOfProducts", "listOfProduct")))
     with pytest.raises(EtcflowError, match="'R_EX_glc' lacks a flux bound"):
         read_model(saved(tmp_path, "m.xml", re.sub(r'fbc:lowerFluxBound="\w+"', "", text)))
 
