@@ -19,10 +19,11 @@ import psutil
 import catalog
 from benchmarks.faults import start, wait_for
 from benchmarks.interfaces.process import LUIGI
-from catalog.runs.session import Session
+from catalog.runs.recorder import RunRecorder
 from etcmodel.inference.search import Search as Driver
 from tasks.inference import Search
 from tasks.parameters import flag
+from tasks.session import Session
 
 MB = 1e6
 
@@ -55,15 +56,16 @@ def run_afresh(folder, options):
             )
 
     searching, loading = timed(Driver, "advance"), timed(Session, "__init__")
+    opening = timed(RunRecorder, "__init__")
     stepping = timed(Session, "advance", sample)
     if not luigi.build([Search(run_dir=folder, **options)], local_scheduler=True):
         raise SystemExit(1)
     total = time.perf_counter() - started
     shares = {
-        "loading and checking the study": loading[0],
+        "loading and checking the study": opening[0] + loading[0],
         "searching and evaluating": searching[0],
         "checkpoints": stepping[0] - searching[0],
-        "Luigi, progress and result tables": total - stepping[0] - loading[0],
+        "Luigi, progress and result tables": total - stepping[0] - loading[0] - opening[0],
     }
     for name, seconds in shares.items():
         print(f"{name:36}{seconds:8.2f} s {seconds / total:6.1%}")

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import catalog
 from catalog.ledger import Entry
 from catalog.runs.checkpoints import run_token, survey
-from catalog.runs.folder import check_folder, is_described
+from catalog.runs.folder import check_folder, is_described, moved_here
 from catalog.runs.manifest import RESULTS, TOY, RunSettings
 from etcmodel.inference.options import OPTIONS, Option
 from solvers.errors import EtcflowError
-from tasks.base import EvaluationTask
-from tasks.parameters import Integer, Number, StudyName, Text, refuse
+from tasks.base import RUNS_FOLDER, EvaluationTask
+from tasks.parameters import Integer, Location, Number, StudyName, Text, refuse
 from tasks.task import Task, digest, say
 
 if TYPE_CHECKING:
-    from catalog.runs.session import Session
     from tasks.progress import Progress
+    from tasks.session import Session
 
 # Luigi's time to schedule a chain grows with the square of its length, and with several workers
 # each block starts its own pool. So a long run gets longer blocks, not more of them.
@@ -98,7 +98,12 @@ class InferenceTask(EvaluationTask, MethodOptions):
     def folder_name(self) -> str:
         settings, path = self.run_settings, Path(self.study)
         study = path.parent.name if path.name == "study.toml" else path.stem
-        return f"{study}-{settings.method}-seed{settings.seed}-{digest(asdict(settings))}"
+        kind = f"{settings.method}-seed{settings.seed}"
+        name = f"{study}-{kind}-{digest(asdict(settings))}"
+        if (RUNS_FOLDER / name).exists():
+            return name
+        moved = moved_here(RUNS_FOLDER, f"*-{kind}-{'[0-9a-f]' * 8}", settings)
+        return moved.name if moved else name
 
     def require_own_folder(self) -> None:
         """The blocks of generations check the folder against its run.json."""
@@ -111,7 +116,15 @@ class InferenceTask(EvaluationTask, MethodOptions):
         return self.clone(Generations, until=until, run_dir=self.folder)  # type: ignore[no-any-return]
 
 
-class Generations(InferenceTask):
+class InferenceStep(InferenceTask):
+    """A step of a run, which another task may also ask for."""
+
+    part_of = Location(
+        default=None, significant=False, description="A run whose study is taken as it has it"
+    )
+
+
+class Generations(InferenceStep):
     """A block of generations, with a checkpoint after each."""
 
     until = Integer(least=0, description="The block's last generation")
@@ -145,7 +158,7 @@ class Generations(InferenceTask):
         with self.entry.claimed():
             try:
                 session, progress = self._warm_session()
-                until = max(self.until, session.furthest) if last else self.until
+                until = max(self.until, session.recorder.furthest) if last else self.until
                 while session.generation < until and not session.finished:
                     session.advance()
                     progress.show(self, self.first, self.until)
@@ -158,16 +171,16 @@ class Generations(InferenceTask):
 
     def _warm_session(self) -> "tuple[Session, Progress]":
         """The workers and the search stay up from one block to the next."""
-        from catalog.runs.session import Session
+        from catalog.runs.recorder import RunRecorder
         from tasks.progress import Progress
+        from tasks.session import Session
 
         key = self.param_kwargs | self.placement() | {"until": None}
         warm = Generations._warm
-        if not (warm and warm[0] == key and warm[1].is_current()):
+        if not (warm and warm[0] == key and warm[1].recorder.is_current()):
             self.end_session()
-            session = Session(
-                self.folder, self.run_settings, say, self.max_failures, **self.placement()
-            )
+            recorder = RunRecorder(self.folder, self.run_settings, say, self.part_of)
+            session = Session(recorder, self.run_settings, self.max_failures, **self.placement())
             warm = Generations._warm = key, session, Progress(session, self.last_generation)
         return warm[1:]
 
@@ -179,7 +192,7 @@ class Generations(InferenceTask):
             warm[1].close()
 
 
-class Search(InferenceTask):
+class Search(InferenceStep):
     """A run and its result tables, without the analyses."""
 
     writes = tuple(f"{name}.parquet" for name in RESULTS)

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from tasks.task import Task, say
 
 if TYPE_CHECKING:
-    from catalog.runs.session import Session
+    from tasks.session import Session
 
 BAR = "{desc} {percentage:3.0f}%|{bar}| {n}/{total}{postfix} [{rate_noinv_fmt}, {remaining} left]"
 LOG_SECONDS = 30.0

@@ -1,44 +1,40 @@
-"""A run's copy of its prior and observations, which give the stored numbers their names."""
+"""A run's copy of its prior and observations, which give the stored numbers their meaning."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from catalog.files import read_parquet, write_table
-from catalog.runs.manifest import OBSERVATIONS, PRIOR
+from catalog.runs.lineage import Lineage, Shape
+from catalog.runs.manifest import HELD_OUT, OBSERVATIONS, PRIOR, UNFOLDING
+from catalog.runs.writer import snapshot
 from etcmodel.evaluation.outcomes import Target
 from etcmodel.prior import Prior
 from etcmodel.study import Study
-from solvers.errors import EtcflowError
 
 
-def _inputs(target: Target | Study) -> dict[str, pd.DataFrame]:
-    return {PRIOR: target.prior.table(), OBSERVATIONS: target.observations}
+def write_inputs(folder: Path, target: Target | Study) -> None:
+    write_table(folder / PRIOR, target.prior.table())
+    write_table(folder / OBSERVATIONS, target.observations)
+    if isinstance(target, Study):
+        held_out = tuple(replace(d, observations=d.held_out) for d in target.datasets)
+        write_table(folder / HELD_OUT, replace(target, datasets=held_out).observations)
+        write_table(folder / UNFOLDING, unfolding_table(target))
 
 
-def write_inputs(folder: Path, target: Target) -> None:
-    for name, table in _inputs(target).items():
-        write_table(folder / name, table)
-
-
-def require_same_inputs(folder: Path, target: Target | Study) -> None:
-    """The files' checksums cannot tell that another version of etcflow reads them differently."""
-    for name, now in _inputs(target).items():
-        try:
-            then = read_parquet(folder / name)
-        except EtcflowError:  # a resumed run writes it again
-            continue
-        if len(then) != len(now) or not all(
-            np.allclose(then[column], now[column], rtol=1e-9, atol=0, equal_nan=True)
-            if now[column].dtype.kind == "f"
-            else then[column].tolist() == now[column].tolist()
-            for column in then.columns.intersection(now.columns)
-        ):
-            raise EtcflowError(
-                f"this version of etcflow reads the study's files to other values than those in "
-                f"{folder / name}: use the version in its run.json, or start another run"
-            )
+def unfolding_table(study: Study) -> pd.DataFrame:
+    """What fixes each enzyme's unfolding curve besides its Tm."""
+    unfolding = study.space.thermal.unfolding
+    columns = {
+        "enzyme": [enzyme.id for enzyme in study.enzymes],
+        "length": unfolding.length,
+        "melting_gap": unfolding.melting_gap,
+        "reference_tm": np.nan if unfolding.reference_tm is None else unfolding.reference_tm,
+    }
+    return pd.DataFrame(columns)
 
 
 def read_prior(folder: Path) -> Prior:
@@ -48,3 +44,14 @@ def read_prior(folder: Path) -> Prior:
         lower = np.where(parts[2].isin(["Topt", "saturation"]), 0.0, -np.inf)
         table = table.assign(enzyme=parts[0], kind=parts[2], lower=lower)
     return Prior.from_table(table)
+
+
+def read_lineage(folder: Path, sources: Sequence[Path | bytes] | None = None) -> Lineage:
+    """The run's particles as far as its checkpoints are sound, or those in these checkpoints."""
+    if sources is None:
+        found, sources = snapshot(folder)
+        if not sources:
+            found.require_whole(folder)
+    observations = read_parquet(folder / OBSERVATIONS)
+    parameters, datasets = len(read_parquet(folder / PRIOR)), observations["dataset"].nunique()
+    return Lineage(sources, Shape(parameters, datasets, len(observations)))

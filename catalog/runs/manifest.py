@@ -1,7 +1,9 @@
 """run.json: what a run was asked to do, from which files, with which libraries."""
 
 import json
+import os
 import platform
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from importlib import metadata
@@ -15,15 +17,18 @@ from catalog.version import VERSION
 from solvers.errors import EtcflowError
 
 if TYPE_CHECKING:
+    from catalog.runs.study_record import StudyRecord
     from etcmodel import Evaluator
     from etcmodel.study import Study
 
-FORMAT = 1
+FORMAT = 2
 TOY = "toy"
 INPUTS = "inputs"
 PRIOR, OBSERVATIONS = f"{INPUTS}/prior.parquet", f"{INPUTS}/observations.parquet"
+HELD_OUT, UNFOLDING = f"{INPUTS}/held_out.parquet", f"{INPUTS}/unfolding.parquet"
 RESULTS = ("particles", "scores", "predictions", "history")  # in the order written
 LIBRARIES = ("numpy", "numba", "scipy", "highspy", "gurobipy", "pyomo", "reframed", "pyarrow")
+FORMAT_1 = {"read_by": "0.1.0", "likelihood": {"errors": "independent normal"}}  # left unsaid there
 
 
 @dataclass(frozen=True)
@@ -68,36 +73,87 @@ class RunSettings:
 
 @dataclass(frozen=True)
 class Manifest:
+    """A run.json of any format. Its `settings.study` is where the study file now is."""
+
     settings: RunSettings
     inputs: Mapping[str, str]
     study_datasets: tuple[str, ...]  # all that the study has, fitted or not
     versions: Mapping[str, str]  # those that computed the newest generations
     warnings: tuple[str, ...] = ()
     earlier_versions: list[dict[str, Any]] = field(default_factory=list)
+    read_by: str = VERSION  # the last version of etcflow to find in the files what the run fitted
+    # The toy problem has none of these. For format 1, `fitted_study` supplies them.
+    blocks: list[dict[str, Any]] | None = None
+    likelihood: dict[str, Any] | None = None
+    study_file: "StudyRecord | None" = None
 
     @classmethod
     def read(cls, run: Path) -> "Manifest":
+        from catalog.runs.study_record import StudyRecord, find_study, is_path
+
         path = manifest_path(run)
         try:
             fields = json.loads(path.read_bytes())
-            if (version := fields.pop("format")) != FORMAT:
+            if (version := fields.pop("format")) not in range(1, FORMAT + 1):
                 raise EtcflowError(
-                    f"{path} is in format {version}, and this etcflow reads {FORMAT}: upgrade it"
+                    f"{path} is in format {version}, and this etcflow reads up to {FORMAT}: "
+                    "upgrade it"
                 )
-            settings = fields["settings"]
+            settings, from_run = fields["settings"], fields.pop("study_from_run", None)
+            if version == 1:
+                fields |= FORMAT_1
+                fields["versions"].setdefault("etcflow", FORMAT_1["read_by"])
+            if record := fields.get("study_file"):
+                fields["study_file"] = StudyRecord(**record)
             settings["datasets"] = tuple(settings["datasets"])
             lists = {name: tuple(fields[name]) for name in ("study_datasets", "warnings")}
-            return cls(**{**fields, **lists, "settings": RunSettings(**settings)})
+            manifest = cls(**{**fields, **lists, "settings": RunSettings(**settings)})
+            if not is_path(study := manifest.settings.study):
+                return manifest
+            return manifest.with_study(
+                find_study(run, study, from_run, lambda place: not manifest._edits(place))
+            )
         except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise EtcflowError(
                 f"{path} cannot be read ({error!r}): restore it, or use another --run-dir"
             ) from error
 
+    def text(self, run: Path) -> str:
+        study = self.settings.study
+        from_run = os.path.relpath(study, run.resolve()) if os.path.isabs(study) else None
+        text = json.dumps({"format": FORMAT, "study_from_run": from_run, **asdict(self)}, indent=2)
+        return re.sub(r"(?m)Infinity(?=,?$)", "1e999", text) + "\n"  # JSON has no word for it
+
     def write(self, run: Path) -> None:
-        write_text(run / MANIFEST, json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n")
+        write_text(run / MANIFEST, self.text(run))
+
+    def with_study(self, study: str) -> "Manifest":
+        """The same run, with its study file in another place."""
+        return replace(self, settings=replace(self.settings, study=study))
+
+    def unchanged_record(self, run: Path) -> "StudyRecord":
+        """The study file as the run has it. Raises StudyMismatch if the user has changed a key."""
+        from catalog.runs.study_record import StudyMismatch
+
+        study = self.settings.study
+        if (record := self._record(study)) and not record.edits(study):
+            return record
+        raise StudyMismatch(
+            f"study.toml has changed ({study}: {'; '.join(self._edits(study))}), and {run} is a "
+            "run of the old file. Undo that, or fit the new one with another --run-dir"
+        )
+
+    def _record(self, study: str) -> "StudyRecord | None":
+        from catalog.runs.study_record import StudyRecord
+
+        return self.study_file or StudyRecord.from_format_1(study, self.inputs["study.toml"])
+
+    def _edits(self, study: str) -> list[str]:
+        record = self._record(study)
+        return record.edits(study) if record else ["its keys have other values"]
 
     def differences(self, settings: RunSettings) -> list[str]:
-        """Why a run with these settings would be another run. A study that moved is the same."""
+        """The options that make a run with these settings another. A study may have moved."""
         then, now = self._flags(self.settings), self._flags(settings)
         shared = then.keys() & now.keys()  # another method has other options
         changed = [
@@ -105,18 +161,19 @@ class Manifest:
             for k in then
             if k in shared and then[k] != now[k]
         ]
-        files = self.changed_inputs(settings)
-        if files and settings.study != self.settings.study:
-            return [f"--study was {self.settings.study}, and is now {settings.study}", *changed]
-        return changed + files
+        was, study = self.settings.study, settings.study
+        if was != study and (not all(map(os.path.isabs, (was, study))) or self._edits(study)):
+            return [f"--study was {was}, and is now {study}", *changed]
+        return changed
 
-    def changed_inputs(self, settings: RunSettings) -> list[str]:
-        then, now = self.inputs, settings.inputs()
-        return [
-            *(f"{name} has changed" for name in then if now.get(name, then[name]) != then[name]),
-            *(f"{name} is new" for name in now if name not in then),
-            *(f"{name} is no longer used" for name in then if name not in now),
-        ]
+    def is_replicate_of(self, other: "Manifest") -> bool:
+        """Whether the two runs differ in their seed alone."""
+        reseeded = self._flags(replace(self.settings, seed=other.settings.seed))
+        return (
+            self.settings.seed != other.settings.seed
+            and reseeded == other._flags(other.settings)
+            and (self.inputs, self.study_file) == (other.inputs, other.study_file)
+        )
 
     def _flags(self, settings: RunSettings) -> dict[str, Any]:
         values = asdict(settings)
@@ -127,19 +184,19 @@ class Manifest:
             f"--{k.replace('_', '-')}": "not given" if v is None else v for k, v in values.items()
         }
 
-    def resumed(self, settings: RunSettings, generation: int) -> "tuple[Manifest, str | None]":
-        """The manifest for going on from this generation, and a notice if libraries changed."""
+    def continued(self, generation: int) -> "tuple[Manifest, str | None]":
+        """The manifest for going on with this generation, and a notice if libraries changed."""
         then, now = self.versions, library_versions()
-        moved = replace(self, settings=replace(self.settings, study=settings.study), versions=now)
         changes = [f"{k} {then[k]} to {now[k]}" for k in then if k in now and then[k] != now[k]]
         if not changes:
-            return moved, None
+            return self, None
         notice = (
             f"Libraries changed before generation {generation} ({', '.join(changes)}). The run is "
             "valid, but may differ from one that never stopped."
         )
         earlier = [*self.earlier_versions, {"before_generation": generation, "versions": then}]
-        return replace(moved, earlier_versions=earlier, warnings=(*self.warnings, notice)), notice
+        warnings = (*self.warnings, notice)
+        return replace(self, versions=now, earlier_versions=earlier, warnings=warnings), notice
 
 
 def library_versions() -> dict[str, str]:

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-import catalog
 from catalog.files import read_parquet, write_table
-from catalog.runs.checkpoints import survey
-from catalog.runs.fitted_study import as_fitted
-from catalog.runs.inputs import read_prior
-from catalog.runs.lineage import Chunk, Lineage, Shape
+from catalog.runs.folder import compare_study
+from catalog.runs.inputs import read_lineage, read_prior
+from catalog.runs.lineage import Chunk, Lineage
 from catalog.runs.manifest import OBSERVATIONS, RESULTS, TOY, Manifest
-from catalog.runs.writer import unmerged
+from catalog.runs.study_record import StudyMismatch
+from catalog.runs.writer import snapshot
 from etcmodel.evaluation.result import prediction_table, score_table
 from etcmodel.inference.method import Ids
 from etcmodel.inference.search import history_table
@@ -40,18 +39,23 @@ class Run:
         self.folder = folder
         manifest = self.manifest = Manifest.read(folder)
         self.settings, self.versions = manifest.settings, manifest.versions
-        self.warnings = self.notices = manifest.warnings
-        while True:
-            self._survey = survey(folder)
-            try:  # a live run will soon merge these files away
-                self._newest = {f: f.path.read_bytes() for f in unmerged(self._survey.chain)}
-                break
-            except FileNotFoundError:
-                continue
+        self.warnings = manifest.warnings
+        self._survey, self._sources = snapshot(folder)
 
     def __repr__(self) -> str:
         settings = self.settings
         return f"<Run {self.folder}: {settings.study}, {settings.method}, seed {settings.seed}>"
+
+    @cached_property
+    def notices(self) -> tuple[str, ...]:
+        """What a reader of the results must know: `warnings`, and any edited or misread input."""
+        try:
+            found = compare_study(self.folder, self.manifest)
+        except StudyMismatch as mismatch:
+            found = (f"{mismatch}.",)
+        except EtcflowError:  # the study's files have gone, and the results stand without them
+            found = ()
+        return tuple(dict.fromkeys([*found, *self.warnings]))
 
     @cached_property
     def history(self) -> pd.DataFrame:
@@ -121,16 +125,12 @@ class Run:
         return self.lineage.take(ids).particles
 
     def study(self) -> "Study":
-        """The study as the run fitted it, from files that must not have changed."""
+        """The study as the run fitted it, from files that must still give the same values."""
+        from catalog.runs.fitted_study import fitted_study
+
         if self.settings.study == TOY:
             raise EtcflowError(f"{self.folder} is a run on the toy problem, which has no model")
-        if changes := self.manifest.changed_inputs(self.settings):
-            raise EtcflowError(
-                f"the study of {self.folder} is not as the run had it: {'; '.join(changes)}. "
-                "Undo that, or start another run"
-            )
-        study = self.settings.prepare(catalog.load_study(self.settings.study))
-        return as_fitted(self.folder, study)
+        return fitted_study(self.folder, self.manifest).study
 
     def evaluator(
         self, processes: int = 1, cluster: str | None = None, study: "Study | None" = None
@@ -146,16 +146,10 @@ class Run:
                 f"{self.folder} has lost its checkpoints after generation "
                 f"{self._survey.generation}: repeat the run's command, which computes them again"
             )
-        return self.chain_lineage()
-
-    def chain_lineage(self) -> Lineage:
-        """As far as the checkpoints are sound, whatever else the folder holds."""
-        sources = [self._newest.get(file, file.path) for file in self._survey.chain]
-        shape = Shape(len(self.prior.names), len(self._datasets), len(self.observations))
-        return Lineage(sources, shape)
+        return read_lineage(self.folder, self._sources)
 
     def write_results(self) -> None:
-        for name, table in self._tabulate(self.chain_lineage()).items():
+        for name, table in self._tabulate(read_lineage(self.folder, self._sources)).items():
             write_table(self.folder / f"{name}.parquet", table)
 
     def _tabulate(self, lineage: Lineage) -> dict[str, pd.DataFrame]:

@@ -1,11 +1,12 @@
 """Adding generations to a run's checkpoints. The caller holds the run's lock."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
 from catalog.files import remove_partial, write_bytes, writing
-from catalog.runs.checkpoints import FOLDER, Checkpoint, survey
+from catalog.runs.checkpoints import FOLDER, Checkpoint, Survey, survey
 from catalog.runs.segments import Segment
 from etcmodel.inference.search import Generation
 
@@ -89,6 +90,15 @@ def unmerged(chain: list[Checkpoint]) -> list[Checkpoint]:
     """The small files at the end of a chain, which a later merge will replace."""
     newest = takewhile(lambda f: f.first == f.last and f.size < MERGE_BYTES, reversed(chain))
     return list(newest)[::-1]
+
+
+def snapshot(run: Path) -> tuple[Survey, list[Path | bytes]]:
+    """A run's checkpoints, and its chain with the files that a live run may merge away read in."""
+    while True:
+        found = survey(run)
+        with suppress(FileNotFoundError):
+            newest = {file: file.path.read_bytes() for file in unmerged(found.chain)}
+            return found, [newest.get(file, file.path) for file in found.chain]
 
 
 def _header_link(chain: list[Checkpoint]) -> str:

@@ -128,9 +128,7 @@ class StudySpec(Culture):
 
     def checksum(self) -> str:
         """Of the values, so that comments, layout and a later release's new keys change nothing."""
-        values = self.model_dump(
-            exclude_defaults=True, exclude={"datasets": {"__all__": {"pooled_r2"}}}
-        )
+        values = self.model_dump(exclude_defaults=True)
         return hashlib.sha256(json.dumps(values).encode()).hexdigest()
 
 

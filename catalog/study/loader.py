@@ -27,9 +27,10 @@ from solvers.errors import EtcflowError
 RESERVED = ("r2", "particle", "id", "generation")  # columns beside the datasets' in score tables
 
 
-def load_study(name_or_path: str | Path) -> Study:
+def load_study(name_or_path: str | Path | StudyFile) -> Study:
     """Load a built-in study by name, or a study file. An error lists every problem found."""
-    return _Loader(StudyFile(name_or_path)).load()
+    given = name_or_path
+    return _Loader(given if isinstance(given, StudyFile) else StudyFile(given)).load()
 
 
 class _Loader:

@@ -1,6 +1,7 @@
 """A study file, the files that it names, and their checksums. Quick to import and to run."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,18 @@ from solvers.errors import EtcflowError, unknown
 
 BUILT_IN = Path(__file__).parents[1] / "studies"
 DERIVED, EMBEDDED = "derived:", "embedded:"
+STUDY_FILE = "study.toml"
+
+Keys = dict[str, Any]
 
 
 def built_in_studies() -> dict[str, Path]:
     files = sorted(BUILT_IN.glob("*/study.toml"))
     return {file.parent.name.replace("_", "-"): file for file in files}
+
+
+def built_in_path(name: str) -> Path:
+    return BUILT_IN / name.replace("-", "_") / STUDY_FILE
 
 
 def study_path(name_or_path: str | Path) -> Path:
@@ -27,7 +35,7 @@ def study_path(name_or_path: str | Path) -> Path:
         return known[name_or_path]
     path = Path(os.path.expanduser(name_or_path))
     if path.is_dir():
-        path /= "study.toml"
+        path /= STUDY_FILE
     if path.is_file():
         return path
     if path.suffix or len(path.parts) > 1:
@@ -58,28 +66,43 @@ class Recipe:
         return known[name]
 
 
+def base_of(keys: Keys, path: Path, built_in: Mapping[str, Path] | None = None) -> Keys | None:
+    """The keys of the built-in study that the file at `path` extends, if it extends one."""
+    if "extends" not in keys:
+        return None
+    name, known = str(keys["extends"]), built_in or built_in_studies()
+    if name not in known:
+        raise EtcflowError(f"{path}, extends: {unknown('study', name, known)}")
+    own = read_toml(known[name])
+    base = extended(own, base_of(own, known[name], known))
+    for section in (base, base["prior"], *base["datasets"].values()):
+        for key in section.keys() & {"model", "table"}:
+            if ":" not in section[key]:
+                section[key] = f"{EMBEDDED}{built_in_path(name).parent.name}/{section[key]}"
+    return base
+
+
+def extended(keys: Keys, base: Keys | None) -> Keys:
+    """A built-in study's keys under a file's own, with the datasets of both."""
+    if base is None:
+        return keys
+    own = keys.get("datasets", {})
+    datasets = base["datasets"] | own if isinstance(own, dict) else own
+    return base | {"name": None} | keys | {"datasets": datasets}
+
+
 class StudyFile:
-    """It names files by a path from its folder, as `public:FOLDER/FILE`, or by a Recipe."""
+    """A study's keys. They name files by a path from its folder, as `public:…`, or by a Recipe.
 
-    def __init__(self, name_or_path: str | Path) -> None:
-        self.path = study_path(name_or_path)
-        self.spec: StudySpec = validate(self._extended(read_toml(self.path)), self.path)
+    `keys` stand in for all that the file would say, as when a run has recorded them.
+    """
 
-    def _extended(self, keys: dict[str, Any]) -> dict[str, Any]:
-        """A built-in study's keys under this file's own, with the datasets of both."""
-        if "extends" not in keys:
-            return keys
-        name, known = str(keys["extends"]), built_in_studies()
-        if name not in known:
-            raise EtcflowError(f"{self.path}, extends: {unknown('study', name, known)}")
-        base = self._extended(read_toml(known[name]))
-        for section in (base, base["prior"], *base["datasets"].values()):
-            for key in section.keys() & {"model", "table"}:
-                if ":" not in section[key]:
-                    section[key] = f"{EMBEDDED}{known[name].parent.name}/{section[key]}"
-        own = keys.get("datasets", {})
-        datasets = base["datasets"] | own if isinstance(own, dict) else own
-        return base | {"name": None} | keys | {"datasets": datasets}
+    def __init__(self, name_or_path: str | Path, keys: Keys | None = None) -> None:
+        self.path = study_path(name_or_path) if keys is None else Path(name_or_path)
+        if keys is None:
+            own = read_toml(self.path)
+            keys = extended(own, base_of(own, self.path))
+        self.spec: StudySpec = validate(keys, self.path)
 
     def names(self) -> dict[str, str]:
         """Each file that the study needs, and the key that names it."""
@@ -102,7 +125,11 @@ class StudyFile:
 
     def checksums(self) -> dict[str, str]:
         """Labelled as the file writes them, so a study can be moved. Nothing is downloaded."""
-        found, problems = {"study.toml": self.spec.checksum()}, Problems()
+        return {STUDY_FILE: self.spec.checksum(), **self.data_checksums()}
+
+    def data_checksums(self) -> dict[str, str]:
+        """Those of the files that it names."""
+        found, problems = dict[str, str](), Problems()
         for name, key in self.names().items():
             with problems.at(f"{self.path}, {key}"):
                 found |= self.checksums_of(name)

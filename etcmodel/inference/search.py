@@ -1,7 +1,8 @@
 """Driving a method over a target, a generation at a time, with no I/O."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,11 +53,13 @@ class Search:
     def __init__(self, target: Target, method: Method) -> None:
         self.target, self.method = target, method
         self.generation = -1  # the last one done
+        self.history: list[Row] = []
         self.state = method.start()
         self.archive = LiveArchive(target)
 
-    def restore(self, row: Row, state: State, particles: Floats, r2: Floats) -> None:
-        """Go on after the generation with this history row. The arrays follow `state["live"]`."""
+    def restore(self, history: list[Row], state: State, particles: Floats, r2: Floats) -> None:
+        """Go on after the last generation of this history. The arrays follow `state["live"]`."""
+        row, self.history = history[-1], history
         self.generation, self.state = row["generation"], state
         self.archive = LiveArchive(self.target, next_id=row["evaluations"])
         self.archive.add(state["live"], particles, r2)
@@ -93,6 +96,7 @@ class Search:
             **_quantiles(archive.r2(population)),
             **{name: int(count) for name, count in sorted(outcomes.counts.items())},
         }
+        self.history.append(row)
         return Generation(
             number, ids, particles, parents, parent_particles, outcomes,
             self.state, population, self.finished, row,
@@ -135,7 +139,8 @@ class FailureWatch:
             raise TooManyFailures(
                 f"stopped in generation {generation.number}: the solver failed on {self._failed} "
                 f"of the last {self._particles} particles, which is over the limit of "
-                f"{100 * self.limit:g}%{example}"
+                f"{100 * self.limit:g}%{example}",
+                generation,
             )
 
     def _add(self, row: Row) -> None:
@@ -149,7 +154,44 @@ class FailureWatch:
 
 
 class TooManyFailures(EtcflowError):
-    pass
+    def __init__(self, message: str, generation: Generation) -> None:
+        super().__init__(message)
+        self.generation = generation
+
+
+class Recorder:
+    """What follows a search from outside, such as a run's folder. This one keeps nothing."""
+
+    def begin(self, search: Search) -> None:
+        """Bring a new search to where an earlier one stopped, if one did."""
+
+    def attempting(self, search: Search) -> AbstractContextManager[None]:
+        """Surrounds the work of a generation, and so sees any error that stops it."""
+        return nullcontext()
+
+    def save(self, search: Search, generation: Generation) -> None:
+        """Keep a generation that has been accepted."""
+
+
+def drive(
+    search: Search, max_failures: float = MAX_FAILURES, recorder: Recorder | None = None
+) -> Iterator[Generation]:
+    """The search's further generations, each computed when it is asked for, until it finishes."""
+    keeper = recorder or Recorder()
+    keeper.begin(search)
+
+    def generations() -> Iterator[Generation]:
+        watched = None
+        while not search.finished:
+            if search.history is not watched:  # it is new, or the recorder has restored it
+                watched, watch = search.history, FailureWatch(max_failures, search.history)
+            with keeper.attempting(search):
+                generation = search.advance()
+                watch.check(generation)
+            keeper.save(search, generation)
+            yield generation
+
+    return generations()
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,24 +211,23 @@ def infer(
     seed: int = 0,
     generations: int | None = None,
     max_failures: float = MAX_FAILURES,
+    recorder: Recorder | None = None,
     **options: Any,
 ) -> Inference:
-    """Run a search in memory. It gives what `RunInference` gives with the same settings."""
+    """Run a search, in memory unless it has a recorder. `RunInference` gives the same result."""
     search = Search(target, make_method(method, target, seed, **options))
     last = search.method.generations if generations is None else generations
     if last < 0:
         raise EtcflowError(f"generations must be 0 or more, not {last}")
-    watch, rows = FailureWatch(max_failures), []
+    steps = drive(search, max_failures, recorder)
     while search.generation < last and not search.finished:
-        generation = search.advance()
-        watch.check(generation)
-        rows.append(generation.row)
+        next(steps)
     ids = search.method.population(search.state)
     index = pd.Index(ids, name="id")
     return Inference(
         pd.DataFrame(search.archive.particles(ids), index, list(target.prior.names)),
         pd.Series(search.archive.r2(ids), index, name="r2"),
-        history_table(rows),
+        history_table(search.history),
         search.finished,
         search.method.size - len(ids) if search.finished else 0,
     )

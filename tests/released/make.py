@@ -15,6 +15,7 @@ from pathlib import Path
 
 import catalog
 from catalog.enzyme_answers import ensemble_of
+from catalog.study.sources import built_in_studies
 from etcmodel.analysis.what_if import Scenario, what_if
 
 KEPT_FIGURES = ("dendrogram", "growth-curve")  # the others, and the report, are left out for size
@@ -33,6 +34,16 @@ def described(folder):
     }
 
 
+def built_in(name):
+    study = catalog.load_study(name)
+    return {
+        "inputs": study.inputs,
+        "parameters": len(study.prior.names),
+        "observations": len(study.observations),
+        "sum_observed": study.observations["observed"].sum(),
+    }
+
+
 def main(project):
     os.chdir(project)
     commands = json.loads(Path("commands.json").read_text())
@@ -42,6 +53,8 @@ def main(project):
         subprocess.run(command, check=True)
     expected = {name: described(f"checkpoints/{name}") for name in commands}
     Path("expected.json").write_text(json.dumps(expected) + "\n")
+    studies = {name: built_in(name) for name in built_in_studies()}
+    Path("built-in.json").write_text(json.dumps(studies, indent=1) + "\n")
     for path in project.glob("checkpoints/**/*"):
         if path.suffix == ".lock":
             path.write_text("")

@@ -3,9 +3,12 @@
 Each folder here was written by the release that names it (see make.py), and is never remade.
 """
 
+import errno
 import json
+import os
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +17,8 @@ from luigi.cmdline_parser import CmdlineParser
 
 import catalog
 from catalog.files import read_parquet
+from catalog.runs.manifest import FORMAT
+from solvers.errors import EtcflowError
 from tasks.enzymes import WhatIf
 from tests.runs import build
 
@@ -25,21 +30,19 @@ EXPECTED = {
 }
 # The runs whose inputs their release misread, and the words that name the misreading.
 MISREAD = {
-    "0.1.0/two-strains": "two-strains.csv",
-    "0.1.0/unit-in-title": "unit-in-title.csv",
-    "0.1.0/two-pools": "two-pools.json",
+    "0.1.0/two-strains": r"misread .*two-strains\.csv.*(parent|mutant|sample)",
+    "0.1.0/unit-in-title": r"misread unit-in-title\.csv .*at 24 °C was 0\.3, and is now 0\.2079",
+    "0.1.0/two-pools": r"misread .*two-pools\.json.*(E2|envelope_pool)",
 }
 SOUND = [name for name in EXPECTED if name not in MISREAD]
 
 
 @pytest.fixture
 def folder(name, tmp_path, monkeypatch):
-    """A copy of the run and its studies, as if they had been made in this place."""
+    """A copy of the run and its studies. The run still names the place where it was made."""
     release, run = name.split("/")
     shutil.copytree(HERE / release / "studies", tmp_path / "studies")
     copy = shutil.copytree(HERE / release / "checkpoints" / run, tmp_path / "checkpoints" / run)
-    manifest = copy / "run.json"
-    manifest.write_text(manifest.read_text().replace("/project", str(tmp_path)))
     monkeypatch.chdir(tmp_path)
     return copy
 
@@ -93,6 +96,9 @@ def test_a_run_is_extended_from_what_it_stored(name, folder):
     run = catalog.open_run(folder)
     assert run.generation == (before.generation if before.ended else last)
     assert_whole(run, expected)
+    assert json.loads((folder / "run.json").read_text())["format"] == FORMAT
+    # Another version may give other bits, which the run says if it has computed anything.
+    assert before.ended != any("etcflow 0.1.0 to" in warning for warning in run.warnings)
     assert run.evaluated.iloc[: len(evaluated)].equals(evaluated)
     assert run.study().observations["sd"].tolist() == expected["sd"]
     scores = run.evaluator().evaluate(run.particles).scores
@@ -104,6 +110,51 @@ def test_an_unfinished_ensemble_goes_on_to_fit_its_data(name, folder):
     assert build(command(name))
     run = catalog.open_run(folder)
     assert run.ended and run.scores["r2"].median() > 0.9
+
+
+@pytest.mark.parametrize("name", ["0.1.0/replicates"])
+def test_a_misread_model_with_the_same_enzymes_is_told_by_its_predictions(
+    name, folder, monkeypatch
+):
+    read = catalog.study.loader.load_model
+    halved = lambda *given: replace(read(*given), pool=read(*given).pool / 2)  # noqa: E731
+    monkeypatch.setattr("catalog.study.loader.load_model", halved)
+    with pytest.raises(EtcflowError, match=r"misread model\.json .*growth at \d+ °C in growth was"):
+        catalog.open_run(folder).study()
+
+
+@pytest.mark.parametrize("name", ["0.1.0/replicates-unfinished"])
+def test_a_migration_that_is_killed_at_any_write_loses_nothing(name, folder, monkeypatch):
+    expected, rename, writes = EXPECTED[name], os.replace, [0]
+
+    def rename_until_killed(*paths):
+        writes[0] -= 1
+        if writes[0] < 0:
+            raise OSError(errno.EIO, "the machine stopped")
+        rename(*paths)
+
+    monkeypatch.setattr(os, "replace", rename_until_killed)
+    for writes[0] in range(6):
+        assert not build(command(name, generations=2))
+        run = catalog.open_run(folder)
+        assert_whole(run, expected)
+        assert run.study().observations["sd"].tolist() == expected["sd"]
+        assert not any("lost" in notice for notice in run.notices)
+    writes[0] = 100
+    assert build(command(name, generations=2)) and catalog.open_run(folder).generation == 2
+
+
+@pytest.mark.parametrize("name", ["0.1.0/extends"])
+def test_a_run_is_read_and_evaluated_in_a_read_only_folder(name, folder):
+    paths = [folder, *folder.rglob("*")]
+    stamps = [path.stat().st_mtime_ns for path in paths]  # root could write regardless
+    for path in paths:
+        path.chmod(0o555)
+    run = catalog.open_run(folder)
+    assert not run.notices and len(run.evaluator().evaluate(run.particles).scores) == 4
+    assert [path.stat().st_mtime_ns for path in (folder, *folder.rglob("*"))] == stamps
+    for path in paths:
+        path.chmod(0o755)
 
 
 @pytest.mark.parametrize("name", ["0.1.0/analysed"])

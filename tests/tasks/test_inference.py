@@ -13,7 +13,6 @@ import catalog
 from benchmarks.faults import fingerprint
 from catalog.files import read_parquet
 from catalog.runs.checkpoints import survey
-from catalog.runs.session import Session
 from etcmodel.evaluation.evaluator import Chunk
 from etcmodel.evaluation.executors import Abandoned
 from etcmodel.evaluation.outcomes import Failure, Status
@@ -23,6 +22,7 @@ from solvers.errors import EtcflowError
 from solvers.program import SolverFailure
 from solvers.solver import Solver
 from tasks.inference import RunInference, Search
+from tasks.session import Session
 from tests.runs import TINY, build, contents, demo_copy, edit_an_observation, search
 
 
@@ -194,23 +194,17 @@ def test_a_study_may_move_but_not_change(tmp_path):
         search(folder, 1, study=moved)
 
 
-def test_a_study_is_its_values_and_not_its_text(tmp_path, monkeypatch, capsys):
+def test_a_study_is_its_values_and_not_its_text(tmp_path):
     study, folder = demo_copy(tmp_path / "study"), tmp_path / "run"
     assert search(folder, 0, study=study)
     text = study.read_text().replace("step = 2.0", "step=2  # as before")
     study.write_text(f"# A remark\nknockouts = []\n{text}", newline="\r\n")
     assert search(folder, 1, study=study) and catalog.open_run(folder).study().name == "demo"
 
-    monkeypatch.setattr(
-        "catalog.study.measured_columns.PER_HOUR", {"": 2.0}
-    )  # a reader that changed
-    assert not search(folder, 2, study=study)
-    assert "to other values" in capsys.readouterr().err
-    with pytest.raises(EtcflowError, match="to other values"):
-        catalog.open_run(folder).study()
-
     study.write_text(text.replace("base = 0.7", "base = 0.8"))
-    with pytest.raises(EtcflowError, match=r"study\.toml has changed"):
+    with pytest.raises(
+        EtcflowError, match=r"study\.toml has changed .*base was 0.7, and is now 0.8"
+    ):
         search(folder, 2, study=study)
 
 

@@ -66,7 +66,7 @@ def test_results_open_without_checkpoints(tmp_path):
         (None, "not the folder of a run"),
         ("[", "cannot be read"),
         ("[]", "cannot be read"),
-        ('{"format": 2}', "in format 2"),
+        ('{"format": 3}', "in format 3"),
     ],
 )
 def test_what_is_no_run_is_refused(text, message, tmp_path):

@@ -68,7 +68,7 @@ def test_a_search_resumes_from_any_state_bit_for_bit(name, demo):
         stored.seek(0)
         state, resumed = dict(np.load(stored)), searching(name, target)
         live = state["live"]
-        resumed.restore(last.row, state, whole.archive.particles(live), whole.archive.r2(live))
+        resumed.restore([last.row], state, whole.archive.particles(live), whole.archive.r2(live))
         last, again = whole.advance(), resumed.advance()
         np.testing.assert_array_equal(again.particles, last.particles)
         for key, value in last.state.items():

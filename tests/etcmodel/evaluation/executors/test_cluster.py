@@ -8,10 +8,10 @@ import psutil
 import pytest
 
 from benchmarks.faults import dask_cluster, fingerprint, wait_for
-from catalog.runs.session import Session
 from etcmodel.evaluation.executors import Workers
 from solvers.errors import EtcflowError
 from tasks.inference import Search
+from tasks.session import Session
 
 pytest.importorskip("distributed")
 
