@@ -124,7 +124,7 @@ class _Search:
         shut = (self.lower == 0) & (self.upper == 0) & (np.diff(matrix.indptr) > 1)
         closed = np.flatnonzero(shut)
         flux = self._least(matrix[:, closed], np.ones(len(closed)), np.inf) if shut.any() else None
-        used = [] if flux is None else closed[flux > NOISE]
+        used = closed[:0] if flux is None else closed[flux > NOISE]
         return list(dict.fromkeys(base_name(self.network.reactions[j]) for j in used))
 
     def _absent_elements(self) -> list[str]:

@@ -132,7 +132,7 @@ def _budget(section: Any, ids: Sequence[str], rates: np.ndarray, notes: list[str
     """ECMpy's pool. `rates` is each reaction's kcat_MW."""
     limits = _record(section, "enzyme_constraint")
     costs = np.divide(1.0, rates, out=np.zeros(len(ids)), where=np.nan_to_num(rates) != 0)
-    if infinite := some(ids[j] for j in np.flatnonzero(np.isinf(rates))):
+    if infinite := some(ids[j] for j in np.flatnonzero(np.isinf(rates)).tolist()):
         cause = f"kcat_MW is infinite for {infinite}, as a molecular weight of 0 makes it"
         if not costs.any():
             raise EtcflowError(f"{cause}, so no reaction needs any enzyme: correct the masses")
@@ -254,7 +254,7 @@ def _isozyme(record: Record) -> Isozyme:
 
 def _facts(record: Record) -> Record:
     """A record's notes, annotation and own values, since tools move facts between the three."""
-    facts = {}
+    facts: Record = {}
     for value in record.get("notes"), record.get("annotation"), record:
         for part in value if isinstance(value, list) else [value]:
             if isinstance(part, dict):

@@ -99,7 +99,7 @@ class Struct:
                 f"{self.name}.{key} should be a {shape[0]} × {shape[1]} matrix of numbers"
                 + ("" if value is None else f": its size is {' × '.join(map(str, value.shape))}")
             )
-        count = value.nnz if sp.issparse(value) else np.count_nonzero(value)
+        count = value.nnz if sp.issparse(value) else int(np.count_nonzero(value))
         require_at_most(count, MAX_VALUES, f"values in {self.name}.{key}")
         if sp.issparse(value):
             value.check_format(full_check=True)

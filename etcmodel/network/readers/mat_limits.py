@@ -2,7 +2,6 @@
 
 import struct
 import zlib
-from collections import Counter
 
 from etcmodel.network.readers.limits import (
     MAX_DEPTH,
@@ -26,7 +25,7 @@ def check_limits(content: bytes) -> None:
     if order is None:
         raise ValueError("its header is not that of versions 5 to 7")
     tag = struct.Struct(order + "II")
-    total, position, counts = 0, HEADER, Counter[str]()
+    total, arrays, text, position = 0, 0, 0, HEADER
     while position + TAG <= len(content):
         kind, size = tag.unpack_from(content, position)
         variable = memoryview(content)[position : position + TAG + size]
@@ -37,15 +36,17 @@ def check_limits(content: bytes) -> None:
             raise ValueError(f"it may unpack to at most {MAX_UNPACKED_BYTES >> 20} MB")
         if kind == COMPRESSED:
             variable = memoryview(zlib.decompressobj().decompress(variable[TAG:], TAG + size))
-        _check_arrays(variable, order, counts)
+        more_arrays, more_text = _check_arrays(variable, order)
+        require_at_most(arrays := arrays + more_arrays, MAX_ELEMENTS, "MATLAB arrays")
+        require_at_most(text := text + more_text, MAX_TEXT_BYTES, "bytes of text")
 
 
-def _check_arrays(variable: memoryview, order: str, counts: Counter[str]) -> None:
-    """`counts` gains what SciPy will allocate for this variable."""
+def _check_arrays(variable: memoryview, order: str) -> tuple[int, int]:
+    """How many arrays the variable holds, and how many bytes of text."""
     # An array begins with its tag, its flags, and its first two dimensions.
     start = struct.Struct(order + "II8xI12xII")
     ends: list[int] = []  # of the containers that hold this position
-    position = 0
+    position = arrays = text = 0
     while position + start.size <= len(variable):
         while ends and position >= ends[-1]:
             ends.pop()
@@ -55,12 +56,13 @@ def _check_arrays(variable: memoryview, order: str, counts: Counter[str]) -> Non
         array_class = flags & 0xFF if kind == MATRIX and size else None
         if array_class in COUNTED and rows * columns > size:
             raise ValueError(f"an array of {size} bytes declares {rows} × {columns} entries")
-        counts["arrays"] += kind == MATRIX
-        counts["text"] += size if array_class == CHAR else 0
-        require_at_most(counts["arrays"], MAX_ELEMENTS, "MATLAB arrays")
-        require_at_most(counts["text"], MAX_TEXT_BYTES, "bytes of text")
+        arrays += kind == MATRIX
+        text += size if array_class == CHAR else 0
+        if arrays > MAX_ELEMENTS:
+            break
         if array_class in CONTAINERS:
             ends.append(end)
             if len(ends) > MAX_DEPTH:
                 raise ValueError(TOO_DEEP)
         position = position + TAG if array_class in CONTAINERS else end
+    return arrays, text

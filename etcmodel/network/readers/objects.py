@@ -33,7 +33,7 @@ def _from_cobrapy(model: Any) -> RawModel:
             " them, or write each as a reaction"
         )
     goal = _terms(model.objective) if model.objective.is_Linear else {}
-    reactions = {
+    reactions: dict[str, Record] = {
         r.id: record(r, "lower_bound", "upper_bound", "gene_reaction_rule")
         | {
             "metabolites": {metabolite.id: value for metabolite, value in r.metabolites.items()},

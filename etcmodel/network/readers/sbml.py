@@ -91,7 +91,7 @@ def _tree(content: bytes) -> Element:
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = enter, leave
-    parser.CharacterDataHandler = lambda text: text.isspace() or builder.data(text)
+    parser.CharacterDataHandler = lambda text: None if text.isspace() else builder.data(text)
     parser.StartDoctypeDeclHandler = refuse
     try:
         parser.Parse(content, True)
