@@ -113,7 +113,8 @@ def _what_is_missing(raw: RawModel) -> str:
         )
     return (
         "expected a protein pool or bounds on single enzymes. Add them with GECKO, AutoPACMEN or"
-        " ECMpy. If a pool is there under another name, call it 'prot_pool'"
+        " ECMpy, of whose files only the JSON keeps them. If a pool is there under another name,"
+        " call it 'prot_pool'"
     )
 
 

@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from scipy.io import loadmat
 
 from etcmodel.network.network import Enzyme, entries
+from etcmodel.network.readers.boundary import without_boundary
 from etcmodel.network.readers.limits import MAX_RECORDS, MAX_VALUES, require_at_most
 from etcmodel.network.readers.mat_limits import check_limits
 from etcmodel.network.readers.raw import (
@@ -122,14 +123,10 @@ def parse(content: bytes) -> RawModel:
     n, m = len(reactions), len(metabolites)
     _require_steady_state(model, metabolites)
     ec = Struct(f"{model.name}.ec", model.fields["ec"]) if "ec" in model else None
-    # RAVEN can keep SBML's boundary metabolites, which are not balanced.
-    inside = (
-        model.numbers("unconstrained", m) == 0 if "unconstrained" in model else np.ones(m, bool)
-    )
-    return RawModel(
+    raw = RawModel(
         reactions,
-        tuple(compress(metabolites, inside)),
-        model.matrix("S", (m, n))[inside].tocsc(),
+        metabolites,
+        model.matrix("S", (m, n)),
         model.numbers("lb", n),
         model.numbers("ub", n),
         model.numbers("c", n) * _sense(model) if "c" in model else np.zeros(n),
@@ -145,6 +142,10 @@ def parse(content: bytes) -> RawModel:
         subsystems=filled(reactions, map(distinct, model.lists(n, "subSystems"))),
         ec_numbers=(_ec_numbers(ec) if ec else {}) | _ec_numbers(model),
     )
+    if not model.holds("unconstrained"):  # RAVEN's name for SBML's boundary species
+        return raw
+    places = model.numbers("metComps", m) if model.holds("metComps") else np.zeros(m)
+    return without_boundary(raw, (model.numbers("unconstrained", m) != 0).tolist(), places.tolist())
 
 
 def _model_struct(content: bytes) -> Struct:

@@ -13,7 +13,9 @@ from math import inf, isnan, nan
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from etcmodel.network.readers.boundary import without_boundary
 from etcmodel.network.readers.cobra import Record, from_document
+from etcmodel.network.readers.geckopy import supply_proteins
 from etcmodel.network.readers.limits import (
     MAX_ATTRIBUTES,
     MAX_DEPTH,
@@ -24,7 +26,6 @@ from etcmodel.network.readers.limits import (
 )
 from etcmodel.network.readers.raw import Constraint, RawModel, require_unique
 from etcmodel.network.readers.sbml_ids import plain_ids, unescaped
-from etcmodel.network.readers.sbml_species import drop_boundary, supply_proteins
 from solvers.errors import EtcflowError, some
 
 # What changes the meaning of a model, and has no place in a steady-state flux model.
@@ -58,10 +59,14 @@ def parse(content: bytes) -> RawModel:
     constraints = tuple(
         source.constraints(plain_ids((r["id"] for r in document["reactions"]), "R_"))
     )
-    notes = *supply_proteins(unescaped(document)), *drop_boundary(document)
+    notes = supply_proteins(unescaped(document))
     document |= {part.tag: len(part) for part in model if not KNOWN_PARTS.fullmatch(part.tag)}
     raw = from_document(document)
-    return replace(raw, constraints=constraints, notes=(*raw.notes, *notes))
+    raw = replace(raw, constraints=constraints, notes=(*raw.notes, *notes))
+    species = document["metabolites"]
+    return without_boundary(
+        raw, [s["boundary"] for s in species], [s["compartment"] for s in species]
+    )
 
 
 def _tree(content: bytes) -> Element:

@@ -115,3 +115,13 @@ def test_symbols_subsystems_and_ec_numbers(tmp_path):
         {"A": ("Glycolysis", "Uptake")},
     )
     assert network.ec_numbers == {"A": ("2.7.1.1", "2.7.1.2")}
+
+
+def test_an_unconstrained_metabolite_with_an_exchange_is_balanced(tmp_path):
+    lower = np.array([-2.0, *[0] * 6])
+    assert read_with(tmp_path, lb=lower, unconstrained=np.eye(6)[0]).max_growth() == pytest.approx(
+        0.4
+    )
+    assert read_with(tmp_path, lb=lower, unconstrained=np.eye(6)[1]).max_growth() == pytest.approx(
+        1
+    )

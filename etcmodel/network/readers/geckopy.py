@@ -1,6 +1,5 @@
-"""What SBML says of a species beside its reactions: that it is a boundary, or its amount."""
+"""geckopy's SBML files, in which a protein has an amount in place of a supply reaction."""
 
-from collections import Counter, defaultdict
 from math import inf, isnan
 
 from etcmodel.network.readers.cobra import Record
@@ -42,34 +41,3 @@ def supply_proteins(document: Record) -> list[str]:
             exchange = {"id": f"prot_{name.removeprefix('prot_')}_exchange", "lower_bound": 0}
             reactions.append(exchange | {"upper_bound": cap, "metabolites": {name: 1.0}})
     return [f"As in geckopy, the initialAmount of these proteins is their cap: {some(amounts)}."]
-
-
-def drop_boundary(document: Record) -> list[str]:
-    """Remove the boundary species, which are not balanced, unless an exchange limits them.
-
-    ReFramed flags the whole compartment that has the exchanges, and means all of it to be balanced.
-    Changes the document, and returns notes on what it did.
-    """
-    species, columns = document["metabolites"], [r["metabolites"] for r in document["reactions"]]
-    flagged = {s["id"] for s in species if s["boundary"]}
-    uses = Counter(name for column in columns for name in column)
-    exchanged = {name for column in columns if len(column) == 1 for name in column}
-    kept = flagged & exchanged
-    compartments = defaultdict(set)
-    for s in species:
-        compartments[s["compartment"]].add(s["id"])
-    for members in compartments.values():
-        # A true boundary compartment is different: each of its species ends one reaction.
-        connected = 2 * sum(uses[name] > 1 for name in members) >= len(members)
-        if members <= flagged and members & exchanged and connected:
-            kept |= members
-    dropped = flagged - kept
-    document["metabolites"] = [s for s in species if s["id"] not in dropped]
-    for column in columns:
-        for name in dropped.intersection(column):
-            del column[name]
-    note = (
-        "These species are flagged as boundary species, but exchange reactions limit them or their"
-        f" compartment, so they are balanced: {some(sorted(kept))}."
-    )
-    return [note] if kept else []
