@@ -1,8 +1,11 @@
 """How temperature acts on enzymes and on maintenance (Li et al. 2021, Nat Commun 12:190)."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from solvers.program import Floats
 
@@ -43,7 +46,8 @@ class Unfolding:
 
     length: Floats  # residues
     melting_gap: Floats  # T90 − Tm in K; NaN where T90 is not measured
-    reference_tm: float | Floats | None = None
+    reference_tm: float | None = None
+    coldest_tm: Floats | float = -np.inf  # the curve of a lower Tm is this one's, moved likewise
 
 
 def _heat_capacity_term(kelvin: Floats) -> Floats:
@@ -51,44 +55,97 @@ def _heat_capacity_term(kelvin: Floats) -> Floats:
 
 
 def _softplus(x: Floats) -> Floats:
-    return np.maximum(x, 0) + np.log1p(np.exp(-np.minimum(np.abs(x), 700)))
+    """ln(1 + eˣ), which is x to the last digit above 40."""
+    values = x.clip(-700, 40)
+    return np.maximum(np.log1p(np.exp(values, out=values), out=values), x, out=values)
+
+
+def _logistic(x: Floats) -> Floats:
+    return 1 / (1 + np.exp(np.clip(-x, -40, 700)))
+
+
+class _Stability(NamedTuple):
+    """The constants of each enzyme's ΔGu(T), or their derivatives by Tm."""
+
+    dh: Floats
+    ds: Floats
+    dcpu: Floats
+
+    def log_odds(self, kelvin: Floats) -> Floats:
+        """ln(unfolded / native), which is −ΔGu / RT."""
+        terms = np.array([-1 / kelvin, np.ones_like(kelvin), -_heat_capacity_term(kelvin) / kelvin])
+        if kelvin.shape[1:] == (1,):  # every enzyme at the same temperatures
+            return (terms[..., 0].T / R) @ np.array(self)
+        return (self.dh * terms[0] + self.ds + self.dcpu * terms[2]) / R
+
+    def enthalpy(self, kelvin: Floats) -> Floats:
+        return self.dh + self.dcpu * (kelvin - T_ENTHALPY)
+
+
+class _MeasuredRule:
+    """On the compensation line, ΔGu at Tm and at T90 are both linear in ΔS and ΔCpu."""
+
+    def __init__(self, tm: Floats, gap: Floats) -> None:
+        self.kelvin = np.array([tm, tm + np.where(gap > 0, gap, 1.0)])
+        self.by_ds, self.by_dcpu = (
+            COMPENSATION_KELVIN - self.kelvin,
+            _heat_capacity_term(self.kelvin),
+        )
+
+    def solve(self, at_tm: Floats | float, at_t90: Floats) -> tuple[Floats, Floats]:
+        """The ΔS and ΔCpu whose terms of ΔGu have these sums."""
+        (s_m, s_90), (c_m, c_90) = self.by_ds, self.by_dcpu
+        determinant = s_m * c_90 - s_90 * c_m
+        ds, dcpu = at_tm * c_90 - at_t90 * c_m, s_m * at_t90 - s_90 * at_tm
+        return ds / determinant, dcpu / determinant
 
 
 class Thermal:
-    """The curves of one particle, from its (enzyme, THERMAL) array.
+    """The curves of one particle's enzymes, from their (enzyme, THERMAL) array.
 
-    Methods take a vector of temperatures and return (temperature, enzyme) arrays. `rule` says
-    which enzymes unfold by their measured T90, in place of the choice that Tm would make.
+    Methods take a vector of temperatures and return (temperature, enzyme) arrays. docs/model.md
+    has the equations.
     """
 
-    def __init__(self, unfolding: Unfolding, thermal: Floats, rule: Floats | None = None) -> None:
+    def __init__(self, unfolding: Unfolding, thermal: Floats) -> None:
         self.unfolding, self.parameters = unfolding, thermal
-        tm, self.topt, self.dcpt = np.ascontiguousarray(thermal.T)
-        self.tm = tm
-        self.shift = np.zeros_like(tm)
-        if unfolding.reference_tm is not None:
-            self.shift = tm - unfolding.reference_tm
-        self._set_stability(tm - self.shift, rule)
-        # The barrier that makes native fraction × kcat stationary at Topt.
-        at = self.topt - self.shift
-        unfolded = -np.expm1(self._log_native(at))
-        enthalpy = (self.dh + self.dcpu * (at - T_ENTHALPY)) * (self.topt / at) ** 2
-        self.barrier = enthalpy * unfolded - R * self.topt
+        self.tm, self.topt, self.dcpt = np.ascontiguousarray(thermal.T)
+        # Each stability curve is the one that the rules give at this Tm, moved along the axis.
+        if unfolding.reference_tm is None:
+            self._shaped_at = np.maximum(self.tm, unfolding.coldest_tm)
+        else:
+            self._shaped_at = np.full_like(self.tm, unfolding.reference_tm)
+        self._shift = self.tm - self._shaped_at
+        self._slides = (self._shift != 0) | (unfolding.reference_tm is not None)
 
-    def _set_stability(self, tm: Floats, rule: Floats | None) -> None:
-        gap, length = self.unfolding.melting_gap, self.unfolding.length
-        t90 = tm + np.where(gap > 0, gap, 1.0)
-        # With the compensation line, ΔGu(Tm) = 0 and ΔGu(T90) = −R T90 ln 9 are linear in ΔS, ΔCpu.
-        s_m, s_90 = COMPENSATION_KELVIN - tm, COMPENSATION_KELVIN - t90
-        c_m, c_90 = _heat_capacity_term(tm), _heat_capacity_term(t90)
-        g_m, g_90 = -COMPENSATION_JOULES, -COMPENSATION_JOULES - R * np.log(9) * t90
-        determinant = s_m * c_90 - s_90 * c_m
-        ds, dcpu = (g_m * c_90 - g_90 * c_m) / determinant, (s_m * g_90 - s_90 * g_m) / determinant
-        self.rule = (gap > 0) & (dcpu >= 0) if rule is None else rule
-        self.ds = np.where(self.rule, ds, 13.27 * length + 448)
+    @cached_property
+    def _rules(self) -> tuple[_Stability, _MeasuredRule, NDArray[np.bool_]]:
+        """The stability curves, and which of them come from a measured T90."""
+        tm, gap, length = self._shaped_at, self.unfolding.melting_gap, self.unfolding.length
+        rule = _MeasuredRule(tm, gap)
+        at_t90 = -COMPENSATION_JOULES - R * np.log(9) * rule.kelvin[1]
+        ds, dcpu = rule.solve(-COMPENSATION_JOULES, at_t90)
+        measured = (gap > 0) & (dcpu >= 0)
+        ds = np.where(measured, ds, 13.27 * length + 448)
         by_length = 1000 * (4 * length + 143)
-        self.dh = np.where(self.rule, COMPENSATION_KELVIN * ds + COMPENSATION_JOULES, by_length)
-        self.dcpu = np.where(self.rule, dcpu, (tm * self.ds - self.dh) / c_m)
+        dh = np.where(measured, COMPENSATION_KELVIN * ds + COMPENSATION_JOULES, by_length)
+        dcpu = np.where(measured, dcpu, (tm * ds - dh) / rule.by_dcpu[0])
+        return _Stability(dh, ds, dcpu), rule, measured
+
+    def _stability_by_tm(self) -> _Stability:
+        """Zero for a curve that keeps its shape. The rest follows from ΔGu(Tm) and ΔGu(T90)."""
+        (_, ds, dcpu), rule, measured = self._rules
+        at_tm, at_t90 = ds + dcpu * np.log(rule.kelvin / T_ENTROPY)
+        ds, dcpu = rule.solve(at_tm, at_t90 - R * np.log(9))
+        ds, dcpu = np.where(measured, ds, 0.0), np.where(measured, dcpu, at_tm / rule.by_dcpu[0])
+        return _Stability(*(np.array([COMPENSATION_KELVIN * ds, ds, dcpu]) * ~self._slides))
+
+    @cached_property
+    def _barrier(self) -> Floats:
+        """The activation enthalpy that makes native fraction × kcat stationary at Topt."""
+        stability, at = self._rules[0], self.topt - self._shift
+        unfolded = _logistic(stability.log_odds(at))
+        return stability.enthalpy(at) * (self.topt / at) ** 2 * unfolded - R * self.topt
 
     def moved(self, shifts: Floats) -> "Thermal":
         """The curves of altered enzymes: `shifts` are added to their THERMAL parameters.
@@ -96,31 +153,28 @@ class Thermal:
         An enzyme cannot work best above its melting point, so a falling Tm pushes Topt down. One
         that falls out of the rules' range keeps the shape that its curve had on leaving it.
         """
-        (tm, topt, _), thermal = self.parameters.T, self.parameters + shifts
-        gap = np.minimum(tm - topt, LEAST_GAP)
+        thermal = self.parameters + shifts
+        gap = np.minimum(self.tm - self.topt, LEAST_GAP)
         thermal[:, 1] = np.minimum(thermal[:, 1], thermal[:, 0] - gap)
-        unfolding = self.unfolding
-        if unfolding.reference_tm is None:
-            shaped_at = np.maximum(thermal[:, 0], np.minimum(tm, COLDEST_RULE))
-            unfolding = replace(unfolding, reference_tm=shaped_at)
-        return Thermal(unfolding, thermal)
+        coldest_tm = np.minimum(self._shaped_at, COLDEST_RULE)
+        return Thermal(replace(self.unfolding, coldest_tm=coldest_tm), thermal)
 
-    def _log_native(self, kelvin: Floats) -> Floats:
-        gibbs = self.dh - kelvin * self.ds + self.dcpu * _heat_capacity_term(kelvin)
-        return -_softplus(gibbs / (-R * kelvin))
+    def _on_curve(self, celsius: Floats) -> Floats:
+        """Where these temperatures lie on each stability curve before it is moved, in K."""
+        kelvin = celsius[:, None] + ZERO_CELSIUS
+        return kelvin - self._shift if self._slides.any() else kelvin
 
     def log_native(self, celsius: Floats) -> Floats:
         """ln of the folded fraction."""
-        kelvin = celsius[:, None] + ZERO_CELSIUS
-        shifted = self.unfolding.reference_tm is not None
-        return self._log_native(kelvin - self.shift if shifted else kelvin)
+        return -_softplus(self._rules[0].log_odds(self._on_curve(celsius)))
 
     def log_rate(self, celsius: Floats) -> Floats:
         """ln kcat(T) / kcat(Topt), by macromolecular rate theory."""
-        kelvin = celsius[:, None] + ZERO_CELSIUS
-        slope = (self.barrier - self.dcpt * self.topt) / R
-        power = 1 + self.dcpt / R
-        return power * (np.log(kelvin) - np.log(self.topt)) - slope * (1 / kelvin - 1 / self.topt)
+        power, slope = 1 + self.dcpt / R, (self._barrier - self.dcpt * self.topt) / R
+        at_topt = power * np.log(self.topt / T_ENTHALPY) - slope / self.topt
+        kelvin = celsius + ZERO_CELSIUS
+        terms = np.array([np.log(kelvin / T_ENTHALPY), -1 / kelvin, -np.ones(len(kelvin))])
+        return terms.T @ np.array([power, slope, at_topt])
 
     def log_burden(self, celsius: Floats) -> Floats:
         """ln of the factor on the protein that an enzyme's reactions need."""
@@ -128,10 +182,26 @@ class Thermal:
 
     def log_burden_gradient(self, celsius: Floats) -> Floats:
         """d log_burden / d THERMAL, shaped (temperature, enzyme, 3), within each unfolding rule."""
-        columns = []
-        for step in np.diag([1e-4, 1e-4, 1.0]):  # the burden is linear in dCpt
-            up, down = (
-                Thermal(self.unfolding, self.parameters + s, self.rule) for s in (step, -step)
-            )
-            columns.append((up.log_burden(celsius) - down.log_burden(celsius)) / (2 * step.max()))
-        return np.stack(columns, axis=-1)
+        stability, by_tm, kelvin = self._rules[0], self._stability_by_tm(), self._on_curve(celsius)
+        odds_by_tm = by_tm.log_odds(kelvin)
+        if self._slides.any():  # by van 't Hoff's equation, as Tm moves the curve along the axis
+            odds_by_tm -= self._slides * stability.enthalpy(kelvin) / (R * kelvin**2)
+        barrier_by_tm, barrier_by_topt = self._barrier_gradient(by_tm)
+        column = celsius[:, None] + ZERO_CELSIUS
+        log_ratio, inverse = np.log(column) - np.log(self.topt), 1 / column - 1 / self.topt
+        gradient = np.empty((*inverse.shape, len(THERMAL)))
+        unfolded = _logistic(stability.log_odds(kelvin))
+        gradient[..., 0] = unfolded * odds_by_tm + barrier_by_tm / R * inverse
+        at_topt = (self._barrier + R * self.topt) / (R * self.topt**2)
+        gradient[..., 1] = at_topt + (barrier_by_topt - self.dcpt) / R * inverse
+        gradient[..., 2] = (log_ratio + self.topt * inverse) / -R
+        return gradient
+
+    def _barrier_gradient(self, by_tm: _Stability) -> tuple[Floats, Floats]:
+        """By Tm and by Topt."""
+        stability, at = self._rules[0], self.topt - self._shift
+        unfolded, enthalpy = _logistic(stability.log_odds(at)), stability.enthalpy(at)
+        weight, by_odds = (self.topt / at) ** 2 * unfolded, enthalpy * (1 - unfolded)
+        along = weight * (stability.dcpu + by_odds * enthalpy / (R * at**2) - 2 * enthalpy / at)
+        reshaped = weight * (by_tm.enthalpy(at) + by_odds * by_tm.log_odds(at))
+        return reshaped - self._slides * along, along + 2 * weight * enthalpy / self.topt - R

@@ -1,5 +1,7 @@
 """The particles that a method still refers to."""
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,6 +41,8 @@ class LiveArchive:
             found = self._target.run(self.particles(ids[unknown]), wants, theirs)
             self.remember(ids[unknown], found, wants, theirs)
         rows = [self._outcomes[i][question] for i, question in asked]
+        if len(rows) == 1:
+            return Outcomes(**cast(dict, rows[0]))
         arrays: dict = {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
         return Outcomes(**arrays)
 

@@ -68,3 +68,17 @@ def test_draws_keep_tm_above_topt_or_say_that_they_cannot():
     assert (draws[:, 0] > draws[:, 1]).all()
     with pytest.raises(EtcflowError, match="A_Tm"):
         thermal_prior(names, np.array([200.0, 400.0, 0.0]), sd).draw(np.random.default_rng(0), 1)
+
+
+@pytest.mark.parametrize("reference_tm", [None, 324.5])
+@pytest.mark.parametrize("coldest_tm", [-np.inf, 322.0])
+def test_the_gradient_matches_finite_differences(reference_tm, coldest_tm):
+    rng, count, celsius = np.random.default_rng(0), 300, np.array([5.0, 30.0, 45.0, 60.0])
+    gaps = np.where(rng.random(count) < 0.5, np.nan, rng.uniform(2, 12, count))
+    unfolding = Unfolding(rng.uniform(80, 1500, count), gaps, reference_tm, coldest_tm)
+    tm = rng.uniform(308, 340, count)
+    values = np.column_stack([tm, tm - rng.uniform(0.1, 30, count), rng.normal(-6300, 2000, count)])
+    exact = Thermal(unfolding, values).log_burden_gradient(celsius)
+    for k, step in enumerate(np.diag([1e-5, 1e-5, 1.0])):
+        up, down = (Thermal(unfolding, values + s).log_burden(celsius) for s in (step, -step))
+        assert exact[..., k] == pytest.approx((up - down) / (2 * step[k]), rel=1e-5, abs=1e-7)

@@ -32,57 +32,59 @@ class Descent:
         owners = [enzyme or name for enzyme, name in zip(prior.enzymes, prior.names, strict=True)]
         self._group, distinct = pd.factorize(np.array(owners))
         self.groups = len(distinct)
-        self._pairs = np.column_stack((prior.where("Tm"), prior.where("Topt")))
-        self._gap_slopes = prior.sd[self._pairs] * [1, -1]
+        self._pairs = np.array([prior.where("Tm"), prior.where("Topt")])
+        self._gap_slopes = prior.sd[self._pairs] * [[1], [-1]]
 
     def step(self, here: Linearised, particle: Floats, damping: float, stiffness: Floats) -> Floats:
         """The next particle to try."""
-        rows, slopes = here.rows()
-        slopes *= self.prior.sd
-        residuals, sides, sizes = here.residuals[rows], here.sides[rows], np.abs(slopes)
-        thermal = particle[self._pairs]
-        gaps = thermal[:, 0] - thermal[:, 1] - GAP_KELVIN
+        rows, columns, slopes = here.gradients()
+        # Most parameters have no slope in any residual. They all share the last column.
+        place = np.full(len(particle), len(columns))
+        place[columns] = np.arange(len(columns))
+        columns = np.append(columns, 0)
+        slopes *= here.weights[rows, None]
+        slopes *= self.prior.sd[columns]
+        residuals, sides, offset = here.residuals[rows], here.sides[rows], here.offset
+        tm, topt = particle[self._pairs]
+        gaps = tm - topt - GAP_KELVIN
         active, tied = residuals * sides >= 0, np.zeros(len(gaps), bool)
-        forces = np.zeros(len(rows))
+        # An exponential curves in proportion to its slope. At an optimum the forces on a parameter
+        # balance its offset, which therefore foretells slopes that are not yet seen.
+        least = 1 + damping * (np.abs(offset) + BASE_CURVATURE) + stiffness[self._group]
+        compliance, sizes = 1 / least, np.abs(slopes)
         for attempt in range(5):
-            # An exponential curves in proportion to its slope. At an optimum the forces on a
-            # parameter balance its offset, which therefore foretells slopes that are not yet seen.
-            curvature = np.abs(forces) @ sizes + np.abs(here.offset) + BASE_CURVATURE
-            compliance = 1 / (1 + damping * curvature + stiffness[self._group])
-            matrix = np.vstack([slopes[active], self._ties(tied)])
-            values = np.concatenate([residuals[active], TIE_WEIGHT * gaps[tied]])
             # By Woodbury's identity, the system has a row for each residual, not each parameter.
-            scaled = matrix * compliance
-            solution = np.linalg.solve(
-                np.eye(len(values)) + scaled @ matrix.T, values - scaled @ here.offset
-            )
-            forces[active] = solution[: active.sum()]
-            step = -compliance * (here.offset + solution @ matrix)
-            closing = (self._gap_slopes * step[self._pairs]).sum(axis=1)
-            crossed = ~tied & (gaps + closing < 0)
-            woken = ~active & ((residuals + slopes @ step) * sides > 0)
+            # Each pair of Tm and Topt that is held at its gap adds a row.
+            matrix, pairs = slopes[active], self._pairs[:, tied]
+            scaled, ties = matrix * compliance[columns], TIE_WEIGHT * self._gap_slopes[:, tied]
+            scaled_ties = ties * compliance[pairs]
+            across = (scaled[:, place[pairs]] * ties).sum(axis=1)
+            count = len(matrix)
+            system = np.diag(1 + np.append(np.zeros(count), (scaled_ties * ties).sum(axis=0)))
+            system[:count, :count] += scaled @ matrix.T
+            system[:count, count:], system[count:, :count] = across, across.T
+            misses = residuals[active] - scaled @ offset[columns]
+            tie_misses = TIE_WEIGHT * gaps[tied] - (scaled_ties * offset[pairs]).sum(axis=0)
+            forces = np.linalg.solve(system, np.append(misses, tie_misses))
+            pull = offset + (forces[:count] @ matrix)[place]
+            pull[pairs] += forces[count:] * ties
+            step = -compliance * pull
+            crossed = ~tied & (gaps + (self._gap_slopes * step[self._pairs]).sum(axis=0) < 0)
+            woken = ~active & ((residuals + slopes @ step[columns]) * sides > 0)
             if attempt and not crossed.any() and not woken.any():
                 break
+            compliance = 1 / (least + damping * (np.abs(forces[:count]) @ sizes[active])[place])
             tied, active = tied | crossed, active | woken
         return self.confine(particle + step * self.prior.sd, particle)
 
-    def _ties(self, tied: Floats) -> Floats:
-        enzymes = np.flatnonzero(tied)
-        rows = np.zeros((len(enzymes), len(self._group)))
-        np.put_along_axis(
-            rows, self._pairs[enzymes], TIE_WEIGHT * self._gap_slopes[enzymes], axis=1
-        )
-        return rows
-
     def confine(self, particle: Floats, valid: Floats) -> Floats:
         """Part Tm from Topt by the shortest way, and take what is still amiss from `valid`."""
-        before = valid[self._pairs]
-        least = np.clip(before[:, 0] - before[:, 1] - CLOSING_KELVIN, GAP_KELVIN, NEAR_KELVIN)
-        thermal, slopes = particle[self._pairs], self._gap_slopes
-        lacking = np.maximum(thermal[:, 1] - thermal[:, 0] + least, 0)
-        total = (slopes**2).sum(axis=1)
+        (tm, topt), slopes = valid[self._pairs], self._gap_slopes
+        least = (tm - topt - CLOSING_KELVIN).clip(GAP_KELVIN, NEAR_KELVIN)
+        tm, topt = particle[self._pairs]
+        lacking, total = np.maximum(topt - tm + least, 0), (slopes**2).sum(axis=0)
         share = lacking / np.where(total > 0, total, np.inf)
-        particle[self._pairs] += share[:, None] * slopes * np.abs(slopes)
+        particle[self._pairs] += share * slopes * np.abs(slopes)
         return np.where(self.prior.violations(particle), valid, particle)
 
     def promise(self, here: Linearised, there: Linearised) -> float:

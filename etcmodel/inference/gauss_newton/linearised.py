@@ -1,12 +1,13 @@
 """A member's residuals at one point, with their derivatives."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.program import Floats
+from solvers.program import Floats, Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Linearised:
     def counted(self, values: Floats) -> Floats:
         return np.where(values * self.sides < 0, 0.0, values)
 
-    @property
+    @cached_property
     def cost(self) -> float:
         return float((self.counted(self.residuals) ** 2).sum() + self.offset @ self.offset)
 
@@ -36,20 +37,29 @@ class Linearised:
 
     def pull(self, amounts: Floats) -> Floats:
         """The sum of the Jacobians' rows, each times its amount."""
-        predicted, protein = np.split(amounts, 2)
-        return self.jacobians[0].T @ predicted + self.jacobians[1].T @ protein
+        parts = zip(amounts.reshape(len(self.jacobians), -1), self.jacobians, strict=True)
+        total = np.zeros(len(self.offset))
+        for amount, matrix in parts:
+            weighted = matrix.data * amount.repeat(np.diff(matrix.indptr))
+            total += np.bincount(matrix.indices, weighted, len(total))
+        return total
 
-    def rows(self) -> tuple[NDArray, Floats]:
-        """The residuals that have a gradient, and those gradients as a dense matrix."""
-        used = np.split(self.weights != 0, 2)
-        found = [
-            np.flatnonzero(u & has_gradient(m)) for u, m in zip(used, self.jacobians, strict=True)
-        ]
-        dense = np.vstack(
-            [m[rows].toarray() for m, rows in zip(self.jacobians, found, strict=True)]
-        )
-        rows = np.concatenate([found[0], found[1] + len(used[0])])
-        return rows, dense * self.weights[rows, None]
+    def gradients(self) -> tuple[Indices, Indices, Floats]:
+        """The residuals that have a gradient, the parameters in those, and that dense matrix.
+
+        It ends with a column of zeros, which stands for all the other parameters.
+        """
+        lengths = np.concatenate([np.diff(matrix.indptr) for matrix in self.jacobians])
+        wanted = (self.weights != 0) & (lengths > 0)
+        kept, rows = wanted.repeat(lengths), np.flatnonzero(wanted)
+        indices = np.concatenate([matrix.indices for matrix in self.jacobians], dtype=int)[kept]
+        used = np.bincount(indices, minlength=len(self.offset)) > 0
+        columns = np.flatnonzero(used)
+        dense = np.zeros((len(rows), len(columns) + 1))
+        starts = (np.arange(len(rows)) * dense.shape[1] - 1).repeat(lengths[rows])
+        values = np.concatenate([matrix.data for matrix in self.jacobians])[kept]
+        dense.ravel()[starts + used.cumsum()[indices]] = values
+        return rows, columns, dense
 
 
 def has_gradient(matrix: Any) -> NDArray[np.bool_]:
