@@ -1,5 +1,6 @@
 """Making a study, checking one, and downloading its data."""
 
+import re
 import shlex
 from pathlib import Path
 
@@ -24,6 +25,14 @@ def _check(name: str | Path, datasets: tuple[str, ...] = ()) -> None:
         print(warning)
 
 
+def _labels(text: str) -> dict[str, str]:
+    """The pairs of `strain=WT,medium=M9`. A comma that no other = follows is part of a label."""
+    pairs = [part.partition("=") for part in re.split(r",(?=[^,]*=)", text) if part.strip()]
+    if not all(equals for _, equals, _ in pairs):
+        raise EtcflowError(f"--where is {text!r}: expected COLUMN=LABEL, as in strain=WT")
+    return {name.strip(): label.strip() for name, _, label in pairs}
+
+
 class CheckStudy(Task):
     """Say what experiment a study describes, and what would go wrong in fitting it."""
 
@@ -41,14 +50,19 @@ class NewStudy(Task):
     """Write a study file and a prior table for a model and a table of growth rates."""
 
     model = Text(description="An enzyme-constrained model: MAT, SBML, YAML or JSON")
-    growth = Text(description="A table of temperatures and growth rates: CSV, TSV or Excel")
+    growth = Text(description="A table of temperatures and growth rates: text or a spreadsheet")
     into = Location(description="The folder for study.toml and prior.csv")
     medium = Text(
         default=None,
         description="Uptake limits in mmol/gDW/h, as glucose=10,oxygen=0 or as a table "
         "(default: the model's own)",
     )
-    enzymes = CommaList(default=(), description="Tables of Tm, Topt, T90 or length, as a,b")
+    where = Text(default=None, description="One of the table's experiments, as strain=WT,pH=7")
+    ignore = CommaList(default=(), description="Columns that may differ between replicates, as a,b")
+    enzymes = CommaList(
+        default=(),
+        description="Tables of Tm, Topt, T90 or length, UniProt exports or FASTA, as a,b",
+    )
     best_celsius = Number(
         least=-29,
         most=129,
@@ -75,6 +89,8 @@ class NewStudy(Task):
             self.best_celsius,
             self.pool_metabolite,
             self.growth_reaction,
+            _labels(self.where or ""),
+            self.ignore,
         )
         print(f"Wrote {created.path} and prior.csv", *created.notes, sep="\n", flush=True)
         try:

@@ -6,7 +6,8 @@ from typing import Any
 
 from catalog.problems import Problems
 from catalog.study.file import Culture, DatasetSpec, MaintenanceSpec
-from catalog.study.measurements import holds_abundances, read_observations
+from catalog.study.measured_values import ABUNDANCE
+from catalog.study.measurements import read_experiment
 from catalog.tables import Table
 from etcmodel.network.exchanges import find_exchange
 from etcmodel.network.medium import find_maintenance, with_knockouts, with_medium
@@ -77,7 +78,8 @@ def load_observations(
         raise EtcflowError(f"columns: {unknown('role', key, [*COLUMN_ROLES, *spec.observables])}")
     if "growth" in spec.observables:
         raise EtcflowError("growth is the model's own growth reaction: take it out of observables")
-    seen = read_observations(table, spec, enzymes, notes)
+    seen, reading, remarks = read_experiment(table, spec, enzymes)
+    notes += remarks
     held = {round(celsius, 6) for celsius in spec.held_out}
     for celsius in held - {observation.condition.celsius for observation in seen}:
         raise EtcflowError(f"held_out: {table.name} has no measurement at {celsius:g} °C")
@@ -85,9 +87,14 @@ def load_observations(
     if not fitted:
         raise EtcflowError("held_out leaves nothing to fit")
     abundances = {}
-    if holds_abundances(table, spec):
+    if any(quantity.name == ABUNDANCE for quantity in reading.quantities):
         if spec.observables:
             raise EtcflowError("abundances are scored apart from fluxes: give each a dataset")
         abundances = {o.observable: Abundance(o.observable) for o in seen}
     held_out = tuple(o for o in seen if o.condition.celsius in held)
-    return {"observations": fitted, "held_out": held_out, "observables": abundances}
+    return {
+        "observations": fitted,
+        "held_out": held_out,
+        "observables": abundances,
+        "reading": reading,
+    }

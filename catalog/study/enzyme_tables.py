@@ -1,26 +1,43 @@
 """Tables with a row for each enzyme: a study's prior, and the measurements that go into it."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from catalog.problems import Problems
-from catalog.tables import Column, Table, read_table
+from catalog.study.measured_columns import chosen_columns, find_measured, split_cells
+from catalog.study.measured_labels import experiment_labels
+from catalog.study.protein_names import (
+    GENES,
+    IDS,
+    Index,
+    enzyme_index,
+    name_rows,
+    read_proteins,
+    with_synonyms,
+)
+from catalog.tables import Column, Table
+from catalog.tables.numbers import is_number
 from catalog.tables.table import YES_NO
 from catalog.tables.temperatures import kelvin
 from catalog.tables.units import DEGREES, HEAT_CAPACITY
 from etcmodel.network.network import Enzyme
-from etcmodel.prior_defaults import COLUMNS
+from etcmodel.prior_defaults import COLUMNS, MEASURED_TM_SD
 from solvers.errors import EtcflowError, some, unknown
 from solvers.program import Floats
 
-IDS = ("enzyme", "enzyme id", "uniprot", "uniprot id", "accession", "entry", "protein", "id")
-GENES = ("gene", "gene name")
 _NAMES = {
-    "Tm": ("Tm", "Tm protein", "melting temperature", "melting point"),
+    "Tm": (
+        "Tm",
+        "Tm protein",
+        "melting temperature",
+        "melting point",
+        "melt point",
+        "melting temp",
+    ),
     "Topt": ("Topt", "optimal temperature", "optimum temperature"),
     "T90": ("T90", "T 90% unfolded"),
     "dCpt": ("dCpt", "dCp", "ΔCp", "ΔCpt"),
@@ -35,25 +52,24 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.startswith(tuple("=+-@'")) else cell
 
 
-def enzyme_index(enzymes: Sequence[Enzyme]) -> dict[str, list[str]]:
-    """From an id or a gene, in lower case, to the enzymes that it names."""
-    by_gene: dict[str, list[str]] = defaultdict(list)
-    for gene, name in dict.fromkeys((e.gene.casefold(), e.id) for e in enzymes if e.gene):
-        by_gene[gene].append(name)
-    return {**by_gene, **{enzyme.id.casefold(): [enzyme.id] for enzyme in enzymes}}
-
-
 def blank_table(enzymes: Sequence[Enzyme]) -> pd.DataFrame:
     return pd.DataFrame(np.nan, [e.id for e in enzymes], list(COLUMNS)).assign(gene=None)
 
 
 def merge_enzyme_tables(
-    paths: Sequence[Path], enzymes: Sequence[Enzyme], notes: list[str]
+    paths: Sequence[Path],
+    enzymes: Sequence[Enzyme],
+    notes: list[str],
+    symbols: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
-    known = blank_table(enzymes)
-    for path in paths:
-        table = read_table(path, HEADERS)
-        more = read_enzyme_table(table, enzymes, notes, measurements=True)
+    """What these tables and FASTA files say of each enzyme. The first has priority.
+
+    `symbols` are the model's own for its genes. The files teach each other further names.
+    """
+    known, tables = blank_table(enzymes), [read_proteins(path, HEADERS) for path in paths]
+    index = with_synonyms(enzyme_index(enzymes, symbols), tables)
+    for table in tables:
+        more = read_enzyme_table(table, enzymes, notes, index)
         # A deviation or a T90 belongs with the value beside it, and is passed over with it.
         for name, *attached in (
             ("Tm", "Tm_sd", "T90", "Tm_measured"),
@@ -66,43 +82,82 @@ def merge_enzyme_tables(
 
 
 def read_enzyme_table(
-    table: Table, enzymes: Sequence[Enzyme], notes: list[str], measurements: bool = False
+    table: Table, enzymes: Sequence[Enzyme], notes: list[str], synonyms: Index | None = None
 ) -> pd.DataFrame:
     """A row for each enzyme, with NaN where the table says nothing. Temperatures are in kelvin.
 
-    A table of `measurements` may cover a whole proteome, with a row for each peptide, and may
-    leave °C unstated. A study's prior may not: there, each of these is likelier to be a slip.
+    With `synonyms` it is a table of measurements, which may cover a whole proteome, have replicates
+    and leave °C unstated. A study's prior may not: there, each of these is likelier to be a slip.
     """
-    ids = table.find(*IDS, *GENES) or table.columns[0]
-    problems, values = Problems(), _read_values(table, measurements, notes)
-    index, exact = enzyme_index(enzymes), {enzyme.id for enzyme in enzymes}
-    cells = [cell.removeprefix("'") for cell in ids.cells]
-    named = [[cell] if cell in exact else index.get(cell.casefold(), []) for cell in cells]
-    rows = pd.DataFrame(values).reindex(columns=list(COLUMNS)).assign(enzyme=named)
-    genes = table.find(*GENES)
-    rows["gene"] = (
-        [cell.removeprefix("'") or None for cell in genes.cells]
-        if genes and genes is not ids
-        else None
-    )
-    rows = rows.explode("enzyme").dropna(subset="enzyme")
+    measurements, exact = synonyms is not None, {enzyme.id for enzyme in enzymes}
+    problems, (values, read) = Problems(), _read_values(table, measurements, notes)
+    if synonyms is None:
+        ids, index = table.find(*IDS, *GENES) or table.columns[0], enzyme_index(enzymes)
+        cells = [cell.removeprefix("'") for cell in ids.cells]
+        named = [[cell] if cell in exact else index.get(cell.casefold(), []) for cell in cells]
+    else:
+        ids, named = name_rows(table, synonyms)
+    rows = pd.DataFrame(values, range(len(named))).reindex(columns=list(COLUMNS))
+    rows["gene"], genes = None, table.find(*GENES)
+    if genes and (genes is not ids or measurements):
+        # UniProt lists a gene's symbol first, and then its other names.
+        names = [c.split()[0] if c and measurements else c for c in genes.cells]
+        rows["gene"] = [name.removeprefix("'") or None for name in names]
+    rows = rows.assign(enzyme=named).explode("enzyme").dropna(subset="enzyme")
+    if genes is ids:  # A symbol is kept only where the model has none for it.
+        own = {name.casefold() for enzyme in enzymes for name in (enzyme.id, enzyme.gene)}
+        rows["gene"] = rows.gene.where([str(gene).casefold() not in own for gene in rows.gene])
     strangers = {cell: i for i, cell in enumerate(ids.cells) if not named[i]}
     if rows.empty:
         raise EtcflowError(
             f"{table.name}: the column {ids.header!r} names no enzyme of the model. It has "
-            f"{some(ids.cells, 3)}; the model has {some([e.id for e in enzymes], 3)}"
+            f"{some(ids.cells, 3)}; the model has {some([e.id for e in enzymes], 3)}. "
+            "A UniProt export among the tables can link the two kinds of name"
         )
     if measurements and strangers:
         notes.append(f"{len(strangers)} proteins of {table.name} are not in the model.")
     elif strangers:
         for cell, i in list(strangers.items())[:10]:
             problems.add(f"{table.where(i)}: {unknown('enzyme', cell, sorted(exact))}")
-    _check_repeats(table, rows, measurements, problems)
+    for enzyme, same in [] if measurements else rows.groupby("enzyme").groups.items():
+        if len(same) > 1:
+            numbers = some([str(table.rows[i]) for i in same])
+            problems.add(f"{table.name}, rows {numbers}: {enzyme} is repeated; keep one row")
     problems.raise_any()
-    return rows.groupby("enzyme").first().reindex([enzyme.id for enzyme in enzymes])
+    return _average(table, rows, [ids, *read], notes).reindex([enzyme.id for enzyme in enzymes])
 
 
-def _read_values(table: Table, measurements: bool, notes: list[str]) -> dict[str, Floats]:
+def _average(
+    table: Table, rows: pd.DataFrame, read: list[Column], notes: list[str]
+) -> pd.DataFrame:
+    """One row for each enzyme. Rows that disagree must be replicates."""
+    by_enzyme, degrees = rows.groupby("enzyme"), ["Tm", "Topt", "T90"]
+    merged, differ = by_enzyme.first(), by_enzyme[degrees].nunique() > 1
+    if groups := [list(by_enzyme.groups[e]) for e in differ.index[differ.any(axis=1)]]:
+        for column in table.columns:
+            names = re.search(r"gene|protein|entry|accession|sequence|position", column.name)
+            fitted = (
+                is_number(column.cells[0]) and 4 * len(set(column.cells)) > len(table.rows) > 40
+            )
+            if not (column in read or names or fitted) and (
+                kinds := experiment_labels(column, groups)
+            ):
+                raise EtcflowError(
+                    f"{table.name} holds several experiments: {column.header!r} has "
+                    f"{some(dict.fromkeys(kinds), 4)}. Keep the rows of one, or remove the column "
+                    "if they are replicates"
+                )
+        merged[degrees] = by_enzyme[degrees].mean().where(differ, merged[degrees])
+        # Replicates that disagree by more than a measurement's usual error widen the prior.
+        error = by_enzyme.Tm.sem()
+        merged["Tm_sd"] = merged.Tm_sd.fillna(error.where(error > MEASURED_TM_SD))
+        notes.append(f"{table.name}: the replicates of {len(groups)} enzymes were averaged.")
+    return merged
+
+
+def _read_values(
+    table: Table, measurements: bool, notes: list[str]
+) -> tuple[dict[str, Floats], list[Column]]:
     problems, values, read = Problems(), {}, []
     for name in COLUMNS:
         with problems.at():
@@ -110,7 +165,15 @@ def _read_values(table: Table, measurements: bool, notes: list[str]) -> dict[str
                 values[name] = _values(column, name, measurements)
                 read.append(column)
     problems.raise_any()
-    if not values:
+    if measurements and "Tm" not in values and (replicates := _melting_points(table)):
+        each = [kelvin(split_cells(column)[0], bare_celsius=True) for column in replicates]
+        values["Tm"], read = pd.DataFrame(each).mean().to_numpy(), read + replicates
+    if "length" not in values and (column := table.find("sequence", "protein sequence")):
+        lengths = [len(re.sub("[^A-Za-z]", "", cell)) or np.nan for cell in column.cells]
+        # In a table of peptides, the sequence is not the protein's.
+        if measurements and not any("peptide" in c.name for c in table.columns):
+            values["length"], read = np.array(lengths), [*read, column]
+    if not values and not (measurements and table.find(*GENES) and table.find(*IDS)):
         raise table.lacks(*_NAMES)
     for column in table.columns:
         if column not in read and not set(column.name.split()).isdisjoint(_DEVIATIONS):
@@ -118,7 +181,18 @@ def _read_values(table: Table, measurements: bool, notes: list[str]) -> dict[str
                 f"{table.name}: {column.header!r} was not read. A deviation is headed Tm_sd, "
                 "Topt_sd or dCpt_sd."
             )
-    return values
+    if measurements and read:
+        notes.append(f"{table.name}: read {some(repr(column.title) for column in read)}.")
+    return values, read
+
+
+def _melting_points(table: Table) -> list[Column]:
+    """Columns such as "Tm rep 1" and "Tm rep 2", or "mean Tm"."""
+    found, sure = find_measured(table, "melt(?:ing)? ?(?:point|temperature)|tm", False, ())
+    if len(found) > 1:
+        labels = some(measured.label for measured in found)
+        raise EtcflowError(f"{table.name} has melting points for {labels}: keep those of one")
+    return [heading.column for heading in chosen_columns(found[0])[0]] if sure else []
 
 
 def _find(table: Table, name: str) -> Column | None:
@@ -139,14 +213,3 @@ def _values(column: Column, name: str, measurements: bool) -> Floats:
     elif not column.unit and (np.abs(values) < 100).any() and not (np.abs(values) >= 100).any():
         column.refuse(np.abs(values) > 0, "looks like kJ/mol/K: give J/mol/K, or state the unit")
     return values
-
-
-def _check_repeats(table: Table, rows: pd.DataFrame, merge: bool, problems: Problems) -> None:
-    repeated = rows[rows.duplicated("enzyme", keep=False)]
-    if merge:
-        spread = repeated.groupby("enzyme")[list(COLUMNS)].nunique().max(axis=1)
-        repeated = repeated[repeated.enzyme.map(spread) > 1]
-    for enzyme, group in repeated.groupby("enzyme"):
-        numbers = some([str(table.rows[i]) for i in group.index])
-        how = " with different values" if merge else ""
-        problems.add(f"{table.name}, rows {numbers}: {enzyme} is repeated{how}; keep one row")

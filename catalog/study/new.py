@@ -39,17 +39,19 @@ def new_study(
     best_celsius: float | None = None,
     pool_metabolite: str | None = None,
     growth_reaction: str | None = None,
+    where: Mapping[str, str] | None = None,
+    ignore: Sequence[str] = (),
 ) -> Created:
     """Write `into`/study.toml and prior.csv. The user's own files or edits are never replaced.
 
     `enzymes` are tables of measured or predicted Tm, Topt, T90 and length; the first has priority.
+    `where` chooses one of the table's experiments, and `ignore` names columns not to be read.
     """
     into, notes = Path(into).expanduser().resolve(), list[str]()
     network = load_model(locate(model), pool_metabolite, growth_reaction)
-    spec = DatasetSpec(table=str(growth))
+    spec = DatasetSpec(table=str(growth), where=dict(where or {}), ignore=list(ignore))
     table = read_table(locate(growth), measurements.HEADERS)
-    remarks: list[str] = []
-    seen = measurements.read_observations(table, spec, (), remarks)
+    seen, _, remarks = measurements.read_experiment(table, spec)
     limits = parse_medium(medium) if isinstance(medium, str) else dict(medium)
     network = with_medium(network, limits)
     from_data = best_celsius is None
@@ -63,6 +65,8 @@ def new_study(
         "pool_metabolite": pool_metabolite,
         "growth_reaction": growth_reaction,
         "remarks": remarks,
+        "where": spec.where,
+        "ignore": spec.ignore,
         **_setting(network, limits),
     }
 
@@ -91,7 +95,7 @@ def _setting(network: Network, limits: Mapping[str, float]) -> dict[str, object]
 
 
 def _best_celsius(seen: Sequence[Observation], notes: list[str]) -> float:
-    best = max(seen, key=lambda observation: observation.value).condition.celsius
+    best = max(seen, key=lambda o: (o.relation != "<", o.value)).condition.celsius
     if best in (seen[0].condition.celsius, seen[-1].condition.celsius):
         notes.append(
             f"Growth is fastest at {best:g} °C, the end of the measured range. If the "
@@ -103,9 +107,13 @@ def _best_celsius(seen: Sequence[Observation], notes: list[str]) -> float:
 def _prior(
     tables: Sequence[str | Path], network: Network, best_celsius: float, notes: list[str]
 ) -> str:
-    known = merge_enzyme_tables([locate(file) for file in tables], network.enzymes, notes)
+    known = merge_enzyme_tables(
+        [locate(file) for file in tables], network.enzymes, notes, network.gene_symbols
+    )
     if tables:
-        counts = ", ".join(f"{name} for {known[name].count()}" for name in ("Tm", "Topt", "T90"))
+        counts = ", ".join(
+            f"{name} for {known[name].count()}" for name in ("Tm", "Topt", "T90", "length")
+        )
         notes.append(
             f"The tables give {counts} of the {len(known)} enzymes; the rest are defaults."
         )

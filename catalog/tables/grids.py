@@ -3,15 +3,14 @@
 import csv
 import io
 import re
-import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from catalog.files import decode, read_bytes, require_size
-from solvers.errors import EtcflowError, unknown
+from catalog.files import decode, read_bytes
+from catalog.tables.workbooks import XLS, ZIP, read_sheets
+from solvers.errors import EtcflowError
 
 MAX_BYTES = 100_000_000  # of a file, and of a workbook once unzipped
 MAX_CELLS = 5_000_000
@@ -23,25 +22,36 @@ class Grid(NamedTuple):
     name: str
     rows: dict[int, list[str]]  # by the row number that a spreadsheet shows; no empty rows
     delimiter: str = ""
+    quoted: bool = False  # whether rows start with a quotation mark, as R writes them
+    sheet: str = ""
 
 
 def read_grids(path: Path, sheet: str | None) -> list[Grid]:
     """One grid for a text file, and one for each visible sheet of a workbook."""
     data = read_bytes(path, MAX_BYTES, "a table")
-    if data.startswith(b"PK\x03\x04"):
-        return _sheets(path, data, sheet)
-    if sheet is not None:
-        raise EtcflowError(f"{path} is not an .xlsx workbook, so it has no sheet {sheet!r}")
-    return [_delimited(path, data)]
+    if not data.startswith((ZIP, XLS)):
+        if sheet is not None:
+            raise EtcflowError(f"{path} is not a workbook, so it has no sheet {sheet!r}")
+        return [_delimited(path, data)]
+    try:
+        sheets = read_sheets(path, data, sheet, MAX_BYTES, MAX_CELLS)
+        return [Grid(f"{path}#{n}", collect(n, rows), sheet=n) for n, rows in sheets]
+    except EtcflowError:
+        raise
+    except Exception as error:  # The libraries share no error class for a bad file.
+        raise EtcflowError(
+            f"{path} is not a readable .xlsx, .xls or .ods workbook ({error}): save it as CSV"
+        ) from error
 
 
-def _collect(name: str, rows: Iterable[list[str]]) -> dict[int, list[str]]:
+def collect(name: str, rows: Iterable[list[str]]) -> dict[int, list[str]]:
+    """The rows that hold more than a ruled line, by their numbers."""
     kept, cells = {}, 0
     for number, row in enumerate(rows, 1):
         cells += len(row) or 1
         if cells > MAX_CELLS:
             raise EtcflowError(f"{name} has more than {MAX_CELLS:,} cells, the limit for a table")
-        if any(row := [cell.strip() for cell in row]):
+        if "".join(row := [cell.strip() for cell in row]).strip("-=:_"):
             kept[number] = row
     return kept
 
@@ -57,14 +67,14 @@ def _delimited(path: Path, data: bytes) -> Grid:
         stream = io.StringIO("\n".join(line.strip() for line in stream))
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
     try:
-        rows = _collect(str(path), reader)
+        rows = collect(str(path), reader)
     except csv.Error as error:
         raise EtcflowError(f"{path}, line {reader.line_num}: {error}") from error
     # An unclosed quote swallows the rows after it, and the csv module does not object.
     for number, row in list(rows.items())[-1:]:
         if "\n" in row[-1] and text.count('"') % 2:
             raise EtcflowError(f'{path}, row {number}: a quotation mark (") is never closed')
-    return Grid(str(path), rows, delimiter)
+    return Grid(str(path), rows, delimiter, text.rstrip().rpartition("\n")[2].startswith('"'))
 
 
 def _delimiter(sample: str) -> str:
@@ -78,29 +88,3 @@ def _delimiter(sample: str) -> str:
 
     best = max(DELIMITERS, key=agreeing)
     return best if agreeing(best)[1] > 1 or len(lines) < 2 else " "
-
-
-def _sheets(path: Path, data: bytes, wanted: str | None) -> list[Grid]:
-    import openpyxl
-
-    try:
-        unzipped = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        require_size(path, unzipped, MAX_BYTES, "a table")
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            if wanted is not None and wanted not in book.sheetnames:
-                raise EtcflowError(f"{path}: {unknown('sheet', wanted, book.sheetnames)}")
-            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            grids = []
-            for sheet in visible if wanted is None else [book[wanted]]:
-                sheet.reset_dimensions()  # some programs record a wrong extent
-                name = f"{path}#{sheet.title}"
-                rows = (["" if v is None else str(v) for v in row] for row in sheet.values)
-                grids.append(Grid(name, _collect(name, rows)))
-            return grids
-    except EtcflowError:
-        raise
-    except Exception as error:  # openpyxl has no error class of its own for a bad file
-        raise EtcflowError(
-            f"{path} is not a readable .xlsx workbook ({error}): save it as .xlsx or CSV"
-        ) from error

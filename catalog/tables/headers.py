@@ -6,13 +6,14 @@ from functools import lru_cache
 
 _TIMES = {"s": "s|secs?|seconds?", "min": "mins?|minutes?", "h": "h|hrs?|hours?", "d": "d|days?"}
 _DRY = r"/?g(?:dw|dcw|cdw|dryweight|biomass)?(?:-1)?"
+_DOUBLINGS = "(?:doubling|dbl|generation|gen|division)s?"
 _UNITS = {
     "°C": "/?[°o]?c|deg(?:rees?)?c|(?:degrees?)?celsius",
-    "°F": "°f|deg(?:rees?)?f|(?:degrees?)?fahrenheit",
+    "°F": "/?[°o]?f|deg(?:rees?)?f|(?:degrees?)?fahrenheit",
     "K": "/?°?k|kelvins?",
     **{unit: f"(?:{words})" for unit, words in _TIMES.items()},
     **{f"1/{unit}": f"1?/(?:{words})|(?:{words})-1" for unit, words in _TIMES.items()},
-    "doublings/h": "(?:doublings|dbl|generations|gen|divisions)/(?:h|hr|hour)",
+    **{f"doublings/{t}": f"{_DOUBLINGS}/?(?:{_TIMES[t]})(?:-1)?" for t in ("h", "d")},
     "J/mol/K": "j/?mol(?:-1)?/?k(?:-1)?",
     "kJ/mol/K": "kj/?mol(?:-1)?/?k(?:-1)?",
     "mmol/gDW/h": f"mmol{_DRY}/?hr?(?:-1)?|mmol/h{_DRY}",
@@ -30,16 +31,20 @@ _BRACKETS = re.compile(r"\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\]")
 _SIGNS = {
     r"√": "sqrt ",
     r"σ|(±|\+/?-)$": " sd ",
-    r"\(n ?= ?\d+\)": "",
+    r"[,;]? ?\(?\bn ?= ?\d+\)?": "",
     r"(?<![\d(\[])%": "(%)",
     r"(?<=[(\[])mu(max)?[,;] ?": "",  # (µ, 1/h)
 }
 MAX_HEADER_CHARACTERS = 200
 
 
-def fold(text: str) -> str:
-    plain = unicodedata.normalize("NFKC", text.replace("˚", "°")).casefold()
+def _plain(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text.replace("˚", "°"))
     return plain.replace("−", "-").replace("–", "-").replace("μ", "mu")
+
+
+def fold(text: str) -> str:
+    return _plain(text).casefold().replace("μ", "mu")
 
 
 def words(text: str) -> str:
@@ -55,19 +60,25 @@ def known_unit(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def split_header(header: str) -> tuple[str, str]:
-    """("growth rate", "1/h") from "Growth rate (h⁻¹)" or "growth_rate_per_h"."""
-    text = fold(header[:MAX_HEADER_CHARACTERS])
+def cut_unit(header: str) -> tuple[str, str]:
+    """("Growth rate", "1/h") from "Growth rate (h⁻¹)" or "Growth rate per hour"."""
+    text = _plain(header[:MAX_HEADER_CHARACTERS])
     for sign, meaning in _SIGNS.items():
-        text = re.sub(sign, meaning, text)
+        text = re.sub(sign, meaning, text, flags=re.I)
     for match in _BRACKETS.finditer(text):
-        inside = match[1] or match[2] or ""
-        if known_unit(inside) or re.search(r"/|%|-1|\bper\b", inside):
-            rest = f"{text[: match.start()]} {text[match.end() :]}"
-            return words(rest), known_unit(inside) or inside
-    for match in re.finditer(r"[\s_,.]+(?:in[\s_]+)?|(?=[/°])", text):
+        inside = fold(match[1] or match[2] or "")
+        if known_unit(inside) or re.search(r"(?<!\+)/|%|-1|\bper\b", inside):
+            return f"{text[: match.start()]} {text[match.end() :]}", known_unit(inside) or inside
+    for match in re.finditer(r"(?i)[\s_,.]+(?:in[\s_]+)?|(?=[/°])", text):
         if match.start() and (unit := known_unit(text[match.end() :])):
-            return words(text[: match.start()]), unit
-    if unknown := re.search(r"[\s_]per[\s_].+", text):
-        return words(text[: unknown.start()]), words(unknown[0])
-    return words(text), ""
+            return text[: match.start()], unit
+    if unknown := re.search(r"(?i)[\s_]per[\s_].+", text):
+        return text[: unknown.start()], words(unknown[0])
+    return text, ""
+
+
+@lru_cache(maxsize=4096)
+def split_header(header: str) -> tuple[str, str]:
+    """The name in lower-case words, and the unit."""
+    name, unit = cut_unit(header)
+    return words(name), unit

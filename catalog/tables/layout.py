@@ -1,40 +1,56 @@
 """Finding a table among a file's titles, notes and empty rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice, pairwise, zip_longest
+from itertools import accumulate, islice, pairwise, zip_longest
 from pathlib import Path
 
+import pandas as pd
+
 from catalog.files import read_parquet, split_sheet
-from catalog.tables.grids import MAX_CELLS, Grid, read_grids
+from catalog.tables.grids import MAX_CELLS, Grid, collect, read_grids
 from catalog.tables.headers import known_unit, split_header
-from catalog.tables.numbers import is_number
-from catalog.tables.table import Remarks, Table, from_frame, header_keys, name_key
+from catalog.tables.numbers import GAPS, is_number
+from catalog.tables.table import Remarks, Table, frame_rows, from_frame, header_keys, name_key
 from solvers.errors import EtcflowError
 
 PARQUET = (".parquet", ".pq")
 HEADER_SEARCH_ROWS = 100
 
 
-def read_table(path: str | Path, expect: Iterable[str] = ()) -> Table:
-    """Read a CSV, TSV, Excel or Parquet file; `book.xlsx#Sheet` names a sheet.
+def read_table(source: str | Path | pd.DataFrame, expect: Iterable[str] = ()) -> Table:
+    """Read a text file, a workbook, Parquet or a data frame; `book.xlsx#Sheet` names a sheet.
 
     The header is the row that has one of the names in `expect`, or else the first full row.
     """
-    file, sheet = split_sheet(Path(path))
-    if file.suffix.lower() in PARQUET:
-        frame = read_parquet(file, MAX_CELLS)
-        return from_frame(frame.reset_index(drop=frame.index.names == [None]), str(file))
+    table, *others = read_tables(source, expect)
+    if others:
+        names = " or ".join(t.name for t in [table, *others[:7]])
+        raise EtcflowError(f"{source} has several sheets: name one, as {names}")
+    return table
+
+
+def read_tables(source: str | Path | pd.DataFrame, expect: Iterable[str] = ()) -> list[Table]:
+    """As `read_table`, with a table for each sheet that has the expected header."""
     keys = {name_key(name) for name in expect}
-    grids = [grid for grid in read_grids(file, sheet) if grid.rows]
-    if not grids:
-        raise EtcflowError(f"{path} is empty")
-    grids = [grid for grid in grids if _named_rows(grid, keys)] or grids
-    if len(grids) > 1:
-        raise EtcflowError(
-            f"{path} has several sheets: name one, as {' or '.join(g.name for g in grids[:8])}"
-        )
-    return _tabulate(grids[0], keys)
+    if isinstance(source, pd.DataFrame):
+        grids, source = [_frame_grid(source)], "the data frame"
+    elif (place := split_sheet(Path(source)))[0].suffix.lower() in PARQUET:
+        frame = read_parquet(place[0], MAX_CELLS)
+        return [from_frame(frame.reset_index(drop=frame.index.names == [None]), str(place[0]))]
+    else:
+        grids = read_grids(*place)
+    if not (grids := [grid for grid in grids if grid.rows]):
+        raise EtcflowError(f"{source} is empty")
+    return [_tabulate(grid, keys) for grid in [g for g in grids if _named_rows(g, keys)] or grids]
+
+
+def _frame_grid(frame: pd.DataFrame) -> Grid:
+    frame = frame.reset_index(drop=frame.index.names == [None] and frame.index.dtype.kind == "i")
+    levels = frame_rows(frame.columns.to_frame().T)
+    headers = [[re.sub("^Unnamed: .*", "", cell) for cell in level] for level in levels]
+    return Grid("the data frame", collect("the data frame", headers + frame_rows(frame)))
 
 
 def _filled(row: Sequence[str]) -> int:
@@ -52,13 +68,18 @@ def _named_rows(grid: Grid, keys: set[str]) -> list[int]:
 
 
 def _is_words(row: Sequence[str]) -> bool:
-    return 2 * sum(map(is_number, row)) <= max(_filled(row) - 1, 0)
+    numbers = list(filter(is_number, row))
+    return 2 * len(numbers) <= max(_filled(row) - 1, 0) or (len(numbers) > 1 and _counts(numbers))
 
 
 def _is_series(row: Sequence[str], keys: set[str]) -> bool:
     """Whether the table runs across the sheet: an expected name, and then its values."""
     name, *values = filter(None, row)
-    return bool(values and keys & header_keys(name)) and all(map(is_number, values))
+    return bool(keys & header_keys(name)) and not _counts(values) and all(map(is_number, values))
+
+
+def _counts(cells: Sequence[str]) -> bool:
+    return list(cells) == [str(i + 1) for i in range(len(cells))]
 
 
 def _header_row(grid: Grid, keys: set[str]) -> int:
@@ -67,7 +88,10 @@ def _header_row(grid: Grid, keys: set[str]) -> int:
         # A preamble may have a line such as "Temperature; see below": a header has numbers below.
         body = [n for n in top if not _is_units(grid.rows[n])]
         above_numbers = {n for n, m in pairwise(body) if any(map(is_number, grid.rows[m]))}
-        return max(named, key=lambda n: (top[n] > 1 and n in above_numbers, top[n]))
+        best = max(named, key=lambda n: (top[n] > 1 and n in above_numbers, top[n]))
+        # "Temperature" alone may stand over a header such as "Strain, 25, 30, 37".
+        below = next((n for n in top if n > best), best)
+        return below if top[best] == 1 < top[below] and not is_number(grid.rows[below][0]) else best
     width = Counter(top.values()).most_common(1)[0][0]
     wide = (n for n, filled in top.items() if filled >= max(width - 1, min(width, 2)))
     first = next(wide)
@@ -79,38 +103,84 @@ def _header_row(grid: Grid, keys: set[str]) -> int:
 
 def _tabulate(grid: Grid, keys: set[str]) -> Table:
     start = _header_row(grid, keys)
-    header = grid.rows[start]
-    title = [cell for n, row in grid.rows.items() if n < start for cell in row if cell]
-    _require_one_table(grid, header, title)
+    header, over = grid.rows[start], [row for n, row in grid.rows.items() if n < start]
+    _require_one_table(grid, header, [cell for row in over for cell in row])
     rows = {n: row for n, row in grid.rows.items() if n > start and row != header}
     comments = {n: rows.pop(n) for n, row in list(rows.items()) if row[0].startswith(("# ", "##"))}
     footnotes: list[str] = []
     while rows and _filled(header) > 1 and _is_footnote(rows[next(reversed(rows))]):
         footnotes += filter(None, rows.popitem()[1])
-    _require_rectangle(grid, header, rows)
-    if _is_series(header, keys):
-        turned = dict(enumerate(zip_longest(header, *rows.values(), fillvalue=""), 1))
-        first = header.index(next(filter(None, header))) + 1
-        series = {n: cells for n, cells in turned.items() if n > first and any(cells)}
-        return Table(grid.name, turned[first], series, "column", Remarks(title, {}, footnotes))
-    if rows and _is_units(rows[min(rows)]):
-        header = _with_units(grid.name, header, rows.pop(min(rows)))
-    if not rows:
-        raise EtcflowError(f"{grid.name} has a header but no rows")
-    # A comment of several cells is a row of data that was switched off.
-    headings = {n: row[0] for n, row in comments.items() if _filled(row) == 1}
-    return Table(grid.name, header, rows, "row", Remarks(title, headings, footnotes))
-
-
-def _require_rectangle(grid: Grid, header: list[str], rows: dict[int, list[str]]) -> None:
+    first = header.index(next(filter(None, header)))
+    # Rows that leave the first column empty name groups of columns. The others are titles.
+    levels, turned = [header], _is_series(header, keys)
+    while over and not turned and _is_grouping(over[-1], header, first):
+        levels.insert(0, over.pop())
+    headings = {n: " ".join(filter(None, row)) for n, row in comments.items()}
+    title = [" ".join(filter(None, row)) for row in over]
+    remarks = Remarks(title, headings, footnotes, grid.sheet)
     if max(map(len, [header, *rows.values()])) * len(rows) > MAX_CELLS:
         raise EtcflowError(f"{grid.name} spans more than {MAX_CELLS:,} cells, a table's limit")
+    if turned:
+        lines = dict(enumerate(zip_longest(header, *rows.values(), fillvalue=""), 1))
+        series = {n: cells for n, cells in lines.items() if n > first + 1 and any(cells)}
+        return Table(grid.name, lines[first + 1], series, "column", remarks)
+    while rows and _is_subheader(rows[top := next(iter(rows))], header, keys):
+        levels.append(rows.pop(top))
+    if not rows:
+        raise EtcflowError(f"{grid.name} has a header but no rows")
+    above, header = _stack(grid.name, levels)
+    names = _row_names(grid, header, rows)
+    return Table(grid.name, names + header, rows, "row", remarks, names + above)
+
+
+def _is_grouping(row: Sequence[str], header: Sequence[str], first: int) -> bool:
+    named = len(row) >= len(header) and _filled(row) > 1 and _is_words(row) and row[0][:1] != "#"
+    return not any(row[: first + 1]) or _is_units(row) or (named and len(set(header)) < len(header))
+
+
+def _is_subheader(row: Sequence[str], header: Sequence[str], keys: set[str]) -> bool:
+    """A row of units, or one such as "mean, sd" that has no value in the expected column."""
+    pairs = list(zip_longest(header, row, fillvalue=""))
+    keyed = [
+        cell in ("", text) or known_unit(cell) for text, cell in pairs if keys & header_keys(text)
+    ]
+    counts = _counts(list(filter(is_number, row)))
+    return _is_units(row) or (any(keyed) and counts and not GAPS.issuperset(map(str.lower, row)))
+
+
+def _stack(name: str, levels: Sequence[Sequence[str]]) -> tuple[list[str], list[str]]:
+    """For each column, the headers that span it and its own, which is the lowest."""
+    units = [level for level in levels if _is_units(level) and len(levels) > 1]
+    *upper, lowest = [level for level in levels if level not in units] or levels
+    width = max(map(len, levels))
+    spans = [list(accumulate([*row, *[""] * width][:width], lambda a, b: b or a)) for row in upper]
+    above, header = [], []
+    for i, text in enumerate([*lowest, *[""] * width][:width]):
+        own = text or next((row[i] for row in upper[::-1] if any(row[i : i + 1])), "")
+        above.append(" ".join(dict.fromkeys(row[i] for row in spans if row[i] not in ("", own))))
+        for unit in filter(None, (known_unit("".join(row[i : i + 1])) for row in units)):
+            if (stated := split_header(own)[1]) not in ("", unit):
+                raise EtcflowError(
+                    f"{name}: {own!r} is in {stated}, but a row of units says {unit}"
+                )
+            own = own if stated else f"{own} ({unit})"
+        header.append(own)
+    return above, header
+
+
+def _row_names(grid: Grid, header: list[str], rows: dict[int, list[str]]) -> list[str]:
+    """A blank header for the row names that R writes without one. Other uneven rows are refused."""
+    firsts = [row[0] for row in rows.values() if len(row) == len(header) + 1 and row[-1]]
+    if grid.delimiter and len(set(firsts)) == len(rows) and (grid.quoted or _counts(firsts)):
+        return [""]
     for n, row in rows.items():
-        if grid.delimiter in (",", " ") and any(row[len(header) :]):
+        short = grid.delimiter == " " and len(row) < len(header)
+        if short or (grid.delimiter in (",", " ") and any(row[len(header) :])):
             raise EtcflowError(
-                f"{grid.name}, row {n} has {len(row)} cells but the header has {len(header)}: "
-                "look for a decimal comma, or a comma in text without quotation marks"
+                f"{grid.name}, row {n} has {len(row)} cells but the header has {len(header)}: look "
+                "for a decimal comma, or a separator in text without quotation marks"
             )
+    return []
 
 
 def _require_one_table(grid: Grid, header: list[str], title: list[str]) -> None:
@@ -126,16 +196,6 @@ def _require_one_table(grid: Grid, header: list[str], title: list[str]) -> None:
 
 def _is_units(row: Sequence[str]) -> bool:
     return all(known_unit(cell) for cell in row if cell not in ("", "-"))
-
-
-def _with_units(name: str, header: Sequence[str], units: Sequence[str]) -> list[str]:
-    joined = []
-    for text, cell in zip_longest(header, units, fillvalue=""):
-        own, below = split_header(text)[1], known_unit(cell)
-        if own and below and own != below:
-            raise EtcflowError(f"{name}: {text!r} is in {own}, but the row below it says {below}")
-        joined.append(f"{text} ({below})" if below and not own else text)
-    return joined
 
 
 def _is_footnote(row: Sequence[str]) -> bool:

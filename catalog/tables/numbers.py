@@ -8,13 +8,22 @@ from catalog.tables.headers import fold, known_unit
 
 GAPS = {"", "-", "--", "—", "?", ".", "na", "n/a", "n.a.", "#n/a", "nan", "nd", "n.d.", "n/d"}
 GAPS |= {"null", "none", "missing", "not measured", "not determined", "<na>", "\\n"}
+HIDDEN, UNSAVED = "#HIDDEN", "#FORMULA"  # stand in for the cells of a spreadsheet
+_FAULTS = {
+    HIDDEN: "is a number in a hidden row or column: unhide it to use it, or else delete it",
+    UNSAVED: "is a formula with no saved value: open the file in a spreadsheet and save it",
+}
+# A limit, a value, a deviation after ± or in brackets, and the marks of a footnote or a test.
+MEASUREMENT = re.compile(
+    r"([<≤>≥]?)=? ?(.*?)(?: ?(?:±|\+/?-) ?(.+?)(?: ?[a-c]{1,3})?| \(([\d.,]+)\))? ?[*†‡]*", re.S
+)
 _NUMBER = re.compile(r"'?([+-]?)([.,]?\d(?:[\d.,]|[ '’](?=\d{3}\b))*)(e[+-]?\d+)?\s*(.*)")
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{}]\d{{3}})+"
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The marks that some cell uses in a way that cannot be a thousands separator."""
-    text = "\n".join(cells)
+    text = re.sub(r" ?(±|\+/-|[<>]) ?", "\n", "\n".join(cells))
     return {
         mark
         for mark in ".,"
@@ -26,20 +35,21 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 
 def is_number(cell: str) -> bool:
-    match = _NUMBER.fullmatch(fold(cell))
-    return match is not None and (not match[4] or bool(known_unit(match[4])))
+    """Whether it is a number, with or without a unit, a deviation or a sign of a limit."""
+    match = _NUMBER.fullmatch(fold(cell[:100]).lstrip("<≤>≥=± "))
+    rest = re.split(r"±|\+/?-|\([\d.,]+\)|[*†‡]", match[4])[0] if match else "?"
+    return not rest or bool(known_unit(rest)) or cell in _FAULTS
 
 
 def parse_number(cell: str, marks: set[str]) -> tuple[float, str]:
     """The value (NaN for a gap) and any unit typed after it. A ValueError says what is wrong."""
-    text = fold(cell)
+    text = re.sub(r" ?[×x·*] ?10\^?(?=-?\d)", "e", fold(cell))
     if text in GAPS:
         return math.nan, ""
     match = _NUMBER.fullmatch(text)
     if not match or (match[4] and not known_unit(match[4])):
         advice = ": put the deviation in a column of its own" if "±" in text else ""
-        advice = ": write a rate of 0" if text in ("ng", "no growth") else advice
-        raise ValueError(f"is not a number{advice}")
+        raise ValueError(_FAULTS.get(cell, f"is not a number{advice}"))
     sign, digits, exponent, unit = match.groups("")
     value = float(sign + _with_point(re.sub("[ '’]", "", digits), marks) + exponent)
     if math.isinf(value):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, compress, zip_longest
+from itertools import chain, compress, repeat, zip_longest
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -26,6 +26,7 @@ class Remarks(NamedTuple):
     title: Sequence[str] = ()
     comments: Mapping[int, str] = {}  # between the rows, by their number
     footnotes: Sequence[str] = ()
+    sheet: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +34,17 @@ class Column:
     table: "Table"
     header: str
     cells: tuple[str, ...]
+    above: str = ""  # a header that spans this column and its neighbours
 
     @property
     def name(self) -> str:
         """The header in lower-case words, without its unit."""
         return split_header(self.header)[0]
+
+    @property
+    def title(self) -> str:
+        """Both levels of the header, for messages."""
+        return f"{self.above} {self.header}".strip()
 
     @property
     def unit(self) -> str:
@@ -48,15 +55,15 @@ class Column:
         """Finite values, with NaN for gaps."""
         return self._parsed[0].copy()
 
-    def converted(self, factors: Mapping[str, float]) -> Floats:
-        """The numbers times their unit's factor, from one of the tables in units.py."""
-        if self.unit not in factors:
-            stated = f"is in {self.unit}" if self.unit else "states no unit"
+    def converted(self, factors: Mapping[str, float], elsewhere: str = "") -> Floats:
+        """The numbers times the factor, from units.py, of their unit or one stated `elsewhere`."""
+        if (unit := self.unit or elsewhere) not in factors:
+            stated = f"is in {unit}" if unit else "states no unit"
             raise EtcflowError(
                 f"{self.table.name}: the column {self.header!r} {stated}; "
                 f"its header should give one of {', '.join(filter(None, factors))}"
             )
-        return self.numbers() * factors[self.unit]
+        return self.numbers() * factors[unit]
 
     def meanings(self, known: Mapping[str, T]) -> list[T]:
         """What each cell stands for, whatever its case and punctuation."""
@@ -107,11 +114,13 @@ class Table:
         rows: Mapping[int, Sequence[str]],
         axis: str = "row",
         remarks: Remarks | None = None,
+        above: Iterable[str] = (),
     ) -> None:
         self.name, self.rows, self._axis = name, tuple(rows), axis
         self.remarks = remarks or Remarks()
-        columns = zip_longest(header, *rows.values(), fillvalue="")
-        self.columns = tuple(Column(self, cells[0], cells[1:]) for cells in columns if any(cells))
+        cells = zip_longest(header, *rows.values(), fillvalue="")
+        columns = zip(cells, chain(above, repeat("")), strict=False)
+        self.columns = tuple(Column(self, c[0], c[1:], over) for c, over in columns if any(c))
 
     @cached_property
     def marks(self) -> set[str]:
@@ -165,13 +174,16 @@ class Table:
         headers = " and ".join(repr(column.header) for column in found[:3])
         return EtcflowError(f"{self.name}: the column {name} is repeated, as {headers}")
 
-    def select(self, keep: Iterable[bool]) -> "Table":
-        cells = zip(self.rows, zip(*(c.cells for c in self.columns), strict=True), strict=True)
-        header = [column.header for column in self.columns]
-        return Table(self.name, header, dict(compress(cells, keep)), self._axis, self.remarks)
+    def select(self, keep: Iterable[bool], columns: Sequence[Column]) -> "Table":
+        """A table of these rows and columns."""
+        cells = zip(self.rows, zip(*(c.cells for c in columns), strict=True), strict=True)
+        header, above = [c.header for c in columns], [c.above for c in columns]
+        return Table(
+            self.name, header, dict(compress(cells, keep)), self._axis, self.remarks, above
+        )
 
     def listing(self) -> str:
-        return some([repr(column.header[:40]) for column in self.columns], 12)
+        return some([repr(column.title[:40]) for column in self.columns], 12)
 
 
 def name_key(name: str) -> str:
@@ -182,6 +194,10 @@ def header_keys(header: str) -> set[str]:
     return {name_key(header), split_header(header)[0].replace(" ", "")}
 
 
+def frame_rows(frame: pd.DataFrame) -> list[list[str]]:
+    return frame.astype(object).where(frame.notna(), "").astype(str).to_numpy().tolist()
+
+
 def from_frame(frame: pd.DataFrame, name: str) -> Table:
-    rows = frame.astype(object).where(frame.notna(), "").astype(str).to_numpy().tolist()
-    return Table(name, [str(header) for header in frame.columns], dict(enumerate(rows, 2)))
+    """A table that a program made, so that its header and rows are not in doubt."""
+    return Table(name, list(map(str, frame.columns)), dict(enumerate(frame_rows(frame), 2)))

@@ -14,13 +14,12 @@ NAMES = (*(kind + word for kind in _KINDS for word in ("temperature", "temp")), 
 
 
 def find_temperature(table: Table) -> Column | None:
-    signs = (c for c in table.columns if c.name == "c" and "°" in fold(c.header))
+    signs = (c for c in table.columns if c.name in ("c", "f") and "°" in fold(c.header))
     return table.find(*NAMES) or next(signs, None) or table.find_symbol("T", "temperature")
 
 
 def _to_celsius(column: Column, default: str) -> Floats:
-    values = column.converted(DEGREES)
-    unit = column.unit or default
+    values, unit = column.converted(DEGREES, default), column.unit or default
     degrees = values - {"°C": 0.0, "K": ZERO_CELSIUS, "°F": 32 * 5 / 9}[unit]
     other = values if unit == "K" else values - ZERO_CELSIUS
     wrong = (degrees < COLDEST) | (degrees > HOTTEST)
@@ -33,18 +32,18 @@ def _to_celsius(column: Column, default: str) -> Floats:
     return degrees
 
 
-def _evident_unit(column: Column) -> str:
+def evident_unit(column: Column) -> str:
     values = column.numbers()
     return "K" if (values > HOTTEST).any() and not (values <= HOTTEST).any() else "°C"
 
 
-def celsius(column: Column) -> Floats:
+def celsius(column: Column, elsewhere: str = "") -> Floats:
     """Rounded, so that one temperature written in two scales is one condition."""
-    return np.round(_to_celsius(column, _evident_unit(column)), 6)
+    return np.round(_to_celsius(column, elsewhere or evident_unit(column)), 6)
 
 
 def kelvin(column: Column, bare_celsius: bool = False) -> Floats:
     """With `bare_celsius`, a column that states no unit may be in either scale."""
-    default = _evident_unit(column) if bare_celsius else "K"
+    default = evident_unit(column) if bare_celsius else "K"
     degrees = _to_celsius(column, default)
     return column.numbers() if (column.unit or default) == "K" else degrees + ZERO_CELSIUS

@@ -10,6 +10,7 @@ PER_HOUR = {
     "1/min": 60.0,
     "1/d": 1 / 24,
     "doublings/h": math.log(2),
+    "doublings/d": math.log(2) / 24,
 }
 PER_SECOND = {"": 1.0, "1/s": 1.0, "1/min": 1 / 60, "1/h": 1 / 3600}
 DEGREES = {"": 1.0, "°C": 1.0, "K": 1.0, "°F": 5 / 9}  # of a difference

@@ -4,8 +4,10 @@ import shutil
 import pytest
 
 import catalog
+from catalog.study.enzyme_tables import merge_enzyme_tables
 from catalog.study.new import new_study
-from etcmodel.checks import check_study
+from etcmodel.checks import check_study, describe_experiments
+from etcmodel.network.network import Enzyme
 from solvers.errors import EtcflowError
 from tests.study_files import DEMO, GROWTH, edit
 
@@ -80,12 +82,6 @@ def test_enzyme_tables_merge_in_order(tmp_path):
     assert study.measured_tm == {"FBA1"}
 
 
-def test_rows_that_disagree_are_refused(tmp_path):
-    (tmp_path / "tm.csv").write_text("enzyme,Tm\nFBA1,55\nFBA1,56\n")
-    with pytest.raises(EtcflowError, match="rows 2, 3: FBA1 is repeated with different values"):
-        make(tmp_path, enzymes=[tmp_path / "tm.csv"])
-
-
 def test_a_models_text_stays_text(tmp_path):
     edit(tmp_path, "model.json", "FBA1", "=1+1")
     edit(tmp_path, "model.json", '"name": "glucose",', r'"name": "sugar\"\npool = 9",')
@@ -102,3 +98,66 @@ def test_a_deviation_that_is_not_read_is_noted(tmp_path):
     assert sum("was not read" in note for note in made.notes) == 1 and "'SD'" in made.notes[0]
     prior = catalog.load_study(made.path).prior
     assert prior.sd[prior.names.index("FBA1_Topt")] == 2
+
+
+def test_one_strain_is_chosen_and_stays_chosen(tmp_path):
+    text = "T,operator,WT,mutant\n20,Ana,.2,.1\n30,Ana,.33,.2\n30,Bo,.31,.22\n38,Bo,.3,.05\n"
+    with pytest.raises(EtcflowError, match="several experiments"):
+        make(tmp_path, text)
+    made = make(tmp_path, text, where={"column": "mutant"}, ignore=["operator"])
+    study = catalog.load_study(made.path)
+    assert study.observations.observed.tolist() == pytest.approx([0.1, 0.21, 0.05])
+    assert "Table: rates.csv, column = mutant" in describe_experiments(study)["growth"]
+
+
+def known(folder, **files):
+    for name, text in files.items():
+        (folder / name.replace("_", ".")).write_text(text)
+    enzymes = [Enzyme("P1", "YAL001C"), Enzyme("P2", "YAL002W")]
+    return merge_enzyme_tables([folder / name.replace("_", ".") for name in files], enzymes, [])
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        {"a_tsv": "Entry\tMass\tSequence\nP1\t1100\tMKTAYIAKQR\nP2\t660\tMSEQAL\n"},
+        {"a_tsv": "Entry\tGene Names\tLength\nQ8\tABC1 YAL001C\t10\nQ9\tYAL002W\t6\n"},
+        {"a_fasta": ">sp|P1|A_YEAST Kinase GN=ABC1\nMKTAY\nIAKQR\n>sp|P2|B_YEAST\nMSEQAL*\n"},
+        {"a_faa": ">x [locus_tag=YAL001C]\nMKTAYIAKQR\n>y [locus_tag=YAL002W]\nMSEQAL\n"},
+    ],
+)
+def test_lengths_from_uniprot_and_fasta(tmp_path, file):
+    assert known(tmp_path, **file).length.tolist() == [10, 6]
+
+
+def test_an_export_links_symbols_to_the_models_names(tmp_path):
+    export = "Entry\tGene Names\nP1\tABC1 OLD1\nP2\tDEF2 ABC1\nP3\tOLD1\n"
+    table = known(tmp_path, a_csv="gene_name,meltPoint\nabc1,50\nDEF2,60\nOLD1,70\n", b_tsv=export)
+    assert (table.Tm - 273.15).tolist() == pytest.approx([50, 60])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Protein_ID,replicate,meltPoint\nP1,1,49\nP1,2,51\nP2,1,60\n",
+        "accession,meltPoint_rep1,meltPoint_rep2\nP1,49,51\nP2,60,NA\n",
+    ],
+)
+def test_melting_points_of_replicates_are_averaged(tmp_path, text):
+    assert (known(tmp_path, a_csv=text).Tm - 273.15).tolist() == pytest.approx([50, 60])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,treatment,Tm\nP1,vehicle,49\nP1,drug,58\n",
+        "id,meltPoint_vehicle,meltPoint_drug\nP1,49,58\n",
+    ],
+)
+def test_melting_points_of_two_treatments_are_not(tmp_path, text):
+    with pytest.raises(EtcflowError, match="vehicle, drug"):
+        known(tmp_path, a_csv=text)
+
+
+def test_replicates_that_disagree_widen_the_prior(tmp_path):
+    assert pytest.approx(10) == known(tmp_path, a_csv="id,Tm\nP1,45\nP1,65\n").Tm_sd.P1

@@ -102,7 +102,7 @@ def test_parquet(tmp_path):
         ("id,x\na,1_0\n", "is not a number"),
         ("id,x\na,0.3 ± 0.1\n", "column of its own"),
         ("id,x (h)\na,3 min\n", "is in min, but the column is in h"),
-        ("id,x (h)\n,min\na,3\n", "is in h, but the row below it says min"),
+        ("id,x (h)\n,min\na,3\n", "is in h, but a row of units says min"),
         ("id,x,x\na,1,2\n", "repeated"),
         ('id,x,note\na,1,"open\nb,2,\n', "never closed"),
         ("id,y\na,1\n", "no column 'x'; it has 'id', 'y'"),
