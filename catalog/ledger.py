@@ -135,6 +135,17 @@ class Entry:
         return json.dumps(receipt, indent=1, sort_keys=True)
 
 
+def was_made_from(path: Path, source: str, token: str) -> bool:
+    """Whether a receipt shows that this version wrote the file, as it is, from that source."""
+    for file in (path.parent / LEDGER).glob("*.json"):
+        with suppress(OSError, ValueError, KeyError, TypeError):  # It is not this file's receipt.
+            receipt = json.loads(file.read_bytes())
+            stated = receipt["version"], receipt["origin"]["sources"][source]
+            if stated == (VERSION, token) and receipt["outputs"][path.name] == checksum(path):
+                return True
+    return False
+
+
 def _try_lock(descriptor: int) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -72,8 +72,11 @@ class Likelihood:
 
     def log_density(self, predicted: Floats, status: Statuses | None = None) -> Floats:
         """The log-likelihood of each particle, and NaN for one on which the solver failed."""
-        squares = (self.residuals(predicted, status) ** 2).sum(axis=-1)
-        return -0.5 * squares - np.log(np.sqrt(2 * np.pi) * self.sd).sum()
+        return self.log_densities(predicted, status).sum(axis=-1)
+
+    def log_densities(self, predicted: Floats, status: Statuses | None = None) -> Floats:
+        """The log-likelihood of each observation alone."""
+        return -0.5 * self.residuals(predicted, status) ** 2 - np.log(np.sqrt(2 * np.pi) * self.sd)
 
     def measured(self, values: Floats, standard_normal: Floats | float) -> Floats:
         """What measuring these true values would give, with this draw of the noise."""

@@ -7,7 +7,7 @@ from catalog.runs.recorder import RunRecorder
 from etcmodel.checks import require_sound
 from etcmodel.evaluation.outcomes import Target
 from etcmodel.inference.choice import make_method
-from etcmodel.inference.search import Row, Search, drive
+from etcmodel.inference.search import Search, drive
 from etcmodel.inference.toy import Toy
 
 
@@ -30,8 +30,8 @@ class Session:
                     recorder.warn(*map(str, require_sound(study)))
                 target = stack.enter_context(settings.evaluator(study, processes, cluster))
             method = make_method(settings.method, target, settings.seed, **settings.options)
-            self._search = Search(target, method)
-            self._generations = drive(self._search, max_failures, recorder)
+            self.search = Search(target, method)
+            self._generations = drive(self.search, max_failures, recorder)
             self.close = stack.pop_all().close
 
     def advance(self) -> None:
@@ -40,19 +40,8 @@ class Session:
     @property
     def generation(self) -> int:
         """The last one saved."""
-        return self._search.generation
-
-    @property
-    def row(self) -> Row | None:
-        """The history's row for that generation."""
-        return self._search.history[-1] if self._search.history else None
+        return self.search.generation
 
     @property
     def finished(self) -> bool:
-        return self._search.finished
-
-    @property
-    def evaluations_left(self) -> int | None:
-        """The method's guess, or None if it runs for as many generations as it is given."""
-        method = self._search.method
-        return method.evaluations_left(self.generation, (self.row or {}).get("particles", 0))
+        return self.search.finished

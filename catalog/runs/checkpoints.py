@@ -50,6 +50,11 @@ class Survey:
         """Whether the method itself stopped the run."""
         return bool(self.chain) and self.chain[-1].final
 
+    @property
+    def token(self) -> str:
+        """A checksum of everything in the chain."""
+        return hashlib.sha256("".join(file.checksum for file in self.chain).encode()).hexdigest()
+
     def reaches(self, generation: int) -> bool:
         return self.generation >= generation or self.ended
 
@@ -101,4 +106,4 @@ def run_token(run: Path) -> str:
     manifest_path(run)
     found = survey(run)
     found.require_whole(run)
-    return hashlib.sha256("".join(file.checksum for file in found.chain).encode()).hexdigest()
+    return found.token

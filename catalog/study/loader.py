@@ -1,7 +1,7 @@
 """From a study file to a Study."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from importlib import import_module
 from itertools import compress
@@ -27,9 +27,9 @@ from solvers.errors import EtcflowError
 RESERVED = ("r2", "particle", "id", "generation")  # columns beside the datasets' in score tables
 
 
-def load_study(name_or_path: str | Path | StudyFile) -> Study:
-    """Load a built-in study by name, or a study file. An error lists every problem found."""
-    given = name_or_path
+def load_study(name_or_path: str | Path | Mapping[str, Any] | StudyFile) -> Study:
+    """Load a built-in study, a study file or a dictionary of its keys. Errors come together."""
+    given = StudyFile.in_memory(name_or_path) if isinstance(name_or_path, Mapping) else name_or_path
     return _Loader(given if isinstance(given, StudyFile) else StudyFile(given)).load()
 
 
@@ -100,13 +100,14 @@ class _Loader:
             with self.problems.at(f"{self.path}, model"):
                 if name is None:
                     raise EtcflowError("this key is required, for the study or for each dataset")
-                path = self.file.locate(name)
-                models[name] = load_model(path, spec.pool_metabolite, spec.growth_reaction)
+                models[name] = load_model(
+                    self.file.source(name), spec.pool_metabolite, spec.growth_reaction
+                )
         return models
 
     def _table(self, name: str, expect: Iterable[str]) -> Table:
         if not name.startswith(DERIVED):
-            return read_table(self.file.locate(name), expect)
+            return read_table(self.file.source(name), expect)
         recipe = Recipe.named(name)
         paths = [self.file.locate(file) for file in recipe.files]
 

@@ -3,6 +3,7 @@
 import json
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -17,10 +18,10 @@ from etcmodel.study import Arrays
 _SPARSE = {"stoichiometry": sp.csc_array, "demand": sp.csr_array}
 
 
-def load_model(path: Path, pool: str | None = None, growth: str | None = None) -> Network:
-    """As `read_model`, through the cache."""
-    if not path.is_file():
-        return read_model(path)  # which says what is wrong
+def load_model(path: Path | Any, pool: str | None = None, growth: str | None = None) -> Network:
+    """As `read_model`, through the cache if the model is a file."""
+    if not (isinstance(path, Path) and path.is_file()):
+        return read_model(path, pool, growth)
     key = repr((checksum(path), path.suffixes, pool, growth))
     return _unpack(DiskCache()(key, lambda: _pack(read_model(path, pool, growth))))
 

@@ -13,7 +13,7 @@ from catalog.study.file import StudySpec, read_toml, validate
 from solvers.errors import EtcflowError, unknown
 
 BUILT_IN = Path(__file__).parents[1] / "studies"
-DERIVED, EMBEDDED = "derived:", "embedded:"
+DERIVED, EMBEDDED, IN_MEMORY = "derived:", "embedded:", "memory:"
 STUDY_FILE = "study.toml"
 
 Keys = dict[str, Any]
@@ -103,6 +103,28 @@ class StudyFile:
             own = read_toml(self.path)
             keys = extended(own, base_of(own, self.path))
         self.spec: StudySpec = validate(keys, self.path)
+        self.objects: dict[str, Any] = {}  # by the names that stand for them in `spec`
+
+    @staticmethod
+    def in_memory(keys: Mapping[str, Any]) -> "StudyFile":
+        """From keys in which any `model` may be a model in memory, and any `table` a DataFrame."""
+        objects = {}
+
+        def named(value: Any, *place: str) -> Any:
+            if isinstance(value, Mapping):
+                return {key: named(item, *place, key) for key, item in value.items()}
+            if isinstance(value, os.PathLike):
+                return os.fspath(value)
+            is_file = place[-1] in ("model", "table") and place[0] != "turnover"
+            if not is_file or isinstance(value, str | None):
+                return value
+            objects[name := IN_MEMORY + ".".join(place)] = value
+            return name
+
+        own, path = {"name": "unnamed"} | named(keys), Path("study")
+        file = StudyFile(path, extended(own, base_of(own, path)))
+        file.objects = objects
+        return file
 
     def names(self) -> dict[str, str]:
         """Each file that the study needs, and the key that names it."""
@@ -123,6 +145,10 @@ class StudyFile:
             return BUILT_IN / name.removeprefix(EMBEDDED)
         return locate(name, self.path.parent)
 
+    def source(self, name: str) -> Any:
+        """The object or else the path that a name stands for."""
+        return self.objects[name] if name in self.objects else self.locate(name)
+
     def checksums(self) -> dict[str, str]:
         """Labelled as the file writes them, so a study can be moved. Nothing is downloaded."""
         return {STUDY_FILE: self.spec.checksum(), **self.data_checksums()}
@@ -137,6 +163,8 @@ class StudyFile:
         return found
 
     def checksums_of(self, name: str) -> dict[str, str]:
+        if name in self.objects:
+            return {}
         if name.startswith(DERIVED):
             return {file: source(*split_public(file)).sha256 for file in Recipe.named(name).files}
         if name.startswith(PUBLIC):

@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from etcmodel.evaluation.outcomes import Outcomes, Status, Target
 from etcmodel.inference.archive import LiveArchive
 from etcmodel.inference.choice import DEFAULT_METHOD, make_method
 from etcmodel.inference.method import NO_PARENT, Ids, Method, State
+from etcmodel.inference.progress import SearchBar
 from solvers.errors import EtcflowError
 from solvers.program import Floats
 
@@ -212,16 +214,22 @@ def infer(
     generations: int | None = None,
     max_failures: float = MAX_FAILURES,
     recorder: Recorder | None = None,
+    progress: str | None = None,
     **options: Any,
 ) -> Inference:
-    """Run a search, in memory unless it has a recorder. `RunInference` gives the same result."""
+    """Run a search, in memory unless it has a recorder. `RunInference` gives the same result.
+
+    `progress` is the title of a progress bar, if one is wanted.
+    """
     search = Search(target, make_method(method, target, seed, **options))
     last = search.method.generations if generations is None else generations
-    if last < 0:
-        raise EtcflowError(f"generations must be 0 or more, not {last}")
+    if not isinstance(last, Integral) or last < 0:
+        raise EtcflowError(f"generations must be 0 or more, and a whole number, not {last!r}")
     steps = drive(search, max_failures, recorder)
-    while search.generation < last and not search.finished:
-        next(steps)
+    with closing(SearchBar(search, last, desc=progress, disable=progress is None)) as bar:
+        while search.generation < last and not search.finished:
+            next(steps)
+            bar.show()
     ids = search.method.population(search.state)
     index = pd.Index(ids, name="id")
     return Inference(
