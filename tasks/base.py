@@ -46,7 +46,7 @@ class FolderTask(Task):
         return super().is_done()
 
     def require_own_folder(self) -> None:
-        """A task renews what it wrote itself, and never replaces anything else."""
+        """Refuse a folder in which the task would replace a file that it did not write."""
         kind = self.get_task_family()
         if (self.folder / MANIFEST).exists():
             raise EtcflowError(f"{self.folder} holds a run: give {kind} another --run-dir")

@@ -143,7 +143,8 @@ def _run_to_end(
                 say("The central scheduler has gone: going on with a local one")
                 central = None
             continue
-        # A live worker holds its task's lock, but for a moment at either end: so look twice.
+        # A task whose lock is free has lost its worker, or is just starting or ending. So it is
+        # released only if the lock is still free in the next round.
         unlocked = {
             running["task_id"]: running
             for running in central.elsewhere

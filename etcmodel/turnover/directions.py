@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from etcmodel.network.names import origin
 
 BACKWARD = " (backward)"
-_SUFFIX = re.compile(r"(.+)_([fb])")  # Heckmann et al.'s; `origin` knows the model generators'
+_SUFFIX = re.compile(r"(.+)_([fb])")  # as in Heckmann et al.; `origin` reads other suffixes
 
 
 def direction(reaction: str, sign: float) -> str:

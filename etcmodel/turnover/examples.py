@@ -14,7 +14,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # `map`
 
 TARGETS = {"kappmax": "kapp,max", "kcat": "in vitro kcat"}
 FLUX = "log10_flux"
-BLIND = "ensemble without flux"  # what to expect of reactions that carry none
+WITHOUT_FLUX = "ensemble without flux"  # its predictions with the flux feature hidden
 NETWORK = (FLUX, "generalist", "substrates")
 MASS = "log10_kilodaltons"
 SEQUENCE = ("hydropathy", "isoelectric_point", "aromaticity")  # beyond the paper's set
@@ -50,7 +50,7 @@ class Examples:
     labels: Floats  # log10 of 1/s
     directions: NDArray[np.str_]
     enzymes: Indices  # rows with one number share an enzyme, and so a grouped fold
-    sparse: NDArray[np.bool_]  # features that take their median, in every strategy
+    sparse: NDArray[np.bool_]  # features too rare to impute, whose gaps take the median
 
     @classmethod
     def of(cls, target: str, table: pd.DataFrame, names: Iterable[str]) -> "Examples":

@@ -60,7 +60,7 @@ class Metabolism:
 
     @cached_property
     def gene_of(self) -> dict[str, str]:
-        """From a gene's id or its protein's, in lower case."""
+        """Each gene, by its own id or its protein's, in lower case."""
         accessions = {protein.id.casefold(): gene for gene, protein in self.proteins.items()}
         return accessions | {gene.casefold(): gene for gene in self.proteins}
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from etcmodel.turnover.examples import BLIND, TARGETS
+from etcmodel.turnover.examples import TARGETS, WITHOUT_FLUX
 
 EXTRAPOLATION = (
     "The predictions are an extrapolation from E. coli. The scores and intervals are measured"
@@ -17,8 +17,8 @@ def accuracy(
     r2 = imputation[imputation["target"] == target].set_index(["model", "folds"])["r2"]
     abroad = turnover.loc[turnover["kind"] == target, "extrapolated"].any()
     others = f"Over all labels; {r2['ensemble', 'random']:.2f} on random folds"
-    if (BLIND, "grouped") in r2.index:
-        others += f", and {r2[BLIND, 'grouped']:.2f} for a reaction without flux"
+    if (WITHOUT_FLUX, "grouped") in r2.index:
+        others += f", and {r2[WITHOUT_FLUX, 'grouped']:.2f} for a reaction without flux"
     return "a new enzyme" + " of E. coli" * bool(abroad), r2["ensemble", "grouped"], f"{others}."
 
 

@@ -26,7 +26,7 @@ ONE_THREAD = dict.fromkeys(
 )
 
 
-class Pool:
+class ProcessPool:
     """`call` is safe from `size` threads at once. Workers start when they are first needed."""
 
     spare: ClassVar["list[_Worker] | None"] = None  # a list inside `reusing_workers`
@@ -46,7 +46,7 @@ class Pool:
             with self._starting:
                 if self._closed:
                     raise WorkerLost("was stopped") from None
-                worker = Pool.spare.pop() if Pool.spare else _Worker()
+                worker = ProcessPool.spare.pop() if ProcessPool.spare else _Worker()
                 worker.unsent = self._build
                 self._all.add(worker)
         try:
@@ -65,8 +65,8 @@ class Pool:
         with self._starting:
             self._closed = True
         with suppress(queue.Empty):
-            while Pool.spare is not None:
-                Pool.spare.append(worker := self._idle.get_nowait())
+            while ProcessPool.spare is not None:
+                ProcessPool.spare.append(worker := self._idle.get_nowait())
                 self._all.discard(worker)
         for worker in list(self._all):
             worker.end()
@@ -75,12 +75,12 @@ class Pool:
 @contextmanager
 def reusing_workers() -> Iterator[None]:
     """In this block a closed pool leaves its idle workers, with their imports made, to the next."""
-    outer, spare = Pool.spare, list[_Worker]()
-    Pool.spare = spare
+    outer, spare = ProcessPool.spare, list[_Worker]()
+    ProcessPool.spare = spare
     try:
         yield
     finally:
-        Pool.spare = outer
+        ProcessPool.spare = outer
         for worker in spare:
             worker.end()
 

@@ -14,7 +14,7 @@ import cloudpickle
 from etcmodel.evaluation.executors.cluster import RECOUNT_SECONDS, Cluster
 from etcmodel.evaluation.executors.errors import Abandoned, WorkerLost
 from etcmodel.evaluation.executors.machine import one_thread
-from etcmodel.evaluation.executors.pool import Pool
+from etcmodel.evaluation.executors.pool import ProcessPool
 from solvers.errors import EtcflowError
 
 ATTEMPTS = 3
@@ -78,7 +78,7 @@ class Workers(Generic[State]):
             runner = (
                 Cluster(build, self._cluster, self._seconds)
                 if self._cluster
-                else Pool(build, self._processes)
+                else ProcessPool(build, self._processes)
             )
             self._dispatcher = _Dispatcher(runner, self._seconds)
             self._finalise = weakref.finalize(self, self._dispatcher.close)
@@ -94,7 +94,7 @@ class Workers(Generic[State]):
 class _Dispatcher:
     """A thread for each job in flight, which waits for its worker and tries again if it is lost."""
 
-    def __init__(self, runner: Pool | Cluster, seconds: float) -> None:
+    def __init__(self, runner: ProcessPool | Cluster, seconds: float) -> None:
         self.runner, self.seconds = runner, seconds
         self.threads = ThreadPoolExecutor(runner.most_calls)
         self.closed = False

@@ -11,7 +11,7 @@ from solvers.program import Floats
 
 COUPLING = 0.084 * 332  # kcal·Å/mol
 BOND_ENERGY = -0.5  # kcal/mol
-REACH = 9.0  # Å between α carbons
+BOND_SEARCH_ANGSTROM = 9.0  # Å between α carbons
 PEPTIDE_BOND = 2.5  # Å; anything longer is a break in the chain
 BEND_DEGREES = 70
 
@@ -24,7 +24,7 @@ def _hydrogen_bonds(backbone: Floats, donors: NDArray[np.bool_]) -> set[tuple[in
     """Pairs (i, j) where the C=O of i accepts the N-H of j."""
     n, alpha, c, o = backbone.transpose(1, 0, 2)
     h = n + np.roll((c - o) / _length(c - o)[:, None], 1, axis=0)
-    pairs = KDTree(alpha).query_pairs(REACH, output_type="ndarray")
+    pairs = KDTree(alpha).query_pairs(BOND_SEARCH_ANGSTROM, output_type="ndarray")
     i, j = np.concatenate((pairs, pairs[:, ::-1])).T
     inverse = [1 / _length(a[i] - b[j]) for a, b in ((o, n), (c, h), (o, h), (c, n))]
     energy = COUPLING * (inverse[0] + inverse[1] - inverse[2] - inverse[3])

@@ -16,7 +16,7 @@ from solvers.program import Floats, Indices
 PROBE = 1.4  # Å, a water molecule
 DOTS = 100
 EXPOSED = 0.25  # of a residue's greatest accessible area
-WORD = 8  # residues that a structure and a sequence must share to count as evidence
+SHARED_RESIDUES = 8  # residues that a structure and a sequence must share to count as evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,4 +95,4 @@ class SequenceIndex:
 
 
 def _words(sequence: str) -> set[str]:
-    return {sequence[i : i + WORD] for i in range(len(sequence) - WORD + 1)}
+    return {sequence[i : i + SHARED_RESIDUES] for i in range(len(sequence) - SHARED_RESIDUES + 1)}

@@ -11,7 +11,7 @@ from etcmodel.turnover.fluxes.programs import NO_FLUX
 from etcmodel.turnover.metabolism import Metabolism
 from etcmodel.turnover.rules import genes
 
-WHOLE_STATE = 0.25  # a table with this share of the reactions is a flux state, not measurements
+WHOLE_STATE = 0.25  # a table that covers this share of the reactions is used without a fit
 
 
 def flux_states(model: Metabolism, measured: Mapping[str, Sequence[Measurement]]) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from etcmodel.turnover.metabolism import Metabolism
 def fitted_flux(
     model: Metabolism, cultures: Mapping[str, Sequence[Measurement]], mapper: Mapper = map
 ) -> tuple[pd.Series, pd.DataFrame]:
-    """By direction, and how well each culture's measurements are fitted."""
+    """Each direction's mean flux, and how well each culture's measurements are fitted."""
     fits = list(mapper(partial(fit_fluxes, model.network), cultures.values()))
     agreement = [
         (source, np.corrcoef(fit.fitted, [m.value for m in measured])[0, 1])

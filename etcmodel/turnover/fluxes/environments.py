@@ -30,7 +30,7 @@ CARBON_UPTAKE = 60.0  # mmol C/gDW/h, as in 10 of glucose
 INORGANIC_UPTAKE = 20.0  # mmol/gDW/h: enough for any growth on that carbon
 SUPPLEMENT_UPTAKE = 0.1  # mmol/gDW/h of each organic nutrient that the model cannot do without
 LEAST_GROWTH, MOST_GROWTH = 1e-3, 10.0  # 1/h
-REWARD = 1e7  # growth falls short of its maximum by at most total flux / REWARD, and usually by 0
+GROWTH_REWARD = 1e7  # growth misses its maximum by at most total flux / this, and usually by 0
 CHUNK = 250  # environments that share a generator and a chain of warm starts
 MAX_DRAWS = 200  # for each environment that grows
 TUNING = Tuning(presolve=False, tolerance=1e-8)
@@ -81,14 +81,14 @@ class Sampler:
 
     def _build(self, network: Network, cache: Cache) -> None:
         free = {r: (-np.inf, np.inf) for e in self.exchanges for r in e.uptake}
-        for exchange in self.exchanges:  # what the file cannot secrete stays so
+        for exchange in self.exchanges:  # secretion stays closed where the file closes it
             ((reaction, weight),) = exchange.uptake.items()
             j = network.column(reaction)
             if (network.upper[j] if weight < 0 else -network.lower[j]) <= 0:
                 free[reaction] = (-np.inf, 0.0) if weight < 0 else (0.0, np.inf)
         self.network = network = replace(
             network.with_bounds(free | {network.growth: (0.0, np.inf)}),
-            enzymes=(Enzyme("flux"),),  # whose amount is the total flux
+            enzymes=(Enzyme("flux"),),  # a dummy enzyme, whose amount is the total flux
             demand=sp.csr_array(np.ones((1, len(network.reactions)))),
             pooled=np.array([True]),
             caps=np.array([np.inf]),
@@ -105,7 +105,7 @@ class Sampler:
         upper[0] = MOST_GROWTH
         columns = np.zeros(len(self._growth)), np.full(len(self._growth), np.inf)
         self.program = LinearProgram(
-            reduction.matrix, costs[0] - REWARD * self._growth, *columns, lower, upper
+            reduction.matrix, costs[0] - GROWTH_REWARD * self._growth, *columns, lower, upper
         )
 
     def _find_sources(self, supplements: np.ndarray) -> None:
@@ -146,7 +146,7 @@ class Sampler:
 
     @property
     def checksum(self) -> str:
-        """Of all that the sampled fluxes depend on."""
+        """A checksum of all that the sampled fluxes depend on."""
         p, digest = self.program, hashlib.sha256(repr(self.sources).encode())
         entries = p.matrix.data, p.matrix.indices, p.matrix.indptr
         medium = self._carbons, self._oxygen, self._supplements
@@ -182,7 +182,7 @@ class Sampler:
 
 def _total(sampler: Sampler, seed: int, numbers: range) -> Floats:
     rng = np.random.default_rng((seed, numbers.start))
-    # Respiring and fermenting optima are far apart, so each has its own chain of bases.
+    # Respiring and fermenting optima are far apart, so each has a warm solver of its own.
     solvers = [Solver(sampler.program, tuning=TUNING) for _ in range(2)]
     total, found = np.zeros(len(sampler.program.cost)), 0
     for _ in range(MAX_DRAWS * len(numbers)):

@@ -17,9 +17,9 @@ from solvers.backend import Tuning
 from solvers.program import Floats, LinearProgram
 from solvers.solver import Solver
 
-GROWTH_WEIGHT = 40.0  # mmol of carbon in a gDW: without it a fit gives growth up for free
-TRICKLE = 0.5  # mmol/gDW/h: an uptake limited to this is a supplement, not a carbon source
-SLACK = 1e-7  # on what a step hands to the next, whose feasible set would otherwise be a sliver
+GROWTH_WEIGHT = 40.0  # mmol C/gDW, so that a misfit in growth weighs as much as its carbon
+SUPPLEMENT_LIMIT = 0.5  # mmol/gDW/h: an uptake limited to this is a supplement, not a carbon source
+SLACK = 1e-7  # a step may worsen the last one's optimum by this, or rounding leaves no solution
 
 
 class Measurement(NamedTuple):
@@ -27,7 +27,7 @@ class Measurement(NamedTuple):
     value: float  # mmol/gDW/h, or 1/h for growth
 
 
-class Fit(NamedTuple):
+class FluxFit(NamedTuple):
     fluxes: Floats
     fitted: Floats  # for each measurement
 
@@ -43,7 +43,9 @@ def _in_culture(network: Network, measurements: Sequence[Measurement]) -> Networ
         for reaction, weight in exchange.uptake.items():
             if reaction in taken:
                 bounds[reaction] = -np.inf, np.inf
-            elif exchange.organic and (reaction in measured or (fed and exchange.limit > TRICKLE)):
+            elif exchange.organic and (
+                reaction in measured or (fed and exchange.limit > SUPPLEMENT_LIMIT)
+            ):
                 bounds[reaction] = (0.0, np.inf) if weight < 0 else (-np.inf, 0.0)
     return network.with_bounds(bounds)
 
@@ -63,7 +65,7 @@ def _least_sum(program: LinearProgram, counted: NDArray[np.bool_], what: str) ->
 
 def fit_fluxes(
     network: Network, measurements: Sequence[Measurement], norm: Literal[1, 2] = 2
-) -> Fit:
+) -> FluxFit:
     """Least squares to the measurements, then the most ATP to spare, then the least flux.
 
     The paper's last step takes the Euclidean norm. The 1-norm leaves unneeded routes empty.
@@ -75,12 +77,12 @@ def fit_fluxes(
         (i, network.column(r), w) for i, m in enumerate(measurements) for r, w in m.flux.items()
     ]
     i, j, weights = zip(*entries, strict=True)
-    meters = sp.csc_array((weights, (i, j)), (len(measurements), len(lower)))
+    measured_rows = sp.csc_array((weights, (i, j)), (len(measurements), len(lower)))
     data = np.array([measurement.value for measurement in measurements])
     scale = np.array([GROWTH_WEIGHT if network.growth in m.flux else 1.0 for m in measurements])
     balance = balances(network, live)
     matrix = sp.block_array(
-        [[balance, None], [meters[:, live], -sp.diags_array(1 / scale)]], format="csc"
+        [[balance, None], [measured_rows[:, live], -sp.diags_array(1 / scale)]], format="csc"
     )
     sides = np.append(np.zeros(balance.shape[0]), data)
     residual = np.arange(matrix.shape[1]) >= len(live)
@@ -92,9 +94,9 @@ def fit_fluxes(
     solver = Solver(program, tuning=Tuning("primal"))
     misfit = nearest_to_zero(solver, residual, what)[residual]
     low[residual], high[residual] = misfit - SLACK, misfit + SLACK
-    upkeep = find_maintenance(network)
-    if upkeep and network.column(upkeep.reaction) in live:
-        spare = np.append(live == network.column(upkeep.reaction), np.zeros(len(data), bool))
+    maintenance = find_maintenance(network)
+    if maintenance and network.column(maintenance.reaction) in live:
+        spare = np.append(live == network.column(maintenance.reaction), np.zeros(len(data), bool))
         high[spare] = NO_LIMIT
         most = optimum(Solver(replace(program, cost=-1.0 * spare)), what)[spare]
         low[spare] = np.maximum(low[spare], most - SLACK)
@@ -104,4 +106,4 @@ def fit_fluxes(
         primal = _least_sum(program, ~residual, what)
     fluxes = np.zeros(len(lower))
     fluxes[live] = np.where(abs(primal) > NO_FLUX, primal, 0.0)[~residual]
-    return Fit(fluxes, meters @ fluxes)
+    return FluxFit(fluxes, measured_rows @ fluxes)

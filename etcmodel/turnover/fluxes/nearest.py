@@ -23,13 +23,14 @@ def nearest_to_zero(solver: Solver, counted: NDArray[np.bool_], what: str) -> Fl
     """
     point = optimum(solver, what)
     vertices, columns, program = point[None], np.flatnonzero(counted), solver.program
-    reach = np.inf
+    radius = np.inf
     for _ in range(MAX_VERTICES):
         slope = np.where(counted, point, 0.0)
-        # The answer is no farther from zero than this point, and nearby vertices mix better.
-        if (distance := np.linalg.norm(slope) + GAP) < reach / 1.5:
-            reach = distance
-            box = np.maximum(program.lower, -reach), np.minimum(program.upper, reach)
+        # The answer is no farther from zero than this point, so the bounds may shrink to that
+        # distance. The vertices then lie nearer the answer, and fewer are needed.
+        if (distance := np.linalg.norm(slope) + GAP) < radius / 1.5:
+            radius = distance
+            box = np.maximum(program.lower, -radius), np.minimum(program.upper, radius)
             solver.set_bounds(columns, box[0][columns], box[1][columns])
         solver.set_costs(slope / max(abs(slope).max(), GAP))
         vertex = optimum(solver, what)

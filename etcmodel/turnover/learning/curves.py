@@ -6,7 +6,12 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.turnover.examples import LEVELS, Examples, Mapper
-from etcmodel.turnover.learning.ensemble import MEMBERS, Ensemble, Fitted, Search
+from etcmodel.turnover.learning.ensemble import (
+    MEMBERS,
+    InnerFolds,
+    LearnerEnsemble,
+    TrainedLearners,
+)
 from etcmodel.turnover.learning.validation import TEST, Split, agreement, splits, training_rows
 
 SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
@@ -19,7 +24,7 @@ def _curve(examples: Examples, split: Split) -> list[dict[str, object]]:
     order, rows = rng.permutation(len(training)), []
     for share in SHARES:
         part = training.take(order[: max(10, round(share * len(training)))])
-        fitted = Fitted(part, MEMBERS, True, Search(1, 3), rng)
+        fitted = TrainedLearners(part, MEMBERS, True, InnerFolds(1, 3), rng)
         for name, seen in (("training", part), ("held out", test)):
             for learner, predicted in fitted.predict(seen.features).items():
                 rmse = agreement(seen.labels, predicted.to_numpy())["rmse"]
@@ -36,7 +41,7 @@ def learning_curves(examples: Examples, seed: int = 0, mapper: Mapper = map) -> 
     return means.assign(target=examples.target)
 
 
-def partial_dependence(ensemble: Ensemble) -> pd.DataFrame:
+def partial_dependence(ensemble: LearnerEnsemble) -> pd.DataFrame:
     """The mean prediction for the training rows, with one feature set to each of its values."""
     examples, parts = ensemble.examples, []
     for j, name in enumerate(examples.names):

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.turnover.examples import Examples
-from etcmodel.turnover.learning.imputation import Encoder, Imputer
-from etcmodel.turnover.learning.learners import LEARNERS, deal, tune, unchecked
+from etcmodel.turnover.learning.imputation import Imputer, fit_encoder
+from etcmodel.turnover.learning.learners import LEARNERS, assign_folds, tune, unchecked
 from solvers.program import Floats
 
 MEMBERS = ("elastic net", "random forest", "neural network")
-# Strategy to (are the training rows imputed, are the predicted rows imputed).
+# For each strategy: whether it imputes the training rows, and whether the rows to predict.
 STRATEGIES = {
     "none": (False, False),
     "training": (True, False),
@@ -22,7 +22,7 @@ STRATEGIES = {
 
 
 @dataclass(frozen=True)
-class Search:
+class InnerFolds:
     """The cross-validation that tunes a learner."""
 
     repeats: int
@@ -30,7 +30,7 @@ class Search:
     grouped: bool = False
 
 
-class Fitted:
+class TrainedLearners:
     """Learners tuned and trained on one set of rows, as they are or imputed."""
 
     def __init__(
@@ -38,17 +38,18 @@ class Fitted:
         examples: Examples,
         learners: Iterable[str],
         imputed: bool,
-        search: Search,
+        inner_folds: InnerFolds,
         rng: np.random.Generator,
+        imputer: Imputer | None = None,  # one that was fitted to these examples, to save time
     ) -> None:
-        self.imputer = Imputer(examples.names, examples.features, examples.sparse)
+        self.imputer = imputer or Imputer(examples.names, examples.features, examples.sparse)
         if not imputed:
             examples = examples.complete_if_enough()
-        groups = examples.enzymes if search.grouped else np.arange(len(examples))
-        splits = [deal(groups, search.folds, rng) for _ in range(search.repeats)]
+        groups = examples.enzymes if inner_folds.grouped else np.arange(len(examples))
+        splits = [assign_folds(groups, inner_folds.folds, rng) for _ in range(inner_folds.repeats)]
         with unchecked():
             features = self.imputer(examples.features)
-            self.encoder = Encoder(examples.names, features)
+            self.encoder, _ = fit_encoder(examples.names, features)
             x, y = self.encoder(features), examples.labels
             self.range = y.min(), y.max()
             self.predictors = {name: tune(LEARNERS[name], x, y, splits, rng) for name in learners}
@@ -62,22 +63,24 @@ class Fitted:
             )
 
 
-class Ensemble:
+class LearnerEnsemble:
     """Three learners under four strategies. Strategies that train alike share their models."""
 
     def __init__(
         self,
         examples: Examples,
-        search: Search,
+        inner_folds: InnerFolds,
         rng: np.random.Generator,
         learners: Iterable[str] = MEMBERS,
     ) -> None:
         self.examples = examples
-        plain = Fitted(examples, learners, False, search, rng)
+        plain = TrainedLearners(examples, learners, False, inner_folds, rng)
         gaps = not examples.complete().all()
         self.fitted = {
             False: plain,
-            True: Fitted(examples, MEMBERS, True, search, rng) if gaps else plain,
+            True: TrainedLearners(examples, MEMBERS, True, inner_folds, rng, plain.imputer)
+            if gaps
+            else plain,
         }
 
     def predict(self, features: Floats) -> pd.DataFrame:

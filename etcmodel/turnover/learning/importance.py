@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.turnover.examples import Examples, Mapper
-from etcmodel.turnover.learning.imputation import Encoder
+from etcmodel.turnover.learning.imputation import fit_encoder
 from etcmodel.turnover.learning.learners import Forest, unchecked
 from solvers.program import Floats, Indices
 
@@ -45,11 +45,11 @@ def importance(
 ) -> pd.DataFrame:
     """A p-value is the share of forests on shuffled labels that rate the feature as high."""
     examples = examples.complete_if_enough()
-    encoder = Encoder(examples.names, examples.features)
+    encoder, source = fit_encoder(examples.names, examples.features)
     x, y = encoder(examples.features), examples.labels
-    found = _importance(x, encoder.source, y, TREES, np.random.default_rng((seed, 0)))
+    found = _importance(x, source, y, TREES, np.random.default_rng((seed, 0)))
     batches = [range(permutations)[k : k + BATCH] for k in range(0, permutations, BATCH)]
-    null = np.concatenate(list(mapper(partial(_null, x, encoder.source, y, seed), batches)))
+    null = np.concatenate(list(mapper(partial(_null, x, source, y, seed), batches)))
     p_value = (1 + np.sum(null >= found, axis=0)) / (1 + permutations)
     columns = {"feature": examples.names, "importance": found, "p_value": p_value}
     return pd.DataFrame({"target": examples.target, **columns})

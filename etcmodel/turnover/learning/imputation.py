@@ -1,48 +1,43 @@
 """From features with gaps to a design matrix. No function here is ever given a label."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from etcmodel.turnover.examples import LEVELS
-from solvers.program import Floats
+from solvers.program import Floats, Indices
 
 DONORS = 5
 RIDGE = 1.0
 
 
-class Encoder:
-    """Fills gaps with the training rows' medians, spreads categories out, and standardises.
+def fit_encoder(
+    names: Sequence[str], features: Floats
+) -> tuple[Callable[[Floats], Floats], Indices]:
+    """The steps from features to a standardised design matrix, and the feature of each column.
 
-    Values are held inside the training range, where a linear model would run away.
+    A gap takes the training rows' median, or their commonest category. Values are clipped to the
+    training range, outside which a linear model would run away.
     """
-
-    def __init__(self, names: Sequence[str], features: Floats) -> None:
-        self.fill = np.zeros(len(names))
-        source, level = [], []
-        for j, name in enumerate(names):
-            known = features[~np.isnan(features[:, j]), j]
-            values, counts = np.unique(known, return_counts=True)
-            if len(known):
-                self.fill[j] = values[counts.argmax()] if name in LEVELS else np.median(known)
-            levels = values[-1:] if len(values) <= 2 else values
-            for value in levels if name in LEVELS and len(known) else [np.nan]:
-                source.append(j)
-                level.append(value)
-        self.source, self.level = np.array(source), np.array(level)
-        spread = self._spread(features)
-        self.low, self.high = spread.min(axis=0), spread.max(axis=0)
-        self.mean = spread.mean(axis=0)
-        self.scale = np.where(self.high > self.low, spread.std(axis=0), 1.0)
-
-    def _spread(self, features: Floats) -> Floats:
-        filled = np.where(np.isnan(features), self.fill, features)[:, self.source]
-        return np.where(np.isnan(self.level), filled, filled == self.level)
-
-    def __call__(self, features: Floats) -> Floats:
-        return (np.clip(self._spread(features), self.low, self.high) - self.mean) / self.scale
+    categorical = np.isin(names, list(LEVELS))
+    medians = SimpleImputer(strategy="median", keep_empty_features=True)
+    indicators = make_pipeline(
+        SimpleImputer(strategy="most_frequent", keep_empty_features=True),
+        OneHotEncoder(drop="if_binary", handle_unknown="ignore", sparse_output=False),
+    )
+    columns = make_column_transformer((medians, ~categorical), (indicators, categorical))
+    encoder = make_pipeline(columns, MinMaxScaler(clip=True), StandardScaler()).fit(features)
+    made = columns.get_feature_names_out([f"{j}:" for j in range(len(names))])  # as step__7:_level
+    source = np.array([int(name.split("__")[1].split(":")[0]) for name in made])
+    order = np.argsort(source, kind="stable")  # the columns in the order of their features
+    varies = encoder[1].data_range_ > 0  # a constant column stays zero in new rows too
+    return lambda rows: (encoder.transform(rows) * varies)[:, order], source[order]
 
 
 class Imputer:
@@ -54,7 +49,7 @@ class Imputer:
 
     def __init__(self, names: Sequence[str], features: Floats, sparse: NDArray[np.bool_]) -> None:
         self.names, self.features, self.sparse = names, features, sparse
-        self.encoder = Encoder(names, features)
+        self.encoder, self.source = fit_encoder(names, features)
         self.design = self.encoder(features)
         self.classifiers: dict[int, LogisticRegression] = {}
 
@@ -62,7 +57,7 @@ class Imputer:
         filled, design = features.copy(), self.encoder(features)
         for j in np.flatnonzero(np.isnan(features).any(axis=0) & ~self.sparse).tolist():
             gaps, donors = np.isnan(features[:, j]), ~np.isnan(self.features[:, j])
-            values, others = self.features[donors, j], self.encoder.source != j
+            values, others = self.features[donors, j], self.source != j
             if len(np.unique(values)) < 2 or not others.any():
                 continue
             known, wanted = self.design[donors][:, others], design[gaps][:, others]

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from etcmodel.turnover.examples import BLIND
+from etcmodel.turnover.examples import WITHOUT_FLUX
 from etcmodel.turnover.learning.validation import on_new_enzymes
 
 LEVEL = 0.9
 # Flux is most of what the models know, so a reaction without one has its own, wider interval.
-MODELS = {"with flux": "ensemble", "without flux": BLIND}
+MODELS = {"with flux": "ensemble", "without flux": WITHOUT_FLUX}
 
 
 def _errors(held_out: pd.DataFrame) -> dict[str, pd.DataFrame]:

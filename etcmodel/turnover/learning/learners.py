@@ -11,6 +11,7 @@ import sklearn
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, LinearRegression
+from sklearn.model_selection import PredefinedSplit
 from sklearn.neural_network import MLPRegressor
 from sklearn.tree import DecisionTreeRegressor
 
@@ -100,11 +101,15 @@ def unchecked() -> Iterator[None]:
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "Found unknown categories")  # as a small fold may have
         yield
 
 
-def deal(groups: Indices, folds: int, rng: np.random.Generator) -> Indices:
-    """A random fold for each row. Rows of one group share it, and folds come out near equal."""
+def assign_folds(groups: Indices, folds: int, rng: np.random.Generator) -> Indices:
+    """A random fold for each row. Rows of one group share it, and folds come out near equal.
+
+    scikit-learn's GroupKFold gives either random folds or equal ones, but not both.
+    """
     _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = rng.permutation(len(sizes))
     load, fold = np.zeros(folds), np.empty(len(sizes), int)
@@ -117,14 +122,15 @@ def deal(groups: Indices, folds: int, rng: np.random.Generator) -> Indices:
 def tune(
     learner: Learner, x: Floats, y: Floats, splits: list[Indices], rng: np.random.Generator
 ) -> Predictor:
-    """Fit with the setting of least cross-validated error. A split gives each row's fold."""
+    """Fit with the setting of least cross-validated error. A split gives each row's fold.
+
+    The fits are so small that scikit-learn's own searches would add a tenth to their time.
+    """
     errors = np.zeros(len(learner.grid))
     for split in splits if len(learner.grid) > 1 else []:
-        for fold in np.unique(split):
-            out = split == fold
-            if np.ptp(y[~out] if (~out).any() else y[:1]) == 0:
-                continue
-            for i, setting in enumerate(learner.grid):
-                predict = learner.fit(x[~out], y[~out], setting, rng, False)
-                errors[i] += np.sum((predict(x[out]) - y[out]) ** 2)
+        for train, test in PredefinedSplit(split).split():
+            if len(np.unique(y[train])) > 1:  # otherwise there is nothing to learn
+                for i, setting in enumerate(learner.grid):
+                    predict = learner.fit(x[train], y[train], setting, rng, False)
+                    errors[i] += np.sum((predict(x[test]) - y[test]) ** 2)
     return learner.fit(x, y, learner.grid[errors.argmin()], rng, True)

@@ -8,7 +8,7 @@ import pandas as pd
 from etcmodel.thermal import ZERO_CELSIUS
 from etcmodel.turnover.examples import ASSAY, FLUX, MASS, TARGETS, Examples, Mapper
 from etcmodel.turnover.learning.curves import partial_dependence
-from etcmodel.turnover.learning.ensemble import Ensemble, Search
+from etcmodel.turnover.learning.ensemble import InnerFolds, LearnerEnsemble
 from etcmodel.turnover.learning.intervals import coverage, half_widths
 from etcmodel.turnover.learning.training import examples_of
 from etcmodel.turnover.learning.validation import (
@@ -43,12 +43,14 @@ def reaction_rows(model: Metabolism, features: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def final_ensemble(examples: Examples, repeats: int, seed: int) -> Ensemble:
-    return Ensemble(examples, Search(repeats, FOLDS), np.random.default_rng((seed, len(examples))))
+def final_ensemble(examples: Examples, repeats: int, seed: int) -> LearnerEnsemble:
+    return LearnerEnsemble(
+        examples, InnerFolds(repeats, FOLDS), np.random.default_rng((seed, len(examples)))
+    )
 
 
 def predict(
-    ensemble: Ensemble, rows: pd.DataFrame, training: pd.DataFrame, held_out: pd.DataFrame
+    ensemble: LearnerEnsemble, rows: pd.DataFrame, training: pd.DataFrame, held_out: pd.DataFrame
 ) -> pd.DataFrame:
     """The table of one kind, in 1/s. A measured direction takes its highest measurement.
 

@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from etcmodel.turnover.examples import BLIND, FLUX, Examples, Mapper
+from etcmodel.turnover.examples import FLUX, WITHOUT_FLUX, Examples, Mapper
 from etcmodel.turnover.learning.ensemble import (
     STRATEGIES,
-    Ensemble,
-    Fitted,
-    Search,
+    InnerFolds,
+    LearnerEnsemble,
+    TrainedLearners,
 )
-from etcmodel.turnover.learning.learners import LEARNERS, deal
+from etcmodel.turnover.learning.learners import LEARNERS, assign_folds
 from solvers.program import Floats, Indices
 
 FOLDS = 5
@@ -29,7 +29,7 @@ class Split:
     repeat: int
     fold: int
     held_out: Indices
-    search: Search
+    inner_folds: InnerFolds
     seed: tuple[int, ...]
 
 
@@ -40,14 +40,16 @@ def splits(examples: Examples, kind: str, repeats: int, seed: int) -> Iterator[S
     for repeat in range(TEST, repeats):
         key = (seed, int(grouped), repeat - TEST)
         rng = np.random.default_rng(key)
-        fold = deal(groups, FOLDS, rng)
+        fold = assign_folds(groups, FOLDS, rng)
         if not grouped:  # the complete rows are scored on their own, so they are dealt evenly
             for part in (examples.complete(), ~examples.complete()):
-                fold[part] = deal(groups[part], FOLDS, rng)
+                fold[part] = assign_folds(groups[part], FOLDS, rng)
         test = repeat == TEST
-        search = Search(repeats if test else 1, FOLDS, grouped)
+        inner_folds = InnerFolds(repeats if test else 1, FOLDS, grouped)
         for k in np.unique(fold)[: 1 if test else FOLDS]:
-            yield Split(kind, repeat, int(k), np.flatnonzero(fold == k), search, (*key, int(k) + 1))
+            yield Split(
+                kind, repeat, int(k), np.flatnonzero(fold == k), inner_folds, (*key, int(k) + 1)
+            )
 
 
 def training_rows(examples: Examples, split: Split) -> Examples:
@@ -64,12 +66,12 @@ def described(examples: Examples, split: Split, predictions: pd.DataFrame) -> pd
 def _predict_split(examples: Examples, split: Split) -> pd.DataFrame:
     rng = np.random.default_rng(split.seed)
     training, features = training_rows(examples, split), examples.features[split.held_out]
-    ensemble = Ensemble(training, split.search, rng, LEARNERS)
+    ensemble = LearnerEnsemble(training, split.inner_folds, rng, LEARNERS)
     table = ensemble.predict(features)
     table["median"] = np.median(training.labels)
     if FLUX in examples.names:
         flux = np.array(examples.names) == FLUX
-        table[BLIND] = ensemble.predict(np.where(flux, np.nan, features))["ensemble"]
+        table[WITHOUT_FLUX] = ensemble.predict(np.where(flux, np.nan, features))["ensemble"]
         table["flux only"] = flux_only(training, features[:, flux][:, 0], rng)
     return described(examples, split, table)
 
@@ -78,7 +80,7 @@ def flux_only(training: Examples, log10_flux: Floats, rng: np.random.Generator) 
     """The baseline: the mean of a line and a forest that know nothing but the flux."""
     flux = training.features[:, [training.names.index(FLUX)]]
     alone = replace(training, names=(FLUX,), features=flux, sparse=np.array([False]))
-    fitted = Fitted(alone, ("linear", "random forest"), False, Search(0, FOLDS), rng)
+    fitted = TrainedLearners(alone, ("linear", "random forest"), False, InnerFolds(0, FOLDS), rng)
     return fitted.predict(log10_flux[:, None]).mean(axis=1).to_numpy()
 
 
@@ -97,7 +99,9 @@ def on_new_enzymes(held_out: pd.DataFrame) -> pd.DataFrame:
 
 def _predict_forest(examples: Examples, split: Split) -> pd.DataFrame:
     rng = np.random.default_rng(split.seed)
-    fitted = Fitted(training_rows(examples, split), ["random forest"], True, Search(0, FOLDS), rng)
+    fitted = TrainedLearners(
+        training_rows(examples, split), ["random forest"], True, InnerFolds(0, FOLDS), rng
+    )
     return described(examples, split, fitted.predict(examples.features[split.held_out]))
 
 
@@ -163,5 +167,5 @@ def learner_scores(held_out: pd.DataFrame) -> pd.DataFrame:
 
 def strategy_scores(held_out: pd.DataFrame) -> pd.DataFrame:
     """On every labelled row, gaps and all."""
-    models = [*STRATEGIES, "paper ensemble", "ensemble", BLIND, *BASELINES]
+    models = [*STRATEGIES, "paper ensemble", "ensemble", WITHOUT_FLUX, *BASELINES]
     return score(held_out, models).rename(columns={"learner": "model"})

@@ -126,7 +126,7 @@ class MeModel:
         rest = pd.Series(column, network.metabolites)
         residues = pd.Series({a: -rest[_metabolite(a)] for a in AMINO_ACIDS})
         bases = -rest[list(NUCLEOTIDES)]
-        bases["atp_c"] -= rest["adp_c"]  # the rest of the ATP is spent, not built in
+        bases["atp_c"] -= rest["adp_c"]  # ATP that ends as ADP is energy, not part of RNA
         self._protein_grams = sum(n * (kilodaltons(a) - WATER) for a, n in residues.items())
         rna_grams = (bases * (pd.Series(NUCLEOTIDES) - PYROPHOSPHATE)).sum()
         self.budget = self._protein_grams + rna_grams

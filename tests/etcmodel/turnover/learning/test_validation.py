@@ -7,7 +7,7 @@ from sklearn.metrics import r2_score
 
 from catalog.turnover.inputs import Inputs, prepare
 from etcmodel.turnover.learning.intervals import coverage
-from etcmodel.turnover.learning.learners import LEARNERS, deal
+from etcmodel.turnover.learning.learners import LEARNERS, assign_folds
 from etcmodel.turnover.learning.training import examples_of
 from etcmodel.turnover.learning.validation import (
     TEST,
@@ -64,7 +64,7 @@ def test_folds_cover_each_row_once_and_keep_an_enzyme_together(seed):
     for split in folds:
         inside = np.isin(examples.enzymes, examples.enzymes[split.held_out])
         assert inside.sum() == len(split.held_out) == 12
-    assert np.ptp(np.bincount(deal(np.arange(23), 5, np.random.default_rng(seed)))) == 1
+    assert np.ptp(np.bincount(assign_folds(np.arange(23), 5, np.random.default_rng(seed)))) == 1
 
 
 def test_a_biased_prediction_correlates_but_does_not_explain():
