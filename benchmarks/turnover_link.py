@@ -77,7 +77,7 @@ if __name__ == "__main__":
     plain = catalog.load_study(options.study)
     with tempfile.TemporaryDirectory() as scratch:
         path = options.table or yeast_table(Path(scratch))
-        linked = apply_turnover(plain, path, options.pool_saturation, kind="kappmax")
+        linked, _ = apply_turnover(plain, path, options.pool_saturation, kind="kappmax")
     print(*linked.notes[len(plain.notes) :], sep="\n", flush=True)
     studies = {"the model's kcats": plain, "the table's": linked}
     studies["the table's and a fitted saturation"] = with_fitted_saturation(linked)

@@ -37,6 +37,16 @@ class Abundance:
 class Condition(NamedTuple):
     celsius: float
     dilution: float = 0.0  # 1/h; zero in a batch culture
+    medium: str = ""  # a key of `Dataset.media`, or "" for the medium of the dataset's network
+
+
+@dataclass(frozen=True)
+class Medium:
+    """How one culture's surroundings differ from those of its dataset's network."""
+
+    bounds: Mapping[str, tuple[float, float]]  # of the reactions that differ
+    carbon_source: str = ""  # the id of its exchange, if there is one main source
+    group: str = ""  # cultures that a validation leaves out together, such as those on one sugar
 
 
 @dataclass(frozen=True)
@@ -53,7 +63,8 @@ class Observation:
 class Dataset:
     """One experiment. Its network already has the medium, knock-outs and pool in use.
 
-    The observable "growth" needs no entry in `observables`.
+    The observable "growth" needs no entry in `observables`. Cultures on other `media` differ from
+    the network only in the bounds of a few reactions, so all of them share one reduction.
     """
 
     name: str
@@ -68,10 +79,57 @@ class Dataset:
     credit: str = ""
     reading: TableReading | None = None  # what was read, if the observations came from a table
     pooled_r2: bool = False  # one R² over all its observables, as the paper scores a chemostat
+    media: Mapping[str, Medium] = field(default_factory=dict)
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         return tuple(sorted({observation.condition for observation in self.observations}))
+
+    @cached_property
+    def switched(self) -> tuple[str, ...]:
+        """The reactions whose bounds differ between the media."""
+        return tuple(sorted({r for medium in self.media.values() for r in medium.bounds}))
+
+    @cached_property
+    def _bounds(self) -> dict[str, dict[str, tuple[float, float]]]:
+        found = {}
+        for label, medium in {"": Medium({}), **self.media}.items():
+            lower, upper = self.network.with_bounds(medium.bounds).real_bounds()
+            columns = {reaction: self.network.column(reaction) for reaction in self.switched}
+            found[label] = {r: (float(lower[j]), float(upper[j])) for r, j in columns.items()}
+        return found
+
+    def bounds_in(self, medium: str) -> Mapping[str, tuple[float, float]]:
+        """The bounds of all the `switched` reactions in one medium."""
+        if medium not in self._bounds:
+            raise EtcflowError(unknown("medium", medium, self.media))
+        return self._bounds[medium]
+
+    @cached_property
+    def opened(self) -> Network:
+        """The network with each `switched` reaction free in any direction that a medium allows."""
+        widest = {}
+        for reaction in self.switched:
+            lower, upper = zip(*(bounds[reaction] for bounds in self._bounds.values()), strict=True)
+            widest[reaction] = -np.inf if min(lower) < 0 else 0.0, np.inf if max(upper) > 0 else 0.0
+        return self.network.with_bounds(widest) if widest else self.network
+
+    def in_medium(self, medium: str) -> "Dataset":
+        """The cultures on one medium, as a dataset whose network has that medium."""
+
+        def there(seen: tuple[Observation, ...]) -> tuple[Observation, ...]:
+            chosen = (o for o in seen if o.condition.medium == medium)
+            return tuple(replace(o, condition=o.condition._replace(medium="")) for o in chosen)
+
+        if not (bounds := self.bounds_in(medium)):
+            return self
+        return replace(
+            self,
+            network=self.network.with_bounds(bounds),
+            observations=there(self.observations),
+            held_out=there(self.held_out),
+            media={},
+        )
 
     def drives(self, observable: str) -> bool:
         """Whether it is what the culture optimises: growth in a batch, uptake in a chemostat."""
@@ -162,7 +220,7 @@ class Study:
             for dataset in self.datasets
             for seen in dataset.observations
         ]
-        columns = ["dataset", "temperature", "dilution", "observable", "observed", "sd"]
+        columns = ["dataset", "temperature", "dilution", "medium", "observable", "observed", "sd"]
         return pd.DataFrame(rows, columns=[*columns, "ceiling", "driver", "relation", "pooled"])
 
     def frame(self, particles: Floats) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from catalog.files import read_bytes
 from catalog.problems import Problems
+from etcmodel.kcat_prior import KcatSettings
 from etcmodel.parameters.maintenance import MaintenanceSettings
 from solvers.errors import EtcflowError, unknown
 
@@ -76,6 +77,7 @@ class FitSpec(Section):
     """The blocks of parameters that a study may add, in the order in which they act."""
 
     maintenance: MaintenanceSettings | None = None
+    kcats: KcatSettings | None = None
 
 
 class Culture(Section):
@@ -84,6 +86,7 @@ class Culture(Section):
     model: str | None = None
     pool: Positive | None = None
     medium: dict[str, Annotated[Bound, Field(ge=0)]] = {}
+    byproducts: list[str] | None = None
     knockouts: list[str] = []
     bounds: dict[str, Annotated[list[Bound], Field(min_length=2, max_length=2)]] = {}
     maintenance: Annotated[MaintenanceSpec, _shorthand("base")] | None = None

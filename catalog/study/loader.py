@@ -19,8 +19,11 @@ from catalog.study.models import load_model
 from catalog.study.prior import make_space, prior_table
 from catalog.study.sources import DERIVED, Recipe, StudyFile
 from catalog.tables import Table, from_frame, read_table
+from etcmodel.kcat_prior import fitting_kcats
+from etcmodel.media import with_small_byproducts
 from etcmodel.network.medium import carbon_uptake
 from etcmodel.network.network import Enzyme, Flux, Network
+from etcmodel.parameters.settings import BlockSettings
 from etcmodel.study import Arrays, Dataset, Study
 from solvers.errors import EtcflowError
 
@@ -60,7 +63,8 @@ class _Loader:
         space = make_space(priors, spec, self.notes)
         for name, settings in spec.fit:
             with problems.at(f"{self.path}, fit.{name}"):
-                space = space.with_block(settings.block(enzymes, datasets)) if settings else space
+                if isinstance(settings, BlockSettings):
+                    space = space.with_block(settings.block(enzymes, datasets))
         problems.raise_any()
         folder = self.path.resolve().parent.name
         study = Study(
@@ -74,7 +78,7 @@ class _Loader:
             inputs=inputs,
             cache=self.cache,
         )
-        return self._with_turnover(study)
+        return self._with_kcats(study)
 
     def _panel(self, networks: Collection[Network]) -> dict[str, Flux]:
         panel = {}
@@ -84,14 +88,19 @@ class _Loader:
                     panel[label] = make_flux(network, weights)
         return panel
 
-    def _with_turnover(self, study: Study) -> Study:
+    def _with_kcats(self, study: Study) -> Study:
+        """A turnover table replaces the model's kcats, and is their prior if they are fitted."""
+        ln_sd: dict[str, float] = {}
         if self.spec.turnover:
             from catalog.turnover.link import apply_turnover
 
             keys = self.spec.turnover.model_dump(exclude_none=True)
             with self.problems.at(f"{self.path}, turnover"):
-                study = apply_turnover(study, self.file.locate(keys.pop("table")), **keys)
-            self.problems.raise_any()
+                study, ln_sd = apply_turnover(study, self.file.locate(keys.pop("table")), **keys)
+        if self.spec.fit.kcats:
+            with self.problems.at(f"{self.path}, fit.kcats"):
+                study = fitting_kcats(study, self.spec.fit.kcats, ln_sd)
+        self.problems.raise_any()
         return study
 
     def _models(self) -> dict[str | None, Network]:
@@ -150,7 +159,12 @@ class _Loader:
             with problems.at(f"{place}substrate"):
                 found["substrate"] = _substrate(network, spec, self.cache)
         found |= spec.model_dump(include={"synthetic", "credit", "pooled_r2"})
-        return Dataset(name, spec.kind, network, **found)
+        dataset = Dataset(name, spec.kind, network, **found)
+        if self.spec.byproducts is not None or spec.byproducts is not None:
+            with problems.at(f"{place if spec.byproducts else shared}byproducts"):
+                allowed = [*(self.spec.byproducts or ()), *(spec.byproducts or ())]
+                dataset = with_small_byproducts(dataset, allowed, self.cache)
+        return dataset
 
 
 def _substrate(network: Network, spec: DatasetSpec, cache: DiskCache) -> Flux:

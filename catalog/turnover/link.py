@@ -55,6 +55,9 @@ def apply_turnover(
     pool_saturation: float | None = None,
     clip: Sequence[float] | None = None,
     **stated: str | float | bool | None,
-) -> Study:
+) -> tuple[Study, dict[str, float]]:
+    """The study with the table's kcats, and the deviation of ln kcat that it gives each column."""
     low, high = clip or CLIP
-    return with_turnover(study, study_table(path, **stated), pool_saturation, (low, high))[0]  # type: ignore[arg-type]
+    table = study_table(path, **stated)  # type: ignore[arg-type]
+    study, accounts = with_turnover(study, table, pool_saturation, (low, high))
+    return study, {r: sd for account in accounts.values() for r, sd in account.ln_sd.items()}

@@ -34,6 +34,7 @@ COUNTS = {
     "complexes": "complexes",
 }
 LOG10_LIMIT = 15
+WIDTH_90 = 3.29  # of a 90% interval, in standard deviations
 
 
 def _meanings(table: Table, known: Mapping[str, object], *names: str) -> list:
@@ -85,6 +86,7 @@ def read_turnover(path: str | Path) -> pd.DataFrame:
     table = read_table(path, REACTION)
     source, temperature = table.find("source"), find_temperature(table)
     unseen = _per_s(table, ("out of fold",))
+    low, high = _per_s(table, ("low",)), _per_s(table, ("high",))
     rows = reaction_ids(table).assign(
         celsius=celsius(temperature) if temperature else np.nan,
         ph=_within(table, ("pH",), 0, 14),
@@ -94,6 +96,7 @@ def read_turnover(path: str | Path) -> pd.DataFrame:
         extrapolated=_meanings(table, {"": False} | YES_NO, "extrapolated"),
         measured=[words(cell) != "predicted" for cell in source.cells] if source else True,
         out_of_fold=np.nan if unseen is None else unseen,
+        ln_sd=np.nan if low is None or high is None else np.abs(np.log(high / low)) / WIDTH_90,
     )
     parts: list[pd.DataFrame] = []
     for kind, names in VALUES.items():

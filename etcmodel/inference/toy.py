@@ -33,6 +33,7 @@ class Toy:
             "dataset": "toy",
             "temperature": 0.0,
             "dilution": 0.0,
+            "medium": "",
             "observable": ["x² − y²", "2xy"],
             "observed": [0.0, 2.0],
             "sd": 0.05,

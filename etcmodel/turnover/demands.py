@@ -24,6 +24,7 @@ class Account:
     replaced: int  # columns of the network
     costed: int
     charged_in_full: list[str]  # capped enzymes that the saturation could not be taken off
+    ln_sd: dict[str, float]  # of each replaced column whose row has an interval
 
     def ids(self, outcome: str) -> list[str]:
         return list(dict.fromkeys(self.rows.loc[self.rows["outcome"] == outcome, "reaction"]))
@@ -124,10 +125,12 @@ def with_turnover_numbers(
         if np.any(held != at_optimum):
             outcome[i] = "clipped"
         costs[:] = factors[enzymes] * grams / (3600 * held)
+    ln_sd = table.reindex(columns=["ln_sd"])["ln_sd"].to_numpy(float)
     account = Account(
         table.assign(outcome=outcome),
         len(rows),
         int(np.count_nonzero(np.diff(demand.indptr))),
         [network.enzymes[e].id for e in np.flatnonzero(in_full)],
+        {network.reactions[j]: float(ln_sd[i]) for j, i in rows.items() if ln_sd[i] >= 0},
     )
     return replace(network, demand=demand.tocsr(), caps=network.caps * factors), account

@@ -125,7 +125,7 @@ def _table(
     unknown = np.isnan(high)
     status[unknown & np.repeat(statuses == Status.OPTIMAL, len(reactions))] = Status.FAILED
     low[unknown] = np.nan
-    celsius, dilution = np.repeat(conditions, len(reactions), axis=0).T
+    celsius, dilution = np.repeat([c[:2] for c in conditions], len(reactions), axis=0).T
     with np.errstate(invalid="ignore"):
         midpoint = np.where(status == Status.OPTIMAL, (low + high) / 2, np.nan)
     return pd.DataFrame(

@@ -33,7 +33,8 @@ class Layout:
         self.driver = observations["driver"].to_numpy(bool)
         self.flux = ~self.ceiling & ~self.driver
         self.chemostat = observations["dilution"].to_numpy() > 0
-        groups = observations.groupby(["dataset", "temperature", "dilution"]).ngroup().to_numpy()
+        conditions = ["dataset", "temperature", "dilution", "medium"]
+        groups = observations.groupby(conditions).ngroup().to_numpy()
         self.first = np.unique(groups, return_index=True)[1][groups]  # row of the same condition
         alive = (likelihood.side <= 0) & (np.abs(self.observed) > OUTLIER * self.sd)
         celsius = observations["temperature"].to_numpy(float)

@@ -67,7 +67,9 @@ def test_a_table_that_is_too_slow_is_named_and_the_saturation_asked_for_is_enoug
 
 def test_kcat_is_left_to_the_pools_saturation(demo, saved):
     reaction, entry, k = costed(demo)
-    study = apply_turnover(with_saturation(demo, 0.5), saved(f"{HEAD}{reaction},7,yes,subunits,\n"))
+    study, _ = apply_turnover(
+        with_saturation(demo, 0.5), saved(f"{HEAD}{reaction},7,yes,subunits,\n")
+    )
     assert study.datasets[0].network.demand[entry] == pytest.approx(
         demo.enzymes[k].kilodaltons / (3600 * 7)
     )

@@ -1,0 +1,83 @@
+"""Cultures on several media in one dataset."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from etcmodel.network.byproducts import byproduct_limits, with_secretion_limits
+from etcmodel.network.exchanges import exchanges, find_exchange
+from etcmodel.network.medium import with_medium
+from etcmodel.network.network import Network
+from etcmodel.study import Abundance, Cache, Dataset, Medium, Observation, no_cache
+
+
+def make_medium(
+    network: Network, limits: Mapping[str, float], carbon_source: str = "", group: str = ""
+) -> Medium:
+    """A medium from limits on uptake, as `with_medium` takes them. Close what it lacks with 0.
+
+    The `group` is by default the name of the carbon source.
+    """
+    source = find_exchange(network, carbon_source) if carbon_source else None
+    bounds = _differences(network, with_medium(network, limits))
+    return Medium(bounds, source.id, group or source.name) if source else Medium(bounds, "", group)
+
+
+def _differences(network: Network, changed: Network) -> dict[str, tuple[float, float]]:
+    (lower, upper), (low, high) = network.real_bounds(), changed.real_bounds()
+    columns = np.flatnonzero((low != lower) | (high != upper))
+    return {network.reactions[j]: (float(low[j]), float(high[j])) for j in columns}
+
+
+def with_small_byproducts(
+    dataset: Dataset, allowed: Collection[str] = (), cache: Cache = no_cache
+) -> Dataset:
+    """Let the cultures secrete only what is `allowed`, what was measured, and what growth needs."""
+    seen = {r for f in dataset.observables.values() if not isinstance(f, Abundance) for r in f}
+    measured = [e.id for e in exchanges(dataset.network).values() if seen & e.uptake.keys()]
+    networks = {k: dataset.network.with_bounds(m.bounds) for k, m in dataset.media.items()}
+    # Media that differ only in amounts need the same by-products.
+    distinct = {
+        ((network.lower < 0).tobytes(), (network.upper > 0).tobytes()): network
+        for network in networks.values() or [dataset.network]
+    }
+    limits = byproduct_limits([*distinct.values()], [*allowed, *measured], cache)
+    base = with_secretion_limits(dataset.network, limits)
+    media = {
+        label: replace(
+            dataset.media[label], bounds=_differences(base, with_secretion_limits(network, limits))
+        )
+        for label, network in networks.items()
+    }
+    return replace(dataset, network=base, media=media)
+
+
+def with_uptakes_imposed(dataset: Dataset) -> Dataset:
+    """The same batch cultures, with each measured uptake of a carbon source made its limit."""
+    media, imposed = dict(dataset.media), {}
+    for seen in (*dataset.observations, *dataset.held_out):
+        medium = dataset.media.get(seen.condition.medium)
+        if (
+            dataset.kind != "batch"
+            or not medium
+            or not medium.carbon_source
+            or seen.relation != "="
+        ):
+            continue
+        inwards = find_exchange(dataset.network, medium.carbon_source).uptake
+        if dataset.observables.get(seen.observable) in (inwards, {r: -inwards[r] for r in inwards}):
+            limit = {medium.carbon_source: abs(seen.value)}
+            limited = with_medium(dataset.network.with_bounds(medium.bounds), limit)
+            label = f"{seen.condition.medium}, uptake {abs(seen.value):g}"
+            media[label] = replace(medium, bounds=_differences(dataset.network, limited))
+            imposed[seen.condition] = seen, seen.condition._replace(medium=label)
+
+    def moved(observations: tuple[Observation, ...]) -> tuple[Observation, ...]:
+        pairs = ((o, *imposed.get(o.condition, (None, o.condition))) for o in observations)
+        return tuple(replace(o, condition=new) for o, uptake, new in pairs if o is not uptake)
+
+    kept, held_out = moved(dataset.observations), moved(dataset.held_out)
+    used = {seen.condition.medium for seen in (*kept, *held_out)}
+    media = {label: medium for label, medium in media.items() if label in used}
+    return replace(dataset, observations=kept, held_out=held_out, media=media)
