@@ -3,7 +3,6 @@
 import subprocess
 import sys
 
-import cobra
 import pytest
 import reframed
 
@@ -11,6 +10,8 @@ from etcmodel.network.readers import read_model
 from solvers.errors import EtcflowError
 from tests.model_files import GROWTH
 from tests.model_toys import DIALECTS, chain, solved_as_written, toy, write
+
+cobra = pytest.importorskip("cobra")
 
 IN_MATRIX = [dialect for dialect in DIALECTS if dialect != "ecmpy"]
 
