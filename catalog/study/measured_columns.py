@@ -15,7 +15,8 @@ from catalog.tables.numbers import MEASUREMENT, is_number
 from solvers.errors import EtcflowError
 
 _CELSIUS = re.compile(r"(?i)(?:\bat |(?<![a-z])T ?=? ?)?(-?\d+(?:[.,]\d+)?) ?(?:[°º˚]C?|℃|C\b)")
-_COUNT = rf"(?:(?:{COUNTER}|r)[\W_]*)?(\d\d?|(?<![a-z])[a-h])"
+_COUNT = rf"(?:(?:{COUNTER}|r)[\W_]*)?([a-h]?\d\d?|(?<![a-z])[a-h])"
+_LETTER = re.compile(r"[ _]([CDF]|(?<=[Rr]ep.)[cdf])$")  # It counts replicates, and is no unit.
 _NO_GROWTH = re.compile(r"no growth( detected| observed)?|n\.?g\.?|did not grow|∞")
 
 
@@ -55,22 +56,21 @@ def _heading(column: Column, pattern: str, across: bool) -> Heading:
     for text in (column.above, column.header):
         if across and (degrees := _CELSIUS.search(text)):
             celsius, text = float(degrees[1].replace(",", ".")), text.replace(degrees[0], "")
-        # A lone letter counts replicates, though C and D could be units.
-        lettered = re.search(rf"(?i)^(({COUNTER})[\W_]*)?[a-h]$|({REPLICATE})[\W_]*[a-h]$", text)
-        name, rest = _cut(pattern, text if lettered else cut_unit(text)[0])
+        name, rest = _cut(pattern, cut_unit(_LETTER.sub(r" '\1'", text))[0].replace("'", ""))
         mean, rest = _cut("mean|avg|ave|average", rest)
         spread, rest = _cut(DEVIATION, rest)
         rest = re.sub(r"^[\s_.,:±()\[\]]+|[\s_.,:±()\[\]]+$", "", _cut("of", rest)[1])
         if spread and not mean and not re.search(r"\d ?(±|\+/-|\()", "\n".join(column.cells)):
             role = "se" if re.search(r"(?i)std?.?err|standard.?err|^s\W?e", spread) else "sd"
-        elif re.fullmatch(STATISTIC, words(rest)) and words(rest) != "r2":
+        elif re.fullmatch(STATISTIC, words(rest)) and words(rest) != "r2" and text == column.header:
             role, rest = "other", ""
         role = role or ("mean" if mean else "")
         marked = re.search(rf"(?i)(?<![a-z])(?:{REPLICATE})[\W_]*(\d\d?|[a-z])$", rest)
         count = marked or re.fullmatch(rf"(?i)[\W_]*{_COUNT}", rest)
         if count and (marked or not rest.isdigit() or int(rest) < 10):
             replicate, rest = replicate + count[count.re.groups].lower(), rest[: count.start()]
-        labels.append("" if known_unit(rest) else " ".join(rest.strip(" _(,").split()))
+        empty = known_unit(rest).startswith("1/") or re.fullmatch(rf"(?i)({REPLICATE})s", rest)
+        labels.append("" if empty else " ".join(rest.strip(" _(,").split()))
         named, clean = named or bool(name), clean or bool(name and not labels[-1])
     return Heading(column, named, clean, " ".join(filter(None, labels)), role, replicate, celsius)
 
@@ -85,7 +85,8 @@ def find_measured(
     """
     found: dict[tuple[str, float | None], Measured] = {}
     left: Measured | Column | None = None
-    for h in _numbered([_heading(column, pattern, across) for column in table.columns]):
+    headings = _numbered([_heading(column, pattern, across) for column in table.columns])
+    for h in headings:
         column, key = h.column, (h.label, h.celsius)
         numeric = any(is_number(cell) or _NO_GROWTH.fullmatch(fold(cell)) for cell in column.cells)
         if column in taken or h.role == "other" or not (numeric or h.clean):
@@ -94,6 +95,11 @@ def find_measured(
             unit = cut_unit(column.header)[1]
             if unit in ("°C", "K", "°F") and h.celsius is None:
                 continue
+            if (
+                re.fullmatch(DEVIATION, column.name)
+                and sum(o.label == h.label for o in headings) < 2
+            ):
+                h = h._replace(label="")  # A header such as "Statistics" above it names no owner.
             own = h.named or (h.label and alone) or h.celsius is not None
             if own or (isinstance(left, Column) and not h.label and unit and alone):
                 found.setdefault(key, Measured(*key)).deviations.append(h)
@@ -122,8 +128,10 @@ def _is_label(column: Column) -> bool:
 
 
 def _is_outcome(measured: Measured) -> bool:
-    lone_r2 = [h.column.name for h in measured.values] == ["r2"]
-    return lone_r2 or bool(OUTCOME.fullmatch(words(cut_unit(measured.label)[0])))
+    """Whether it is plainly another quantity. A lone R2 or A counts no replicates."""
+    first, *others = measured.values
+    lone = not others and first.replicate and len(first.column.name) < 3 and not first.named
+    return bool(lone) or bool(OUTCOME.fullmatch(words(cut_unit(measured.label)[0])))
 
 
 def _numbered(headings: list[Heading]) -> list[Heading]:
@@ -194,6 +202,6 @@ def split_cells(column: Column) -> tuple[Column, Column, list[str]]:
         deviations.append(sd or inside)
         relations.append(sign.replace("≤", "<").replace("≥", ">") or "=")
     # The headers "Rep C" and "30 °C" state no unit of the values.
-    header = re.sub(rf"(?i)({COUNTER})[ _]([a-h])$", r"\1 '\2'", column.header)
+    header = _LETTER.sub(r" '\1'", column.header)
     own = replace(column, header=_CELSIUS.sub(r"\1°", header), above=_CELSIUS.sub("", column.above))
     return replace(own, cells=tuple(values)), replace(own, cells=tuple(deviations)), relations

@@ -15,8 +15,10 @@ from catalog.tables.numbers import GAPS, is_number
 
 FACTOR = r"strain|genotype|mutant|organism|species|medium|media|carbon source"
 REPLICATE = r"(?:bio(?:logical)?|tech(?:nical)?)? ?(?:rep(?:l|lica|licate|lication|eat)?|run|trial)"
-_VESSEL = r"well|plate|flask|tube|(?:bio)?reactor|ferment[eo]r|vessel|batch|date|day|peptide"
-_NAME = r"sample|culture|exp|experiment|colony|block|row|col|name|label|section|index|id|no|nr|n|x"
+_VESSEL = r"well|plate|flask|tube|(?:bio)?reactor|ferment[eo]r|vessel|batch|date|peptide"
+_NAME = (
+    r"sample|culture|exp|experiment|colony|day|block|row|col|name|label|section|index|id|no|nr|n|x"
+)
 COUNTER = rf"{REPLICATE}|{_VESSEL}|{_NAME}|number"
 STATISTIC = r"n( \w+s)?|count|replicates|reps|samples|median|min(imum)?|max(imum)?|range|cv|r ?2"
 DEVIATION = (
@@ -52,9 +54,9 @@ def experiment_labels(
     if re.fullmatch(rf"(growth |culture )?({FACTOR})s?( name| id| code)?", column.name):
         several = len({fold(cells[row]) for row in rows} - {""}) > 1
         return cells if several or (any(cells[1:]) and _differ(cells, groups)) else None
-    if OUTCOME.fullmatch(column.name) and not (
-        column.name == "n" and split_header(column.header)[1]
-    ):
+    # N may be nitrogen and OD the inoculum, which shows in a few levels that recur.
+    levels = 2 * len({cells[row] for row in rows}) <= len(rows) or split_header(column.header)[1]
+    if OUTCOME.fullmatch(column.name) and not (levels and re.fullmatch(r"n|od ?\d*", column.name)):
         return None
     if _NOTE.fullmatch(column.name):
         mixed = [{fold(cells[row]) for row in group} for group in groups]
@@ -63,16 +65,17 @@ def experiment_labels(
     if celsius:  # A sample's name often repeats its temperature.
         pairs = zip(cells, celsius, strict=True)
         cells = [c if is_number(c) else _without(t, c) for c, t in pairs]
-    if not split_header(column.header)[1] and re.fullmatch(rf"(({COUNTER})s? ?)*", column.name):
+    naming = re.fullmatch(rf"(({COUNTER})s? ?)*", column.name)
+    if naming and not split_header(column.header)[1]:
         cells = _uncounted(column.name, cells, rows)
     if all(is_number(cells[row]) or fold(cells[row]) in GAPS for row in rows):
         measured = column.name != "ph" and _scatters(cells, groups)
         return cells if _differ(cells, groups) and not measured else None
-    # Two curves may share no temperature, but then their labels alternate along the axis.
+    # Two curves may share no temperature. Their labels then name samples, or alternate.
     seen = Counter(fold(cells[row]) for row in rows)
     recurring = [label for row in rows if seen[label := fold(cells[row])] > 1 and label]
-    alternate = len(list(groupby(recurring))) > len(set(recurring)) + 1
-    return cells if _differ(cells, groups) or (alternate and bool(celsius)) else None
+    curves = len(list(groupby(recurring))) > (1 if naming else len(set(recurring)))
+    return cells if _differ(cells, groups) or (curves and bool(celsius)) else None
 
 
 def _differ(cells: Sequence[str], groups: Iterable[Collection[int]]) -> bool:
@@ -81,7 +84,11 @@ def _differ(cells: Sequence[str], groups: Iterable[Collection[int]]) -> bool:
 
 def _without(celsius: float, label: str) -> str:
     degrees = rf"(?i)(?<![\d.])(?:(?<![a-z])t)?{celsius:g}(?: ?°?c)?(?![\d.])"
-    return re.sub(degrees, "", label).strip(" _,:") if f"{celsius:g}" in label else label
+    return (
+        re.sub(degrees, "", label).replace("__", "_").strip(" _,:")
+        if f"{celsius:g}" in label
+        else label
+    )
 
 
 def _uncounted(header: str, cells: Sequence[str], rows: Sequence[int]) -> Sequence[str]:
@@ -95,10 +102,18 @@ def _uncounted(header: str, cells: Sequence[str], rows: Sequence[int]) -> Sequen
         return cells
     if "peptide" in header or ("date" in header and all(re.search(r"\d", c) for c in used)):
         return [""] * len(cells)
-    count = rf"(?i)(?<![a-z])(?:{COUNTER}|[a-z]|i+|iv|first|second|third)(?![a-z])|\d+(?:\.0)?"
-    stems = [re.sub(r"^[\W_]+$|[\s_#-]+$|^[\s_#]+", "", re.sub(count, "", cell)) for cell in cells]
-    signed = any(re.search(r"^[+−-][A-Z]$|[+−]", cell) for cell in used)  # as in +N and −N
-    return cells if signed else stems
+    part = rf"(?:{COUNTER}|[a-z]|i+|iv|first|second|third)(?![a-z])|\d+(?!\d|[.,]\d)"
+    last = rf"(?:[\s_-]*(?:{REPLICATE})[\s_-]*|[\s_-]+(?:{COUNTER}|r)?[\s_]*)(?:\d\d?|[a-h])"
+    from_one = min(numbers, default=1) <= 1
+
+    def stem(cell: str) -> str:
+        if re.fullmatch(rf"(?i)#?(?>(?:{part})(?:[\s_#/-]+(?!$))?)+", cell):
+            return ""
+        match = re.fullmatch(rf"(?i)(.+?){last}", cell[:200])
+        counted = match and from_one and not re.search(rf"(?i)({FACTOR}|ph)$", match[1])
+        return match[1] if match and counted else cell
+
+    return list(map(stem, cells))
 
 
 def _scatters(cells: Sequence[str], groups: Collection[Collection[int]]) -> bool:

@@ -102,26 +102,28 @@ def read_experiments(
         spelled.setdefault(labelled := tuple(map(fold, own.values())), own)
         parts[labelled].append(entry)
     title, comments, footnotes, _ = table.remarks
-    text = (*title, *comments.values(), *footnotes)
     experiments = []
     for labelled, part in parts.items():
         own_notes, read = list(notes), {c for entry in part for c in entry.cell.columns}
         observations, quantities, averaged = summarise(table, part, spec, own_notes)
         skipped = [c for c in table.columns if c not in {*taken[: len(axes)], *read}]
-        unread = tuple(c.title or "unnamed" for c in skipped if c.header not in spec.where)
-        remarks = [
-            cell for c in skipped if re.match("note|comment|remark", c.name) for cell in c.cells
-        ]
+        unread = tuple(_sample(c) for c in skipped if c.header not in spec.where)
         reading = TableReading(
             re.split(r"[/\\](?=[^/\\]*$)", table.name)[-1],
             (*(_spanning(axis, part) for axis in axes), *quantities),
             spec.where | spelled[labelled],
             averaged,
             unread,
-            tuple(dict.fromkeys(filter(None, [*text, *remarks]))),
+            (*title, *comments.values(), *footnotes),
         )
         experiments.append(Experiment(observations, reading, own_notes))
     return experiments
+
+
+def _sample(column: Column) -> str:
+    """The header, with the first of the column's words, since they may bear on the numbers."""
+    texts = [cell[:30] for cell in dict.fromkeys(column.cells) if cell and not is_number(cell)]
+    return (column.title or "unnamed") + (f" ({some(texts, 3)})" if texts else "")
 
 
 def _prepare(table: Table, spec: DatasetSpec) -> Table:
@@ -133,7 +135,7 @@ def _prepare(table: Table, spec: DatasetSpec) -> Table:
         if line.count("") == len(line) - 1 > 0 and not is_number((text := "".join(line)).split()[0])
     }
     comments = {**table.remarks.comments, **lone}
-    starts, columns = sorted(comments), list(table.columns)
+    starts, columns = sorted(comments), list(map(_with_degrees, table.columns))
     if any(start < table.rows[-1] for start in starts):
         # A comment that has cells of its own is a row of data that was switched off.
         starts = [n for n in starts if not re.match(r"#+ *[\d.]+ ", comments[n])]
@@ -146,6 +148,15 @@ def _prepare(table: Table, spec: DatasetSpec) -> Table:
             table = table.select(_chosen(table, name, wanted, spec), table.columns)
     ignored = [_labelled(table, name) for name in spec.ignore]
     return table.select([True] * len(table.rows), [c for c in table.columns if c not in ignored])
+
+
+def _with_degrees(column: Column) -> Column:
+    """The header "25" under "Temperature (°C)" is "25 °C"."""
+    name, unit = split_header(column.above)
+    across = name in temperatures.NAMES and is_number(column.header) and unit in ("", "°C")
+    return (
+        replace(column, header=column.header.rstrip("°C ") + " °C", above="") if across else column
+    )
 
 
 def _labelled(table: Table, name: str) -> Column:
@@ -240,6 +251,12 @@ def _values(
             )
         else:
             found, sure = find_measured(table, pattern := pattern_of(header), alone, taken, across)
+        if (
+            name == "growth"
+            and len(found) == 1
+            and "growth" in fold(found[0].values[0].column.above)
+        ):
+            sure = True  # A title such as "Growth in M9" stands over the only columns of numbers.
         if not sure:  # A column whose numbers keep recurring holds a treatment.
             found = [m for m in found if alone and not _has_levels(m.values[0].column)]
         taken += [h.column for m in found for h in (*m.values, *m.deviations)]
