@@ -21,7 +21,7 @@ from catalog.study.loader import load_study
 from catalog.study.sources import STUDY_FILE, StudyFile, built_in_studies
 from catalog.version import VERSION
 from etcmodel.checks.reproduction import changed_prediction
-from etcmodel.study import Dataset, Observation, Study
+from etcmodel.study import Condition, Dataset, Observation, Study
 from etcmodel.thermal import Unfolding
 from solvers.errors import EtcflowError, some
 
@@ -156,11 +156,11 @@ class _Comparison:
     def _with_stored(self, dataset: Dataset, field: str, stored: pd.DataFrame) -> Dataset:
         """The dataset with these of its observations in the run's order and with its deviations."""
         table = self.file.spec.datasets[dataset.name].table
-        now = {_place(*o.condition, o.observable): o for o in getattr(dataset, field)}
+        now = {_place(o.condition, o.observable): o for o in getattr(dataset, field)}
         kept: list[Observation] = []
         other_sd = []
         for row in stored[stored["dataset"] == dataset.name].itertuples():
-            place = _place(row.temperature, row.dilution, row.observable)
+            place = _place(Condition(row.temperature, row.dilution), row.observable)
             if (seen := now.pop(place, None)) is None:
                 self._refuse(table, f"the run has {place}, which the table no longer gives")
             relation = getattr(row, "relation", "=")
@@ -204,7 +204,8 @@ class _Comparison:
             )
 
 
-def _place(celsius: float, dilution: float, observable: str) -> str:
+def _place(condition: Condition, observable: str) -> str:
+    celsius, dilution = condition
     return f"{observable} at {celsius:.8g} °C" + (f" and {dilution:.8g} /h" if dilution else "")
 
 
