@@ -86,7 +86,7 @@ def case(source: Evaluator, number: int, options: argparse.Namespace) -> dict[st
         fit = infer(
             evaluator, "gauss-newton", number, options.generations, population=options.members
         )
-        table = rescue(Ensemble(evaluator, fit.particles, independent=True))
+        table = rescue(Ensemble(evaluator, fit.particles, posterior=True))
     listed, claimed = list(table["enzyme"]), table[table["singled_out"]]
     return {
         "case": number,

@@ -8,10 +8,15 @@ import numpy as np
 import pandas as pd
 
 from catalog.files import read_parquet
+from catalog.runs.manifest import TOY
 from catalog.runs.run import Run, open_run
+from etcmodel.analysis.claims import Claims, describe_misfits, describe_search
 from etcmodel.analysis.clustering import MAX_LEAVES, cluster
+from etcmodel.analysis.fit import PARTICLES
+from etcmodel.analysis.misfit import misfit_of
 from etcmodel.analysis.pca import ordinate
 from etcmodel.analysis.selection import Selection, select
+from etcmodel.evaluation.outcomes import Status
 from etcmodel.inference.choice import METHODS
 from solvers.errors import EtcflowError
 from solvers.program import Floats
@@ -31,6 +36,41 @@ def sampled(run: Run, count: int) -> pd.DataFrame:
     """Some of the selected particles, indexed by id."""
     ids = selection(run).sample(count)
     return pd.DataFrame(run.take(ids), index=ids, columns=list(run.prior.names))
+
+
+def run_notices(run: Run) -> list[str]:
+    """The run's notices, but for the warnings of the study's checks, which have their own place."""
+    return [text for text in run.notices if not text.startswith("warning: ")]
+
+
+def assess(run: Run) -> tuple[Claims, pd.DataFrame]:
+    """What a run may claim, and the misfit of its fitted particles. This needs no model."""
+    settings, history = run.settings, run.history
+    posterior = METHODS[settings.method].posterior
+    notices, left_out = run_notices(run), 0
+    if posterior and len(run.scores):  # The result tables are much quicker than the checkpoints.
+        members, codes = len(run.scores), {status.label: status.value for status in Status}
+        predicted = run.predictions["predicted"].to_numpy().reshape(members, -1)
+        status = run.predictions["status"].map(codes).to_numpy().reshape(members, -1)
+        left_out = settings.options["population"] - members if run.ended else 0
+    else:
+        chosen = selection(run)
+        taken = run.lineage.take(chosen.sample(PARTICLES))
+        members, predicted, status = len(chosen.ids), taken.predicted, taken.status
+        if chosen.below_threshold:
+            notices.append(
+                f"The fitted particles are {chosen.description}. A larger --generations continues "
+                "the run."
+            )
+    if settings.permute_prior is not None:
+        notices.append("The priors were shuffled among the enzymes, as a control.")
+    counts = int(history["evaluations"].iloc[-1]), int(history["failed"].sum())
+    notices += describe_search(settings.options["population"], left_out, *counts)
+    # The first release stored no relations, since it had no limits such as "<0.01".
+    observations = run.observations.assign(relation=run.observations.get("relation", "="))
+    misfit = misfit_of(observations, predicted, status)
+    misfit = misfit.head(0) if settings.study == TOY else misfit
+    return Claims(members, posterior, run.ended, describe_misfits(misfit), tuple(notices)), misfit
 
 
 def labelled(folders: Sequence[Path]) -> dict[str, Path]:

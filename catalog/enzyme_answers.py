@@ -2,19 +2,19 @@
 
 from dataclasses import fields
 
-from catalog.analyses import sampled
+from catalog.analyses import assess, sampled
 from catalog.runs.run import Run
 from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.fit import PARTICLES
 from etcmodel.evaluation.evaluator import Evaluator
-from etcmodel.inference.choice import METHODS
 
 
 def ensemble_of(run: Run, evaluator: Evaluator | None = None, members: int = PARTICLES) -> Ensemble:
     """At most `members` of the particles that the run's analyses describe."""
-    independent = METHODS[run.settings.method].posterior
-    return Ensemble(evaluator or run.evaluator(), sampled(run, members), independent)
+    claims, _ = assess(run)
+    origin = claims.posterior, claims.finished, claims.misfits, claims.notices
+    return Ensemble(evaluator or run.evaluator(), sampled(run, members), *origin)
 
 
 def read_answers(run: Run) -> Answers:

@@ -10,6 +10,7 @@ from catalog.files import read_parquet
 from etcmodel.analysis.paper import EXPERIMENTS, ORDINATIONS, TOYS, VARIABILITY
 
 if TYPE_CHECKING:
+    from catalog.run_reports import CommandWriter
     from etcmodel.report.paper import Results
 
 
@@ -44,7 +45,7 @@ def list_plan(folder: Path) -> str:
     return str(plan.to_string(formatters=formats, header=header, index_names=False))
 
 
-def read_results(folder: Path, fva_file: str) -> "Results":
+def read_results(folder: Path, fva_file: str, commands: "CommandWriter") -> "Results":
     from catalog.analyses import open_runs, stacked
     from catalog.run_reports import views
     from etcmodel.report.paper import Results
@@ -52,7 +53,9 @@ def read_results(folder: Path, fva_file: str) -> "Results":
     runs = folder / "runs"
     names = [name for experiment in (*TOYS, *EXPERIMENTS) for name in experiment.runs]
     return Results(
-        runs={run.label: run for run in views(open_runs([runs / name for name in names]))},
+        runs={
+            run.label: run for run in views(open_runs([runs / name for name in names]), commands)
+        },
         pca={key: read_parquet(folder / key / "pca.parquet") for key in ORDINATIONS},
         fva={key: stacked([runs / n for n in of], fva_file) for key, of in VARIABILITY.items()},
         clusters=read_parquet(folder / "evolution/clusters.parquet"),

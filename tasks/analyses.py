@@ -100,6 +100,30 @@ class PredictMeasurements(RunTask):
         self.write(fit_table(study, particles.index, outcomes))
 
 
+class AnalyseEnzymes(RunTask):
+    """Growth curves, what limits growth, exchanges, what is constrained and what to measure."""
+
+    writes = (
+        "growth_curve.parquet",
+        "cardinal_temperatures.parquet",
+        "limiting_enzymes.parquet",
+        "drop_causes.parquet",
+        "enzyme_curves.parquet",
+        "constrained_parameters.parquet",
+        "constrained_directions.parquet",
+        "next_measurements.parquet",
+        "exchanges.parquet",
+    )
+
+    def work(self) -> None:
+        from catalog.enzyme_answers import ensemble_of
+        from etcmodel.analysis.answers import answer
+
+        run = self.open_run()
+        with run.evaluator(**self.placement()) as evaluator:
+            self.write_named(answer(ensemble_of(run, evaluator)).tables())
+
+
 class ParticleTask(RunTask):
     """An analysis of the particles of one run, or of several together."""
 
@@ -149,8 +173,6 @@ class AnalyseRun(FluxOptions, RunTask):
     writes = ("report.html",)
 
     def requires(self) -> list[Task]:
-        from tasks.enzymes import AnalyseEnzymes
-
         kinds: list[type[Task]] = [OrdinateParticles, ClusterParticles]
         if has_model(self.folder):
             kinds += [PredictMeasurements, FluxVariability, AnalyseEnzymes]
@@ -158,5 +180,12 @@ class AnalyseRun(FluxOptions, RunTask):
 
     def work(self) -> None:
         from catalog.run_reports import report_on_run
+        from tasks.command_lines import commands_for
 
-        self.write_report(report_on_run(self.folder, self.fva_file, self.fraction))
+        self.write_report(report_on_run(self.folder, self.fva_file, self.fraction, commands_for))
+
+    def headlines(self) -> list[str]:
+        """The lines that a command prints of these analyses."""
+        from catalog.runs.summary import describe_answers
+
+        return describe_answers(self.folder) if has_model(self.folder) else []

@@ -44,7 +44,19 @@ class CompareRuns(FluxOptions, Computing, FolderTask):
 
     def work(self) -> None:
         from catalog.run_reports import report_on_runs
+        from tasks.command_lines import commands_for
 
-        report, tables = report_on_runs(self.runs, self.folder, self.fva_file, self.fraction)
+        fva = self.fva_file, self.fraction
+        report, tables = report_on_runs(self.runs, self.folder, *fva, commands_for)
         self.write(*tables)
         self.write_report(report)
+
+    def summary(self) -> str:
+        from catalog.analyses import assess, open_runs
+        from catalog.runs.summary import describe_cautions
+        from etcmodel.analysis.claims import joint_cautions
+        from etcmodel.report.agreement import agreement_answers
+
+        claims = {label: assess(run)[0] for label, run in open_runs(self.runs).items()}
+        answers = map(str, agreement_answers(self.read("agreement.parquet")))
+        return self.pointing_to_report(*describe_cautions(joint_cautions(claims)), *answers)

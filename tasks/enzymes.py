@@ -1,37 +1,18 @@
 """Questions about enzymes, put to a finished run."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from tasks.analyses import RunTask
 from tasks.parameters import Choice, CommaList, Integer, Number, Option, Text, refuse
 from tasks.task import digest
 
+if TYPE_CHECKING:
+    from etcmodel.report.page import Caution
+
 COLDEST, HOTTEST, LARGEST_SHIFT = -20, 130, 100  # °C, °C, K
 MOST_MEMBERS = 10_000
-
-
-class AnalyseEnzymes(RunTask):
-    """Growth curves, what limits growth, what the data constrain and what to measure next."""
-
-    writes = (
-        "growth_curve.parquet",
-        "cardinal_temperatures.parquet",
-        "limiting_enzymes.parquet",
-        "drop_causes.parquet",
-        "enzyme_curves.parquet",
-        "constrained_parameters.parquet",
-        "constrained_directions.parquet",
-        "next_measurements.parquet",
-    )
-
-    def work(self) -> None:
-        from catalog.enzyme_answers import ensemble_of
-        from etcmodel.analysis.answers import answer
-
-        run = self.open_run()
-        with run.evaluator(**self.placement()) as evaluator:
-            self.write_named(answer(ensemble_of(run, evaluator)).tables())
 
 
 class Question(RunTask):
@@ -42,6 +23,14 @@ class Question(RunTask):
     @property
     def folder(self) -> Path:
         return Path(self.run_dir, f"{self.word}-{digest(self.settings())}")
+
+    def with_cautions(self, cautions: "Iterable[Caution]", answer: str) -> str:
+        """The summary. The run's notices are read afresh, since its files may have been edited."""
+        from catalog.analyses import run_notices
+        from catalog.runs.summary import describe_cautions
+
+        texts = [*(caution.text for caution in cautions), *run_notices(self.open_run())]
+        return self.pointing_to_report(*describe_cautions(dict.fromkeys(texts)), answer)
 
 
 class Rescue(Question):
@@ -75,10 +64,10 @@ class Rescue(Question):
         self.write_report(rescue_report(table, run.folder.name))
 
     def summary(self) -> str:
-        from etcmodel.report.enzymes.rescue import rescue_answer
+        from etcmodel.report.enzymes.rescue import rescue_answer, rescue_cautions
 
-        found = rescue_answer(self.read(self.writes[0]))
-        return self.pointing_to_report(found.question, f"{found.answer}. {found.detail}")
+        table = self.read(self.writes[0])
+        return self.with_cautions(rescue_cautions(table), str(rescue_answer(table)))
 
 
 class Shift(Option[Any]):
@@ -134,11 +123,11 @@ class WhatIf(Question):
         self.write_report(what_if_report(table, run.folder.name))
 
     def summary(self) -> str:
-        from etcmodel.report.enzymes.what_if import prediction_rows
+        from etcmodel.report.enzymes.what_if import prediction_rows, what_if_cautions
 
-        return self.pointing_to_report(
-            prediction_rows(self.read(self.writes[0])).to_string(index=False, max_rows=30)
-        )
+        table = self.read(self.writes[0])
+        rows = prediction_rows(table).to_string(index=False, max_rows=30)
+        return self.with_cautions(what_if_cautions(table), rows)
 
 
 def _by_enzyme(shifts: tuple[str, ...]) -> dict[str, float]:

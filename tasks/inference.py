@@ -13,6 +13,7 @@ from catalog.runs.folder import check_folder, is_described, moved_here
 from catalog.runs.manifest import RESULTS, TOY, RunSettings
 from etcmodel.inference.options import OPTIONS, Option
 from solvers.errors import EtcflowError
+from tasks.analyses import AnalyseRun
 from tasks.base import RUNS_FOLDER, EvaluationTask
 from tasks.parameters import Integer, Location, Number, StudyName, Text, refuse
 from tasks.task import Task, digest, say
@@ -212,11 +213,8 @@ class Search(InferenceStep):
 
     def summary(self) -> str:
         from catalog.runs.summary import describe_run
-        from etcmodel.inference.choice import METHODS
 
-        ensemble = METHODS[self.run_settings.method].posterior
-        members = self.run_settings.options["population"] if ensemble else None
-        return describe_run(self.folder, self.last_generation, members)
+        return describe_run(self.folder, self.last_generation)
 
 
 class RunInference(InferenceTask):
@@ -227,10 +225,9 @@ class RunInference(InferenceTask):
     def requires(self) -> list[Task]:
         return [self.clone(Search, run_dir=self.folder)]
 
-    def then(self) -> list[Task]:
-        from tasks.analyses import AnalyseRun
-
+    def then(self) -> list[AnalyseRun]:
         return [self.clone(AnalyseRun, run_dir=self.folder)]
 
     def summary(self) -> str:
-        return self.pointing_to_report(self.requires()[0].summary())
+        (search,), (analyses,) = self.requires(), self.then()
+        return self.pointing_to_report(search.summary(), *analyses.headlines())

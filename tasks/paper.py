@@ -125,7 +125,8 @@ class ReproducePaper(FluxOptions, PaperTask):
     def work(self) -> None:
         from catalog.paper import read_results
         from etcmodel.report.paper import paper_report
+        from tasks.command_lines import commands_for
 
         resized = self.population is not None or self.children is not None
-        results = read_results(self.folder, self.fva_file)
+        results = read_results(self.folder, self.fva_file, commands_for)
         self.write_report(paper_report(results, self.scale, resized))

@@ -71,5 +71,8 @@ class CrossValidate(Question):
 
     def summary(self) -> str:
         from etcmodel.report.enzymes.validation import score_rows
+        from etcmodel.report.enzymes.words import cautions_of
 
-        return self.pointing_to_report(score_rows(self.read(self.writes[0])).to_string(index=False))
+        scores, predictions = map(self.read, self.writes[:2])
+        rows = score_rows(scores).to_string(index=False)
+        return self.with_cautions(cautions_of(predictions), rows)

@@ -10,7 +10,7 @@ import catalog
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.evaluation.culture import Culture
-from etcmodel.study import Condition
+from etcmodel.study import Condition, Observation
 from solvers.program import SolverFailure
 from tests.particles import thermal_of
 
@@ -28,8 +28,8 @@ def near_truth(study, count, width=0.05):
     return particles
 
 
-def ensemble(study, count, width=0.05, independent=True):
-    return Ensemble(Evaluator(study), near_truth(study, count, width), independent)
+def ensemble(study, count, width=0.05, posterior=True):
+    return Ensemble(Evaluator(study), near_truth(study, count, width), posterior, misfits=())
 
 
 def predict(study, particles, celsius, dataset="aerobic", observable="growth"):
@@ -59,3 +59,14 @@ def fail_when(monkeypatch, failing):
         return solve(self, problem, condition, maintenance)
 
     monkeypatch.setattr(Culture, "_solve", fragile)
+
+
+def with_growth(study, rates, sd=0.008):
+    """The demo's aerobic culture alone, measured otherwise. A rate may be text, such as "<0.01"."""
+    seen = tuple(
+        Observation(Condition(t), "growth", float(str(rate).lstrip("<")), sd, "", relation)
+        for t, rate in rates.items()
+        for relation in ["<" if isinstance(rate, str) else "="]
+    )
+    dataset = replace(study.dataset("aerobic"), observations=seen, held_out=())
+    return replace(study, datasets=(dataset,))

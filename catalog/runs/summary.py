@@ -1,44 +1,57 @@
 """The few lines that a command ends with."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from catalog.files import read_parquet
-from catalog.runs.checkpoints import survey
+from catalog.runs.run import open_run
+
+MOST_ROWS = 30
 
 
 def describe_scores(scores: pd.DataFrame) -> str:
-    """The best particle's R² on each dataset, and the spread over all the particles."""
+    """The particles' median R² on each dataset, and the best particle's."""
     scored = scores.select_dtypes("number").dropna(subset="r2")
     if scored.empty:
         return "No particle has a score."
-    lines = {"best particle": scored.iloc[scored["r2"].argmax()]}
-    if len(scored) > 1:
-        lines[f"median of {len(scored):,}"] = scored.median()
+    lines = {f"median of {len(scored):,}": scored.median()} if len(scored) > 1 else {}
+    lines["best particle"] = scored.iloc[scored["r2"].argmax()]
     table = pd.DataFrame(lines).T.rename(columns={"r2": "overall"}).rename_axis(columns="R²")
     return str(table.to_string(float_format="{:.4f}".format))
 
 
-def describe_run(folder: Path, asked_generations: int, members: int | None) -> str:
-    """`members` is the size asked of an ensemble, which is usable only once it has ended."""
-    scores = read_parquet(folder / "scores.parquet")
-    history = read_parquet(folder / "history.parquet")
-    last, evaluations = history[["generation", "evaluations"]].iloc[-1]
-    lines = [f"At generation {last:,}, with {evaluations:,} particles evaluated"]
+def describe_cautions(texts: Iterable[str]) -> list[str]:
+    return [f"caution: {text}" for text in texts]
+
+
+def describe_run(folder: Path, asked_generations: int) -> str:
+    """What limits the run's claims, how far it went, and the misfit of each observable."""
+    from catalog.analyses import assess
+    from etcmodel.report.fit import misfit_rows
+
+    run = open_run(folder)
+    last, evaluations = run.history[["generation", "evaluations"]].iloc[-1]
+    progress = f"At generation {last:,}, with {evaluations:,} particles evaluated"
     if last > asked_generations:
-        lines[0] += f" (the run already had more than the {asked_generations:,} asked for)"
-    if members and not survey(folder).ended:
-        lines.append("The ensemble has not settled, so it is no posterior: raise --generations")
-    elif members and (left_out := members - len(scores)):
-        lines.append(
-            f"{left_out:,} of {members:,} members could not fit the data, and are left out"
-        )
-    if failed := history["failed"].sum():
-        lines.append(
-            f"The solver failed on {failed:,}, which were left out: see {folder / 'failures'}"
-        )
-    return "\n".join([*lines, describe_scores(scores), f"Results: {folder}"])
+        progress += f" (the run already had more than the {asked_generations:,} asked for)"
+    if run.scores["r2"].isna().all():
+        return f"{progress}\nNo particle has a score: see {folder / 'failures'}"
+    claims, misfit = assess(run)
+    lines = [*describe_cautions(claims.cautions()), progress]
+    if len(misfit):
+        lines.append(misfit_rows(misfit).to_string(index=False, max_rows=MOST_ROWS))
+    return "\n".join([*lines, describe_scores(run.scores), f"Results: {folder}"])
+
+
+def describe_answers(folder: Path) -> list[str]:
+    """The optimum and the doubtful exchanges, from the tables of AnalyseEnzymes."""
+    from etcmodel.report.enzymes.growth import cardinal_answer
+
+    optimum = cardinal_answer(read_parquet(folder / "cardinal_temperatures.parquet"))
+    doubts = read_parquet(folder / "exchanges.parquet").attrs["cautions"]
+    return [str(optimum), *describe_cautions(doubts)]
 
 
 def describe_evaluation(folder: Path) -> str:

@@ -1,10 +1,11 @@
-"""The enzyme analyses that every run gets."""
+"""The analyses of growth, enzymes and exchanges that every run gets."""
 
 from dataclasses import dataclass, fields
 
 import numpy as np
 import pandas as pd
 
+from etcmodel.analysis.claims import Claims, MeasuredGrowth
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.causes import drop_causes
 from etcmodel.analysis.enzymes.curves import enzyme_curves
@@ -13,12 +14,13 @@ from etcmodel.analysis.enzymes.identifiability import constrained_directions, co
 from etcmodel.analysis.enzymes.limiting import limiting_enzymes
 from etcmodel.analysis.enzymes.next_measurement import next_measurements
 from etcmodel.analysis.enzymes.survey import survey
+from etcmodel.analysis.exchanges import exchange_table
 from etcmodel.analysis.selection import SAMPLE
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """Each table's `attrs` has the ensemble's size, and whether its members are independent."""
+    """Each table's `attrs` says what it may claim: see `Claims`."""
 
     growth_curve: pd.DataFrame
     cardinal_temperatures: pd.DataFrame
@@ -28,30 +30,37 @@ class Answers:
     constrained_parameters: pd.DataFrame
     constrained_directions: pd.DataFrame
     next_measurements: pd.DataFrame
+    exchanges: pd.DataFrame
+
+    @property
+    def claims(self) -> Claims:
+        return Claims.of(self.growth_curve)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 def answer(ensemble: Ensemble) -> Answers:
+    """Every table, cut down to what the ensemble and the data support."""
     surveys, few = survey(ensemble), ensemble.thinned(SAMPLE)
     cardinal = cardinal_temperatures(surveys)
-    optima = cardinal.loc[cardinal["quantity"] == "optimum", "median"]
+    optima = cardinal[cardinal["quantity"] == "optimum"].itertuples()
     causes = []
     for found, optimum in zip(surveys, optima, strict=True):
-        if np.isnan(optimum):  # no member grows, or each has a failed solve
-            optimum = found.grid[np.nansum(found.growth, axis=0).argmax()]
-        causes.append(drop_causes(few, found.dataset.name, found.stops, optimum))
-    answers = Answers(
-        growth_curve(surveys),
-        cardinal,
-        limiting_enzymes(surveys),
-        pd.concat(causes, ignore_index=True),
-        enzyme_curves(ensemble, surveys[0].grid),
-        constrained_parameters(ensemble),
-        constrained_directions(few),
-        next_measurements(ensemble, surveys),
+        measured = MeasuredGrowth(found.dataset)
+        unknown = optimum.extrapolated or np.isnan(optimum.median)
+        reference = measured.fastest_celsius if unknown else optimum.median
+        inside = found.stops[~measured.outside(found.stops)]
+        causes.append(drop_causes(few, found.dataset.name, inside, reference))
+    claimed = ensemble.claims.applied_to
+    return Answers(
+        claimed(growth_curve(surveys)),
+        claimed(cardinal),
+        claimed(limiting_enzymes(surveys), counted="growing"),
+        claimed(pd.concat(causes, ignore_index=True)),
+        claimed(enzyme_curves(ensemble, surveys[0].grid)),
+        claimed(constrained_parameters(ensemble)),
+        claimed(constrained_directions(few)),
+        claimed(next_measurements(ensemble, surveys)),
+        claimed(exchange_table(ensemble)),
     )
-    for table in answers.tables().values():
-        table.attrs = {"members": len(ensemble), "independent": ensemble.independent}
-    return answers

@@ -1,13 +1,16 @@
 """Fitted particles with the evaluator that solves them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from etcmodel.analysis.claims import Claims, describe_misfits
+from etcmodel.analysis.misfit import misfit_of
 from etcmodel.evaluation.evaluator import Evaluator
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.particles import particle_array
@@ -33,15 +36,25 @@ def _each(simulator: Simulator, members: _Members) -> list[Any]:
 
 
 class Ensemble:
-    """`independent` says that each member was fitted on its own, as gauss-newton's are.
+    """Particles to analyse, with what is known of where they came from.
 
-    The particles of the other methods share ancestors, so that their agreement is no evidence.
+    `posterior` says that each was fitted on its own to sample the posterior, as gauss-newton's
+    are, and `finished` that their search ended by itself. `misfits` and `notices` are as in
+    `Claims`. The misfits are worked out from the particles unless they are given.
     """
 
     def __init__(
-        self, evaluator: Evaluator, particles: pd.DataFrame | Floats, independent: bool = False
+        self,
+        evaluator: Evaluator,
+        particles: pd.DataFrame | Floats,
+        posterior: bool = False,
+        finished: bool = True,
+        misfits: Sequence[str] | None = None,
+        notices: Sequence[str] = (),
     ) -> None:
-        self.evaluator, self.study, self.independent = evaluator, evaluator.study, independent
+        self.evaluator, self.study = evaluator, evaluator.study
+        self.posterior, self.finished = posterior, finished
+        self._misfits, self._notices = misfits, tuple(notices)
         named = isinstance(particles, pd.DataFrame | pd.Series)
         table = particles if named else self.study.frame(particles)
         self.particles = particle_array(table, self.study.space)
@@ -50,6 +63,16 @@ class Ensemble:
 
     def __len__(self) -> int:
         return len(self.particles)
+
+    @cached_property
+    def claims(self) -> Claims:
+        """What the answers of this ensemble may claim."""
+        misfits = self._misfits
+        if misfits is None:
+            found = self.evaluator.run(self.particles)
+            table = misfit_of(self.study.observations, found.predicted, found.status)
+            misfits = describe_misfits(table)
+        return Claims(len(self), self.posterior, self.finished, tuple(misfits), self._notices)
 
     def map(self, function: Callable[[Simulator, Floats], Answer]) -> list[Answer]:
         """Call `function(simulator, particle)` for each member, in the evaluator's workers."""
@@ -60,11 +83,12 @@ class Ensemble:
 
     def thinned(self, count: int) -> "Ensemble":
         """At most `count` members, evenly spaced."""
-        return Ensemble(self.evaluator, self.particles[spaced(len(self), count)], self.independent)
+        origin = self.posterior, self.finished, self._misfits, self._notices
+        return Ensemble(self.evaluator, self.particles[spaced(len(self), count)], *origin)
 
     def from_prior(self, count: int, seed: int = 0) -> "Ensemble":
         draws = self.study.prior.draw(np.random.default_rng(seed), count)
-        return Ensemble(self.evaluator, draws, independent=True)
+        return Ensemble(self.evaluator, draws, posterior=True, misfits=())
 
 
 def spaced(length: int, count: int) -> list[int]:

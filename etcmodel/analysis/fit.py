@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from etcmodel.analysis.claims import FEWEST_FOR_SPREAD
 from etcmodel.analysis.intervals import interval
 from etcmodel.evaluation.outcomes import Outcomes, Status
 from etcmodel.inference.method import Ids
@@ -22,9 +23,10 @@ def with_held_out(study: Study) -> Study:
 
 
 def fit_table(study: Study, ids: Ids, outcomes: Outcomes) -> pd.DataFrame:
-    """A row for each particle and measurement."""
+    """A row for each particle and measurement. `residual` is in standard deviations."""
     columns = ["dataset", "temperature", "dilution", "observable", "observed", "sd", "ceiling"]
-    measurements = with_held_out(study).observations[columns].reset_index(names="measurement")
+    whole = with_held_out(study)
+    measurements = whole.observations[columns].reset_index(names="measurement")
     measurements["held_out"] = [
         k >= len(d.observations)
         for d in study.datasets
@@ -33,15 +35,20 @@ def fit_table(study: Study, ids: Ids, outcomes: Outcomes) -> pd.DataFrame:
     table = pd.DataFrame({"particle": ids}).merge(measurements, how="cross")
     labels = np.array([status.label for status in Status])
     return table.assign(
-        predicted=outcomes.predicted.ravel(), status=labels[outcomes.status.ravel()]
+        predicted=outcomes.predicted.ravel(),
+        status=labels[outcomes.status.ravel()],
+        residual=whole.likelihood.residuals(outcomes.predicted, outcomes.status).ravel(),
     )
 
 
 def spread(fit: pd.DataFrame) -> pd.DataFrame:
-    """A row for each run and measurement, with the 5th, 50th and 95th percentile of predictions."""
-    keys = ["run", "measurement"]
+    """A row for each run and measurement: the predictions' interval, and their median residual."""
+    keys = [key for key in ("run", "measurement") if key in fit]
     table = fit.drop_duplicates(keys).drop(columns=["particle", "predicted", "status"])
     groups = fit.groupby(keys, sort=False)
-    predicted = np.full((groups.size().to_numpy().max(initial=1), len(table)), np.nan)
+    members = groups.size().to_numpy()
+    predicted = np.full((members.max(initial=1), len(table)), np.nan)
     predicted[groups.cumcount(), groups.ngroup()] = fit["predicted"]
-    return table.assign(**interval(predicted)).reset_index(drop=True)
+    table = table.assign(**interval(predicted), residual=groups["residual"].median().to_numpy())
+    table.loc[members < FEWEST_FOR_SPREAD, ["low", "high"]] = np.nan
+    return table.reset_index(drop=True)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from etcmodel.analysis.claims import MeasuredGrowth
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.batch import (
     chosen_dataset,
@@ -29,9 +30,9 @@ from solvers.program import Floats
 SHIFT = 10.0  # K
 LISTED = 15
 PRIOR_DRAWS = 64
-# The data single out an enzyme only if all of these hold, and its gain could be measured. A mere
-# majority is not enough: whichever enzyme melts, it tends to blame the prior's least stable one.
-FEWEST_MEMBERS, LEAST_FIRST, LEAST_OVER_PRIOR = 12, 0.9, 0.25
+# To be singled out, an enzyme must also lead by this much more than it does under the prior.
+# Whichever enzyme melts, a fit tends to blame the prior's least stable one.
+LEAST_OVER_PRIOR = 0.25
 COLUMNS = [
     *("step", "enzyme", "gene", "tm_measured", "chosen", "singled_out"),
     *("gain_mean", "gain_low", "gain_median", "gain_high"),
@@ -66,13 +67,13 @@ def rescue(
     trial = Trial(data.name, float(celsius), change, float(shift))
     start = np.array(ensemble.map(partial(growth_with, trial, np.array([], int))))
     prior, noise, tables = ensemble.from_prior(prior_draws), growth_sd(data), []
+    claims, extrapolated = ensemble.claims, bool(MeasuredGrowth(data).outside(celsius))
     for step in range(1, steps + 1):
         table = _step(ensemble, prior, trial)
         if not len(table):
             break
         singled_out = (
-            (ensemble.independent & (table["helped"] >= FEWEST_MEMBERS))
-            & (table["first"] >= LEAST_FIRST)
+            (claims.may_name(table["first"], table["helped"]) & (not extrapolated))
             & (table["first"] - table["prior_first"] >= LEAST_OVER_PRIOR)
             & (table["gain_median"] >= np.fmax(noise, LEAST_GAIN))
         )
@@ -80,18 +81,18 @@ def rescue(
         tables.append(table.assign(step=step, chosen=chosen, singled_out=singled_out)[COLUMNS])
         trial = replace(trial, kept=(*trial.kept, int(table.index[0])))
     found = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
+    low, median, high = map(float, interval(start[:, 0]).values())
     found.attrs = {
         "dataset": data.name,
         "temperature": trial.celsius,
         "change": change,
         "shift": trial.shift,
-        "independent": ensemble.independent,
-        "members": len(ensemble),
+        "extrapolated": extrapolated,
         "failed": int(np.isnan(start).sum()),
-        "growth": [float(value) for value in interval(start[:, 0]).values()],
+        "growth": [low, median, high] if claims.has_spread else [np.nan, median, np.nan],
         "noise": noise,
     }
-    return found
+    return claims.applied_to(found, counted="helped")
 
 
 def _check_options(change: str, shift: float, steps: int, prior_draws: int) -> None:

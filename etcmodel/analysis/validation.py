@@ -1,17 +1,18 @@
 """How well a fit predicts a dataset that it never saw."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.intervals import interval, measured_interval, prefixed
+from etcmodel.analysis.misfit import ABUNDANCE
 from etcmodel.likelihood import Likelihood
 from solvers.program import Floats
 
 LEFT_OUT, FITTED, PRIOR = "left out", "fitted", "prior"
-ABUNDANCE = "enzyme abundances"
 PRIOR_DRAWS = 128
 
 
@@ -32,9 +33,13 @@ def leave_one_out(fitted: Ensemble, without: Mapping[str, Ensemble]) -> pd.DataF
             tables.append(
                 _compare(study.observations[own], predicted[:, own]).assign(source=source)
             )
-    table = pd.concat(tables, ignore_index=True)
-    table.attrs = {"independent": fitted.independent}
-    return table
+    ensembles = [fitted, *without.values()]
+    weakest = replace(
+        fitted.claims,
+        members=min(map(len, ensembles)),
+        finished=all(ensemble.finished for ensemble in ensembles),
+    )
+    return weakest.applied_to(pd.concat(tables, ignore_index=True))
 
 
 def _predict(ensemble: Ensemble) -> Floats:

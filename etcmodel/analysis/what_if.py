@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from etcmodel.analysis.claims import MeasuredGrowth
 from etcmodel.analysis.ensemble import Ensemble, spaced
 from etcmodel.analysis.enzymes.batch import (
     chosen_dataset,
@@ -112,10 +113,9 @@ def what_if(
         failed=np.isnan(after - before).sum(axis=0).ravel(),
         members=len(ensemble),
     )
-    fitted = data.conditions[0].celsius, data.conditions[-1].celsius
-    table["extrapolated"] = ~table["temperature"].between(*fitted)
-    table.attrs = {"scenario": scenario.lines(), "independent": ensemble.independent}
-    return table
+    table["extrapolated"] = MeasuredGrowth(data).outside(table["temperature"])
+    table.attrs = {"scenario": scenario.lines()}
+    return ensemble.claims.applied_to(table)
 
 
 def _enzymes_called(study: Study, name: str) -> pd.DataFrame:
@@ -155,17 +155,17 @@ def _changed(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
             "another: ask about a batch dataset, or add such a chemostat to the study"
         )
     # A culture opens the maintenance reaction to set its flux, which would undo its knock-out.
-    upkeep = data.maintenance
-    if upkeep:
-        network = network.with_bounds({upkeep.reaction: (0.0, np.inf)})
+    maintenance = data.maintenance
+    if maintenance:
+        network = network.with_bounds({maintenance.reaction: (0.0, np.inf)})
     # Gene names such as ERG1 are the study's; the network has the model file's.
     lost: list[str] = []
     for name in scenario.knockouts:
         enzymes = [] if network.has(name) else list(_enzymes_called(study, name)["enzyme"])
         lost += enzymes or [name]
     network = with_knockouts(network, lost)  # together, since a rule may need only one of them
-    closed = upkeep and not network.upper[network.column(upkeep.reaction)]
-    return replace(data, network=network, maintenance=None if closed else upkeep)
+    closed = maintenance and not network.upper[network.column(maintenance.reaction)]
+    return replace(data, network=network, maintenance=None if closed else maintenance)
 
 
 def _predict(

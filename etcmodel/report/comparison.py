@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from etcmodel.report.agreement import agreement_answer, agreement_blocks
-from etcmodel.report.cautions import cautions
+from etcmodel.report.agreement import agreement_answers, agreement_blocks
+from etcmodel.report.cautions import claim_cautions, study_cautions
 from etcmodel.report.convergence import convergence_plot, toy_plot
-from etcmodel.report.fit import curves
+from etcmodel.report.fit import curves, misfit_rows
 from etcmodel.report.ordination import dendrogram, pca_plot
 from etcmodel.report.page import Answer, Block, Caution, Report, Section, Table
 from etcmodel.report.provenance import EVERY_ROW, health_section, provenance_section
@@ -51,6 +51,18 @@ def differences(runs: Sequence[RunView]) -> list[Block]:
     return [Caution(text) for text in texts]
 
 
+def comparison_answers(runs: Sequence[RunView], agreement: pd.DataFrame) -> list[Answer]:
+    """How well the runs fit, and whether they agree."""
+    if runs[0].study:
+        values, form = [run.misfit["rms_sigmas"].max() for run in runs], "{:.1f} σ"
+        about = "The RMS misfit of each run's median, in its worst observable."
+    else:
+        values, form = [run.scores["r2"].median() for run in runs], "R² {:.3f}"
+        about = "The median of each run."
+    span = " to ".join(dict.fromkeys(map(form.format, (min(values), max(values)))))
+    return [Answer("How good are the fits?", span, about), *agreement_answers(agreement)]
+
+
 def comparison_report(
     runs: Sequence[RunView],
     agreement: pd.DataFrame,
@@ -58,12 +70,11 @@ def comparison_report(
     clusters: pd.DataFrame,
     model: ModelAnalyses | None,
 ) -> Report:
-    best = [run.scores["r2"].max() for run in runs]
-    span = " to ".join(dict.fromkeys(f"{value:.3f}" for value in (min(best), max(best))))
-    quality = Answer("How good are the fits?", f"R² {span}", "For each run's best particle.")
     fit: list[Block] = [runs_table(runs)]
     if model:
-        fit += curves(model.fit, {run.label: run.study for run in runs if run.study})
+        misfits = pd.concat({run.label: misfit_rows(run.misfit) for run in runs}, names=["Run"])
+        fit.insert(0, Table(misfits.droplevel(1), "The misfit of each median.", limit=EVERY_ROW))
+        fit += curves(model.fit, [run.study for run in runs if run.study], "median and spread")
     else:
         fit.append(toy_plot({"": {run.label: run for run in runs}}))
     selected = sum(len(run.selection.ids) for run in runs)
@@ -75,7 +86,8 @@ def comparison_report(
     ]
     if model:
         sections += [Section("Flux variability", fva_blocks(model.fva)), health_section(runs)]
-    summary = [quality, agreement_answer(agreement), *differences(runs), *cautions(runs)]
+    summary = [*claim_cautions(runs), *comparison_answers(runs, agreement)]
+    summary += [*differences(runs), *study_cautions(runs)]
     subtitle = ", ".join(run.label for run in runs)
     return Report(
         f"{len(runs)} runs compared", [*sections, provenance_section(runs)], subtitle, summary

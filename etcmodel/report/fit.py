@@ -1,19 +1,23 @@
 """How the fitted model compares with the measurements."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from etcmodel.analysis.claims import Claims, misfitting
 from etcmodel.analysis.fit import spread
+from etcmodel.analysis.misfit import misfit_table
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.report import style
-from etcmodel.report.page import Block, Caution, Plot, Table
+from etcmodel.report.page import Answer, Block, Caution, Plot, Table
 from etcmodel.study import Dataset, Study
+from solvers.errors import some
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MAX_CURVES = 9
 DILUTION = "Dilution rate (1/h)"
@@ -47,36 +51,51 @@ def _measurements(axes: "Axes", x: str, rows: pd.DataFrame) -> None:
         )
 
 
-def curves(fit: pd.DataFrame, studies: Mapping[str, Study]) -> list[Block]:
-    """A panel for each dataset's growth or flux, with a band for each run."""
-    bands = spread(fit[~fit["ceiling"]])
-    titles = {d.name: dataset_title(d) for study in studies.values() for d in study.datasets}
-    groups = sorted(
-        bands.groupby(["dataset", "observable"], sort=False), key=lambda g: g[0][1] != "growth"
-    )
-    if not groups:
-        return []
-    shown = groups[:MAX_CURVES]
+def _quantities(fit: pd.DataFrame) -> list:
+    """The rows of each dataset's growth or flux, growth first."""
+    groups = spread(fit[~fit["ceiling"]]).groupby(["dataset", "observable"], sort=False)
+    return sorted(groups, key=lambda group: group[0][1] != "growth")
+
+
+def _titles(studies: Iterable[Study]) -> dict[str, str]:
+    return {d.name: dataset_title(d) for study in studies for d in study.datasets}
+
+
+def fit_figure(
+    fit: pd.DataFrame, titles: Mapping[str, str] | None = None, label: str = "model"
+) -> "Figure":
+    """Predictions over the measurements, from the table `fit`, with a band for each `run` in it.
+
+    `titles` stand in for the datasets' names, and `label` names the band of a single run.
+    """
+    fit = fit if "run" in fit else fit.assign(run="")
+    shown = _quantities(fit)[:MAX_CURVES]
     size = {1: (7.0, 4.0), 2: (5.4, 3.6)}.get(len(shown), (5.0, 2.9))
     figure, panels = style.panels(len(shown), 2 if len(shown) == 4 else 3, size)
-    runs = list(studies)
+    runs = list(fit["run"].unique())
     for axes, ((dataset, observable), rows) in zip(panels, shown, strict=True):
         x, x_label, other = condition_axis(rows)
         for (run, _), line in rows.sort_values(x, kind="stable").groupby(
             ["run", other], sort=False
         ):
-            name = run if len(runs) > 1 else "model: median and 90% of particles"
+            name = run if len(runs) > 1 else label
             colour = style.colour(runs.index(run))
             style.band(axes, line[x], line["low"], line["median"], line["high"], colour, name)
         _measurements(axes, x, rows.drop_duplicates([x, other, "observed", "held_out"]))
-        style.label(axes, x_label, style.quantity(observable), titles[dataset])
+        style.label(axes, x_label, style.quantity(observable), (titles or {}).get(dataset, dataset))
     style.legend(figure)
-    caption = (
-        "Predictions of the fitted particles in the measured conditions (median, and 5th to 95th "
-        "percentile), over the measurements (± 1 sd)."
-    )
-    if len(groups) > len(shown):
-        caption += f" These are {len(shown)} of {len(groups)} quantities."
+    return figure
+
+
+def curves(fit: pd.DataFrame, studies: Iterable[Study], shown: str) -> list[Block]:
+    """`shown` says what a line with its band is."""
+    count = len(fit.loc[~fit["ceiling"], ["dataset", "observable"]].drop_duplicates())
+    if not count:
+        return []
+    caption = f"Predictions in the measured conditions ({shown}), over the measurements (± 1 σ)."
+    if count > MAX_CURVES:
+        caption += f" These are {MAX_CURVES} of {count} quantities."
+    figure = fit_figure(fit, _titles(studies), f"model: {shown}")
     blocks: list[Block] = [Plot("curves", figure, caption)]
     if failed := (fit["status"] == Status.FAILED.label).sum():
         blocks.append(
@@ -85,56 +104,72 @@ def curves(fit: pd.DataFrame, studies: Mapping[str, Study]) -> list[Block]:
     return blocks
 
 
-def against_measured(fit: pd.DataFrame, study: Study) -> Plot:
+def residual_figure(fit: pd.DataFrame, titles: Mapping[str, str] | None = None) -> "Figure":
+    """Each measurement's misfit in σ, from the table `fit`. Abundances are held against use."""
     groups = list(spread(fit).groupby(["dataset", "ceiling"], sort=False))[:MAX_CURVES]
-    figure, panels = style.panels(len(groups), size=(3.7, 3.1))
+    figure, panels = style.panels(len(groups), size=(4.6, 2.9))
+    order = list(fit.loc[~fit["ceiling"], "observable"].unique())
     for axes, ((dataset, ceiling), rows) in zip(panels, groups, strict=True):
-        growth = rows["observable"] == "growth"
-        units = ["1/h"] * bool(growth.any()) + [style.FLUX_UNIT] * bool((~growth).any())
-        unit = "g/gDW" if ceiling else " or ".join(units)
+        title = (titles or {}).get(dataset, dataset)
         if ceiling:
             rows = rows[(rows["observed"] > 0) & (rows["median"] > 0)]
             if len(rows):
                 axes.loglog()
-        else:
-            axes.vlines(rows["observed"], rows["low"], rows["high"], color=style.SKY, linewidth=1)
-        ends = rows["observed"].agg(["min", "max"])
-        axes.plot(ends, ends, color=style.GREY, linewidth=0.8, linestyle="--")
-        for held_out, points in rows.groupby("held_out"):
-            colour, mark = (style.VERMILION, "D") if held_out else (style.BLUE, "o")
-            name = "not fitted" if held_out else "fitted"
-            look = {"marker": mark, "label": name if fit["held_out"].any() else ""}
-            style.scatter(axes, points["observed"], points["median"], colour, **look)
-        what = "Enzyme used" if ceiling else "Predicted"
-        title = dataset_title(study.dataset(dataset))
-        style.label(axes, f"Measured ({unit})", f"{what} ({unit})", title)
+            ends = rows["observed"].agg(["min", "max"])
+            axes.plot(ends, ends, color=style.GREY, linewidth=0.8, linestyle="--")
+            style.scatter(axes, rows["observed"], rows["median"])
+            style.label(axes, "Measured (g/gDW)", "Enzyme used (g/gDW)", title)
+            continue
+        x, x_label, _ = condition_axis(rows)
+        axes.axhspan(-2, 2, color="#F1F1F1", zorder=0)
+        axes.axhline(0, color=style.GREY, linewidth=0.8)
+        for (name, held_out), points in rows.groupby(["observable", "held_out"], sort=False):
+            k = order.index(name)
+            look = {"marker": style.marker(k), "label": name + ", not fitted" * bool(held_out)}
+            if held_out:
+                look |= {"markerfacecolor": "white", "markeredgewidth": 1}
+            style.scatter(axes, points[x], points["residual"], style.colour(k), **look)
+        style.label(axes, x_label, "Predicted − measured (σ)", title)
     style.legend(figure)
-    caption = "Median prediction against measurement. Bars span 90% of the particles."
+    return figure
+
+
+def residual_plot(fit: pd.DataFrame, study: Study) -> Plot:
+    caption = "The misfit of the median. Noise alone leaves 95% of values within the grey band."
     if fit["ceiling"].any():
         caption += " An enzyme's use should not exceed its abundance; unused ones are left out."
-    return Plot("fitted-against-measured", figure, caption)
+    return Plot("fitted-against-measured", residual_figure(fit, _titles([study])), caption)
 
 
-def score_table(scores: pd.DataFrame, fit: pd.DataFrame, study: Study) -> Table:
-    """`scores` are those of the final population."""
-    bands = spread(fit[~fit["ceiling"]])
-    squares = (bands["median"] - bands["observed"]) ** 2
-    errors = np.sqrt(squares.groupby([bands["dataset"], bands["held_out"]]).mean())
-    best = scores.iloc[scores["r2"].argmax()]
-    rows = [
-        {
-            "Dataset": dataset_title(dataset),
-            "Measurements": len(dataset.observations),
-            "R², best particle": best[dataset.name],
-            "R², population median": scores[dataset.name].median(),
-            "RMS error": errors.get((dataset.name, False), np.nan),
-            "Not fitted": len(dataset.held_out),
-            "RMS error, not fitted": errors.get((dataset.name, True), np.nan),
-        }
-        for dataset in study.datasets
-    ]
-    table = pd.DataFrame(rows).round(4)
-    if not table["Not fitted"].any():
-        table = table.drop(columns=["Not fitted", "RMS error, not fitted"])
-    caption = "Errors are those of the median prediction, in the unit of the measurements."
-    return Table(table, caption)
+def misfit_answer(misfit: pd.DataFrame, claims: Claims) -> Answer:
+    """The headline on a fit, from its `misfit_table`."""
+    rows = misfit.sort_values("rms_sigmas", ascending=False)
+    each = [f"{r.rms_sigmas:.1f} σ for {r.observable} ({r.dataset})" for r in rows.itertuples()]
+    worst = f"{rows['rms_sigmas'].max():.1f} σ"
+    verdict = f"It misses the data by {worst}" if claims.misfits else f"Within {worst}"
+    detail = f"RMS misfit of the particles' median: {some(each, 5)}. Noise alone gives about 1."
+    return Answer("How good is the fit?", verdict, detail)
+
+
+def misfit_rows(misfit: pd.DataFrame) -> pd.DataFrame:
+    """A `misfit_table` as people read it."""
+    worst = [f"{r.worst_sigmas:+.1f} σ at {r.temperature:g} °C" for r in misfit.itertuples()]
+    columns = {
+        "Dataset": misfit["dataset"],
+        "Observable": misfit["observable"],
+        "Values": misfit["points"],
+        "RMS misfit (σ)": misfit["rms_sigmas"].round(2),
+        "Worst": worst,
+        "Within noise": np.where(misfitting(misfit), "NO", "yes"),
+    }
+    return pd.DataFrame(columns)
+
+
+def misfit_blocks(misfit: pd.DataFrame, fit: pd.DataFrame) -> list[Block]:
+    """The misfit of what was fitted, and of what was held out."""
+    caption = "The median prediction's misfit, in each measurement's standard deviation (σ)."
+    blocks: list[Block] = [Table(misfit_rows(misfit), caption)]
+    if fit["held_out"].any():
+        unseen = misfit_table(spread(fit[fit["held_out"]]))
+        blocks.append(Table(misfit_rows(unseen), "The same for the values that were not fitted."))
+    return blocks

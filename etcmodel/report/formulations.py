@@ -1,11 +1,16 @@
 """The report of a comparison of formulations, solvers and engines."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
 from etcmodel.report import style
 from etcmodel.report.page import Answer, Block, Caution, Plot, Report, Section, Table
 from etcmodel.study import Study
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FLUX_AGREEMENT = 2e-3  # mmol/gDW/h
 METHOD = (
@@ -33,9 +38,11 @@ def _best(table: pd.DataFrame) -> pd.Series:
     ranked = table.assign(
         trouble=(table["failures"] + table["verdict_flips"]) / table["solves"],
         other=~table["default"],
-        pace=table["seconds"] / table["solves"],
+        seconds_per_solve=table["seconds"] / table["solves"],
     )
-    return ranked[table["selectable"]].sort_values(["trouble", "other", "pace"]).iloc[0]
+    return (
+        ranked[table["selectable"]].sort_values(["trouble", "other", "seconds_per_solve"]).iloc[0]
+    )
 
 
 def advice(table: pd.DataFrame) -> str:
@@ -55,7 +62,8 @@ def advice(table: pd.DataFrame) -> str:
     )
 
 
-def _plot(table: pd.DataFrame) -> Plot:
+def formulations_figure(table: pd.DataFrame) -> "Figure":
+    """Failures, flips, spread and time, from the table `comparison`."""
     names = table.apply(_name, axis=1)
     order = list(dict.fromkeys(names))
     share = 100 / table["solves"]
@@ -85,8 +93,7 @@ def _plot(table: pd.DataFrame) -> Plot:
         axes.grid(axis="y", color=style.LIGHT_GREY, linewidth=0.5)
         axes.set_xlabel(title, fontsize=9)
     style.legend(figure)
-    caption = "Each formulation, solver and engine. Spreads below 1e-12 are drawn at 1e-12."
-    return Plot("formulations", figure, caption)
+    return figure
 
 
 def _cautions(table: pd.DataFrame) -> list[Block]:
@@ -114,7 +121,9 @@ def formulations_report(table: pd.DataFrame, study: Study) -> Report:
     sampled = table["particles"].nunique() > 1
     scope += " Slow combinations got fewer particles: see the table." * sampled
     shown = table.drop(columns="commonest_failure").rename(columns=lambda n: n.replace("_", " "))
-    blocks: list[Block] = [METHOD, scope, _plot(table), TERMS]
+    caption = "Each formulation, solver and engine. Spreads below 1e-12 are drawn at 1e-12."
+    plot = Plot("formulations", formulations_figure(table), caption)
+    blocks: list[Block] = [METHOD, scope, plot, TERMS]
     blocks.append(Table(shown, "Every combination.", "comparison.parquet", len(table)))
     sections = [Section("Comparison", blocks)]
     if len(failing := table[table["failures"] > 0]):

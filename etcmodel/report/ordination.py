@@ -12,6 +12,7 @@ from etcmodel.report.page import Plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MAX_PATH_POINTS = 8000  # of a run, drawn; the table keeps them all
 
@@ -53,18 +54,24 @@ def draw_fitted(axes: "Axes", pca: pd.DataFrame, title: str) -> None:
     _label_components(axes, pca, "selected_", title)
 
 
-def pca_plot(pca: pd.DataFrame) -> Plot:
+def pca_figure(pca: pd.DataFrame) -> "Figure":
+    """The search and the fitted particles, from the table `pca`."""
+    pca = pca if "run" in pca else pca.assign(run="")
     figure, (search, fitted) = style.panels(2, size=(5.2, 4.2))
     runs = pca["run"].unique()
     named = {run if len(runs) > 1 else "fitted": run for run in runs}
     draw_search(search, pca, named, "Every particle evaluated")
     draw_fitted(fitted, pca, "The fitted particles alone")
     style.legend(figure)
+    return figure
+
+
+def pca_plot(pca: pd.DataFrame) -> Plot:
     caption = (
         f"Principal components of the standardised parameters of {len(pca):,} particles (left), "
         f"and of the {(pca['stage'] == 'selected').sum():,} fitted ones (right)."
     )
-    return Plot("pca", figure, caption)
+    return Plot("pca", pca_figure(pca), caption)
 
 
 def pca_panels(pca: pd.DataFrame, groups: Mapping[str, Sequence[str]]) -> Plot:
@@ -96,7 +103,9 @@ def branches(leaves: pd.DataFrame) -> dict[str | None, list[list[tuple[float, fl
     return lines
 
 
-def dendrogram(clusters: pd.DataFrame, selected: int) -> Plot:
+def dendrogram_figure(clusters: pd.DataFrame) -> "Figure":
+    """The single-linkage tree, from the table `clusters`."""
+    clusters = clusters if "run" in clusters else clusters.assign(run="")
     figure, (axes,) = style.panels(size=(10.4, 3.2))
     runs = list(clusters["run"].unique())
     lines = branches(clusters)
@@ -111,6 +120,11 @@ def dendrogram(clusters: pd.DataFrame, selected: int) -> Plot:
     axes.margins(x=0.01)
     style.label(axes, "Particles", "Distance (standard deviations)")
     style.legend(figure)
+    return figure
+
+
+def dendrogram(clusters: pd.DataFrame, selected: int) -> Plot:
+    figure = dendrogram_figure(clusters)
     count, groups = len(clusters), clusters["cluster"].nunique()
     which = f"{count:,}" if count == selected else f"a random {count:,} of the {selected:,}"
     outcome = (

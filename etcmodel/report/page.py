@@ -50,6 +50,9 @@ class Answer:
     answer: str
     detail: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.question} {self.answer}. {self.detail}".strip()
+
 
 Block: TypeAlias = str | Answer | Caution | Command | Heading | Plot | Table | pd.DataFrame
 

@@ -77,9 +77,8 @@ def _figure_1(results: Results) -> Plot:
     figure, panels = style.panels(4, 2, (5.2, 3.4))
     for k, experiment in enumerate(paper.PRIORS[:2]):
         (runs,) = results.of(experiment).values()
-        draw_convergence(
-            panels[k], replicates(runs), f"{'AB'[k]}  {experiment.title}", "generation"
-        )
+        histories = replicates(run.history for run in runs)
+        draw_convergence(panels[k], histories, f"{'AB'[k]}  {experiment.title}", "generation")
         title = f"{'CD'[k]}  {experiment.title}"
         draw_search(panels[2 + k], results.pca["priors"], replicates(experiment.runs), title)
     panels[3].sharex(panels[2])
@@ -94,7 +93,7 @@ def _figure_1(results: Results) -> Plot:
 def _figure_4(results: Results) -> Plot:
     figure, (left, right) = style.panels(2, size=(5.2, 3.8))
     (runs,) = results.of(paper.PREFERRED).values()
-    draw_convergence(left, {run.label: run for run in runs}, "A", "generation")
+    draw_convergence(left, {run.label: run.history for run in runs}, "A", "generation")
     draw_fitted(right, results.pca["evolution"], "B")
     style.legend(figure)
     caption = f"A: {CAPTION} B: principal components of the fitted particles."

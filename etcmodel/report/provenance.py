@@ -1,15 +1,11 @@
 """What was fitted, whether the solver coped, and how to get the same result again."""
 
-import shlex
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import pandas as pd
 
 from etcmodel.checks import describe_experiments
 from etcmodel.evaluation.outcomes import Status
-from etcmodel.evaluation.settings import Settings
-from etcmodel.inference.choice import METHODS
 from etcmodel.report.fit import dataset_title
 from etcmodel.report.page import Block, Caution, Command, Heading, Section, Table
 from etcmodel.report.run_view import RunView
@@ -26,29 +22,12 @@ MEANINGS = {
 }
 
 
-def command(run: RunView, **changes: object) -> str:
-    """The command that makes this run, without the options that are at their defaults."""
-    method = METHODS[run.settings["method"]]
-    generations = max(run.generations, method.generations) if run.ended else run.generations
-    options = {**run.settings, "generations": generations, **changes}
-    defaults = asdict(Settings())
-    if run.study is None:
-        del options["datasets"]
-    else:
-        defaults |= {**method.defaults(), "generations": method.generations}
-    words = ["luigi", "--module", "tasks", "RunInference"]
-    for name, value in options.items():
-        if value not in (None, defaults.get(name)):
-            words += ["--" + name.replace("_", "-"), str(value)]
-    return shlex.join(words)
-
-
 def experiment_section(study: Study, warnings: Sequence[str]) -> Section:
     columns = {
         dataset_title(study.dataset(name)): dict(line.split(": ", 1) for line in lines)
         for name, lines in describe_experiments(study).items()
     }
-    table = pd.DataFrame(columns).rename_axis(" ")
+    table = pd.DataFrame(columns).fillna("").rename_axis(" ")
     blocks: list[Block] = [
         *map(Caution, warnings),
         f"The study has {len(study.enzymes):,} enzymes, {len(study.measured_tm):,} of them with a "
@@ -80,7 +59,8 @@ def health_section(runs: Sequence[RunView]) -> Section:
 def provenance_section(runs: Sequence[RunView]) -> Section:
     inputs = sorted({(name, sha[:16]) for run in runs for name, sha in run.inputs.items()})
     versions = (", ".join(map(" ".join, run.versions.items())) for run in runs)
-    blocks: list[Block] = [Command("\n".join(command(run, run_dir=run.folder) for run in runs))]
+    lines = [run.commands.repeat for run in runs if run.commands.repeat]
+    blocks: list[Block] = [Command("\n".join(lines))] if lines else []
     keys = ("formulation", "solver", "engine")
     solving = (", ".join(f"{key} {run.settings[key]}" for key in keys) for run in runs if run.study)
     blocks += [f"Solved with {text}." for text in dict.fromkeys(solving)]

@@ -6,21 +6,32 @@ from typing import Any
 
 import pandas as pd
 
+from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.selection import Selection
 from etcmodel.prior import Prior
 from etcmodel.study import Study
 from solvers.program import Floats
 
 
+@dataclass(frozen=True)
+class Commands:
+    """What a reader can type next. Whoever made the run knows that, and may leave any out."""
+
+    repeat: str = ""  # makes the same run
+    compare: str = ""  # compares it with other seeds, after running one if there is none
+    rescue: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class RunView:
     label: str
-    folder: str
     settings: Mapping[str, Any]  # by option, the method's own included
     study: Study | None  # None for the toy problem
     prior: Prior
     history: pd.DataFrame
-    ended: bool  # more generations would change nothing
+    claims: Claims
+    observations: pd.DataFrame
+    misfit: pd.DataFrame  # from `misfit_table`; empty for the toy problem
     scores: pd.DataFrame  # of the final population
     population: pd.DataFrame
     selection: Selection
@@ -28,6 +39,7 @@ class RunView:
     warnings: Sequence[str]
     versions: Mapping[str, str]
     inputs: Mapping[str, str]  # file to SHA-256
+    commands: Commands = Commands()
 
     @property
     def generations(self) -> int:
@@ -36,6 +48,15 @@ class RunView:
     @property
     def evaluations(self) -> int:
         return int(self.history["evaluations"].iloc[-1])
+
+    def same_data(self, other: "RunView") -> bool:
+        """Whether the two fitted the same measurements of the same cultures, under any names."""
+        mine, theirs = (run.observations.drop(columns="dataset") for run in (self, other))
+        shared = list(mine.columns.intersection(theirs.columns))
+        return mine[shared].equals(theirs[shared]) and self._cultures() == other._cultures()
+
+    def _cultures(self) -> list[tuple[str, str]]:
+        return [(d.kind, d.network.checksum) for d in self.study.datasets] if self.study else []
 
     def replicates(self, other: "RunView") -> bool:
         """Whether the two differ in their seed and in nothing else."""

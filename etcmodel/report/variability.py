@@ -1,7 +1,7 @@
 """Flux variability, drawn as in Figures 2 and 5 of Pettersen and Almaas 2023."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,9 @@ from etcmodel.report import style
 from etcmodel.report.fit import condition_axis
 from etcmodel.report.page import Block, Caution, Plot
 from solvers.errors import some
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_REACTIONS = 6
 MAX_DATASETS = 6
@@ -35,12 +38,15 @@ def most_variable(summary: pd.DataFrame) -> list[str]:
 
 def fva_plots(summary: pd.DataFrame, name: str = "fva") -> list[Plot]:
     """A figure for each dataset: midpoints above, ranges below, a column for each reaction."""
+    datasets = summary.dropna(subset="midpoint_mean")["dataset"].unique()
+    return [_plot(summary, dataset, f"{name}-{dataset}") for dataset in datasets[:MAX_DATASETS]]
+
+
+def fva_figure(summary: pd.DataFrame, dataset: str) -> "Figure":
+    """One dataset's least determined fluxes, from the table `fva_summary`."""
+    summary = summary if "run" in summary else summary.assign(run="")
     runs = list(summary["run"].unique())
-    datasets = list(summary.dropna(subset="midpoint_mean").groupby("dataset", sort=False))
-    return [_plot(rows, runs, str(d), f"{name}-{d}") for d, rows in datasets[:MAX_DATASETS]]
-
-
-def _plot(summary: pd.DataFrame, runs: Sequence[str], dataset: str, name: str) -> Plot:
+    summary = summary[summary["dataset"] == dataset].dropna(subset="midpoint_mean")
     reactions = most_variable(summary)
     count = len(reactions)
     figure, panels = style.panels(2 * count, count, (3.0, 2.25), sharex=True)
@@ -65,13 +71,17 @@ def _plot(summary: pd.DataFrame, runs: Sequence[str], dataset: str, name: str) -
         axes.autoscale_view()
     figure.suptitle(dataset, x=0.005, ha="left", fontweight="bold")
     style.legend(figure)
+    return figure
+
+
+def _plot(summary: pd.DataFrame, dataset: str, name: str) -> Plot:
     caption = (
         f"{dataset}: the middle (above) and width (below) of each flux's feasible interval. Lines "
         "are means over the particles, and bars run from the least value to the greatest."
     )
-    if (total := summary["reaction"].nunique()) > count:
-        caption += f" These are the {count} least determined of {total:,} reactions."
-    return Plot(name, figure, caption)
+    if (total := summary.loc[summary["dataset"] == dataset, "reaction"].nunique()) > MAX_REACTIONS:
+        caption += f" These are the {MAX_REACTIONS} least determined of {total:,} reactions."
+    return Plot(name, fva_figure(summary, dataset), caption)
 
 
 def fva_blocks(intervals: Intervals) -> list[Block]:

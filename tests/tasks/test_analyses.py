@@ -52,8 +52,9 @@ def test_the_tables_describe_the_runs_particles(run):
 
 
 def test_the_report_leads_with_the_answers_and_its_caveats(run):
-    page, best = text(run), catalog.open_run(run).scores["r2"].max()
-    order = [f"R² {best:.3f}", "Not tested", "What limits growth", "Synthetic data", "<h2>Fit"]
+    page = text(run)
+    order = ["The model misses the data", "no posterior", "How good is the fit?", "Not tested"]
+    order += ["What limits growth", "Synthetic data", "<h2>Fit", "Where the carbon goes</h2>"]
     order += ["Convergence</h2>", "Flux variability</h2>", "Carbon source", "Solver health</h2>"]
     places = [page.index(words) for words in order]
     assert places == sorted(places)

@@ -10,12 +10,13 @@ import catalog
 from catalog.enzyme_answers import read_answers
 from catalog.files import read_parquet
 from solvers.errors import EtcflowError
-from tasks.enzymes import AnalyseEnzymes, Rescue, WhatIf
+from tasks.analyses import AnalyseEnzymes
+from tasks.enzymes import Rescue, WhatIf
 from tasks.validation import CrossValidate
 from tests.ensembles import predict
 from tests.runs import build, search
 
-FIT = {"study": "demo", "method": "gauss-newton", "population": 4, "children": None, "seed": 3}
+FIT = {"study": "demo", "method": "gauss-newton", "population": 5, "children": None, "seed": 3}
 DATASETS = ("aerobic", "anaerobic")
 
 
@@ -32,7 +33,7 @@ def test_the_answers_are_of_the_runs_ensemble_and_go_stale_with_it(fitted, demo,
     assert build(task) and task.complete()
     run = catalog.open_run(folder)
     curve = read_answers(run).growth_curve
-    assert curve.attrs == {"members": 4, "independent": True}
+    assert [curve.attrs[key] for key in ("members", "posterior", "finished")] == [5, True, False]
     found = curve.query("dataset == 'aerobic' and temperature == 31")["median"].item()
     assert found == pytest.approx(np.median(predict(demo, run.particles, [31])))
     assert search(folder, 6, datasets=DATASETS, **FIT)
@@ -40,7 +41,7 @@ def test_the_answers_are_of_the_runs_ensemble_and_go_stale_with_it(fitted, demo,
 
 
 def test_each_rescue_keeps_its_own_results(fitted):
-    options = {"run_dir": fitted, "processes": 1, "samples": 4}
+    options = {"run_dir": fitted, "processes": 1, "samples": 5}
     hot, cold = Rescue(steps=2, **options), Rescue(temperature=15, change="burden", **options)
     assert build(hot) and build(cold) and hot.complete()
     assert hot.folder.parent == cold.folder.parent == fitted and hot.folder != cold.folder

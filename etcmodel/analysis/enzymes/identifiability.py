@@ -80,7 +80,7 @@ def constrained_parameters(ensemble: Ensemble) -> pd.DataFrame:
     for p, row in enumerate(kept):
         cdf = np.cumsum(weights[row]) - weights[row] / 2
         ranks[:, p] = np.interp(standard[:, p], NODES, cdf)
-    p_value = _p_values(ndtri(np.clip(ranks, 1e-15, 1 - 1e-15)), ensemble.independent)
+    p_value = _p_values(ndtri(np.clip(ranks, 1e-15, 1 - 1e-15)), ensemble.posterior)
     spread = pd.DataFrame(standard).std().to_numpy()
     table = table.assign(
         prior_mean=mean + sd * centre,

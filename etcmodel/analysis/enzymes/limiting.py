@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from etcmodel.analysis.claims import MeasuredGrowth
 from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table, places
 from etcmodel.analysis.enzymes.survey import Survey
 from etcmodel.analysis.intervals import interval, prefixed
@@ -22,12 +23,13 @@ def limiting_enzymes(surveys: Sequence[Survey]) -> pd.DataFrame:
     The control coefficient is the percentage that growth gains when the enzyme gets 1% faster.
     `share` is the enzyme's mean part of all enzymes' control. `first` and `top_five` are the
     shares of the `growing` members that rank it there. Placeholders keep their control and their
-    rank, but get no row.
+    rank, but get no row. Nor does a temperature outside the fitted range, or one without growth.
     """
     tables = []
     for survey in surveys:
-        named = enzyme_table(survey.study)
-        for k, celsius in enumerate(survey.stops):
+        named, measured = enzyme_table(survey.study), MeasuredGrowth(survey.dataset)
+        inside = np.flatnonzero(~measured.outside(survey.stops))
+        for k in inside[measured.grows(survey.stops[inside], survey.stop_growth[:, inside])]:
             control = survey.control[survey.stop_growth[:, k] > 0, k]
             control = np.where(control > LEAST_CONTROL, control, 0.0)
             table = named[control[:, named.index].any(axis=0)]
@@ -37,7 +39,7 @@ def limiting_enzymes(surveys: Sequence[Survey]) -> pd.DataFrame:
             place = places(control, 0.0)[:, table.index]
             table = table.assign(
                 dataset=survey.dataset.name,
-                temperature=celsius,
+                temperature=survey.stops[k],
                 **prefixed("control", interval(control[:, table.index])),
                 share=shares[:, table.index].mean(axis=0),
                 first=(place == 1).mean(axis=0),

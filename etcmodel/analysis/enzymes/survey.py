@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from etcmodel.analysis.claims import STOPPED
 from etcmodel.analysis.ensemble import Ensemble, spaced
 from etcmodel.analysis.enzymes.batch import HOTTEST, batch_culture, growth_datasets, growth_rates
 from etcmodel.evaluation.culture import Culture, Steady
@@ -20,7 +21,6 @@ from solvers.program import Floats
 MOST_GRID_POINTS = 60
 FEWEST_STOPS, MOST_STOPS = 5, 10
 FINE = 0.25  # °C, the step around the optimum and the upper limit
-STOPPED = 0.01  # growth has stopped below this share of its peak
 
 
 class _Member(NamedTuple):

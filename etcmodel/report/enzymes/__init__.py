@@ -8,9 +8,10 @@ from etcmodel.report.page import Answer, Section
 
 
 def headlines(answers: Answers) -> list[Answer]:
-    return [limits_answer(answers), cardinal_answer(answers), next_answer(answers)]
+    limits = limits_answer(answers.limiting_enzymes, answers.growth_curve)
+    return [limits, cardinal_answer(answers.cardinal_temperatures), next_answer(answers)]
 
 
-def sections(answers: Answers) -> list[Section]:
-    made = (limits_section, growth_section, constraint_section, next_section)
-    return [section(answers) for section in made]
+def sections(answers: Answers, rescue_command: str = "") -> list[Section]:
+    others = (growth_section, constraint_section, next_section)
+    return [limits_section(answers, rescue_command), *(section(answers) for section in others)]

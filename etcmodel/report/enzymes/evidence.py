@@ -1,13 +1,18 @@
 """What the data constrain, and what to measure next."""
 
-import numpy as np
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
 from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.enzymes import next_measurement as assumed
+from etcmodel.analysis.intervals import LEVELS
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import failed_solves, percent, related_particles
+from etcmodel.report.enzymes.words import failed_solves, percent
 from etcmodel.report.page import Answer, Block, Plot, Section, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SHOWN_DIRECTIONS, OF_A_KIND, APART_CELSIUS = 30, 3, 3.0
 FLOOR = 0.01  # of the singular values' axis
@@ -22,13 +27,21 @@ def constraint_section(answers: Answers) -> Section:
         if directions["members"].any()
         else "The solver failed in every particle, so no combination of parameters was tested."
     )
+    if not answers.claims.has_spread:
+        alone = "There are too few particles to tell which parameters differ from their prior."
+        return Section("What the data constrain", [f"{near} {alone}"])
+    caption = (
+        "Left: each parameter against its prior. The grey cloud's size is mostly sampling noise. "
+        "Right: singular values of the Jacobian in units of noise and prior sd, with the "
+        "particles' spread. Above 1, the data outweigh the prior. constrained_directions.parquet "
+        "names the leading parameters of each."
+    )
     blocks: list[Block] = [
         f"{near} Taken one at a time, "
         f"{len(found)} parameters differ from their prior by more than chance gives in "
         f"{members} particles. The others may have changed by less than this ensemble can show.",
-        *related_particles(parameters),
         *failed_solves(int(directions["failed"].max())),
-        _constraint_plot(parameters, directions),
+        Plot("constrained", constraint_figure(parameters, directions), caption),
     ]
     if len(found):
         columns = {
@@ -49,7 +62,8 @@ def _plus_minus(means: pd.Series, sds: pd.Series) -> list[str]:
     return [f"{m:.{d}f} ± {s:.{d}f}" for m, s, d in zip(means, sds, digits, strict=True)]
 
 
-def _constraint_plot(parameters: pd.DataFrame, directions: pd.DataFrame) -> Plot:
+def constraint_figure(parameters: pd.DataFrame, directions: pd.DataFrame) -> "Figure":
+    """From the tables `constrained_parameters` and `constrained_directions`."""
     figure, (left, right) = style.panels(2)
     for constrained, rows in parameters.groupby("constrained"):
         colour, name = (
@@ -58,19 +72,13 @@ def _constraint_plot(parameters: pd.DataFrame, directions: pd.DataFrame) -> Plot
         style.scatter(left, rows["shift"], rows["sd_ratio"], colour, label=name)
     style.label(left, "Shift of the mean (prior sd)", "sd, fitted / prior", "Parameters")
     shown = directions.head(SHOWN_DIRECTIONS)
-    low, middle, high = (np.fmax(shown[f"singular_{e}"], FLOOR) for e in ("low", "median", "high"))
+    low, middle, high = (shown[f"singular_{e}"].clip(lower=FLOOR) for e in LEVELS)
     style.band(right, shown["direction"], low, middle, high)
     right.axhline(1, color=style.GREY, linewidth=0.8, linestyle="--")
     right.set_yscale("log")
     style.label(right, "Direction", "Singular value", "Directions")
     style.legend(figure)
-    caption = (
-        "Left: each parameter against its prior. The grey cloud's size is mostly sampling noise. "
-        "Right: singular values of the Jacobian in units of noise and prior sd (median and 90% of "
-        "particles). Above 1, the data outweigh the prior. constrained_directions.parquet names "
-        "the leading parameters of each."
-    )
-    return Plot("constrained", figure, caption)
+    return figure
 
 
 def _name(row: pd.Series) -> str:
@@ -93,9 +101,8 @@ def next_answer(answers: Answers) -> Answer:
     best = table.iloc[0]
     parts = {"growth": best["growth_reduction"], "flux": best["flux_reduction"]}
     gains = [f"{percent(max(v, 0))} of the {k}" for k, v in parts.items() if pd.notna(v)]
-    return Answer(
-        question, _name(best), f"It would remove about {' and '.join(gains)} predictions' variance."
-    )
+    detail = f"It would remove about {' and '.join(gains)} predictions' variance."
+    return Answer(question, _name(best), f"{detail} {answers.claims.doubt}".strip())
 
 
 def _distinct(rows: pd.DataFrame) -> pd.DataFrame:
@@ -131,7 +138,6 @@ def next_section(answers: Answers) -> Section:
     blocks: list[Block] = [
         "A measurement helps where the particles disagree on it by more than its noise, and that "
         "disagreement goes with theirs on the growth curves and the panel's fluxes.",
-        *related_particles(table),
         Table(pd.DataFrame(columns), caption, "next_measurements.parquet"),
         f"Assumed noise: the study's for growth, {percent(assumed.FLUX_ERROR)} for a flux, "
         f"{percent(assumed.ABUNDANCE_ERROR)} for an abundance and {assumed.MEASURED_TM_SD} K for a "

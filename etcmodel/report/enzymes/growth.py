@@ -1,67 +1,96 @@
 """Predicted growth over temperature, and the causes of its drop."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.answers import Answers
+from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.enzymes.causes import CAUSES
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import by_dataset, failed_solves, related_particles, span, spans
+from etcmodel.report.enzymes.words import by_dataset, failed_solves, sentence, span, spans
 from etcmodel.report.page import Answer, Block, Plot, Section, Table
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-def cardinal_answer(answers: Answers) -> Answer:
-    dataset, rows = by_dataset(answers.cardinal_temperatures)[0]
+
+def cardinal_answer(cardinal: pd.DataFrame) -> Answer:
+    """The optimum and the upper limit in the first dataset, as far as the data show them."""
+    claims, (dataset, rows) = Claims.of(cardinal), by_dataset(cardinal)[0]
     best, limit = (rows[rows["quantity"] == name].iloc[0] for name in ("optimum", "upper_limit"))
     question = f"Where is growth fastest ({dataset})?"
     if not best["members"] and best["failed"]:
         return Answer(question, "Not known", f"The solver failed in {best['failed']} particles.")
     if not best["members"]:
         return Answer(question, "Nowhere", "No particle grows at any temperature.")
-    detail = f"90% of particles: {best['low']:.1f} to {best['high']:.1f} °C."
-    if limit["members"]:
-        detail += f" Growth ends at {span(limit['median'], limit['low'], limit['high'], 1)} °C."
-    return Answer(question, f"{best['median']:.1f} °C", detail)
+    if best["extrapolated"]:
+        verdict, _, reason = best["caveat"].partition(": ")
+        details = [reason[:1].upper() + reason[1:]]
+    else:
+        verdict = f"{'Perhaps ' * bool(claims.doubt)}{best['median']:.1f} °C"
+        spread = f"{claims.interval}: {best['low']:.1f} to {best['high']:.1f} °C"
+        details = [sentence(spread) if claims.interval else "", claims.doubt]
+    if limit["extrapolated"]:
+        details.append(limit["caveat"])
+    elif limit["members"]:
+        ends = span(limit["median"], limit["low"], limit["high"], 1)
+        details.append(f"Growth ends at {ends} °C.")
+    return Answer(question, verdict, " ".join(filter(None, details)))
 
 
-def growth_section(answers: Answers) -> Section:
-    curve, cardinal = answers.growth_curve, answers.cardinal_temperatures
-    groups = by_dataset(curve)
+def growth_figure(curve: pd.DataFrame) -> "Figure":
+    """Growth against temperature in each dataset, from the table `growth_curve`."""
+    groups, claims = by_dataset(curve), Claims.of(curve)
     figure, panels = style.panels(len(groups), sharey=True)
     for axes, (dataset, rows) in zip(panels, groups, strict=True):
-        x, noisy = rows["temperature"], (rows["measured_low"], rows["measured_high"])
-        for end in noisy:
-            axes.plot(x, end, "--", color=style.BLUE, lw=0.7, label="90% of new measurements")
-        style.band(axes, x, rows["low"], rows["median"], rows["high"], label="median and 90%")
+        x = rows["temperature"]
+        for end in (rows["measured_low"], rows["measured_high"]):
+            if end.notna().any():
+                axes.plot(x, end, "--", color=style.BLUE, lw=0.7, label="with measurement noise")
+        style.band(axes, x, rows["low"], rows["median"], rows["high"], label=claims.summary)
         inside = x[~rows["extrapolated"]]
-        outside = [(x.min(), inside.min()), (inside.max(), x.max())] if len(inside) else []
-        for ends in outside:
+        outside = [(x.min(), inside.min()), (inside.max(), x.max())]
+        for ends in outside if len(inside) else [(x.min(), x.max())]:
             axes.axvspan(*ends, color="#F1F1F1", zorder=0, label="outside the fitted range")
         axes.margins(x=0)
         style.label(axes, style.TEMPERATURE, style.GROWTH, dataset)
     style.legend(figure)
+    return figure
+
+
+def growth_section(answers: Answers) -> Section:
+    curve, cardinal, claims = answers.growth_curve, answers.cardinal_temperatures, answers.claims
     caption = (
-        f"Highest growth rate in {curve.attrs['members']} particles. The dashed lines add the "
-        "measurement noise that the study states. The numbers are in growth_curve.parquet."
+        f"The highest growth rate: {claims.summary}. In the grey parts the curve comes from the "
+        "model and its prior. The numbers are in growth_curve.parquet."
     )
-    of = dict(iter(cardinal.groupby("quantity")))
+
+    def shown(quantity: str, digits: int) -> list[str]:
+        rows = cardinal[cardinal["quantity"] == quantity]
+        texts = zip(spans(rows, digits=digits), rows["extrapolated"], strict=True)
+        return ["not shown by the data" if outside else text for text, outside in texts]
+
     columns = {
-        "Dataset": list(of["optimum"]["dataset"]),
-        "Optimum (°C)": spans(of["optimum"], digits=1),
-        "Growth there (1/h)": spans(of["peak_growth"]),
-        "Upper limit (°C)": spans(of["upper_limit"], digits=1),
+        "Dataset": cardinal["dataset"].unique(),
+        "Optimum (°C)": shown("optimum", 1),
+        "Growth there (1/h)": shown("peak_growth", 3),
+        "Upper limit (°C)": shown("upper_limit", 1),
     }
-    about = "Medians with 90% intervals. At the upper limit, growth is 1% of its peak."
+    about = f"{sentence(claims.summary)} At the upper limit, growth is 1% of its peak."
+    caveats = cardinal[cardinal["extrapolated"]].groupby("dataset", sort=False)["caveat"]
     blocks: list[Block] = [
-        *related_particles(curve),
         *failed_solves(int(curve["failed"].sum())),
-        Plot("growth-curve", figure, caption),
+        Plot("growth-curve", growth_figure(curve), caption),
         Table(pd.DataFrame(columns), about, "cardinal_temperatures.parquet"),
+        *(f"{dataset}: {' '.join(texts.unique())}" for dataset, texts in caveats),
     ]
     return Section("Predicted growth", blocks)
 
 
-def causes_blocks(causes: pd.DataFrame) -> list[Block]:
+def causes_figure(causes: pd.DataFrame) -> "Figure":
+    """The growth lost to each cause, from the table `drop_causes`."""
     groups = by_dataset(causes)
     figure, panels = style.panels(len(groups), sharey=True)
     for axes, (dataset, rows) in zip(panels, groups, strict=True):
@@ -80,11 +109,19 @@ def causes_blocks(causes: pd.DataFrame) -> list[Block]:
         title = f"{dataset}, against {rows['optimum'].iloc[0]:.1f} °C"
         style.label(axes, style.TEMPERATURE, "Growth lost (1/h)", title)
     style.legend(figure)
+    return figure
+
+
+def causes_blocks(causes: pd.DataFrame) -> list[Block]:
+    causes = causes[causes.groupby("dataset")["temperature"].transform("nunique") > 1]
+    if causes.empty:
+        return ["Measurements at one temperature show no drop."]
     caption = (
-        "The drop from the optimum, split into enzymes unfolding, their catalytic rate and "
+        "The drop from the optimum, or else from the fastest growth measured, "
+        "split into enzymes unfolding, their catalytic rate and "
         f"maintenance: the mean of {causes['members'].max()} particles, over every order of "
         "applying the causes. A bar below zero is a cause that eases. Intervals are in "
         "drop_causes.parquet."
     )
     failed = causes.loc[causes["cause"] == "total", "failed"].sum()
-    return [*failed_solves(int(failed)), Plot("drop-causes", figure, caption)]
+    return [*failed_solves(int(failed)), Plot("drop-causes", causes_figure(causes), caption)]

@@ -1,14 +1,20 @@
 """Which enzymes limit growth."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
 from etcmodel.analysis.answers import Answers
+from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.enzymes.ranking import TOP
-from etcmodel.analysis.rescue import LEAST_FIRST
 from etcmodel.report import style
 from etcmodel.report.enzymes.growth import causes_blocks
-from etcmodel.report.enzymes.words import by_dataset, percent, related_particles, spans
+from etcmodel.report.enzymes.words import by_dataset, percent, spans
 from etcmodel.report.page import Answer, Block, Caution, Command, Heading, Plot, Section, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 LINES, CURVES = 6, 6
 UNNAMED = 0.1  # placeholders with more of the control than this are worth a warning
@@ -21,49 +27,61 @@ def _hottest(limiting: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["temperature"] == rows["temperature"].max()]
 
 
-def limits_answer(answers: Answers) -> Answer:
-    limiting = answers.limiting_enzymes
+def limits_answer(limiting: pd.DataFrame, curve: pd.DataFrame) -> Answer:
+    """From the tables `limiting_enzymes` and `growth_curve`."""
     if not len(limiting):
-        if answers.growth_curve["failed"].any():
+        if curve["failed"].any():
             return Answer("What limits growth?", "Not known", "The solver failed.")
-        grows = answers.growth_curve["growing"].any()
-        why = "No named enzyme has control over growth." if grows else "The particles do not grow."
-        return Answer("What limits growth?", "No enzyme", why)
-    lead = _hottest(limiting).iloc[0]
+        why = "No named enzyme has control at a fitted temperature where the culture grows."
+        grows = curve["growing"].any()
+        return Answer("What limits growth?", "No enzyme", why if grows else "Nothing grows.")
+    claims, lead = Claims.of(limiting), _hottest(limiting).iloc[0]
     question = f"What limits growth at {lead['temperature']:g} °C ({lead['dataset']})?"
+    if pd.isna(lead["first"]):
+        why = f"{lead['gene']} leads, but that is of only {lead['growing']} that grow there."
+        return Answer(question, "Too few particles to tell", why)
     detail = (
         f"{lead['gene']} has most control in {percent(lead['first'])} of {lead['growing']} growing "
-        f"particles, and {percent(lead['share'])} of the control on average."
-    )
-    if not limiting.attrs["independent"]:
-        detail += " They share ancestors, so another seed may differ."
-    if lead["first"] >= LEAST_FIRST and limiting.attrs["independent"]:
+        f"particles, and {percent(lead['share'])} of the control on average. {claims.doubt}"
+    ).strip()
+    if claims.may_name(lead["first"], lead["growing"]):
         return Answer(question, lead["gene"], detail)
     guess = f"Perhaps {lead['gene']}" if lead["first"] > 0.5 else "No one enzyme"
     return Answer(question, guess, detail)
 
 
-def limits_section(answers: Answers) -> Section:
-    limiting, headline = answers.limiting_enzymes, limits_answer(answers)
-    blocks: list[Block] = [headline.detail]
+def limits_section(answers: Answers, rescue_command: str = "") -> Section:
+    limiting, claims = answers.limiting_enzymes, answers.claims
+    blocks: list[Block] = [limits_answer(limiting, answers.growth_curve).detail]
     if len(limiting):
+        leading = _leading(_hottest(limiting), CURVES // 2) + _leading(limiting, CURVES)
+        curves = enzyme_curves_figure(answers.enzyme_curves, list(dict.fromkeys(leading))[:CURVES])
         blocks = [
             "An enzyme's control coefficient is the percentage that growth gains when the enzyme "
             "gets 1% faster. An enzyme can lead because heat or cold slows it, or because the "
             "model needs much of it at any temperature. Growth data tell little about which of the "
-            "essential enzymes melts, so in the heat the lead owes much to the prior.",
-            *related_particles(limiting),
+            "essential enzymes melts, so in the heat the lead owes much to the prior. Temperatures "
+            "without growth, or outside the fitted range, are left out.",
             *_unnamed(limiting),
-            _control_plot(limiting),
+            Plot(
+                "control",
+                control_figure(limiting),
+                "The enzymes that reach the largest share of control, averaged over the particles.",
+            ),
             _leaders(limiting),
-            _curves(answers.enzyme_curves, limiting),
+            Plot(
+                "enzyme-curves",
+                curves,
+                f"Thermal curves of the enzymes with most control ({claims.summary}). "
+                "enzyme_curves.parquet has every enzyme's.",
+            ),
         ]
     blocks += [
         Heading("Why growth drops"),
         *causes_blocks(answers.drop_causes),
         "An enzyme that has melted so far that its route is avoided has no control, yet may be "
-        "the best one to stabilise. To find which enzymes would raise growth:",
-        Command("luigi --module tasks Rescue --run-dir THIS_RUN --temperature CELSIUS"),
+        "the best one to stabilise. Rescue finds the enzymes that would raise growth.",
+        *([Command(rescue_command)] if rescue_command else []),
     ]
     return Section("What limits growth", blocks)
 
@@ -81,7 +99,8 @@ def _leading(limiting: pd.DataFrame, count: int) -> list[str]:
     return list(limiting.groupby("enzyme")["share"].max().nlargest(count).index)
 
 
-def _control_plot(limiting: pd.DataFrame) -> Plot:
+def control_figure(limiting: pd.DataFrame) -> "Figure":
+    """The leading enzymes' shares of control, from the table `limiting_enzymes`."""
     groups, enzymes = by_dataset(limiting), _leading(limiting, LINES)
     genes = dict(zip(limiting["enzyme"], limiting["gene"], strict=True))
     figure, panels = style.panels(len(groups), sharey=True)
@@ -92,8 +111,7 @@ def _control_plot(limiting: pd.DataFrame) -> Plot:
             axes.plot(shares[enzyme], marker=style.marker(k), markersize=4, label=genes[enzyme])
         style.label(axes, style.TEMPERATURE, "Share of control (%)", dataset)
     style.legend(figure, columns=LINES)
-    caption = "The enzymes that reach the largest share of control, averaged over the particles."
-    return Plot("control", figure, caption)
+    return figure
 
 
 def _leaders(limiting: pd.DataFrame) -> Table:
@@ -102,7 +120,7 @@ def _leaders(limiting: pd.DataFrame) -> Table:
     others = [
         ", ".join(
             f"{row.gene} {percent(row.top_five)}"
-            for row in rows.iloc[1:].nlargest(3, "top_five").itertuples()
+            for row in rows.iloc[1:].dropna(subset="top_five").nlargest(3, "top_five").itertuples()
         )
         for _, rows in groups
     ]
@@ -118,15 +136,14 @@ def _leaders(limiting: pd.DataFrame) -> Table:
     }
     caption = (
         f"The shares of the growing particles that rank an enzyme first and among the top {TOP}. "
-        "Coefficients are medians with 90% intervals. Isozymes split their reaction's share, since "
-        "each particle uses only its cheapest."
+        f"Coefficients are the {Claims.of(limiting).summary}. Isozymes split their reaction's "
+        "share, since each particle uses only its cheapest."
     )
     return Table(pd.DataFrame(columns), caption, "limiting_enzymes.parquet")
 
 
-def _curves(curves: pd.DataFrame, limiting: pd.DataFrame) -> Plot:
-    both = _leading(_hottest(limiting), CURVES // 2) + _leading(limiting, CURVES)
-    enzymes = list(dict.fromkeys(both))[:CURVES]
+def enzyme_curves_figure(curves: pd.DataFrame, enzymes: Sequence[str]) -> "Figure":
+    """These enzymes' native fractions and rates, from the table `enzyme_curves`."""
     figure, panels = style.panels(len(enzymes), size=(3.6, 2.3), sharex=True, sharey=True)
     names = {"native": "native fraction", "rate": "kcat / kcat at Topt"}
     for k, (axes, enzyme) in enumerate(zip(panels, enzymes, strict=True)):
@@ -138,8 +155,4 @@ def _curves(curves: pd.DataFrame, limiting: pd.DataFrame) -> Plot:
         style.label(axes, style.TEMPERATURE * (k >= len(enzymes) - 3), "", title)
         axes.set_ylim(0, 1.5)
     style.legend(figure)
-    caption = (
-        "Thermal curves of the enzymes with most control (median and 90% of particles). "
-        "enzyme_curves.parquet has every enzyme's."
-    )
-    return Plot("enzyme-curves", figure, caption)
+    return figure

@@ -1,12 +1,18 @@
 """The report on leaving out one dataset at a time."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
+from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.validation import LEFT_OUT, PRIOR
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import failed_solves, percent, related_particles
+from etcmodel.report.enzymes.words import cautions_of, failed_solves, percent
 from etcmodel.report.fit import MAX_CURVES, condition_axis
 from etcmodel.report.page import Answer, Block, Plot, Report, Section, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def score_rows(scores: pd.DataFrame) -> pd.DataFrame:
@@ -27,26 +33,27 @@ def score_rows(scores: pd.DataFrame) -> pd.DataFrame:
 def _answer(dataset: str, rows: pd.DataFrame) -> Answer:
     errors = ((rows["error"] / rows["sd"]) ** 2).groupby(rows["source"]).mean() ** 0.5
     covered = rows.loc[rows["source"] == LEFT_OUT, "covered"]
+    held = f" The intervals hold {covered.sum():.0f} of {covered.count()} measurements."
     return Answer(
         f"How well is {dataset} predicted when left out?",
         f"Off by {errors[LEFT_OUT]:.1f} × the noise",
-        f"The prior alone is off by {errors[PRIOR]:.1f} ×. The 90% intervals hold "
-        f"{covered.sum():.0f} of {covered.count()} measurements.",
+        f"The prior alone is off by {errors[PRIOR]:.1f} ×.{held * bool(covered.count())}",
     )
 
 
 def validation_report(predictions: pd.DataFrame, scores: pd.DataFrame, run: str) -> Report:
-    unseen = predictions[predictions["source"] == LEFT_OUT]
     datasets = predictions.groupby("dataset", sort=False)
-    summary: list[Block] = [_answer(str(dataset), rows) for dataset, rows in datasets]
-    summary += [*related_particles(predictions), *failed_solves(int(scores["failed"].sum()))]
+    summary: list[Block] = [*cautions_of(predictions), *failed_solves(int(scores["failed"].sum()))]
+    summary += [_answer(str(dataset), rows) for dataset, rows in datasets]
+    about = "Each dataset, as predicted by a fit to the others alone."
+    drawn = [] if predictions["ceiling"].all() else [left_out_figure(predictions)]
     caption = (
         "Each dataset as predicted by a fit that left it out, by the run that fitted it, and by "
         "the prior. Errors are those of the median, in the measurements' unit (log10 for "
         "abundances). A wide interval covers easily, so read coverage with width."
     )
     blocks: list[Block] = [
-        *_curves(unseen[~unseen["ceiling"]]),
+        *(Plot("left-out", figure, about) for figure in drawn),
         Table(score_rows(scores), caption, "validation_scores.parquet", 60),
         "Every fit keeps the study's prior. Where its defaults came from the best growth "
         "temperature in the data, that much of a left-out dataset has been seen.",
@@ -54,17 +61,17 @@ def validation_report(predictions: pd.DataFrame, scores: pd.DataFrame, run: str)
     return Report("Leave one dataset out", [Section("Predictions", blocks)], run, summary)
 
 
-def _curves(unseen: pd.DataFrame) -> list[Block]:
+def left_out_figure(predictions: pd.DataFrame) -> "Figure":
+    """Each dataset against a fit that left it out, from the table of `leave_one_out`."""
+    unseen = predictions[(predictions["source"] == LEFT_OUT) & ~predictions["ceiling"]]
     groups = list(unseen.groupby(["dataset", "observable"], sort=False))[:MAX_CURVES]
-    if not groups:
-        return []
     figure, panels = style.panels(len(groups), size=(4.6, 2.9))
     for axes, ((dataset, observable), rows) in zip(panels, groups, strict=True):
         x, x_label, other = condition_axis(rows)
         for _, line in rows.sort_values(x).groupby(other):
             ends = line["measured_low"], line["median"], line["measured_high"]
-            style.band(axes, line[x], *ends, label="median and 90% interval")
+            style.band(axes, line[x], *ends, label=Claims.of(predictions).summary)
         style.scatter(axes, rows[x], rows["observed"], style.BLACK, label="measured", alpha=1)
         style.label(axes, x_label, style.quantity(observable), dataset)
     style.legend(figure)
-    return [Plot("left-out", figure, "Each dataset, as predicted by a fit to the others alone.")]
+    return figure

@@ -1,16 +1,23 @@
 """The report on an experiment that was not done."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
+from etcmodel.analysis.claims import Claims, describe_extrapolation
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import (
     MOST_PANELS,
+    cautions_of,
     failed_solves,
     listing,
-    related_particles,
+    sentence,
     spans,
 )
 from etcmodel.report.page import Block, Caution, Plot, Report, Section, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def prediction_rows(table: pd.DataFrame) -> pd.DataFrame:
@@ -23,11 +30,20 @@ def prediction_rows(table: pd.DataFrame) -> pd.DataFrame:
     if not table.attrs["scenario"]:
         names = {"after": "Predicted"}
     shown = {title: spans(table, f"{prefix}_") for prefix, title in names.items()}
-    return pd.DataFrame({**columns, **shown, "Growing": table["growing"]})
+    rows = pd.DataFrame({**columns, **shown, "Growing": table["growing"]})
+    if table["extrapolated"].any():
+        rows["Extrapolated"] = table["extrapolated"].map({True: "yes", False: "no"})
+    return rows
 
 
-def what_if_report(table: pd.DataFrame, run: str) -> Report:
-    scenario, dataset = table.attrs["scenario"], table["dataset"].iloc[0]
+def what_if_cautions(table: pd.DataFrame) -> list[Caution]:
+    outside = map(Caution, describe_extrapolation(table))
+    return [*cautions_of(table), *outside, *failed_solves(int(table["failed"].sum()))]
+
+
+def what_if_figure(table: pd.DataFrame) -> "Figure":
+    """Each observable against temperature, before and after, from the table of `what_if`."""
+    scenario = table.attrs["scenario"]
     groups = list(table.groupby(["observable", "dilution"], sort=False))[:MOST_PANELS]
     figure, panels = style.panels(len(groups), 2, (6.5, 3.6) if len(groups) == 1 else (4.6, 3.0))
     curves = [("before", style.GREY, "as fitted"), ("after", style.BLUE, "changed")]
@@ -38,21 +54,21 @@ def what_if_report(table: pd.DataFrame, run: str) -> Report:
         title = f"D = {dilution:g} 1/h" if dilution else ""
         style.label(axes, style.TEMPERATURE, style.quantity(observable), title)
     style.legend(figure)
-    members = table["members"].iloc[0]
+    return figure
+
+
+def what_if_report(table: pd.DataFrame, run: str) -> Report:
+    scenario, dataset, claims = table.attrs["scenario"], table["dataset"].iloc[0], Claims.of(table)
     caption = (
-        f"Medians with 90% intervals over {members} particles, without measurement noise. Growth "
-        f"is in 1/h and fluxes in {style.FLUX_UNIT}. Growing counts the particles that grow."
+        f"{sentence(claims.summary)} Measurement noise is not included. Growth is in 1/h and "
+        f"fluxes in {style.FLUX_UNIT}. Growing counts the particles that grow, of {claims.members}."
     )
-    summary: list[Block] = [*related_particles(table), *failed_solves(int(table["failed"].sum()))]
-    if table["extrapolated"].any():
-        summary.append(
-            Caution(f"Some temperatures lie outside those that {dataset} was fitted at.")
-        )
     blocks: list[Block] = [
-        Plot("what-if", figure, "Median and 90% of particles."),
+        Plot("what-if", what_if_figure(table), sentence(claims.summary)),
         Table(prediction_rows(table), caption, "what_if.parquet", 100),
-        "The intervals hold the uncertainty of the fitted parameters. They take the network as "
-        "right, and a cell as free to use every route in it.",
+        "These predictions take the network as right, and a cell as free to use every route in it.",
     ]
     asked = f"{dataset}, with {listing(scenario)}" if scenario else dataset
-    return Report("What if", [Section("Predictions", blocks)], f"{run}: {asked}", summary)
+    return Report(
+        "What if", [Section("Predictions", blocks)], f"{run}: {asked}", what_if_cautions(table)
+    )

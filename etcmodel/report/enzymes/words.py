@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from etcmodel.analysis.claims import Claims
 from etcmodel.report.page import Caution
 
 MOST_PANELS = 6
@@ -17,13 +18,17 @@ def span(median: float, low: float, high: float, digits: int = 3) -> str:
     if pd.isna(median):
         return "–"
     middle, *ends = (f"{round(value, digits) + 0.0:.{digits}f}" for value in (median, low, high))
-    return f"{middle} ({' to '.join(ends)})"
+    return middle if pd.isna(low) else f"{middle} ({' to '.join(ends)})"
 
 
 def spans(table: pd.DataFrame, prefix: str = "", digits: int = 3) -> list[str]:
     """The medians with their intervals, from the columns with this prefix."""
     columns = [prefix + end for end in ("median", "low", "high")]
     return [span(median, low, high, digits) for median, low, high in table[columns].to_numpy()]
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "."
 
 
 def listing(words: Iterable[str]) -> str:
@@ -36,14 +41,9 @@ def by_dataset(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     return [(str(name), rows) for name, rows in table.groupby("dataset", sort=False)][:MOST_PANELS]
 
 
-def related_particles(table: pd.DataFrame) -> list[Caution]:
-    if table.attrs["independent"]:
-        return []
-    text = (
-        "This method's particles share ancestors. Their spread is no measure of uncertainty, and "
-        "another seed may agree on something else. Fit with --method gauss-newton for intervals."
-    )
-    return [Caution(text)]
+def cautions_of(table: pd.DataFrame) -> list[Caution]:
+    """What limits the claims of a table that `Claims.applied_to` has marked."""
+    return [Caution(text) for text in Claims.of(table).cautions()]
 
 
 def failed_solves(count: int) -> list[Caution]:

@@ -38,3 +38,14 @@ def test_collapsed_ensembles():
 def test_too_few_particles():
     with pytest.raises(EtcflowError, match="needs 5 particles in each, not 3 and 100"):
         separation(ensemble(0, count=3), ensemble(1), PRIOR)
+
+
+def test_twins_from_one_seed_neither_hide_a_difference_nor_make_one():
+    rng = np.random.default_rng(0)
+    prior = Prior(tuple(map(str, range(30))), np.zeros(30), np.ones(30))
+    first = rng.normal(size=(40, 30))
+    twins = rng.permutation(first + rng.normal(0, 0.01, first.shape))
+    assert separation(first, twins, prior) < 0.2
+    assert abs(separation(first, twins, prior, paired=True) - 0.5) < 0.1
+    twins[:, 0] += 1.5
+    assert separation(first, twins, prior, paired=True) > 0.65

@@ -54,7 +54,7 @@ def test_an_ensemble_that_never_grows_says_so(demo):
     answers = answer(ensemble(with_network(demo, "aerobic", dead), 8))
     found = [card.answer for card in enzymes.headlines(answers)]
     assert found == ["No enzyme", "Nowhere", "Nothing stands out"]
-    assert "The particles do not grow" in page(answers)
+    assert "Nothing grows" in page(answers)
 
 
 def test_a_study_of_chemostats_is_asked_for_its_fastest_growth(demo):
@@ -66,19 +66,19 @@ def test_a_study_of_chemostats_is_asked_for_its_fastest_growth(demo):
 def test_answers_do_not_depend_on_the_number_of_processes(demo):
     alone = ensemble(demo, 9, 0.3)
     with Evaluator(demo, processes=2) as evaluator:
-        shared = answer(Ensemble(evaluator, alone.particles, True)).tables()
+        shared = answer(Ensemble(evaluator, alone.particles, True, misfits=())).tables()
     for name, table in answer(alone).tables().items():
         pd.testing.assert_frame_equal(table, shared[name], check_exact=True)
 
 
-@pytest.mark.parametrize("independent", [True, False])
-def test_a_study_with_no_parameter_to_name_still_gets_its_answers(demo, independent):
+@pytest.mark.parametrize("posterior", [True, False])
+def test_a_study_with_no_parameter_to_name_still_gets_its_answers(demo, posterior):
     study = demo.select(["aerobic"])
     unnamed = with_placeholders(study, *(enzyme.id for enzyme in study.enzymes))
     fixed = study.with_prior(sd=0 * study.prior.sd)
     expected = answer(ensemble(study, 1)).growth_curve["median"]
     for each in (unnamed, fixed):
-        answers = answer(ensemble(each, 9, 0.0, independent))
+        answers = answer(ensemble(each, 9, 0.0, posterior))
         np.testing.assert_allclose(answers.growth_curve["median"], expected)
         assert answers.constrained_parameters.empty
         assert ("No named enzyme has control" in page(answers)) == (each is unnamed)

@@ -13,7 +13,9 @@ def test_the_band_of_19_particles_is_their_range_in_each_run_without_the_failed(
         for measurement in (1, 0)
     ]
     fit = pd.DataFrame(rows, columns=["run", "particle", "measurement", "predicted", "status"])
-    found = spread(fit).set_index(["run", "measurement"])
+    fit["residual"] = fit["predicted"] / 2
+    assert list(spread(fit)["residual"]) == [54.5, 4.5, 52.5, 2.5]
+    found = spread(fit).set_index(["run", "measurement"])[["low", "median", "high"]]
     np.testing.assert_allclose(found.loc["a"].loc[[0, 1]], [[0, 9, 18], [100, 109, 118]])
-    np.testing.assert_allclose(found.loc["b", 1], 105)
+    np.testing.assert_allclose(found.loc["b", 1], [np.nan, 105, np.nan])
     assert spread(fit.iloc[:0]).empty

@@ -24,13 +24,13 @@ def shifted(study, particles, enzymes, kinds=("Tm",), kelvin=10):
 
 @pytest.mark.parametrize(("change", "kinds"), [("tm", ["Tm"]), ("tm-topt", ["Tm", "Topt"])])
 def test_gains_and_steps_are_those_of_shifted_particles(demo, change, kinds):
-    members, kept = ensemble(demo, 3, 0.2), []
+    members, kept = ensemble(demo, 5, 0.2), []
     table = rescue(members, 42, change=change, steps=2, prior_draws=4)
     for _, rows in table.groupby("step"):
         start = shifted(demo, members.particles, kept, kinds)
         names = [enzyme.id for enzyme in demo.enzymes if enzyme.id not in kept]
         tried = np.vstack([shifted(demo, start, [name], kinds) for name in names])
-        gains = predict(demo, tried, [42]).reshape(len(names), 3) - predict(demo, start, [42]).T
+        gains = predict(demo, tried, [42]).reshape(len(names), 5) - predict(demo, start, [42]).T
         gains = pd.DataFrame(gains, names)
         np.testing.assert_allclose(rows["gain_mean"], gains.mean(axis=1)[rows["enzyme"]], atol=1e-8)
         np.testing.assert_allclose(rows["gain_high"], gains.max(axis=1)[rows["enzyme"]], atol=1e-8)
@@ -55,7 +55,7 @@ def labile(demo):
     particles = demo.frame(ensemble(demo, 12, 0.2).particles)
     particles.loc[:, particles.columns.str.endswith("_Tm")] = 330.0
     particles[["ATP1_Tm", "ATP1_Topt"]] = 310.0, 305.0
-    return Ensemble(Evaluator(demo), particles, independent=True)
+    return Ensemble(Evaluator(demo), particles, posterior=True, misfits=())
 
 
 def test_an_enzyme_whose_route_is_avoided_is_singled_out(demo, labile):
@@ -79,14 +79,19 @@ def test_agreement_singles_out_nothing_among_relatives_or_a_few(labile):
 def test_the_priors_own_favourite_is_not_credited_to_the_data(demo, labile):
     prior = replace(demo.prior, mean=labile.particles[0], sd=0.1 * demo.prior.sd)
     table = rescue(
-        Ensemble(Evaluator(demo.with_prior(prior.mean, prior.sd)), labile.particles, True), 42
+        Ensemble(
+            Evaluator(demo.with_prior(prior.mean, prior.sd)), labile.particles, True, misfits=()
+        ),
+        42,
     )
     assert table["prior_first"][0] == 1 and not table["singled_out"].any()
     assert rescue_answer(table).detail.startswith("The prior already has a favourite: ATP1")
 
 
 def test_a_placeholder_is_never_the_answer(demo, labile):
-    members = Ensemble(Evaluator(with_placeholders(demo, "ATP1")), labile.particles, True)
+    members = Ensemble(
+        Evaluator(with_placeholders(demo, "ATP1")), labile.particles, True, misfits=()
+    )
     table = rescue(members, 42, change="burden", steps=2, prior_draws=4)
     rendered = render(rescue_report(table, "run"))
     assert len(table) and "ATP1" not in table.to_csv() + rendered.html + str(rendered.figures)

@@ -10,7 +10,7 @@ from tests.ensembles import ensemble, predict
 
 
 def test_validation_gives_the_error_and_coverage_of_the_unseen_dataset(demo):
-    truth, data = ensemble(demo, 1), demo.dataset("anaerobic")
+    truth, data = ensemble(demo, 5, 0.0), demo.dataset("anaerobic")
     wrong = demo.frame(truth.particles.copy())
     wrong["ENO2_Topt"] -= 15
     table = leave_one_out(truth, {"anaerobic": Ensemble(truth.evaluator, wrong)})
@@ -29,7 +29,7 @@ def test_an_abundance_is_covered_unless_use_passes_it(demo):
     seen = tuple(Observation(Condition(30.0), name, v, 0.2) for name, v in ceilings.items())
     kinds = {name: Abundance(name) for name in ceilings}
     proteome = replace(demo.datasets[0], name="proteome", observations=seen, observables=kinds)
-    truth = ensemble(replace(demo, datasets=(demo.datasets[0], proteome)), 1)
+    truth = ensemble(replace(demo, datasets=(demo.datasets[0], proteome)), 5, 0.0)
     rows = leave_one_out(truth, {"proteome": truth}).query("source == 'left out'")
     assert list(rows["covered"]) == [0, 1, 1]
     np.testing.assert_allclose(rows["error"], [np.log10(rows["median"].iloc[0] / 1e-5), 0, 0])

@@ -17,7 +17,7 @@ CELSIUS = [25.0, 40.0]
 
 @pytest.fixture(scope="module")
 def members(demo):
-    return ensemble(demo, 3, 0.2)
+    return ensemble(demo, 5, 0.2)
 
 
 def test_taking_oxygen_away_gives_the_anaerobic_dataset(demo, members):
@@ -50,7 +50,7 @@ def test_each_thread_of_a_cluster_keeps_a_culture_of_its_own(demo, monkeypatch):
 def test_a_knockout_goes_by_the_studys_gene_name_in_any_case(demo, members):
     genes = tuple(replace(e, gene="GLY1") if e.id == "FBA1" else e for e in demo.enzymes)
     table = what_if(
-        ensemble(replace(demo, enzymes=genes), 3, 0.2), Scenario(knockouts=["gly1"]), CELSIUS
+        ensemble(replace(demo, enzymes=genes), 5, 0.2), Scenario(knockouts=["gly1"]), CELSIUS
     )
     closed = demo.dataset("aerobic").network.with_bounds({"FBA": (0, 0)})
     expected = predict(with_network(demo, "aerobic", closed), members.particles, CELSIUS)
@@ -61,7 +61,7 @@ def test_a_knockout_goes_by_the_studys_gene_name_in_any_case(demo, members):
 def test_alternative_genes_are_lost_together(demo, members):
     network = demo.dataset("aerobic").network
     carried = replace(network, rules={**network.rules, "EX_o2": "OXY1 or OXY2"})
-    both = ensemble(with_network(demo, "aerobic", carried), 3, 0.2)
+    both = ensemble(with_network(demo, "aerobic", carried), 5, 0.2)
     table = what_if(both, Scenario(knockouts=["OXY1", "OXY2"]), CELSIUS)
     expected = predict(demo, members.particles, CELSIUS, "anaerobic")
     np.testing.assert_allclose(table["after_median"], np.median(expected, axis=0), atol=1e-9)
@@ -113,7 +113,7 @@ def test_no_growth_is_zero_and_failure_is_not(members, monkeypatch):
     fail_when(monkeypatch, lambda celsius: celsius == 40)
     table = what_if(members, Scenario(knockouts=["FAS1"]), CELSIUS)
     assert (table["after_high"][0], table["growing"][0], table["failed"][0]) == (0, 0, 0)
-    assert np.isnan(table["after_median"][1]) and table["failed"][1] == 3
+    assert np.isnan(table["after_median"][1]) and table["failed"][1] == 5
 
 
 @pytest.mark.parametrize(

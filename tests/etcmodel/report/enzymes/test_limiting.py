@@ -8,12 +8,13 @@ from etcmodel.report.enzymes.limiting import limits_answer
 
 
 @pytest.mark.parametrize(
-    ("melted", "independent", "expected"),
-    [(10, True, "GDH1"), (7, True, "Perhaps GDH1"), (10, False, "Perhaps GDH1")],
+    ("melted", "posterior", "expected"),
+    [(12, True, "GDH1"), (8, True, "Perhaps GDH1"), (12, False, "Perhaps GDH1")],
 )
-def test_the_headline_is_as_sure_as_the_members(demo, melted, independent, expected):
-    particles = demo.frame(np.tile(demo.prior.mean, (10, 1)))
+def test_the_headline_is_as_sure_as_the_members(demo, melted, posterior, expected):
+    particles = demo.frame(np.tile(demo.prior.mean, (12, 1)))
     particles.loc[: melted - 1, "GDH1_Tm"] = 314.0
     particles.loc[melted:, "FAS1_Tm"] = 316.0
-    members = Ensemble(Evaluator(demo.select(["aerobic"])), particles, independent)
-    assert limits_answer(answer(members)).answer == expected
+    members = Ensemble(Evaluator(demo.select(["aerobic"])), particles, posterior, misfits=())
+    answers = answer(members)
+    assert limits_answer(answers.limiting_enzymes, answers.growth_curve).answer == expected

@@ -1,0 +1,76 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+from etcmodel.analysis.exchanges import exchange_table
+from etcmodel.network.exchanges import find_exchange
+from etcmodel.report.exchanges import carbon_answer, carbon_fates, exchange_section
+from tests.ensembles import ensemble, fail_when, predict, with_network
+
+
+def table_of(study, count=1):
+    members = ensemble(study, count)
+    return members.claims.applied_to(exchange_table(members))
+
+
+def test_net_uptake_is_what_the_evaluator_predicts(demo):
+    members = ensemble(demo, 5)
+    table = exchange_table(members).query("dataset == 'chemostat'")
+    for name, sign in (("glucose", 1), ("ethanol", -1)):
+        rows = table[table["name"] == name]
+        plain = sign * predict(demo, members.particles, rows["temperature"], "chemostat", name)
+        expected = np.quantile(plain, [0, 0.5, 1], axis=0).T
+        np.testing.assert_allclose(rows[["low", "median", "high"]], expected, atol=1e-7)
+        assert rows["measured"].all()
+    assert "NGAM" not in set(table["exchange"])
+
+
+def test_carbon_is_counted_by_atoms_and_its_fates_sum_to_one(demo):
+    table = table_of(demo)
+    rows = table.query("dataset == 'anaerobic'").query("growth == growth.max()")
+    rate, share = (rows.set_index("name")[column] for column in ("median", "carbon_share"))
+    assert share["glucose"] == pytest.approx(1)
+    assert share["ethanol"] == pytest.approx(2 * rate["ethanol"] / (6 * rate["glucose"]))
+    fates = carbon_fates(table)
+    np.testing.assert_allclose(fates.sum(axis=1), 1)
+    assert (fates["biomass"] > 0).all()
+    said = " ".join(table.attrs["cautions"])
+    assert f"anaerobic, the model secretes {-share['ethanol']:.0%} of its carbon as ethanol" in said
+    assert "chemostat" not in said and "implausible" not in said  # Its ethanol was measured.
+
+
+def test_a_by_product_is_named_in_a_model_without_formulas(demo):
+    bare = replace(demo.dataset("anaerobic").network, formulas={})
+    table = table_of(with_network(demo, "anaerobic", bare))
+    (caution,) = table.attrs["cautions"]
+    assert "mmol/gDW/h of ethanol" in caution
+    assert carbon_answer(table).answer == "Not known"
+    assert "ethanol" in set(exchange_section(table).blocks[-1].frame["Metabolite"])
+
+
+@pytest.mark.parametrize("limit", [1000, 500])
+@pytest.mark.parametrize(("fed", "name"), [("glucose", "myo-inositol"), ("ammonium", "Cu+")])
+def test_living_on_a_supplement_or_a_mineral_is_implausible_unless_meant(demo, fed, name, limit):
+    network = demo.dataset("aerobic").network
+    exchange = find_exchange(network, fed)
+    (reaction,) = exchange.uptake
+    stoichiometry = sp.lil_array(network.stoichiometry)
+    if fed == "ammonium":  # Ten times as much is needed.
+        row, column = network.metabolites.index(exchange.metabolite), network.column(reaction)
+        stoichiometry[[row]] *= 10
+        stoichiometry[row, column] /= 10
+    network = replace(
+        network.with_bounds({reaction: (-limit, 1000)}),
+        stoichiometry=sp.csc_array(stoichiometry),
+        metabolite_names={**network.metabolite_names, exchange.metabolite: name},
+    )
+    cautions = table_of(with_network(demo, "aerobic", network)).attrs["cautions"]
+    assert any("implausible substrate" in c and name in c for c in cautions) == (limit == 1000)
+
+
+def test_a_failed_solve_is_no_exchange(demo, monkeypatch):
+    fail_when(monkeypatch, lambda celsius: celsius == 30)
+    rows = table_of(demo.select(["aerobic"]), 2).query("temperature == 30")
+    assert len(rows) and rows["median"].isna().all() and (rows["failed"] == 2).all()
