@@ -71,13 +71,12 @@ def replicates(run: Run) -> dict[str, Run]:
     found: dict[int, Run] = {}
     for path in sorted(run.folder.parent.glob(f"*/{MANIFEST}")):
         with suppress(EtcflowError, OSError):  # a neighbour's troubles are not this run's
-            settings = Manifest.read(path.parent).settings
-            same = not run.manifest.differences(replace(settings, seed=run.settings.seed))
-            if same and settings.seed != run.settings.seed and len(found) < MOST_REPLICATES:
+            manifest = Manifest.read(path.parent)
+            if manifest.is_replicate_of(run.manifest) and len(found) < MOST_REPLICATES:
                 other = open_run(path.parent)
                 selection(other)  # raises if it is damaged or has no particles
                 if other.generation == run.generation or (other.ended and run.ended):
-                    found.setdefault(settings.seed, other)
+                    found.setdefault(other.settings.seed, other)
     return {other.folder.name: other for other in found.values()}
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import luigi
 
 import catalog
 from catalog.runs.checkpoints import run_token
+from catalog.runs.folder import require_same_study
 from catalog.runs.manifest import TOY, Manifest
 from tasks.base import Computing
 from tasks.parameters import CommaList, Integer, Location, Number
@@ -26,9 +27,16 @@ class RunTask(Computing, Task):
 
     run_dir = Location(description="The folder of a run")
 
+    uses_study: ClassVar[bool] = True
+
     @property
     def folder(self) -> Path:
         return Path(self.run_dir)
+
+    def is_done(self) -> bool:
+        if self.uses_study:  # an answer that is already written must not pass for a new table's
+            require_same_study(self.run_dir)
+        return super().is_done()
 
     def open_run(self) -> "Run":
         return catalog.open_run(self.run_dir)
@@ -128,6 +136,8 @@ class ParticleTask(RunTask):
     """An analysis of the particles of one run, or of several together."""
 
     runs = CommaList(Location(), default=(), description="Runs to analyse together, as a,b")
+
+    uses_study = False
 
     def sources(self) -> dict[str, str]:
         if not self.runs:

@@ -43,6 +43,7 @@ class CrossValidate(Question):
                 **settings.options,
                 datasets=[other for other in names if other != name],
                 generations=generations,
+                part_of=self.run_dir,
                 run_dir=self.folder / f"without-{quote(name, safe='')}",
                 processes=self.processes,
                 cluster=self.cluster,

@@ -160,7 +160,8 @@ class _Comparison:
         kept: list[Observation] = []
         other_sd = []
         for row in stored[stored["dataset"] == dataset.name].itertuples():
-            place = _place(Condition(row.temperature, row.dilution), row.observable)
+            condition = Condition(row.temperature, row.dilution, getattr(row, "medium", ""))
+            place = _place(condition, row.observable)
             if (seen := now.pop(place, None)) is None:
                 self._refuse(table, f"the run has {place}, which the table no longer gives")
             relation = getattr(row, "relation", "=")
@@ -205,8 +206,9 @@ class _Comparison:
 
 
 def _place(condition: Condition, observable: str) -> str:
-    celsius, dilution = condition
-    return f"{observable} at {celsius:.8g} °C" + (f" and {dilution:.8g} /h" if dilution else "")
+    place = f"{observable} at {condition.celsius:.8g} °C"
+    place += f" and {condition.dilution:.8g} /h" if condition.dilution else ""
+    return place + (f" on {condition.medium}" if condition.medium else "")
 
 
 def _differ(then: object, now: object) -> np.ndarray:

@@ -6,6 +6,7 @@ Each folder here was written by the release that names it (see make.py), and is 
 import errno
 import json
 import os
+import re
 import shlex
 import shutil
 from dataclasses import replace
@@ -17,10 +18,12 @@ from luigi.cmdline_parser import CmdlineParser
 
 import catalog
 from catalog.files import read_parquet
+from catalog.runs import study_record
 from catalog.runs.manifest import FORMAT
 from solvers.errors import EtcflowError
 from tasks.enzymes import WhatIf
-from tests.runs import build
+from tasks.validation import CrossValidate
+from tests.runs import build, contents
 
 HERE = Path(__file__).parent
 EXPECTED = {
@@ -112,6 +115,16 @@ def test_an_unfinished_ensemble_goes_on_to_fit_its_data(name, folder):
     assert run.ended and run.scores["r2"].median() > 0.9
 
 
+@pytest.mark.parametrize(("name", "words"), MISREAD.items(), ids=MISREAD)
+def test_a_run_on_a_misread_input_names_it_and_goes_no_further(name, words, folder):
+    stored = contents(folder)
+    assert re.search(words, catalog.open_run(folder).notices[0], re.S)
+    for task in (command(name), command(name, generations=3), WhatIf(run_dir=folder)):
+        with pytest.raises(EtcflowError, match=f"(?s){words}"):
+            build(task)
+    assert contents(folder) == stored
+
+
 @pytest.mark.parametrize("name", ["0.1.0/replicates"])
 def test_a_misread_model_with_the_same_enzymes_is_told_by_its_predictions(
     name, folder, monkeypatch
@@ -121,6 +134,26 @@ def test_a_misread_model_with_the_same_enzymes_is_told_by_its_predictions(
     monkeypatch.setattr("catalog.study.loader.load_model", halved)
     with pytest.raises(EtcflowError, match=r"misread model\.json .*growth at \d+ °C in growth was"):
         catalog.open_run(folder).study()
+
+
+@pytest.mark.parametrize("name", ["0.1.0/replicates"])
+def test_a_run_says_that_it_keeps_deviations_which_a_new_run_would_not_have(name, folder):
+    table = folder.parents[1] / "studies" / "replicates.csv"
+    table.write_bytes(table.read_bytes().replace(b"\n", b"\r\n"))
+    assert catalog.load_study(table.with_suffix(".toml")).observations["sd"].min() > 0.005
+    for _ in ("format 1", "the newest format"):
+        (notice,) = catalog.open_run(folder).notices
+        assert "keeps the standard deviations of growth" in notice
+        assert build(command(name))
+
+
+@pytest.mark.parametrize("name", ["0.1.0/extends"])
+def test_cross_validation_fits_the_study_as_the_run_has_it(name, folder):
+    task = CrossValidate(run_dir=folder, generations=0, processes=1)
+    assert build(task.searches["aerobic"])
+    part = catalog.open_run(task.searches["aerobic"].folder)
+    whole = catalog.open_run(folder).study().select(["anaerobic", "chemostat", "mutant"])
+    assert part.observations.equals(whole.observations) and part.observations["pooled"].all()
 
 
 @pytest.mark.parametrize("name", ["0.1.0/replicates-unfinished"])
@@ -155,6 +188,20 @@ def test_a_run_is_read_and_evaluated_in_a_read_only_folder(name, folder):
     assert [path.stat().st_mtime_ns for path in (folder, *folder.rglob("*"))] == stamps
     for path in paths:
         path.chmod(0o755)
+
+
+@pytest.mark.parametrize("study", sorted(study_record.FORMAT_1_STUDIES))
+def test_the_built_in_studies_of_the_first_release_are_kept_with_their_files(study, request):
+    """Their runs need the same keys, and the same values from the same files and recipes."""
+    if study != "demo":
+        request.getfixturevalue("data_dir")
+    then = json.loads((HERE / "0.1.0" / "built-in.json").read_text())[study]
+    record = study_record.StudyRecord.from_format_1(study, then["inputs"]["study.toml"])
+    now = catalog.load_study(record.file(study))
+    assert dict(now.inputs, **{"study.toml": ""}) == dict(then["inputs"], **{"study.toml": ""})
+    assert len(now.prior.names) == then["parameters"]
+    assert len(now.observations) == then["observations"]
+    assert now.observations["observed"].sum() == pytest.approx(then["sum_observed"], rel=1e-9)
 
 
 @pytest.mark.parametrize("name", ["0.1.0/analysed"])

@@ -11,6 +11,7 @@ import catalog
 from catalog.study import sources
 from catalog.study.file import DatasetSpec, StudySpec
 from solvers.errors import EtcflowError
+from tasks.enzymes import WhatIf
 from tasks.inference import Search
 from tests.runs import TINY, build, search
 from tests.study_files import edit, write_study
@@ -103,6 +104,15 @@ def test_an_edit_is_named_and_the_run_goes_no_further(name, old, new, words, pro
     assert notice.startswith(f"{name} has changed") and words in notice
     with pytest.raises(EtcflowError, match="a run of the old file"):
         search(run, 2, study=study)
+
+
+def test_a_repeated_question_says_that_the_run_is_of_the_old_table(project):
+    run, study = project
+    task = WhatIf(run_dir=run, temperatures="30", processes=1)
+    assert build(task)
+    edit(study, "d.csv", "30,0.33", "30,0.34")
+    with pytest.raises(EtcflowError, match=r"d\.csv has changed .* is a run of the old file"):
+        build(task)
 
 
 def test_new_defaults_leave_a_stored_run_as_it_was(project, monkeypatch):
