@@ -12,7 +12,7 @@ import highspy
 import pandas as pd
 
 import catalog
-from catalog.particles import read_particles
+from catalog.study.particle_tables import read_particles
 from etcmodel import Evaluator
 from etcmodel.study import Study
 from solvers.backends import USUAL

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import catalog
-from catalog.particles import read_particles
+from catalog.study.particle_tables import read_particles
 from etcmodel import Evaluator
 from etcmodel.analysis.edges import Start, bisect_to_edge, on_edge
 from etcmodel.analysis.formulations import NO_GROWTH

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from catalog.files import read_parquet
 from catalog.runs.manifest import TOY
 from catalog.runs.run import Run, open_run
+from catalog.storage.files import read_parquet
 from etcmodel.analysis.claims import Claims, describe_misfits, describe_search
 from etcmodel.analysis.clustering import MAX_LEAVES, cluster
 from etcmodel.analysis.fit import PARTICLES

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from catalog.files import read_parquet
+from catalog.storage.files import read_parquet
 from etcmodel.analysis.paper import EXPERIMENTS, ORDINATIONS, TOYS, VARIABILITY
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from catalog.analyses import assess, open_runs, selection, stacked
 from catalog.enzyme_answers import read_answers
-from catalog.files import read_parquet
 from catalog.runs.checkpoints import MANIFEST
 from catalog.runs.manifest import TOY, Manifest
 from catalog.runs.run import Run, open_run
+from catalog.storage.files import read_parquet
 from etcmodel.analysis.fit import PARTICLES
 from etcmodel.analysis.fva import summarise
 from etcmodel.report import enzymes

@@ -12,8 +12,8 @@ class EvaluateParticles(EvaluationTask):
     writes = ("predictions.parquet", "scores.parquet")
 
     def work(self) -> None:
-        from catalog.particles import read_particles
         from catalog.runs.failures import clear_failures, save_failures
+        from catalog.study.particle_tables import read_particles
         from etcmodel import Evaluator
 
         study = self.load_study()

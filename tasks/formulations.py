@@ -28,7 +28,7 @@ class CompareFormulations(Computing, StudyTask):
     writes = ("comparison.parquet", "compared-particles.parquet", "report.html")
 
     def work(self) -> None:
-        from catalog.particles import read_particles
+        from catalog.study.particle_tables import read_particles
         from etcmodel import Evaluator
         from etcmodel.analysis import formulations as analysis
         from etcmodel.report.formulations import formulations_report

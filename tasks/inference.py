@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import catalog
-from catalog.ledger import Entry
 from catalog.runs.checkpoints import run_token, survey
 from catalog.runs.folder import check_folder, is_described, moved_here
 from catalog.runs.manifest import RESULTS, TOY, RunSettings
+from catalog.storage.ledger import Entry
 from etcmodel.inference.options import OPTIONS, Option
 from solvers.errors import EtcflowError
 from tasks.analyses import AnalyseRun

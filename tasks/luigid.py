@@ -7,7 +7,7 @@ import socket
 import luigi.server
 from luigi.scheduler import Scheduler
 
-from catalog.files import write_text
+from catalog.storage.files import write_text
 from solvers.errors import EtcflowError
 from tasks.scheduler import DEFAULT_PORT, port_file
 from tasks.task import say

@@ -11,8 +11,8 @@ from typing import Any, NoReturn, TypeVar
 
 import luigi
 
-from catalog.files import absolute, split_sheet
 from catalog.sources import locate
+from catalog.storage.files import absolute, split_sheet
 from solvers.errors import EtcflowError, unknown
 from tasks.luigi_internals import command_line
 

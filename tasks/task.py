@@ -14,8 +14,8 @@ from weakref import WeakValueDictionary
 import luigi
 from luigi.task import flatten
 
-from catalog.files import checksum, read_parquet, split_sheet, write_table
-from catalog.ledger import Entry
+from catalog.storage.files import checksum, read_parquet, split_sheet, write_table
+from catalog.storage.ledger import Entry
 from solvers.errors import EtcflowError
 from tasks.luigi_internals import command_line
 from tasks.parameters import InputFile, NameOrFile, explain, flag, refuse, refusing
@@ -97,7 +97,7 @@ class Task(luigi.Task):
             write_table(self.folder / f"{name}.parquet", table)
 
     def write_report(self, report: "Report") -> None:
-        from catalog.reports import write_report
+        from catalog.storage.reports import write_report
 
         write_report(self.folder, report)
 

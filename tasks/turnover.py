@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from catalog.files import write_text
+from catalog.storage.files import write_text
 from tasks.base import Computing, FolderTask
 from tasks.parameters import Choice, CommaList, InputFile, Integer, Number
 from tasks.task import digest, say

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from catalog.files import file_checksum, reading
+from catalog.storage.files import file_checksum, reading
 from solvers.errors import EtcflowError
 
 MANIFEST = "run.json"

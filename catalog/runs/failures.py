@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from catalog.files import write_table, write_text, writing
+from catalog.storage.files import write_table, write_text, writing
 from etcmodel.evaluation.evaluator import Chunk
 from etcmodel.evaluation.outcomes import Failure
 from solvers.export import lp_text

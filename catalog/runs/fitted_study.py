@@ -12,11 +12,11 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from catalog.files import read_parquet
 from catalog.runs.inputs import read_lineage, read_prior, unfolding_table
 from catalog.runs.manifest import HELD_OUT, OBSERVATIONS, PRIOR, UNFOLDING, Manifest
 from catalog.runs.study_record import StudyMismatch, edited_files, is_path
 from catalog.sources import PUBLIC, locate
+from catalog.storage.files import read_parquet
 from catalog.study.loader import load_study
 from catalog.study.sources import STUDY_FILE, StudyFile, built_in_studies
 from catalog.version import VERSION

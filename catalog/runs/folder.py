@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-from catalog.files import read_parquet
 from catalog.runs.checkpoints import CHECKPOINT, FOLDER, MANIFEST
 from catalog.runs.manifest import INPUTS, OBSERVATIONS, PRIOR, RESULTS, TOY, Manifest, RunSettings
+from catalog.storage.files import read_parquet
 from catalog.version import VERSION
 from solvers.errors import EtcflowError
 

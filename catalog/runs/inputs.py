@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from catalog.files import read_parquet, write_table
 from catalog.runs.lineage import Lineage, Shape
 from catalog.runs.manifest import HELD_OUT, OBSERVATIONS, PRIOR, UNFOLDING
 from catalog.runs.writer import snapshot
+from catalog.storage.files import read_parquet, write_table
 from etcmodel.evaluation.outcomes import Target
 from etcmodel.prior import Prior
 from etcmodel.study import Study

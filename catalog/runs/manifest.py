@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import catalog
-from catalog.files import write_text
 from catalog.runs.checkpoints import MANIFEST, manifest_path
+from catalog.storage.files import write_text
 from catalog.version import VERSION
 from solvers.errors import EtcflowError
 

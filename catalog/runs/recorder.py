@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from catalog.files import remove_partial
 from catalog.runs import failures
 from catalog.runs.checkpoints import MANIFEST, survey
 from catalog.runs.fitted_study import fitted_study
@@ -14,6 +13,7 @@ from catalog.runs.inputs import read_lineage, write_inputs
 from catalog.runs.manifest import INPUTS, TOY, Manifest, RunSettings, library_versions
 from catalog.runs.study_record import StudyRecord
 from catalog.runs.writer import Writer
+from catalog.storage.files import remove_partial
 from catalog.study.loader import load_study
 from catalog.version import VERSION
 from etcmodel.evaluation.executors import Abandoned

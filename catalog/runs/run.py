@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from catalog.files import read_parquet, write_table
-from catalog.ledger import was_made_from
 from catalog.runs.base import BaseRun
 from catalog.runs.folder import compare_study
 from catalog.runs.inputs import read_lineage, read_prior
@@ -15,6 +13,8 @@ from catalog.runs.lineage import Lineage
 from catalog.runs.manifest import OBSERVATIONS, RESULTS, TOY, Manifest
 from catalog.runs.study_record import StudyMismatch
 from catalog.runs.writer import snapshot
+from catalog.storage.files import read_parquet, write_table
+from catalog.storage.ledger import was_made_from
 from etcmodel.prior import Prior
 from solvers.errors import EtcflowError, unknown
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from catalog.files import split_sheet
+from catalog.storage.files import split_sheet
 from catalog.study.file import read_toml
 from catalog.study.sources import (
     BUILT_IN,

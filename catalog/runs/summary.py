@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from catalog.files import read_parquet
 from catalog.runs.run import open_run
+from catalog.storage.files import read_parquet
 
 MOST_ROWS = 30
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from catalog.files import remove_partial, write_bytes, writing
 from catalog.runs.checkpoints import FOLDER, Checkpoint, Survey, survey
 from catalog.runs.segments import Segment
+from catalog.storage.files import remove_partial, write_bytes, writing
 from etcmodel.inference.search import Generation
 
 SET_ASIDE = "set-aside"

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from catalog.files import checksum, replacing
+from catalog.storage.files import checksum, replacing
 from solvers.errors import EtcflowError, unknown
 
 HOST = "https://raw.githubusercontent.com"

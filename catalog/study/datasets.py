@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from catalog.problems import Problems
+from catalog.study.errors import StudyErrors
 from catalog.study.file import Culture, DatasetSpec, MaintenanceSpec
 from catalog.study.measured_values import ABUNDANCE
 from catalog.study.measurements import read_experiment
@@ -29,7 +29,7 @@ def make_flux(network: Network, weights: Mapping[str, float]) -> Flux:
 
 
 def with_settings(
-    network: Network, culture: Culture, enzymes: Sequence[Enzyme], place: str, problems: Problems
+    network: Network, culture: Culture, enzymes: Sequence[Enzyme], place: str, problems: StudyErrors
 ) -> Network:
     if culture.pool is not None:
         network = replace(network, pool=culture.pool)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from catalog.problems import Problems
+from catalog.study.errors import StudyErrors
 from catalog.study.measured_columns import chosen_columns, find_measured, split_cells
 from catalog.study.measured_labels import experiment_labels
 from catalog.study.protein_names import (
@@ -90,7 +90,7 @@ def read_enzyme_table(
     and leave °C unstated. A study's prior may not: there, each of these is likelier to be a slip.
     """
     measurements, exact = synonyms is not None, {enzyme.id for enzyme in enzymes}
-    problems, (values, read) = Problems(), _read_values(table, measurements, notes)
+    problems, (values, read) = StudyErrors(), _read_values(table, measurements, notes)
     if synonyms is None:
         ids, index = table.find(*IDS, *GENES) or table.columns[0], enzyme_index(enzymes)
         cells = [cell.removeprefix("'") for cell in ids.cells]
@@ -158,7 +158,7 @@ def _average(
 def _read_values(
     table: Table, measurements: bool, notes: list[str]
 ) -> tuple[dict[str, Floats], list[Column]]:
-    problems, values, read = Problems(), {}, []
+    problems, values, read = StudyErrors(), {}, []
     for name in COLUMNS:
         with problems.at():
             if column := _find(table, name):

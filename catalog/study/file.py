@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from catalog.files import read_bytes
-from catalog.problems import Problems
+from catalog.storage.files import read_bytes
+from catalog.study.errors import StudyErrors
 from etcmodel.kcat_prior import KcatSettings
 from etcmodel.parameters.maintenance import MaintenanceSettings
 from solvers.errors import EtcflowError, unknown
@@ -146,7 +146,7 @@ def validate(keys: Mapping[str, Any], path: Path) -> StudySpec:
     try:
         return StudySpec.model_validate(keys)
     except ValidationError as invalid:
-        problems = Problems()
+        problems = StudyErrors()
         for error in invalid.errors():
             place = [str(part) for part in error["loc"] if part != ""]
             problems.add(f"{path}, {'.'.join(place)}: {_explain(error, place)}")

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from catalog.cache import DiskCache
-from catalog.problems import Problems
+from catalog.storage.cache import DiskCache
 from catalog.study import enzyme_tables, measurements
 from catalog.study.datasets import load_observations, make_flux, make_maintenance, with_settings
+from catalog.study.errors import StudyErrors
 from catalog.study.file import DatasetSpec
 from catalog.study.models import load_model
 from catalog.study.prior import make_space, prior_table
@@ -39,7 +39,7 @@ def load_study(name_or_path: str | Path | Mapping[str, Any] | StudyFile) -> Stud
 class _Loader:
     def __init__(self, file: StudyFile) -> None:
         self.file, self.path, self.spec = file, file.path, file.spec
-        self.problems, self.notes, self.cache = Problems(), list(file.spec.notes), DiskCache()
+        self.problems, self.notes, self.cache = StudyErrors(), list(file.spec.notes), DiskCache()
 
     def load(self) -> Study:
         spec, problems, inputs = self.spec, self.problems, self.file.checksums()

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from catalog.cache import DiskCache
-from catalog.files import checksum
+from catalog.storage.cache import DiskCache
+from catalog.storage.files import checksum
 from etcmodel.network.network import Enzyme, Network
 from etcmodel.network.packing import pack_sparse, unpack_sparse
 from etcmodel.network.readers import read_model

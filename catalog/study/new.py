@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from catalog.cache import DiskCache
 from catalog.sources import locate
+from catalog.storage.cache import DiskCache
 from catalog.study import measurements
 from catalog.study.enzyme_tables import merge_enzyme_tables
 from catalog.study.file import DatasetSpec

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from catalog.files import decode, read_bytes
+from catalog.storage.files import decode, read_bytes
 from catalog.tables import Column, Table, read_table
 from catalog.tables.grids import MAX_BYTES
 from etcmodel.network.network import Enzyme

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from catalog.files import checksum, split_sheet
-from catalog.problems import Problems
 from catalog.sources import PUBLIC, folders, locate, registry, source, split_public
+from catalog.storage.files import checksum, split_sheet
+from catalog.study.errors import StudyErrors
 from catalog.study.file import StudySpec, read_toml, validate
 from solvers.errors import EtcflowError, unknown
 
@@ -155,7 +155,7 @@ class StudyFile:
 
     def data_checksums(self) -> dict[str, str]:
         """Those of the files that it names."""
-        found, problems = dict[str, str](), Problems()
+        found, problems = dict[str, str](), StudyErrors()
         for name, key in self.names().items():
             with problems.at(f"{self.path}, {key}"):
                 found |= self.checksums_of(name)

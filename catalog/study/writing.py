@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from catalog.files import absolute, write_bytes, writing
 from catalog.sources import PUBLIC, locate
+from catalog.storage.files import absolute, write_bytes, writing
 from catalog.study.enzyme_tables import as_text
 from etcmodel.network.network import Enzyme
 from solvers.errors import EtcflowError

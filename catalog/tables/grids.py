@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from catalog.files import decode, read_bytes
+from catalog.storage.files import decode, read_bytes
 from catalog.tables.workbooks import XLS, ZIP, read_sheets
 from solvers.errors import EtcflowError
 

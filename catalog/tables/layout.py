@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from catalog.files import read_parquet, split_sheet
+from catalog.storage.files import read_parquet, split_sheet
 from catalog.tables.grids import MAX_CELLS, Grid, collect, read_grids
 from catalog.tables.headers import known_unit, split_header
 from catalog.tables.numbers import GAPS, is_number

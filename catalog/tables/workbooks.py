@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree.ElementTree import fromstring, iterparse
 from zipfile import ZipFile
 
-from catalog.files import require_size
+from catalog.storage.files import require_size
 from catalog.tables.numbers import HIDDEN, UNSAVED, is_number
 from solvers.errors import EtcflowError, unknown
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from catalog.cache import DiskCache
+from catalog.storage.cache import DiskCache
 from catalog.turnover import ecoli
 from catalog.turnover.features import read_features
 from catalog.turnover.ids import directions_of

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from catalog.files import decode, read_bytes
+from catalog.storage.files import decode, read_bytes
 from catalog.tables import read_table
 from etcmodel.turnover.features.sequences import AMINO_ACIDS, standard
 from etcmodel.turnover.features.structures import Chain, SequenceIndex, structure_properties

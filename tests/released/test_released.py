@@ -17,9 +17,9 @@ import pytest
 from luigi.cmdline_parser import CmdlineParser
 
 import catalog
-from catalog.files import read_parquet
 from catalog.runs import study_record
 from catalog.runs.manifest import FORMAT
+from catalog.storage.files import read_parquet
 from solvers.errors import EtcflowError
 from tasks.enzymes import WhatIf
 from tasks.validation import CrossValidate

@@ -8,7 +8,7 @@ import pytest
 
 import catalog
 from catalog.enzyme_answers import read_answers
-from catalog.files import read_parquet
+from catalog.storage.files import read_parquet
 from solvers.errors import EtcflowError
 from tasks.analyses import AnalyseEnzymes
 from tasks.enzymes import Rescue, WhatIf

@@ -1,6 +1,6 @@
 import pytest
 
-from catalog.files import read_parquet
+from catalog.storage.files import read_parquet
 from solvers.errors import EtcflowError
 from tasks.evaluate import EvaluateParticles
 from tests.runs import build, demo_copy, edit_an_observation, search

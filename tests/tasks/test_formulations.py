@@ -2,7 +2,7 @@
 
 import pytest
 
-from catalog.files import read_parquet
+from catalog.storage.files import read_parquet
 from tasks.formulations import CompareFormulations
 from tests.runs import build
 

@@ -11,8 +11,8 @@ import pytest
 
 import catalog
 from benchmarks.faults import fingerprint
-from catalog.files import read_parquet
 from catalog.runs.checkpoints import survey
+from catalog.storage.files import read_parquet
 from etcmodel.evaluation.evaluator import Chunk
 from etcmodel.evaluation.executors import Abandoned
 from etcmodel.evaluation.outcomes import Failure, Status

@@ -3,7 +3,7 @@ from typing import ClassVar
 import luigi
 import pytest
 
-from catalog.files import write_text
+from catalog.storage.files import write_text
 from solvers.errors import EtcflowError
 from tasks.base import FolderTask
 from tasks.inference import Search

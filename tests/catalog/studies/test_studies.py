@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import catalog
-from catalog.particles import read_particles
 from catalog.studies.demo.simulate import simulate
 from catalog.study.new import new_study
+from catalog.study.particle_tables import read_particles
 from etcmodel import Evaluator
 from etcmodel.checks import check_study
 from tests.study_files import DEMO

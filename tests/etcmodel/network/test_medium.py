@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from catalog.cache import DiskCache
+from catalog.storage.cache import DiskCache
 from etcmodel.network.cone import make_cone
 from etcmodel.network.exchanges import exchanges, find_exchange
 from etcmodel.network.medium import carbon_uptake, describe, find_maintenance, with_medium

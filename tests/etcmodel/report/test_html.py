@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from catalog.reports import write_report
+from catalog.storage.reports import write_report
 from etcmodel.report import style
 from etcmodel.report.html import cell, render
 from etcmodel.report.page import Answer, Caution, Command, Heading, Plot, Report, Section, Table
@@ -51,5 +51,6 @@ def test_figure_files_stay_in_their_folder_and_only_stale_ones_go(tmp_path):
 
 
 def test_matplotlib_is_imported_only_to_draw():
-    code = "import sys, catalog.reports, etcmodel.report.style; exit('matplotlib' in sys.modules)"
+    code = "import sys, catalog.storage.reports, etcmodel.report.style\n"
+    code += "exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from catalog.cache import DiskCache
+from catalog.storage.cache import DiskCache
 from catalog.study.models import load_model
 from etcmodel import Evaluator
 from etcmodel.evaluation.simulator import Simulator

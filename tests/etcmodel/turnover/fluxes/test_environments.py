@@ -3,7 +3,7 @@ import pytest
 import scipy.sparse as sp
 from scipy.optimize import linprog
 
-from catalog.cache import DiskCache
+from catalog.storage.cache import DiskCache
 from catalog.turnover import ecoli as published
 from etcmodel.turnover.fluxes import environments
 from etcmodel.turnover.fluxes.environments import TUNING, Sampler, mean_flux

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from catalog.files import write_text, writing
+from catalog.storage.files import write_text, writing
 from solvers.errors import EtcflowError
 
 LEDGER = ".etcflow"

@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 
-from catalog.cache import DiskCache
+from catalog.storage.cache import DiskCache
 
 ARRAYS = {"x": np.arange(50.0), "names": np.array(["a", "é"])}
 
@@ -20,7 +20,7 @@ def test_computes_once_for_each_key(tmp_path):
 
 def test_a_change_of_code_leaves_every_entry_behind(tmp_path, monkeypatch):
     DiskCache(tmp_path)("key", lambda: ARRAYS)
-    monkeypatch.setattr("catalog.cache.code_checksum", lambda: "another release")
+    monkeypatch.setattr("catalog.storage.cache.code_checksum", lambda: "another release")
     assert DiskCache(tmp_path)("key", dict) == {}
 
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from catalog.files import checksum, remove_partial, write_text, writing
-from catalog.ownership import LEDGER, WRITTEN, mark, marked, require_own, unmark_missing
+from catalog.storage.files import checksum, remove_partial, write_text, writing
+from catalog.storage.ownership import LEDGER, WRITTEN, mark, marked, require_own, unmark_missing
 from catalog.version import VERSION
 from solvers.errors import EtcflowError
 

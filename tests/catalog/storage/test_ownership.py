@@ -63,7 +63,7 @@ def test_a_damaged_figure_is_written_again(harm, reported, tmp_path):
 
 def test_another_version_of_etcflow_renews_an_analysis(reported, monkeypatch):
     assert OrdinateParticles(run_dir=reported).complete()
-    monkeypatch.setattr("catalog.ledger.VERSION", "99")
+    monkeypatch.setattr("catalog.storage.ledger.VERSION", "99")
     assert not OrdinateParticles(run_dir=reported).complete()
 
 

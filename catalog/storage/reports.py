@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from catalog.files import remove_partial, write_text, writing
-from catalog.ledger import FIGURES, REPORT
-from catalog.ownership import LEDGER, mark, marked, require_own, unmark_missing
+from catalog.storage.files import remove_partial, write_text, writing
+from catalog.storage.ledger import FIGURES, REPORT
+from catalog.storage.ownership import LEDGER, mark, marked, require_own, unmark_missing
 from etcmodel.report.html import render
 from etcmodel.report.page import Report
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from catalog.particles import read_particles
+from catalog.study.particle_tables import read_particles
 from solvers.errors import EtcflowError
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from catalog.files import replacing
+from catalog.storage.files import replacing
 from etcmodel.study import Arrays
 from solvers.errors import EtcflowError
 

@@ -8,7 +8,7 @@ from solvers.errors import EtcflowError
 MAX_SHOWN = 40
 
 
-class Problems:
+class StudyErrors:
     def __init__(self) -> None:
         self.messages: dict[str, None] = {}  # datasets that share a setting share its fault
 

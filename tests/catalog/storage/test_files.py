@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from catalog.files import checksum, read_parquet, replacing, write_table, write_text
+from catalog.storage.files import checksum, read_parquet, replacing, write_table, write_text
 from solvers.errors import EtcflowError
 
 

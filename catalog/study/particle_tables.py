@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from catalog.files import read_parquet
+from catalog.storage.files import read_parquet
 from catalog.tables import read_table
 from catalog.tables.layout import PARQUET
 from catalog.tables.temperatures import kelvin

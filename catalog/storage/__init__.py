@@ -1,0 +1,1 @@
+"""Files on disk: writing them safely, caching, and knowing which task wrote what from what."""
