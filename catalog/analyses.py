@@ -38,6 +38,12 @@ def sampled(run: Run, count: int) -> pd.DataFrame:
     return pd.DataFrame(run.take(ids), index=ids, columns=list(run.prior.names))
 
 
+def observations_of(run: Run) -> pd.DataFrame:
+    """With the columns that the first release did not store: it had no limits and no media."""
+    stored = run.observations
+    return stored.assign(relation=stored.get("relation", "="), medium=stored.get("medium", ""))
+
+
 def run_notices(run: Run) -> list[str]:
     """The run's notices, but for the warnings of the study's checks, which have their own place."""
     return [text for text in run.notices if not text.startswith("warning: ")]
@@ -66,9 +72,7 @@ def assess(run: Run) -> tuple[Claims, pd.DataFrame]:
         notices.append("The priors were shuffled among the enzymes, as a control.")
     counts = int(history["evaluations"].iloc[-1]), int(history["failed"].sum())
     notices += describe_search(settings.options["population"], left_out, *counts)
-    # The first release stored no relations, since it had no limits such as "<0.01".
-    observations = run.observations.assign(relation=run.observations.get("relation", "="))
-    misfit = misfit_of(observations, predicted, status)
+    misfit = misfit_of(observations_of(run), predicted, status)
     misfit = misfit.head(0) if settings.study == TOY else misfit
     return Claims(members, posterior, run.ended, describe_misfits(misfit), tuple(notices)), misfit
 

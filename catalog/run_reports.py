@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from catalog.analyses import assess, open_runs, selection, stacked
+from catalog.analyses import assess, observations_of, open_runs, selection, stacked
 from catalog.enzyme_answers import read_answers
 from catalog.runs.checkpoints import MANIFEST
 from catalog.runs.manifest import TOY, Manifest
@@ -51,7 +51,7 @@ def views(runs: Mapping[str, Run], commands: CommandWriter | None = None) -> lis
             prior=run.prior,
             history=run.history,
             claims=claims,
-            observations=run.observations,
+            observations=observations_of(run),
             misfit=misfit,
             scores=run.scores,
             population=run.particles,

@@ -67,7 +67,7 @@ def data_difference(first: pd.DataFrame, second: pd.DataFrame) -> pd.Series | No
     It has `observed` and `observed_other`, and their difference in `sigmas`. Datasets are matched
     by name, unless each run has only one.
     """
-    keys = ["temperature", "dilution", "observable"]
+    keys = ["temperature", "dilution", "medium", "observable"]
     if max(first["dataset"].nunique(), second["dataset"].nunique()) > 1:
         keys.append("dataset")
     both = first[~first["ceiling"]].merge(second, on=keys, suffixes=("", "_other"))

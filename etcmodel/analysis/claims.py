@@ -208,13 +208,14 @@ def judge_agreement(auc: float, chance: float, runs: Sequence[Claims]) -> tuple[
 
 
 class MeasuredGrowth:
-    """What one dataset's own measurements show of growth against temperature."""
+    """What a dataset's own measurements on one medium show of growth against temperature."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, medium: str = "") -> None:
         self.coldest, self.hottest = dataset.conditions[0].celsius, dataset.conditions[-1].celsius
         rows = []
         for seen in dataset.observations:
-            if dataset.kind == "batch" and seen.observable == "growth":
+            here = dataset.kind == "batch" and seen.condition.medium == medium
+            if here and seen.observable == "growth":
                 # A rate below a limit lies anywhere from zero to that limit.
                 half = seen.value / 2 if seen.relation == "<" else 0.0
                 rows.append((seen.condition.celsius, seen.value - half, np.hypot(seen.sd, half)))
@@ -275,7 +276,7 @@ class MeasuredGrowth:
         rises, falls = self._slopes
         beyond, unknown = "The optimum lies beyond the data", "The data do not locate the optimum"
         if not len(self.rates):
-            return f"{unknown}: no batch growth rate was measured."
+            return f"{unknown}: no batch growth rate was measured on this medium."
         coldest, hottest, best = self.celsius[0], self.celsius[-1], self.fastest_celsius
         if coldest == hottest:
             return f"{unknown}: growth was measured only at {best:g} °C."

@@ -44,9 +44,14 @@ def exchange_table(ensemble: Ensemble) -> pd.DataFrame:
     """
     tables, cautions = [], list[str]()
     for dataset in ensemble.study.datasets:
-        known = _exchanges_of(dataset)
-        tables.append(_dataset_table(ensemble, dataset, known))
-        cautions += _cautions(dataset, tables[-1], known)
+        tables.append(_dataset_table(ensemble, dataset, _exchanges_of(dataset)))
+        by_kind: dict[str, list[str]] = {}
+        for medium, rows in tables[-1].groupby("medium", sort=False):
+            where = f"In dataset {dataset.name}" + f", on {medium}" * bool(medium)
+            for kind, text in _cautions(dataset.in_medium(str(medium)), rows):
+                by_kind.setdefault(kind, []).append(f"{where}, {text}")
+        for first, *others in by_kind.values():
+            cautions.append(first + f" The same goes for {len(others)} other media." * bool(others))
     table = pd.concat(tables, ignore_index=True)
     table.attrs["cautions"] = cautions
     return table
@@ -87,8 +92,10 @@ def _dataset_table(
     used = [exchange for exchange, kept in zip(known.values(), in_use, strict=True) if kept]
     uptake = uptake[..., in_use]
 
-    table = pd.DataFrame(dataset.conditions, columns=["temperature", "dilution"])
-    grows = MeasuredGrowth(dataset).grows(table["temperature"].to_numpy(), growth)
+    table = pd.DataFrame(dataset.conditions, columns=["temperature", "dilution", "medium"])
+    grows, celsius = np.zeros(len(table), bool), table["temperature"].to_numpy()
+    for medium, at in table.groupby("medium").indices.items():
+        grows[at] = MeasuredGrowth(dataset, str(medium)).grows(celsius[at], growth[:, at])
     shares = _carbon_shares(uptake, used, (growth > 0) & grows)
     fitted = {seen.observable for seen in dataset.observations}
     fluxes = (flux for name, flux in dataset.observables.items() if name in fitted)
@@ -119,8 +126,9 @@ def _carbon_shares(uptake: Floats, used: list[Exchange], growing: np.ndarray) ->
         return np.where(growing[..., None], carbon / total, np.nan)
 
 
-def _cautions(dataset: Dataset, table: pd.DataFrame, known: dict[str, Exchange]) -> Iterator[str]:
-    """Each exchange is judged at the fastest growth where it is large."""
+def _cautions(dataset: Dataset, table: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    """Cautions by kind. An exchange is judged at the fastest growth where it is large."""
+    known = exchanges(dataset.network)
     rows = table[table["growth"] > LEAST_GROWTH_SHARE * table["growth"].max()]
     if rows.empty:
         return
@@ -138,9 +146,12 @@ def _cautions(dataset: Dataset, table: pd.DataFrame, known: dict[str, Exchange])
 
     if products := first(organic & large & outward):
         yield (
-            f"In dataset {dataset.name}, the model secretes {_listed(products)}, which no "
-            "measurement checks. If the culture does not, the fluxes and limiting enzymes are "
-            "not the organism's: measure it and add it to the data."
+            "by-product",
+            (
+                f"the model secretes {_listed(products)}, which no measurement checks. "
+                "If the culture does not, the fluxes and limiting enzymes are not the organism's: "
+                "measure it and add it to the data."
+            ),
         )
 
     # What the study limits or names as its substrate is there on purpose.
@@ -154,16 +165,22 @@ def _cautions(dataset: Dataset, table: pd.DataFrame, known: dict[str, Exchange])
     fuel = mineral & (rows["median"] > MOST_MINERAL_MMOL_PER_G * rows["growth"])
     if odd := first(free & (fuel | (organic & large & ~outward & ~main))):
         yield (
-            f"In dataset {dataset.name}, the model grows on an implausible substrate: it takes up "
-            f"{_listed(odd)}, far more than a supplement or a mineral gives. Nothing limits that "
-            "uptake: limit it in the study's medium, and fit again."
+            "substrate",
+            (
+                f"the model grows on an implausible substrate: it takes up "
+                f"{_listed(odd)}, far more than a supplement or a mineral gives. Nothing limits "
+                "that uptake: limit it in the study's medium, and fit again."
+            ),
         )
     atoms = rows["exchange"].map(lambda name: known[name].carbons or 0)
     if fast := first(main & (rows["median"] * atoms > MOST_CARBON)):
         yield (
-            f"In dataset {dataset.name}, the model takes up {fast[0].median:.3g} mmol/gDW/h of "
-            f"{fast[0].name} at {fast[0].temperature:g} °C, which is implausible for any cell. "
-            "Limit it in the study's medium, and fit again."
+            "rate",
+            (
+                f"the model takes up {fast[0].median:.3g} mmol/gDW/h of "
+                f"{fast[0].name} at {fast[0].temperature:g} °C, which is implausible for any cell. "
+                "Limit it in the study's medium, and fit again."
+            ),
         )
 
 

@@ -24,7 +24,16 @@ def with_held_out(study: Study) -> Study:
 
 def fit_table(study: Study, ids: Ids, outcomes: Outcomes) -> pd.DataFrame:
     """A row for each particle and measurement. `residual` is in standard deviations."""
-    columns = ["dataset", "temperature", "dilution", "observable", "observed", "sd", "ceiling"]
+    columns = [
+        "dataset",
+        "temperature",
+        "dilution",
+        "medium",
+        "observable",
+        "observed",
+        "sd",
+        "ceiling",
+    ]
     whole = with_held_out(study)
     measurements = whole.observations[columns].reset_index(names="measurement")
     measurements["held_out"] = [

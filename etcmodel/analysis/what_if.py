@@ -103,7 +103,7 @@ def what_if(
     if scenario.lines():
         culture = data.name if changed is data else _Sent(Culture(study, changed, settings))
         after = np.array(ensemble.map(partial(predict, culture, shifts)))
-    table = pd.DataFrame(conditions, columns=["temperature", "dilution"])
+    table = pd.DataFrame([c[:2] for c in conditions], columns=["temperature", "dilution"])
     table = table.merge(pd.DataFrame({"observable": observables}), how="cross")
     table.insert(0, "dataset", data.name)
     for name, values in (("before", before), ("after", after), ("change", after - before)):

@@ -18,7 +18,7 @@ MOST_PRODUCTS, MOST_TICKS = 6, 10
 LEAST_SHARE = 0.01  # of the carbon, for an exchange to be named
 LEAST_RATE = 0.02  # of the largest rate, for an exchange without carbon to be listed
 BIOMASS, OTHERS = "biomass", "other products"
-CONDITION = ["dataset", "temperature", "dilution"]
+CONDITION = ["dataset", "temperature", "dilution", "medium"]
 
 
 def carbon_fates(exchanges: pd.DataFrame) -> pd.DataFrame:
@@ -51,8 +51,12 @@ def carbon_figure(exchanges: pd.DataFrame) -> "Figure":
             colour, height = colours.get(name, style.colour(k - 1)), 100 * shares.to_numpy()
             axes.bar(at, height, bottom=bottom, color=colour, label=name)
             bottom = bottom + height
-        every = slice(None, None, -(-len(at) // MOST_TICKS))
-        axes.set_xticks(at[every], [f"{value:.3g}" for value in conditions[x]][every], fontsize=9)
+        if conditions["medium"].nunique() > 1:
+            x_label = ""
+            axes.set_xticks(at, conditions["medium"], fontsize=8, rotation=90)
+        else:
+            every = slice(None, None, -(-len(at) // MOST_TICKS))
+            axes.set_xticks(at[every], [f"{v:.3g}" for v in conditions[x]][every], fontsize=9)
         axes.set_ylim(0, 100)
         style.label(axes, x_label, "Carbon taken up (%)", dataset)
     style.legend(figure)
@@ -66,13 +70,17 @@ def _at_fastest_growth(exchanges: pd.DataFrame) -> pd.DataFrame:
     return fastest.merge(growing)
 
 
+def _culture(row: pd.Series) -> str:
+    return ", ".join(filter(None, (row["dataset"], row["medium"])))
+
+
 def carbon_answer(exchanges: pd.DataFrame) -> Answer:
     """The fates of carbon in the first dataset, where it grows fastest."""
     rows = _at_fastest_growth(exchanges)
     if rows.empty:
         return Answer("Where does the carbon go?", "Nowhere", "Nothing grows.")
     first = rows.iloc[0]
-    question = f"Where does the carbon go at {first['temperature']:g} °C ({first['dataset']})?"
+    question = f"Where does the carbon go at {first['temperature']:g} °C ({_culture(first)})?"
     rows = rows[rows["dataset"] == first["dataset"]]
     if rows["carbon_share"].isna().any():
         return Answer(question, "Not known", "The model lacks formulas of what it exchanges.")
@@ -101,7 +109,7 @@ def exchange_section(exchanges: pd.DataFrame) -> Section:
     rows = rows[large | (rows["carbon_share"].abs() >= LEAST_SHARE)]
     rows = rows.sort_values(["order", "median"], ascending=[True, False])
     columns = {
-        "Dataset": rows["dataset"],
+        "Dataset": rows.apply(_culture, axis=1),
         "°C": rows["temperature"],
         "Metabolite": rows["name"],
         "Exchange": rows["exchange"],

@@ -34,13 +34,27 @@ def condition_axis(rows: pd.DataFrame) -> tuple[str, str, str]:
     return "temperature", style.TEMPERATURE, "dilution"
 
 
-def _measurements(axes: "Axes", x: str, rows: pd.DataFrame) -> None:
+def along_axis(axes: "Axes", rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The rows in order of a new column `x`, and its label. Rows with one `line` form a curve.
+
+    Media that outnumber the temperatures and dilution rates go along the axis, by name.
+    """
+    x, label, other = condition_axis(rows)
+    places, media = pd.factorize(rows["medium"])
+    if len(media) > rows[x].nunique():
+        axes.set_xticks(range(len(media)), media, fontsize=8, rotation=90)
+        return rows.assign(x=places, line=rows.groupby(["medium", x, other]).ngroup()), ""
+    rows = rows.assign(x=rows[x], line=rows.groupby(["medium", other]).ngroup())
+    return rows.sort_values("x", kind="stable"), label
+
+
+def _measurements(axes: "Axes", rows: pd.DataFrame) -> None:
     for held_out, points in rows.groupby("held_out"):
         low, high = points["observed"] - points["sd"], points["observed"] + points["sd"]
-        axes.vlines(points[x], low, high, color=style.BLACK, linewidth=0.8)
+        axes.vlines(points["x"], low, high, color=style.BLACK, linewidth=0.8)
         style.scatter(
             axes,
-            points[x],
+            points["x"],
             points["observed"],
             style.BLACK,
             marker="D" if held_out else "o",
@@ -74,14 +88,12 @@ def fit_figure(
     figure, panels = style.panels(len(shown), 2 if len(shown) == 4 else 3, size)
     runs = list(fit["run"].unique())
     for axes, ((dataset, observable), rows) in zip(panels, shown, strict=True):
-        x, x_label, other = condition_axis(rows)
-        for (run, _), line in rows.sort_values(x, kind="stable").groupby(
-            ["run", other], sort=False
-        ):
+        rows, x_label = along_axis(axes, rows)
+        for (run, _), line in rows.groupby(["run", "line"], sort=False):
             name = run if len(runs) > 1 else label
             colour = style.colour(runs.index(run))
-            style.band(axes, line[x], line["low"], line["median"], line["high"], colour, name)
-        _measurements(axes, x, rows.drop_duplicates([x, other, "observed", "held_out"]))
+            style.band(axes, line["x"], line["low"], line["median"], line["high"], colour, name)
+        _measurements(axes, rows.drop_duplicates(["x", "line", "observed", "held_out"]))
         style.label(axes, x_label, style.quantity(observable), (titles or {}).get(dataset, dataset))
     style.legend(figure)
     return figure
@@ -120,7 +132,7 @@ def residual_figure(fit: pd.DataFrame, titles: Mapping[str, str] | None = None) 
             style.scatter(axes, rows["observed"], rows["median"])
             style.label(axes, "Measured (g/gDW)", "Enzyme used (g/gDW)", title)
             continue
-        x, x_label, _ = condition_axis(rows)
+        rows, x_label = along_axis(axes, rows)
         axes.axhspan(-2, 2, color="#F1F1F1", zorder=0)
         axes.axhline(0, color=style.GREY, linewidth=0.8)
         for (name, held_out), points in rows.groupby(["observable", "held_out"], sort=False):
@@ -128,7 +140,7 @@ def residual_figure(fit: pd.DataFrame, titles: Mapping[str, str] | None = None) 
             look = {"marker": style.marker(k), "label": name + ", not fitted" * bool(held_out)}
             if held_out:
                 look |= {"markerfacecolor": "white", "markeredgewidth": 1}
-            style.scatter(axes, points[x], points["residual"], style.colour(k), **look)
+            style.scatter(axes, points["x"], points["residual"], style.colour(k), **look)
         style.label(axes, x_label, "Predicted − measured (σ)", title)
     style.legend(figure)
     return figure

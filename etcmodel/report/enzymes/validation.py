@@ -8,7 +8,7 @@ from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.validation import LEFT_OUT, PRIOR
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import cautions_of, failed_solves, percent
-from etcmodel.report.fit import MAX_CURVES, condition_axis
+from etcmodel.report.fit import MAX_CURVES, along_axis
 from etcmodel.report.page import Answer, Block, Plot, Report, Section, Table
 
 if TYPE_CHECKING:
@@ -67,11 +67,11 @@ def left_out_figure(predictions: pd.DataFrame) -> "Figure":
     groups = list(unseen.groupby(["dataset", "observable"], sort=False))[:MAX_CURVES]
     figure, panels = style.panels(len(groups), size=(4.6, 2.9))
     for axes, ((dataset, observable), rows) in zip(panels, groups, strict=True):
-        x, x_label, other = condition_axis(rows)
-        for _, line in rows.sort_values(x).groupby(other):
+        rows, x_label = along_axis(axes, rows)
+        for _, line in rows.groupby("line"):
             ends = line["measured_low"], line["median"], line["measured_high"]
-            style.band(axes, line[x], *ends, label=Claims.of(predictions).summary)
-        style.scatter(axes, rows[x], rows["observed"], style.BLACK, label="measured", alpha=1)
+            style.band(axes, line["x"], *ends, label=Claims.of(predictions).summary)
+        style.scatter(axes, rows["x"], rows["observed"], style.BLACK, label="measured", alpha=1)
         style.label(axes, x_label, style.quantity(observable), dataset)
     style.legend(figure)
     return figure
