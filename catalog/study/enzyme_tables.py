@@ -169,7 +169,8 @@ def _read_values(
         each = [kelvin(split_cells(column)[0], bare_celsius=True) for column in replicates]
         values["Tm"], read = pd.DataFrame(each).mean().to_numpy(), read + replicates
     if "length" not in values and (column := table.find("sequence", "protein sequence")):
-        lengths = [len(re.sub("[^A-Za-z]", "", cell)) or np.nan for cell in column.cells]
+        residues = [re.sub(r"[\s*-]", "", cell) for cell in column.cells]
+        lengths = [len(r) if re.fullmatch("[A-Za-z]{3,}", r) else np.nan for r in residues]
         # In a table of peptides, the sequence is not the protein's.
         if measurements and not any("peptide" in c.name for c in table.columns):
             values["length"], read = np.array(lengths), [*read, column]
@@ -189,7 +190,7 @@ def _read_values(
 def _melting_points(table: Table) -> list[Column]:
     """Columns such as "Tm rep 1" and "Tm rep 2", or "mean Tm"."""
     found, sure = find_measured(table, "melt(?:ing)? ?(?:point|temperature)|tm", False, ())
-    if len(found) > 1:
+    if len(found) > 1 and found[0].values[0].named:
         labels = some(measured.label for measured in found)
         raise EtcflowError(f"{table.name} has melting points for {labels}: keep those of one")
     return [heading.column for heading in chosen_columns(found[0])[0]] if sure else []

@@ -32,7 +32,7 @@ class Heading(NamedTuple):
     celsius: float | None
 
 
-@dataclass
+@dataclass(eq=False)
 class Measured:
     """A quantity's columns in one experiment."""
 
@@ -88,8 +88,10 @@ def find_measured(
     headings = _numbered([_heading(column, pattern, across) for column in table.columns])
     for h in headings:
         column, key = h.column, (h.label, h.celsius)
-        numeric = any(is_number(cell) or _NO_GROWTH.fullmatch(fold(cell)) for cell in column.cells)
-        if column in taken or h.role == "other" or not (numeric or h.clean):
+        numeric = any(
+            is_number(cell) or _NO_GROWTH.fullmatch(fold(cell)) for cell in {*column.cells}
+        )
+        if column in taken or h.role == "other" or not (numeric or (h.clean and not h.label)):
             left = column if column in taken else left
         elif h.role in ("sd", "se") or column.cells[0].startswith("±"):
             unit = cut_unit(column.header)[1]
@@ -101,7 +103,7 @@ def find_measured(
             ):
                 h = h._replace(label="")  # A header such as "Statistics" above it names no owner.
             own = h.named or (h.label and alone) or h.celsius is not None
-            if own or (isinstance(left, Column) and not h.label and unit and alone):
+            if own or (alone and not h.label and (left is None or (left in taken and unit))):
                 found.setdefault(key, Measured(*key)).deviations.append(h)
             elif isinstance(left, Measured) and h.label in ("", left.label):
                 left.deviations.append(h)

@@ -104,9 +104,9 @@ def summarise(
         quantities.append(QuantityRead(name, headers, cells[0].unit, unit, *span, origins))
         if several := [group for group in groups.values() if len(group) > 1]:
             rows = some(dict.fromkeys(str(table.rows[cell.row]) for cell in several[0]), 6)
-            count = f"{len(several)} mean{'s' * (len(several) > 1)}"
+            into = f"{len(several)} mean{'s' * (len(several) > 1)}"
             averaged.append(
-                f"{sum(map(len, several))} values of {name} into {count}, the first from "
+                f"{sum(map(len, several))} values of {name} into {into}, the first from "
                 f"row{'s' * (',' in rows)} {rows}"
             )
     observations.sort(key=lambda observation: observation.condition)

@@ -34,7 +34,8 @@ def stated_unit(column: Column, quantity: str, known: Collection[str], shared: s
     doubtful = _DEGREES if degrees else _RATE if "1/d" in known else _AMOUNT
     title, comments, footnotes, sheet = table.remarks
     texts = [column.above, *title, *comments.values(), *footnotes, sheet]
-    units = {column.unit or cut_unit(column.above)[1] or shared}
+    above = cut_unit(column.above)[1]  # It may span the temperature only by chance.
+    units = {column.unit or (above if above in known or not degrees else "") or shared}
     for other in table.columns:
         if owner := re.fullmatch(rf"(?:{quantity})? ?units?|units? of (?:{quantity})", other.name):
             said = {known_unit(cell) or cell for cell in other.cells if cell}

@@ -3,15 +3,16 @@
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from catalog.study.file import DatasetSpec
 from catalog.study.measured_columns import Measured, find_measured
-from catalog.study.measured_labels import experiment_labels, filled_down
+from catalog.study.measured_labels import DEVIATION, experiment_labels, filled_down
 from catalog.study.measured_means import Entry, abundances, summarise
 from catalog.study.measured_units import stated_unit
 from catalog.study.measured_values import ABUNDANCE, Value, growth_columns, pattern_of, read_values
@@ -227,7 +228,9 @@ def _conditions(
 
 
 def _spanning(axis: QuantityRead, entries: Sequence[Entry]) -> QuantityRead:
-    values = [entry.condition[axis.name == "dilution"] for entry in entries]
+    values = [
+        e.condition.dilution if axis.name == "dilution" else e.condition.celsius for e in entries
+    ]
     return replace(axis, low=min(values), high=max(values))
 
 
@@ -287,13 +290,18 @@ def _lacks(table: Table, name: str, candidates: Sequence[Measured]) -> EtcflowEr
 
 
 def _require_owner(table: Table, conditions: Sequence[Column], found: Sequence[Measured]) -> None:
-    """A bare SD right after the temperature may be the temperature's or the measurement's."""
-    following: Mapping[Column, Column] = dict(zip(table.columns, table.columns[1:], strict=False))
-    for condition in [] if any(m.deviations for m in found) else conditions:
-        after = following.get(condition)
-        if after and re.fullmatch(r"s ?[de]m?|std|error", words(after.header) or after.name):
+    """A bare SD that follows no measurement may be the next one's, or the temperature's."""
+    for before, column in pairwise([None, *table.columns]):
+        bare = column and re.fullmatch(DEVIATION, words(column.header) or column.name)
+        if (
+            column
+            and bare
+            and before in (None, *conditions)
+            and not any(m.deviations for m in found)
+        ):
+            place = f"after {before.header!r}" if before else "first"
+            owners = [c.name for c in (before, found[0].values[0].column) if c]
             raise EtcflowError(
-                f"{table.name}: {after.header!r} stands after {condition.header!r}, so it is not "
-                f"clear whose deviation it is. Head it '{condition.name} sd' or "
-                f"'{found[0].values[0].column.name} sd'"
+                f"{table.name}: {column.header!r} stands {place}, so it is not clear whose "
+                f"deviation it is. Head it {' or '.join(repr(f'{name} sd') for name in owners)}"
             )

@@ -77,12 +77,12 @@ def name_rows(table: Table, index: Index) -> tuple[Column, list[list[str]]]:
 
 def with_synonyms(index: Index, tables: Iterable[Table]) -> Index:
     """Add the other names that the tables give an enzyme, where no other protein has them."""
-    owners, symbols = defaultdict(set), defaultdict(set)
+    owners, symbols = (defaultdict[str, set[tuple[str, ...]]](set) for _ in range(2))
     for table in tables:
         ids, named = name_rows(table, index)
         for column in (c for c in _naming_columns(table) if c is not ids):
             for cell, enzymes in zip(column.cells, named, strict=True):
                 for i, name in enumerate(re.findall(r"[^\s;,]+", cell.casefold())):
                     (owners if i else symbols)[name].add(tuple(enzymes))
-    sole = {name: list(*kinds) for name, kinds in (owners | symbols).items() if len(kinds) == 1}
+    sole = {name: list(min(kinds)) for name, kinds in (owners | symbols).items() if len(kinds) == 1}
     return {name: enzymes for name, enzymes in sole.items() if enzymes} | index

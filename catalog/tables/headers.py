@@ -44,6 +44,8 @@ def _plain(text: str) -> str:
 
 
 def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
     return _plain(text).casefold().replace("μ", "mu")
 
 

@@ -153,7 +153,7 @@ def _stack(name: str, levels: Sequence[Sequence[str]]) -> tuple[list[str], list[
     units = [level for level in levels if _is_units(level) and len(levels) > 1]
     *upper, lowest = [level for level in levels if level not in units] or levels
     width = max(map(len, levels))
-    spans = [list(accumulate([*row, *[""] * width][:width], lambda a, b: b or a)) for row in upper]
+    spans = [list(accumulate([*row, *[""] * width], _carried)) for row in upper]
     above, header = [], []
     for i, text in enumerate([*lowest, *[""] * width][:width]):
         own = text or next((row[i] for row in upper[::-1] if any(row[i : i + 1])), "")
@@ -166,6 +166,10 @@ def _stack(name: str, levels: Sequence[Sequence[str]]) -> tuple[list[str], list[
             own = own if stated else f"{own} ({unit})"
         header.append(own)
     return above, header
+
+
+def _carried(left: str, cell: str) -> str:
+    return cell or left
 
 
 def _row_names(grid: Grid, header: list[str], rows: dict[int, list[str]]) -> list[str]:

@@ -37,6 +37,8 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 def is_number(cell: str) -> bool:
     """Whether it is a number, with or without a unit, a deviation or a sign of a limit."""
     match = _NUMBER.fullmatch(fold(cell[:100]).lstrip("<≤>≥=± "))
+    if match and not match[4]:
+        return True
     rest = re.split(r"±|\+/?-|\([\d.,]+\)|[*†‡]", match[4])[0] if match else "?"
     return not rest or bool(known_unit(rest)) or cell in _FAULTS
 

@@ -120,7 +120,7 @@ def known(folder, **files):
 @pytest.mark.parametrize(
     "file",
     [
-        {"a_tsv": "Entry\tMass\tSequence\nP1\t1100\tMKTAYIAKQR\nP2\t660\tMSEQAL\n"},
+        {"a_tsv": "Entry\tEC\tMass\tSequence\nP1\t1.1.1.1\t1100\tMKTAYIAKQR\nP2\t\t660\tMSEQAL\n"},
         {"a_tsv": "Entry\tGene Names\tLength\nQ8\tABC1 YAL001C\t10\nQ9\tYAL002W\t6\n"},
         {"a_fasta": ">sp|P1|A_YEAST Kinase GN=ABC1\nMKTAY\nIAKQR\n>sp|P2|B_YEAST\nMSEQAL*\n"},
         {"a_faa": ">x [locus_tag=YAL001C]\nMKTAYIAKQR\n>y [locus_tag=YAL002W]\nMSEQAL\n"},

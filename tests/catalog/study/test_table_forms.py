@@ -55,6 +55,7 @@ PLAIN = [
     "T,Growth rate,,Lag (h),|,mean,sd,mean,sd|25,.2,.01,3,1|30,.4,.01,2,1",
     "T,Growth rate (1/d),,|,1,2,3|25,2.4,4.8,7.2|30,9.6,9.6,9.6",
     "Temperature,Growth rate,|°C,mean,sd|,1/d,1/d|25,4.8,1|30,9.6,1",
+    ",Growth rate,,|T,Rep 1,Rep 2,Remarks|25,.1,.3,checked|30,.3,.5,checked",
     ",WT,|T,growth,sd|25,.2,.01|30,.4,.01",
     "Temp F,growth|77,.2|86,.4",
     "Temperatures in °F|temperature,growth|77,.2|86,.4",
@@ -185,6 +186,7 @@ def test_a_column_can_be_declared_harmless(read):
         "T,growth|25,0.20 ± 0.01|30,0.40±0.02",
         "T,growth rate (SD)|25,0.20 (0.01)|30,0.40 (0.02)",
         "T,growth rate (1/h),|,mean,sd|25,.2,.01|30,.4,.02",
+        "sd,growth,T|.01,.2,25|.02,.4,30",
         ",Measured,Statistics|T,growth,sd|25,.2,.01|30,.4,.02",
         "T,growth,error|25,.2,± 0.01|30,.4,± 0.02",
         "T,growth,sd|25,.2,.01|25,.2,.01|30,.4,.02|30,.4,.02",
@@ -200,6 +202,11 @@ def test_each_bare_deviation_belongs_to_the_flux_on_its_left(read):
         ("glucose", 1.2, 0.3),
         ("co2", 2.7, 0.6),
     ]
+
+
+def test_deviations_that_stand_before_their_fluxes_are_refused(read):
+    with pytest.raises(EtcflowError, match="'SD' stands first"):
+        read("SD,glucose,SD,CO2,T,D (1/h)|.3,1.2,.6,2.7,30,.1", **FLUXES)
 
 
 @pytest.mark.parametrize("above", [",,Fluxes (g/gDW/h),", "Fluxes in g/gDW/h", "All in C-mol/h"])
