@@ -11,7 +11,7 @@ import numpy as np
 import catalog
 from catalog.enzyme_answers import ensemble_of
 from etcmodel.analysis.answers import answer
-from etcmodel.analysis.enzymes.batch import growth_datasets
+from etcmodel.analysis.datasets import growth_datasets
 from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table
 from etcmodel.analysis.enzymes.rescue_search import Trial, growth_with, leading_gains
 from etcmodel.analysis.rescue import SHIFT, rescue

@@ -22,8 +22,8 @@ import pandas as pd
 
 import catalog
 from etcmodel import Evaluator, Study
+from etcmodel.analysis.datasets import growth_datasets
 from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.enzymes.batch import growth_datasets
 from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table
 from etcmodel.analysis.enzymes.rescue_search import Trial, growth_with, leading_gains
 from etcmodel.analysis.rescue import SHIFT, rescue

@@ -13,7 +13,7 @@ from etcmodel.analysis.enzymes.growth_curve import cardinal_temperatures, growth
 from etcmodel.analysis.enzymes.identifiability import constrained_directions, constrained_parameters
 from etcmodel.analysis.enzymes.limiting import limiting_enzymes
 from etcmodel.analysis.enzymes.next_measurement import next_measurements
-from etcmodel.analysis.enzymes.survey import survey
+from etcmodel.analysis.enzymes.scan import scan_growth
 from etcmodel.analysis.exchanges import exchange_table
 from etcmodel.analysis.selection import SAMPLE
 
@@ -42,25 +42,25 @@ class Answers:
 
 def answer(ensemble: Ensemble) -> Answers:
     """Every table, cut down to what the ensemble and the data support."""
-    surveys, few = survey(ensemble), ensemble.thinned(SAMPLE)
-    cardinal = cardinal_temperatures(surveys)
+    scans, few = scan_growth(ensemble), ensemble.thinned(SAMPLE)
+    cardinal = cardinal_temperatures(scans)
     optima = cardinal[cardinal["quantity"] == "optimum"].itertuples()
     causes = []
-    for found, optimum in zip(surveys, optima, strict=True):
+    for found, optimum in zip(scans, optima, strict=True):
         measured = MeasuredGrowth(found.dataset)
         unknown = optimum.extrapolated or np.isnan(optimum.median)
         reference = measured.fastest_celsius if unknown else optimum.median
-        inside = found.stops[~measured.outside(found.stops)]
+        inside = found.state_celsius[~measured.outside(found.state_celsius)]
         causes.append(drop_causes(few, found.dataset.name, inside, reference))
     claimed = ensemble.claims.applied_to
     return Answers(
-        claimed(growth_curve(surveys)),
+        claimed(growth_curve(scans)),
         claimed(cardinal),
-        claimed(limiting_enzymes(surveys), counted="growing"),
+        claimed(limiting_enzymes(scans), counted="growing"),
         claimed(pd.concat(causes, ignore_index=True)),
-        claimed(enzyme_curves(ensemble, surveys[0].grid)),
+        claimed(enzyme_curves(ensemble, scans[0].grid)),
         claimed(constrained_parameters(ensemble)),
         claimed(constrained_directions(few)),
-        claimed(next_measurements(ensemble, surveys)),
+        claimed(next_measurements(ensemble, scans)),
         claimed(exchange_table(ensemble)),
     )

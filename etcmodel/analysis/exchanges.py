@@ -9,8 +9,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from etcmodel.analysis.claims import MeasuredGrowth
+from etcmodel.analysis.cultures import culture_of, growth_rates
 from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.enzymes.batch import culture_of, growth_rates
 from etcmodel.analysis.intervals import interval
 from etcmodel.checks.prior_mean import MOST_CARBON
 from etcmodel.evaluation.simulator import Simulator

@@ -21,7 +21,7 @@ CHANGE_BYTES = 10  # to store one value in which a child differs from its parent
 
 
 @dataclass(frozen=True)
-class Experiment:
+class PaperExperiment:
     """Replicates of one run."""
 
     name: str
@@ -39,15 +39,17 @@ class Experiment:
 
 # No two runs of one ordination share a seed, as the same draws would make them look alike.
 PRIORS = (
-    Experiment(SMC, "Original prior", SMC, (1, 2)),
+    PaperExperiment(SMC, "Original prior", SMC, (1, 2)),
     *(
-        Experiment(f"{SMC}-permuted{k}", f"Permuted prior {k}", SMC, (2 * k + 1, 2 * k + 2), {}, k)
+        PaperExperiment(
+            f"{SMC}-permuted{k}", f"Permuted prior {k}", SMC, (2 * k + 1, 2 * k + 2), {}, k
+        )
         for k in (1, 2, 3)
     ),
 )
-NO_CHEMOSTAT = Experiment(f"{SMC}-batch", "Without the chemostat", SMC, FOUR, chemostat=False)
+NO_CHEMOSTAT = PaperExperiment(f"{SMC}-batch", "Without the chemostat", SMC, FOUR, chemostat=False)
 SWEEP = {
-    (f, cr): Experiment(
+    (f, cr): PaperExperiment(
         f"{DE}-F{f}-CR{cr}",
         f"F = {f}, CR = {cr}",
         DE,
@@ -60,8 +62,8 @@ SWEEP = {
 }
 PREFERRED = SWEEP[0.5, 0.99]
 TOYS = (
-    Experiment(f"toy-{SMC}", "SMC-ABC", SMC, FOUR),
-    Experiment(f"toy-{DE}", "CrowdingDE", DE, FOUR),
+    PaperExperiment(f"toy-{SMC}", "SMC-ABC", SMC, FOUR),
+    PaperExperiment(f"toy-{DE}", "CrowdingDE", DE, FOUR),
 )
 EXPERIMENTS = (*PRIORS, NO_CHEMOSTAT, *SWEEP.values())
 

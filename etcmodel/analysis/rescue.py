@@ -8,18 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etcmodel.analysis.claims import MeasuredGrowth
+from etcmodel.analysis.datasets import chosen_dataset, growth_sd, require_celsius
 from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.enzymes.batch import (
-    chosen_dataset,
-    growth_sd,
-    require_celsius,
-)
 from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table, places
 from etcmodel.analysis.enzymes.rescue_search import (
     CHANGES,
     LARGEST_SHIFT,
     LEAST_GAIN,
-    Trial,
+    EnzymeChange,
     growth_with,
     leading_gains,
 )
@@ -64,7 +60,7 @@ def rescue(
     data = chosen_dataset(ensemble.study, dataset)
     _check_options(change, shift, steps, prior_draws)
     celsius = data.conditions[-1].celsius if celsius is None else require_celsius(celsius)
-    trial = Trial(data.name, float(celsius), change, float(shift))
+    trial = EnzymeChange(data.name, float(celsius), change, float(shift))
     start = np.array(ensemble.map(partial(growth_with, trial, np.array([], int))))
     prior, noise, tables = ensemble.from_prior(prior_draws), growth_sd(data), []
     claims, extrapolated = ensemble.claims, bool(MeasuredGrowth(data).outside(celsius))
@@ -117,14 +113,14 @@ def _shares(gains: Floats) -> tuple[Floats, Floats, int]:
     return (place == 1).sum(0) / max(helped, 1), (place <= TOP).sum(0) / max(helped, 1), helped
 
 
-def _require_some(failed: NDArray[np.bool_], trial: Trial) -> None:
+def _require_some(failed: NDArray[np.bool_], trial: EnzymeChange) -> None:
     if failed.all():
         raise EtcflowError(
             f"the solver failed in every member at {trial.celsius:g} °C: try another temperature"
         )
 
 
-def _step(ensemble: Ensemble, prior: Ensemble, trial: Trial) -> pd.DataFrame:
+def _step(ensemble: Ensemble, prior: Ensemble, trial: EnzymeChange) -> pd.DataFrame:
     named = enzyme_table(ensemble.study).drop(index=list(trial.kept))
     search = partial(leading_gains, trial, named.index.to_numpy())
     leading = np.array(ensemble.map(search))

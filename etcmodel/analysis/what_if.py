@@ -10,16 +10,12 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.claims import MeasuredGrowth
+from etcmodel.analysis.cultures import culture_of, growth_rates
+from etcmodel.analysis.datasets import chosen_dataset, require_celsius
 from etcmodel.analysis.ensemble import Ensemble, spaced
-from etcmodel.analysis.enzymes.batch import (
-    chosen_dataset,
-    culture_of,
-    growth_rates,
-    require_celsius,
-)
 from etcmodel.analysis.enzymes.ranking import enzyme_table
 from etcmodel.analysis.enzymes.rescue_search import LARGEST_SHIFT
-from etcmodel.analysis.enzymes.survey import temperature_grid
+from etcmodel.analysis.enzymes.scan import temperature_grid
 from etcmodel.analysis.intervals import interval, prefixed
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.simulator import Simulator

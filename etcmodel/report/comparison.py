@@ -9,7 +9,7 @@ from etcmodel.report.cautions import claim_cautions, study_cautions
 from etcmodel.report.convergence import convergence_plot, toy_plot
 from etcmodel.report.fit import curves, misfit_rows
 from etcmodel.report.ordination import dendrogram, pca_plot
-from etcmodel.report.page import Answer, Block, Caution, Report, Section, Table
+from etcmodel.report.page import Answer, Block, Caution, Report, ReportSection, ReportTable
 from etcmodel.report.provenance import EVERY_ROW, health_section, provenance_section
 from etcmodel.report.run import ModelAnalyses
 from etcmodel.report.run_view import RunView
@@ -19,7 +19,7 @@ from etcmodel.report.variability import fva_blocks
 UNLIKE = {"datasets": "fit different datasets", "formulation": "use different formulations"}
 
 
-def runs_table(runs: Sequence[RunView]) -> Table:
+def runs_table(runs: Sequence[RunView]) -> ReportTable:
     rows = [
         {
             "Run": run.label,
@@ -33,7 +33,7 @@ def runs_table(runs: Sequence[RunView]) -> Table:
         }
         for run in runs
     ]
-    return Table(pd.DataFrame(rows), "R² is that of the final population.", limit=EVERY_ROW)
+    return ReportTable(pd.DataFrame(rows), "R² is that of the final population.", limit=EVERY_ROW)
 
 
 def differences(runs: Sequence[RunView]) -> list[Block]:
@@ -73,19 +73,21 @@ def comparison_report(
     fit: list[Block] = [runs_table(runs)]
     if model:
         misfits = pd.concat({run.label: misfit_rows(run.misfit) for run in runs}, names=["Run"])
-        fit.insert(0, Table(misfits.droplevel(1), "The misfit of each median.", limit=EVERY_ROW))
+        fit.insert(
+            0, ReportTable(misfits.droplevel(1), "The misfit of each median.", limit=EVERY_ROW)
+        )
         fit += curves(model.fit, [run.study for run in runs if run.study], "median and spread")
     else:
         fit.append(toy_plot({"": {run.label: run for run in runs}}))
     selected = sum(len(run.selection.ids) for run in runs)
     sections = [
-        Section("Fit", fit),
-        Section("Agreement", agreement_blocks(runs, agreement)),
-        Section("Convergence", [convergence_plot(runs)]),
-        Section("Parameter space", [pca_plot(pca), dendrogram(clusters, selected)]),
+        ReportSection("Fit", fit),
+        ReportSection("Agreement", agreement_blocks(runs, agreement)),
+        ReportSection("Convergence", [convergence_plot(runs)]),
+        ReportSection("Parameter space", [pca_plot(pca), dendrogram(clusters, selected)]),
     ]
     if model:
-        sections += [Section("Flux variability", fva_blocks(model.fva)), health_section(runs)]
+        sections += [ReportSection("Flux variability", fva_blocks(model.fva)), health_section(runs)]
     summary = [*claim_cautions(runs), *comparison_answers(runs, agreement)]
     summary += [*differences(runs), *study_cautions(runs)]
     subtitle = ", ".join(run.label for run in runs)

@@ -9,7 +9,7 @@ from etcmodel.analysis.claims import Claims
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import by_dataset, percent, spans
 from etcmodel.report.fit import condition_axis
-from etcmodel.report.page import Answer, Block, Caution, Plot, Section, Table
+from etcmodel.report.page import Answer, Block, Caution, Plot, ReportSection, ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -92,10 +92,10 @@ def carbon_answer(exchanges: pd.DataFrame) -> Answer:
     return Answer(question, lead, f"{then}It comes from {', '.join(sources)}. Shares are medians.")
 
 
-def exchange_section(exchanges: pd.DataFrame) -> Section:
+def exchange_section(exchanges: pd.DataFrame) -> ReportSection:
     title, rows = "Where the carbon goes", _at_fastest_growth(exchanges)
     if rows.empty:
-        return Section(title, ["Nothing grows in the fitted conditions."])
+        return ReportSection(title, ["Nothing grows in the fitted conditions."])
     blocks: list[Block] = [*map(Caution, exchanges.attrs["cautions"])]
     if len(carbon_fates(exchanges)):
         caption = (
@@ -122,4 +122,6 @@ def exchange_section(exchanges: pd.DataFrame) -> Section:
         "Secretion is negative. What was not measured is the model's choice of the route that "
         "needs least protein, and may not be the organism's."
     )
-    return Section(title, [*blocks, Table(pd.DataFrame(columns), caption, "exchanges.parquet", 60)])
+    return ReportSection(
+        title, [*blocks, ReportTable(pd.DataFrame(columns), caption, "exchanges.parquet", 60)]
+    )

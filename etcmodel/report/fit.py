@@ -11,7 +11,7 @@ from etcmodel.analysis.fit import spread
 from etcmodel.analysis.misfit import misfit_table
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.report import style
-from etcmodel.report.page import Answer, Block, Caution, Plot, Table
+from etcmodel.report.page import Answer, Block, Caution, Plot, ReportTable
 from etcmodel.study import Dataset, Study
 from solvers.errors import some
 
@@ -180,8 +180,10 @@ def misfit_rows(misfit: pd.DataFrame) -> pd.DataFrame:
 def misfit_blocks(misfit: pd.DataFrame, fit: pd.DataFrame) -> list[Block]:
     """The misfit of what was fitted, and of what was held out."""
     caption = "The median prediction's misfit, in each measurement's standard deviation (σ)."
-    blocks: list[Block] = [Table(misfit_rows(misfit), caption)]
+    blocks: list[Block] = [ReportTable(misfit_rows(misfit), caption)]
     if fit["held_out"].any():
         unseen = misfit_table(spread(fit[fit["held_out"]]))
-        blocks.append(Table(misfit_rows(unseen), "The same for the values that were not fitted."))
+        blocks.append(
+            ReportTable(misfit_rows(unseen), "The same for the values that were not fitted.")
+        )
     return blocks

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.report import style
-from etcmodel.report.page import Answer, Block, Caution, Plot, Report, Section, Table
+from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
 from etcmodel.study import Study
 
 if TYPE_CHECKING:
@@ -124,12 +124,14 @@ def formulations_report(table: pd.DataFrame, study: Study) -> Report:
     caption = "Each formulation, solver and engine. Spreads below 1e-12 are drawn at 1e-12."
     plot = Plot("formulations", formulations_figure(table), caption)
     blocks: list[Block] = [METHOD, scope, plot, TERMS]
-    blocks.append(Table(shown, "Every combination.", "comparison.parquet", len(table)))
-    sections = [Section("Comparison", blocks)]
+    blocks.append(ReportTable(shown, "Every combination.", "comparison.parquet", len(table)))
+    sections = [ReportSection("Comparison", blocks)]
     if len(failing := table[table["failures"] > 0]):
         columns = ["formulation", "solver", "engine", "recovery", "failures", "commonest_failure"]
-        sections.append(Section("Why solves failed", [Table(failing[columns], limit=len(table))]))
+        sections.append(
+            ReportSection("Why solves failed", [ReportTable(failing[columns], limit=len(table))])
+        )
     if not_run := table.attrs.get("not_run"):
-        sections.append(Section("Not run", list(not_run)))
+        sections.append(ReportSection("Not run", list(not_run)))
     best = Answer("Which formulation?", _best(table)["formulation"], advice(table))
     return Report("Formulations compared", sections, study.name, [best, *_cautions(table)])

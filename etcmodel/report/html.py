@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from etcmodel.report.page import Block, Plot, Report, Table
+from etcmodel.report.page import Block, Plot, Report, ReportTable
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,12 @@ def render(report: Report) -> Rendered:
 
 
 def _by_kind(blocks: Sequence[Block]) -> list[tuple[str, list[Any]]]:
-    whole = (Table(block) if isinstance(block, pd.DataFrame) else block for block in blocks)
+    whole = (ReportTable(block) if isinstance(block, pd.DataFrame) else block for block in blocks)
     kinds = groupby(whole, lambda block: "str" if isinstance(block, str) else type(block).__name__)
     return [(kind, list(group)) for kind, group in kinds]
 
 
-def _cells(table: Table) -> dict[str, Any]:
+def _cells(table: ReportTable) -> dict[str, Any]:
     frame = table.frame.head(table.limit)
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index()

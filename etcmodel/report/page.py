@@ -18,7 +18,7 @@ class Plot:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class ReportTable:
     """Rows past `limit` are cut, with a pointer to `source`. A named index is shown."""
 
     frame: pd.DataFrame
@@ -33,7 +33,7 @@ class Caution:
 
 
 @dataclass(frozen=True)
-class Heading:
+class Subheading:
     text: str
 
 
@@ -54,12 +54,12 @@ class Answer:
         return f"{self.question} {self.answer}. {self.detail}".strip()
 
 
-Block: TypeAlias = str | Answer | Caution | Command | Heading | Plot | Table | pd.DataFrame
+Block: TypeAlias = str | Answer | Caution | Command | Subheading | Plot | ReportTable | pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
-    """A string is a paragraph, and a DataFrame is a Table with the defaults."""
+class ReportSection:
+    """A string is a paragraph, and a DataFrame is a ReportTable with the defaults."""
 
     title: str
     blocks: Sequence[Block]
@@ -68,6 +68,6 @@ class Section:
 @dataclass(frozen=True, eq=False)
 class Report:
     title: str
-    sections: Sequence[Section]
+    sections: Sequence[ReportSection]
     subtitle: str = ""
     summary: Sequence[Block] = ()  # above the sections

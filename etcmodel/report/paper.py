@@ -20,7 +20,7 @@ from etcmodel.report.convergence import (
     toy_plot,
 )
 from etcmodel.report.ordination import dendrogram, draw_fitted, draw_search, pca_panels
-from etcmodel.report.page import Answer, Block, Caution, Plot, Report, Section, Table
+from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
 from etcmodel.report.provenance import health_section, provenance_section
 from etcmodel.report.run_view import RunView
 from etcmodel.report.variability import fva_plots
@@ -64,7 +64,7 @@ class Results:
     clusters: pd.DataFrame
     benchmark: pd.DataFrame
 
-    def of(self, *experiments: paper.Experiment) -> dict[str, list[RunView]]:
+    def of(self, *experiments: paper.PaperExperiment) -> dict[str, list[RunView]]:
         return {e.title: [self.runs[name] for name in e.runs] for e in experiments}
 
 
@@ -108,7 +108,7 @@ def _variability(fva: pd.DataFrame, numbers: Sequence[str]) -> list[Block]:
     return [*numbered, *extra[len(numbers) :]]
 
 
-def _toy_table(groups: Mapping[str, Sequence[RunView]]) -> Table:
+def _toy_table(groups: Mapping[str, Sequence[RunView]]) -> ReportTable:
     rows = []
     for method, runs in groups.items():
         for run in runs:
@@ -117,10 +117,12 @@ def _toy_table(groups: Mapping[str, Sequence[RunView]]) -> Table:
             width = np.ptp(points, axis=0).max()
             rows.append((method, run.settings["seed"], run.scores["r2"].max(), width, *near))
     columns = ["Method", "Seed", "Best R²", "Width of the population", "At (1, 1)", "At (−1, −1)"]
-    return Table(pd.DataFrame(rows, columns=columns), "The last columns count particles in a ring.")
+    return ReportTable(
+        pd.DataFrame(rows, columns=columns), "The last columns count particles in a ring."
+    )
 
 
-def _benchmark_table(benchmark: pd.DataFrame) -> Table:
+def _benchmark_table(benchmark: pd.DataFrame) -> ReportTable:
     seconds = benchmark["cpu_seconds"]
     table = {
         "Engine": benchmark["engine"],
@@ -134,7 +136,7 @@ def _benchmark_table(benchmark: pd.DataFrame) -> Table:
         "engine. On other machines, the paper gives 17,000 CPU hours for a run with COBRApy, and "
         "finds ReFramed 8.5 times as fast."
     )
-    return Table(pd.DataFrame(table), caption, "benchmark.parquet")
+    return ReportTable(pd.DataFrame(table), caption, "benchmark.parquet")
 
 
 def paper_report(results: Results, scale: float, resized: bool) -> Report:
@@ -144,7 +146,7 @@ def paper_report(results: Results, scale: float, resized: bool) -> Report:
     without = "SMC-ABC without the chemostat."
     selected = sum(len(results.runs[name].selection.ids) for name in paper.PREFERRED.runs)
 
-    def ordination(key: str, *experiments: paper.Experiment) -> Plot:
+    def ordination(key: str, *experiments: paper.PaperExperiment) -> Plot:
         return pca_panels(results.pca[key], {e.title: list(e.runs) for e in experiments})
 
     stability: list[Block] = [
@@ -167,13 +169,15 @@ def paper_report(results: Results, scale: float, resized: bool) -> Report:
     ]
     departures = pd.DataFrame(DEPARTURES, columns=["Subject", "The paper and its code", "Here"])
     sections = [
-        Section("Speed", [_benchmark_table(results.benchmark)]),
-        Section("Stability of SMC-ABC", stability),
-        Section("Without the chemostat", no_chemostat),
-        Section("The toy problem", [_numbered("3", toy), _toy_table(toys)]),
-        Section("CrowdingDE", evolution),
-        Section("Departures", [departures, "The paper's text does not describe its Figure S3."]),
-        Section("Runs", [runs_table(runs)]),
+        ReportSection("Speed", [_benchmark_table(results.benchmark)]),
+        ReportSection("Stability of SMC-ABC", stability),
+        ReportSection("Without the chemostat", no_chemostat),
+        ReportSection("The toy problem", [_numbered("3", toy), _toy_table(toys)]),
+        ReportSection("CrowdingDE", evolution),
+        ReportSection(
+            "Departures", [departures, "The paper's text does not describe its Figure S3."]
+        ),
+        ReportSection("Runs", [runs_table(runs)]),
         health_section(runs),
         provenance_section(runs),
     ]

@@ -1,13 +1,17 @@
 """The report of PredictProteome."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from etcmodel.report import style
-from etcmodel.report.page import Answer, Block, Caution, Plot, Report, Section, Table
+from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
 from etcmodel.turnover.summary import mean_errors
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 METHODS = {"moment": "MOMENT", "me": "a reduced ME model"}
 LEAK = (
@@ -20,7 +24,8 @@ NOT_IJL1678B = (
 )
 
 
-def _by_condition(errors: pd.DataFrame) -> Plot:
+def error_figure(errors: pd.DataFrame) -> "Figure":
+    """Each vector's error on each carbon source."""
     figure, (axes,) = style.panels(size=(9.0, 4.0))
     for k, (vector, rows) in enumerate(errors.groupby("vector", sort=False)):
         at = np.arange(len(rows))
@@ -29,12 +34,19 @@ def _by_condition(errors: pd.DataFrame) -> Plot:
     axes.set_ylim(bottom=0)
     style.label(axes, y="RMSE of log10 mass fraction")
     style.legend(figure)
+    return figure
+
+
+def _by_condition(errors: pd.DataFrame) -> Plot:
     return Plot(
-        "proteome-errors", figure, "The error on each carbon source, with the genes compared."
+        "proteome-errors",
+        error_figure(errors),
+        "The error on each carbon source, with the genes compared.",
     )
 
 
-def _by_gene(proteome: pd.DataFrame) -> Plot:
+def gene_figure(proteome: pd.DataFrame) -> "Figure":
+    """Predicted against measured mass fractions, in the first condition."""
     condition = proteome["condition"].iloc[0]
     rows = proteome[proteome["compared"] & (proteome["condition"] == condition)]
     groups = rows.groupby("vector", sort=False)
@@ -44,6 +56,11 @@ def _by_gene(proteome: pd.DataFrame) -> Plot:
         style.scatter(axes, logs[:, 0], logs[:, 1], style.colour(k))
         axes.axline((-3, -3), slope=1, color=style.GREY, linewidth=1)
         style.label(axes, "Measured (log10 share)", "Predicted (log10 share)", vector)
+    return figure
+
+
+def _by_gene(proteome: pd.DataFrame) -> Plot:
+    figure, condition = gene_figure(proteome), proteome["condition"].iloc[0]
     return Plot("proteome-genes", figure, f"log10 mass fractions of proteins: {condition}.")
 
 
@@ -68,14 +85,17 @@ def proteome_report(
     comparison: list[Block] = [
         *notes,
         _by_condition(errors),
-        Table(
+        ReportTable(
             means, "Means over the carbon sources. Growth is in 1/h; 0.58 was measured on glucose."
         ),
-        Table(
+        ReportTable(
             reductions,
             "Falls in error. The paper's fifth, fitted vector is not included.",
         ),
     ]
-    sections = [Section("Errors", comparison), Section("Proteins", [_by_gene(proteome)])]
+    sections = [
+        ReportSection("Errors", comparison),
+        ReportSection("Proteins", [_by_gene(proteome)]),
+    ]
     subtitle = "Against Schmidt et al. 2016, Nat Biotechnol 34:104"
     return Report(f"E. coli's proteome by {METHODS[method]}", sections, subtitle, summary)

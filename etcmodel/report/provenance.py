@@ -7,7 +7,7 @@ import pandas as pd
 from etcmodel.checks import describe_experiments
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.report.fit import dataset_title
-from etcmodel.report.page import Block, Caution, Command, Heading, Section, Table
+from etcmodel.report.page import Block, Caution, Command, ReportSection, ReportTable, Subheading
 from etcmodel.report.run_view import RunView
 from etcmodel.study import Study
 
@@ -22,7 +22,7 @@ MEANINGS = {
 }
 
 
-def experiment_section(study: Study, warnings: Sequence[str]) -> Section:
+def experiment_section(study: Study, warnings: Sequence[str]) -> ReportSection:
     columns = {
         dataset_title(study.dataset(name)): dict(line.split(": ", 1) for line in lines)
         for name, lines in describe_experiments(study).items()
@@ -35,13 +35,13 @@ def experiment_section(study: Study, warnings: Sequence[str]) -> Section:
         *(table.iloc[:, k : k + 3] for k in range(0, len(columns), 3)),
     ]
     if study.notes:
-        blocks += [Heading("Assumptions"), *study.notes]
+        blocks += [Subheading("Assumptions"), *study.notes]
     if credits := [f"{d.name}: {d.credit}" for d in study.datasets if d.credit]:
-        blocks += [Heading("Sources of the data"), *credits]
-    return Section("What was fitted", blocks)
+        blocks += [Subheading("Sources of the data"), *credits]
+    return ReportSection("What was fitted", blocks)
 
 
-def health_section(runs: Sequence[RunView]) -> Section:
+def health_section(runs: Sequence[RunView]) -> ReportSection:
     totals = pd.concat([run.history for run in runs]).filter(regex="^(status|recovery)_").sum()
     counts = {status: int(totals[f"status_{status.label}"]) for status in Status}
     rows = [
@@ -53,10 +53,10 @@ def health_section(runs: Sequence[RunView]) -> Section:
     taken = ", ".join(f"{name.removeprefix('recovery_')} {n:,.0f}" for name, n in steps.items())
     recovery = f"Recovery steps taken: {taken}." if taken else "No solve needed a recovery step."
     caption = f"Every condition that the search simulated. {recovery}"
-    return Section("Solver health", [Table(pd.DataFrame(rows), caption)])
+    return ReportSection("Solver health", [ReportTable(pd.DataFrame(rows), caption)])
 
 
-def provenance_section(runs: Sequence[RunView]) -> Section:
+def provenance_section(runs: Sequence[RunView]) -> ReportSection:
     inputs = sorted({(name, sha[:16]) for run in runs for name, sha in run.inputs.items()})
     versions = (", ".join(map(" ".join, run.versions.items())) for run in runs)
     lines = [run.commands.repeat for run in runs if run.commands.repeat]
@@ -67,5 +67,5 @@ def provenance_section(runs: Sequence[RunView]) -> Section:
     blocks += [f"Computed with {text}." for text in dict.fromkeys(versions)]
     if inputs:
         table = pd.DataFrame(inputs, columns=["Input", "Start of its SHA-256"])
-        blocks.append(Table(table, source="run.json", limit=EVERY_ROW))
-    return Section("Provenance", blocks)
+        blocks.append(ReportTable(table, source="run.json", limit=EVERY_ROW))
+    return ReportSection("Provenance", blocks)

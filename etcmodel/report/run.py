@@ -11,7 +11,7 @@ from etcmodel.report.cautions import claim_cautions, study_cautions
 from etcmodel.report.convergence import convergence_plot, toy_plot
 from etcmodel.report.fit import curves, misfit_answer, misfit_blocks, residual_plot
 from etcmodel.report.ordination import dendrogram, pca_plot
-from etcmodel.report.page import Answer, Block, Caution, Command, Report, Section
+from etcmodel.report.page import Answer, Block, Caution, Command, Report, ReportSection
 from etcmodel.report.provenance import (
     experiment_section,
     health_section,
@@ -28,7 +28,7 @@ class ModelAnalyses:
     fit: pd.DataFrame
     fva: Intervals
     answers: Sequence[Answer | Caution] = ()
-    sections: Sequence[Section] = ()
+    sections: Sequence[ReportSection] = ()
 
 
 def run_report(
@@ -42,18 +42,24 @@ def run_report(
     run = runs[0]
     r2, claims = run.scores["r2"], run.claims
     scored = f"The median R² of the final population is {r2.median():.3f}, the best {r2.max():.3f}."
-    seeds = Section("Do the seeds agree?", _seed_blocks(runs, agreement))
+    seeds = ReportSection("Do the seeds agree?", _seed_blocks(runs, agreement))
     chosen = f"The fitted particles are {run.selection.description}."
     if claims.posterior and claims.finished:
         chosen += " They are an approximate posterior, exact only if the model were linear."
     search = [
-        Section("Convergence", [convergence_plot([run])]),
-        Section("Parameter space", [pca_plot(pca), dendrogram(clusters, len(run.selection.ids))]),
+        ReportSection("Convergence", [convergence_plot([run])]),
+        ReportSection(
+            "Parameter space", [pca_plot(pca), dendrogram(clusters, len(run.selection.ids))]
+        ),
     ]
     if model is None or run.study is None:
         title, answers = "The toy problem", []
         quality = Answer("How good is the fit?", f"R² {r2.median():.3f}", scored)
-        sections = [Section("Fit", [toy_plot({"": {"particle": run}}), chosen]), seeds, *search]
+        sections = [
+            ReportSection("Fit", [toy_plot({"": {"particle": run}}), chosen]),
+            seeds,
+            *search,
+        ]
     else:
         title, answers = f"Thermal parameters: {run.study.name}", list(model.answers)
         quality = misfit_answer(run.misfit, claims)
@@ -66,11 +72,11 @@ def run_report(
             residual_plot(model.fit, run.study),
         ]
         sections = [
-            Section("Fit", fit),
+            ReportSection("Fit", fit),
             seeds,
             *model.sections,
             *search,
-            Section("Flux variability", fva_blocks(model.fva)),
+            ReportSection("Flux variability", fva_blocks(model.fva)),
             experiment_section(run.study, run.warnings),
             health_section([run]),
         ]

@@ -1,16 +1,20 @@
 """The report of LearnTurnover."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from etcmodel.report import style
-from etcmodel.report.page import Answer, Block, Caution, Plot, Report, Section, Table
+from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
 from etcmodel.turnover.examples import LEVELS, TARGETS
 from etcmodel.turnover.learning.importance import rank_correlation
 from etcmodel.turnover.learning.validation import KINDS, on_new_enzymes
 from etcmodel.turnover.summary import EXTRAPOLATION, accuracy
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PAPER_R2 = {"kappmax": 0.76, "kcat": 0.31}
 SHOWN_FEATURES = 4
@@ -47,24 +51,36 @@ def _answers(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
     return blocks + [Caution(EXTRAPOLATION)] * bool(turnover["extrapolated"].any())
 
 
-def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> Section:
+def learners_figure(validation: pd.DataFrame) -> "Figure":
+    """Each learner's cross-validated R²."""
     bars, left = style.panels(2, size=(5.2, 3.4), sharey=True)
-    points, right = style.panels(2, size=(4.4, 3.8))
-    for axes, other, (target, title) in zip(left, right, TARGETS.items(), strict=True):
+    for axes, (target, title) in zip(left, TARGETS.items(), strict=True):
         for k, kind in enumerate(KINDS):
-            scores = _of(tables["validation"], target).query("folds == @kind")
+            scores = _of(validation, target).query("folds == @kind")
             at = np.arange(len(scores)) + 0.4 * k - 0.2
             axes.barh(at, scores["r2"], 0.4, color=style.colour(k), label=f"{kind} folds")
         axes.set_yticks(np.arange(len(scores)), scores["learner"])
         axes.set_ylim(len(scores) - 0.5, -0.5)
         axes.axvline(PAPER_R2[target], color=style.BLACK, linestyle=":", label="Heckmann et al.")
         style.label(axes, "R² (1 − SSE/SST)", title=title)
+    style.legend(bars)
+    return bars
+
+
+def held_out_figure(held_out: pd.DataFrame) -> "Figure":
+    """Every label against its prediction on grouped folds."""
+    points, panels = style.panels(2, size=(4.4, 3.8))
+    for other, (target, title) in zip(panels, TARGETS.items(), strict=True):
         means = on_new_enzymes(_of(held_out, target)).groupby("row")[["label", "ensemble"]].mean()
         style.scatter(other, means["label"], means["ensemble"])
         other.axline((0, 0), slope=1, color=style.GREY, linewidth=1)
         style.label(other, "Measured (log10 of 1/s)", "Predicted (log10 of 1/s)", title)
-    style.legend(bars)
-    return Section(
+    return points
+
+
+def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> ReportSection:
+    bars, points = learners_figure(tables["validation"]), held_out_figure(held_out)
+    return ReportSection(
         "Validation",
         [
             "Imputation and tuning are repeated inside every fold. Random folds can put one enzyme"
@@ -77,13 +93,13 @@ def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> S
             Plot(
                 "turnover-held-out", points, "Every label against the ensemble, on grouped folds."
             ),
-            Table(
+            ReportTable(
                 tables["validation"].round(3),
                 "test_r2 is on a 20% test set.",
                 "validation.parquet",
                 40,
             ),
-            Table(
+            ReportTable(
                 tables["imputation"][
                     ["target", "model", "folds", "r2", "pearson_r2", "rmse", "rows"]
                 ],
@@ -91,7 +107,7 @@ def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> S
                 "imputation.parquet",
                 40,
             ),
-            Table(
+            ReportTable(
                 tables["intervals"],
                 "Intervals, and their coverage on folds that did not size them.",
             ),
@@ -99,20 +115,28 @@ def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> S
     )
 
 
-def _importance(tables: Mapping[str, pd.DataFrame]) -> Section:
+def importance_figure(importance: pd.DataFrame) -> "Figure":
+    """The features' permutation importance."""
     ranks, left = style.panels(2, size=(5.2, 4.4))
-    shapes, grid = style.panels(2 * SHOWN_FEATURES, SHOWN_FEATURES, (2.75, 2.5))
     for k, (target, title) in enumerate(TARGETS.items()):
-        rows = _of(tables["importance"], target).sort_values("importance")
+        rows = _of(importance, target).sort_values("importance")
         stars = np.select([rows["p_value"] < 0.005, rows["p_value"] < 0.05], [" **", " *"], "")
         left[k].barh(np.arange(len(rows)), rows["importance"], color=style.colour(k))
         left[k].set_yticks(np.arange(len(rows)), rows["feature"] + stars)
         style.label(left[k], "Rise in out-of-bag error (sd)", title=title)
+    return ranks
+
+
+def dependence_figure(importance: pd.DataFrame, dependence: pd.DataFrame) -> "Figure":
+    """Partial dependence on the most important features."""
+    shapes, grid = style.panels(2 * SHOWN_FEATURES, SHOWN_FEATURES, (2.75, 2.5))
+    for k, (target, title) in enumerate(TARGETS.items()):
+        rows = _of(importance, target).sort_values("importance")
         top, row = list(rows["feature"][::-1]), grid[SHOWN_FEATURES * k :][:SHOWN_FEATURES]
         for axes in row[len(top) :]:
             axes.set_visible(False)
         for axes, name in zip(row, top, strict=False):
-            curve = _of(tables["partial_dependence"], target).query("feature == @name")
+            curve = _of(dependence, target).query("feature == @name")
             line = "" if name in LEVELS else "-"
             axes.plot(
                 curve["value"],
@@ -125,8 +149,14 @@ def _importance(tables: Mapping[str, pd.DataFrame]) -> Section:
             if name in LEVELS:
                 axes.set_xticks(curve["value"], [LEVELS[name][int(v)] for v in curve["value"]])
             style.label(axes, name, f"log10 {title}" if axes is row[0] else "")
+    return shapes
+
+
+def _importance(tables: Mapping[str, pd.DataFrame]) -> ReportSection:
+    ranks = importance_figure(tables["importance"])
+    shapes = dependence_figure(tables["importance"], tables["partial_dependence"])
     rho, p_value, shared = rank_correlation(tables["importance"])
-    return Section(
+    return ReportSection(
         "What the models rely on",
         [
             Plot("turnover-importance", ranks, "Permutation importance. * p < 0.05, ** p < 0.005."),
@@ -141,7 +171,8 @@ def _importance(tables: Mapping[str, pd.DataFrame]) -> Section:
     )
 
 
-def _curves(curves: pd.DataFrame) -> Section:
+def learning_figure(curves: pd.DataFrame) -> "Figure":
+    """The error by size of the training set."""
     figure, panels = style.panels(2)
     for axes, (target, title) in zip(panels, TARGETS.items(), strict=True):
         for k, (learner, rows) in enumerate(_of(curves, target).groupby("learner", sort=False)):
@@ -156,13 +187,18 @@ def _curves(curves: pd.DataFrame) -> Section:
                 )
         style.label(axes, "Training rows", "RMSE of log10", title)
     style.legend(figure, columns=3)
-    return Section(
+    return figure
+
+
+def _curves(curves: pd.DataFrame) -> ReportSection:
+    figure = learning_figure(curves)
+    return ReportSection(
         "Learning curves", [Plot("turnover-curves", figure, "Error by size of the training set.")]
     )
 
 
-def _fluxes(tables: Mapping[str, pd.DataFrame]) -> Section:
-    fluxes = tables["fluxes"]
+def flux_figure(fluxes: pd.DataFrame) -> "Figure":
+    """Each source of the flux feature against the published one."""
     ours = fluxes.columns.drop("published")
     figure, panels = style.panels(len(ours), size=(4.4, 3.8))
     for axes, source in zip(panels, ours, strict=True):
@@ -172,20 +208,28 @@ def _fluxes(tables: Mapping[str, pd.DataFrame]) -> Section:
         style.label(
             axes, "Published log10 flux", f"{source} log10 flux", f"ρ = {rho:.2f}, n = {len(both)}"
         )
+    return figure
+
+
+def _fluxes(tables: Mapping[str, pd.DataFrame]) -> ReportSection:
+    figure = flux_figure(tables["fluxes"])
     variants = tables["flux_variants"][["target", "flux", "r2", "pearson_r2", "rows"]]
-    return Section(
+    return ReportSection(
         "The flux feature",
         [
             Plot("turnover-flux", figure, "Directions that carry flux in both, with Spearman's ρ."),
-            Table(
+            ReportTable(
                 variants, "The random forest with each source of flux, on the same random folds."
             ),
-            Table(tables["flux_fits"], "Fitted against measured 13C fluxes (Gerosa et al. 2015)."),
+            ReportTable(
+                tables["flux_fits"], "Fitted against measured 13C fluxes (Gerosa et al. 2015)."
+            ),
         ],
     )
 
 
-def _predictions(turnover: pd.DataFrame, notes: Sequence[str]) -> Section:
+def turnover_figure(turnover: pd.DataFrame) -> "Figure":
+    """Histograms of the predicted and the measured turnover numbers."""
     figure, panels = style.panels(2)
     for axes, (target, title) in zip(panels, TARGETS.items(), strict=True):
         rows = turnover[turnover["kind"] == target]
@@ -197,14 +241,19 @@ def _predictions(turnover: pd.DataFrame, notes: Sequence[str]) -> Section:
                 )
         style.label(axes, "log10 of 1/s", "Reactions", title)
     style.legend(figure, {str(p.get_label()): p for axes in panels for p in axes.patches})
+    return figure
+
+
+def _predictions(turnover: pd.DataFrame, notes: Sequence[str]) -> ReportSection:
+    figure = turnover_figure(turnover)
     shown = turnover[turnover["genes"] != ""].sort_values("imputed", kind="stable")
     columns = ["reaction", "direction", "kind", "turnover", "source", "low", "high", "imputed"]
-    return Section(
+    return ReportSection(
         "Turnover numbers",
         [
             *notes,
             Plot("turnover-values", figure, "Turnover numbers per subunit."),
-            Table(
+            ReportTable(
                 shown[columns],
                 "In 1/s. low and high span the 90% interval of the prediction, and imputed is the"
                 " share of features that was missing.",

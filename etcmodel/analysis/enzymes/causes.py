@@ -6,8 +6,8 @@ from itertools import permutations, product
 import numpy as np
 import pandas as pd
 
+from etcmodel.analysis.cultures import batch_culture, growth_rates
 from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.enzymes.batch import batch_culture, growth_rates
 from etcmodel.analysis.intervals import interval
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.study import Condition

@@ -6,38 +6,38 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.claims import MeasuredGrowth
-from etcmodel.analysis.enzymes.batch import growth_sd
-from etcmodel.analysis.enzymes.survey import Survey
+from etcmodel.analysis.datasets import growth_sd
+from etcmodel.analysis.enzymes.scan import GrowthScan
 from etcmodel.analysis.intervals import interval, prefixed
 
 CARDINAL = ("optimum", "peak_growth", "upper_limit")
 
 
-def growth_curve(surveys: Sequence[Survey]) -> pd.DataFrame:
+def growth_curve(scans: Sequence[GrowthScan]) -> pd.DataFrame:
     """A row for each dataset and temperature, in 1/h.
 
     `low` to `high` holds 90% of the members. `measured_low` to `measured_high` adds the dataset's
     noise, and is the one to hold a new measurement against.
     """
     tables = []
-    for survey in surveys:
-        noisy = interval(survey.growth, growth_sd(survey.dataset))
+    for scan in scans:
+        noisy = interval(scan.growth, growth_sd(scan.dataset))
         measured = {end: np.maximum(noisy[end], 0) for end in ("low", "high")}
         columns = {
-            "dataset": survey.dataset.name,
-            "temperature": survey.grid,
-            **interval(survey.growth),
+            "dataset": scan.dataset.name,
+            "temperature": scan.grid,
+            **interval(scan.growth),
             **prefixed("measured", measured),
-            "extrapolated": MeasuredGrowth(survey.dataset).outside(survey.grid),
-            "growing": (survey.growth > 0).sum(axis=0),
-            "failed": np.isnan(survey.growth).sum(axis=0),
-            "members": len(survey.growth),
+            "extrapolated": MeasuredGrowth(scan.dataset).outside(scan.grid),
+            "growing": (scan.growth > 0).sum(axis=0),
+            "failed": np.isnan(scan.growth).sum(axis=0),
+            "members": len(scan.growth),
         }
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)
 
 
-def cardinal_temperatures(surveys: Sequence[Survey]) -> pd.DataFrame:
+def cardinal_temperatures(scans: Sequence[GrowthScan]) -> pd.DataFrame:
     """For each dataset: the optimum (°C), the growth there (1/h) and the upper limit (°C).
 
     The upper limit is where a member's growth falls to 1% of its peak. `members` counts those
@@ -46,18 +46,18 @@ def cardinal_temperatures(surveys: Sequence[Survey]) -> pd.DataFrame:
     then says why.
     """
     tables = []
-    for survey in surveys:
-        measured, found = MeasuredGrowth(survey.dataset), interval(survey.cardinal)
+    for scan in scans:
+        measured, found = MeasuredGrowth(scan.dataset), interval(scan.cardinal)
         optimum, _, limit = found["median"]
         caveats = [*[measured.why_no_optimum(optimum)] * 2, measured.why_no_upper_limit(limit)]
         columns = {
-            "dataset": survey.dataset.name,
+            "dataset": scan.dataset.name,
             "quantity": CARDINAL,
             **found,
             "extrapolated": [bool(caveat) for caveat in caveats],
             "caveat": caveats,
-            "members": np.isfinite(survey.cardinal).sum(axis=0),
-            "failed": np.isnan(survey.cardinal[:, 1]).sum(),
+            "members": np.isfinite(scan.cardinal).sum(axis=0),
+            "failed": np.isnan(scan.cardinal[:, 1]).sum(),
         }
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from etcmodel.analysis.claims import MeasuredGrowth
 from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table, places
-from etcmodel.analysis.enzymes.survey import Survey
+from etcmodel.analysis.enzymes.scan import GrowthScan
 from etcmodel.analysis.intervals import interval, prefixed
 
 LEAST_CONTROL = 1e-9
@@ -17,7 +17,7 @@ COLUMNS = [
 ]
 
 
-def limiting_enzymes(surveys: Sequence[Survey]) -> pd.DataFrame:
+def limiting_enzymes(scans: Sequence[GrowthScan]) -> pd.DataFrame:
     """A row for each dataset, temperature and enzyme that has control in some growing member.
 
     The control coefficient is the percentage that growth gains when the enzyme gets 1% faster.
@@ -26,11 +26,11 @@ def limiting_enzymes(surveys: Sequence[Survey]) -> pd.DataFrame:
     rank, but get no row. Nor does a temperature outside the fitted range, or one without growth.
     """
     tables = []
-    for survey in surveys:
-        named, measured = enzyme_table(survey.study), MeasuredGrowth(survey.dataset)
-        inside = np.flatnonzero(~measured.outside(survey.stops))
-        for k in inside[measured.grows(survey.stops[inside], survey.stop_growth[:, inside])]:
-            control = survey.control[survey.stop_growth[:, k] > 0, k]
+    for scan in scans:
+        named, measured = enzyme_table(scan.study), MeasuredGrowth(scan.dataset)
+        inside = np.flatnonzero(~measured.outside(scan.state_celsius))
+        for k in inside[measured.grows(scan.state_celsius[inside], scan.state_growth[:, inside])]:
+            control = scan.control[scan.state_growth[:, k] > 0, k]
             control = np.where(control > LEAST_CONTROL, control, 0.0)
             table = named[control[:, named.index].any(axis=0)]
             if not len(table):
@@ -38,8 +38,8 @@ def limiting_enzymes(surveys: Sequence[Survey]) -> pd.DataFrame:
             shares = control / np.maximum(control.sum(axis=1, keepdims=True), LEAST_CONTROL)
             place = places(control, 0.0)[:, table.index]
             table = table.assign(
-                dataset=survey.dataset.name,
-                temperature=survey.stops[k],
+                dataset=scan.dataset.name,
+                temperature=scan.state_celsius[k],
                 **prefixed("control", interval(control[:, table.index])),
                 share=shares[:, table.index].mean(axis=0),
                 first=(place == 1).mean(axis=0),

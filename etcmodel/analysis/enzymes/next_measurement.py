@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from etcmodel.analysis.datasets import growth_sd
 from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.enzymes.batch import growth_sd
 from etcmodel.analysis.enzymes.ranking import enzyme_table
-from etcmodel.analysis.enzymes.survey import Survey, panel_of
+from etcmodel.analysis.enzymes.scan import GrowthScan, panel_of
 from etcmodel.prior_defaults import MEASURED_TM_SD
 from solvers.program import Floats
 
@@ -31,27 +31,27 @@ COLUMNS = [
 ]
 
 
-def next_measurements(ensemble: Ensemble, surveys: Sequence[Survey]) -> pd.DataFrame:
+def next_measurements(ensemble: Ensemble, scans: Sequence[GrowthScan]) -> pd.DataFrame:
     """A row for each candidate that the members disagree on by more than noise hides, best first.
 
     `growth_reduction` and `flux_reduction` are the expected shares of variance removed from the
     growth curves and from the panel's fluxes, and `reduction` is their mean. A candidate is
     `reliable` if that passes `chance`, which the best of all reaches in 5% of shuffles.
     """
-    solved = np.all([np.isfinite(np.hstack((s.growth, s.stop_growth))).all(1) for s in surveys], 0)
+    solved = np.all([np.isfinite(np.hstack((s.growth, s.state_growth))).all(1) for s in scans], 0)
     n = int(solved.sum())
     if n < FEWEST_MEMBERS:
         return pd.DataFrame(columns=COLUMNS)
     by_flux: dict[str, list[Floats]] = {}
-    for s in surveys:
+    for s in scans:
         for f, name in enumerate(panel_of(s.study, s.dataset)):
             by_flux.setdefault(name, []).append(s.fluxes[solved, :, f])
     kernels = {
-        "growth_reduction": _kernel([np.hstack([s.growth[solved] for s in surveys])]),
+        "growth_reduction": _kernel([np.hstack([s.growth[solved] for s in scans])]),
         "flux_reduction": _kernel([np.hstack(parts) for parts in by_flux.values()]),
     }
     known = {name: kernel for name, kernel in kernels.items() if kernel is not None}
-    tables, blocks = zip(*_candidates(ensemble, surveys, solved), strict=True)
+    tables, blocks = zip(*_candidates(ensemble, scans, solved), strict=True)
     table, values = pd.concat(tables, ignore_index=True), _centred(np.hstack(blocks))
     variance = values.var(axis=0, ddof=1)
     signal = variance / (variance + table["noise_sd"].to_numpy() ** 2)
@@ -94,7 +94,7 @@ def _kernel(quantities: Sequence[Floats]) -> Floats | None:
 
 
 def _candidates(
-    ensemble: Ensemble, surveys: Sequence[Survey], solved: NDArray[np.bool_]
+    ensemble: Ensemble, scans: Sequence[GrowthScan], solved: NDArray[np.bool_]
 ) -> Iterator[tuple[pd.DataFrame, Floats]]:
     """Descriptions of measurements, and each member's value of them."""
 
@@ -109,7 +109,7 @@ def _candidates(
     members = map(ensemble.study.space.traits, ensemble.particles[solved])
     tm = np.array([member.curves.tm[named.index] for member in members])
     yield described("Tm", genes, "", np.array([np.nan]), MEASURED_TM_SD), tm
-    for s in surveys:
+    for s in scans:
         name, sd = s.dataset.name, np.nan_to_num(growth_sd(s.dataset), nan=GROWTH_SD)
         yield described("growth", ["growth"], name, s.grid, sd), s.growth[solved]
         panel, use = list(panel_of(s.study, s.dataset)), s.use[:, :, named.index]
@@ -120,4 +120,4 @@ def _candidates(
             if names:
                 values = array[solved].reshape(solved.sum(), -1)
                 noise = np.maximum(error * np.sqrt((values**2).mean(axis=0)), least)
-                yield described(kind, names, name, s.stops, noise), values
+                yield described(kind, names, name, s.state_celsius, noise), values

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etcmodel.analysis.enzymes.batch import batch_culture, growth_rates
+from etcmodel.analysis.cultures import batch_culture, growth_rates
 from etcmodel.analysis.enzymes.ranking import TOP
 from etcmodel.evaluation.culture import Steady
 from etcmodel.evaluation.simulator import Simulator
@@ -27,7 +27,7 @@ BRANCHES = 3
 
 
 @dataclass(frozen=True)
-class Trial:
+class EnzymeChange:
     """`kept` are the enzymes that have been changed already, by their place in the study."""
 
     dataset: str
@@ -37,57 +37,61 @@ class Trial:
     kept: tuple[int, ...] = ()
 
 
-class _Bench:
-    def __init__(self, trial: Trial, simulator: Simulator, particle: Floats) -> None:
+class _ChangedCulture:
+    def __init__(self, trial: EnzymeChange, simulator: Simulator, particle: Floats) -> None:
         self.culture = culture = batch_culture(simulator, trial.dataset)
         self._at = [Condition(trial.celsius)]
         traits = simulator.study.space.traits(particle, [trial.celsius], trial.dataset)
         (self.original,), self._pool, self._maintenance = traits.demands(culture.dataset)
-        self.changed = np.zeros_like(self.original) - traits.log_kcat  # as at the optimum
+        self.after = np.zeros_like(self.original) - traits.log_kcat  # as at the optimum
         if (direction := CHANGES[trial.change]) is not None:
-            (self.changed,) = traits.moved(trial.shift * np.array(direction)).log_burdens
+            (self.after,) = traits.moved(trial.shift * np.array(direction)).log_burdens
         self.now = self.original.copy()
-        self.now[list(trial.kept)] = self.changed[list(trial.kept)]
+        self.now[list(trial.kept)] = self.after[list(trial.kept)]
 
     def solve(self, groups: Sequence[Indices | list[int]]) -> list[Steady]:
         """With each of these groups of enzymes changed."""
         log_burdens = np.tile(self.now, (len(groups), 1))
         for row, group in zip(log_burdens, groups, strict=True):
-            row[group] = self.changed[group]
+            row[group] = self.after[group]
         maintenance = None if self._maintenance is None else self._maintenance.repeat(len(groups))
         return self.culture.simulate(self._at * len(groups), log_burdens, self._pool, maintenance)
 
 
-def growth_with(trial: Trial, enzymes: Indices, simulator: Simulator, particle: Floats) -> Floats:
+def growth_with(
+    trial: EnzymeChange, enzymes: Indices, simulator: Simulator, particle: Floats
+) -> Floats:
     """Growth with the kept changes only, and then with each of these enzymes changed as well."""
-    return growth_rates(_Bench(trial, simulator, particle).solve([[], *([e] for e in enzymes)]))
+    return growth_rates(
+        _ChangedCulture(trial, simulator, particle).solve([[], *([e] for e in enzymes)])
+    )
 
 
 def leading_gains(
-    trial: Trial, candidates: Indices, simulator: Simulator, particle: Floats
+    trial: EnzymeChange, candidates: Indices, simulator: Simulator, particle: Floats
 ) -> Floats:
     """A gain for each of the study's enzymes: exact for the best five, and exact or zero otherwise.
 
     All are NaN if a solve that the ranking needs has failed.
     """
-    bench = _Bench(trial, simulator, particle)
-    gains, failed = np.zeros(len(bench.now)), np.full(len(bench.now), np.nan)
-    (start,) = bench.solve([[]])
+    changed = _ChangedCulture(trial, simulator, particle)
+    gains, failed = np.zeros(len(changed.now)), np.full(len(changed.now), np.nan)
+    (start,) = changed.solve([[]])
     if start.failure:
         return failed
     base, promise = growth_rates([start])[0], np.zeros(len(gains))
-    relief = np.maximum(bench.now - bench.changed, 0)
+    relief = np.maximum(changed.now - changed.after, 0)
     if start.state:
-        promise[bench.culture.enzymes] = -start.state.gradient(GROWTH)[BY_BURDEN]
+        promise[changed.culture.enzymes] = -start.state.gradient(GROWTH)[BY_BURDEN]
         promise *= -np.expm1(-relief)
-    helped = np.intersect1d(candidates[relief[candidates] > 0], bench.culture.enzymes)
+    helped = np.intersect1d(candidates[relief[candidates] > 0], changed.culture.enzymes)
     order = helped[np.lexsort((-relief[helped], -promise[helped]))]
     used = int((promise[order] > 0).sum())
     # The most promising alone, the others that are in use in doubling groups, the unused together.
     cuts = [*range(1, TOP), *(TOP - 1 + 2**k for k in range(32))]
     groups = [g for g in np.split(order, [*(c for c in cuts if c < used), used]) if len(g)]
     while groups:
-        bounds = growth_rates(bench.solve(groups)) - base
+        bounds = growth_rates(changed.solve(groups)) - base
         for group, bound in zip(groups, bounds, strict=True):
             if len(group) == 1:
                 if np.isnan(bound):

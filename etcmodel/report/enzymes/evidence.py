@@ -9,7 +9,7 @@ from etcmodel.analysis.enzymes import next_measurement as assumed
 from etcmodel.analysis.intervals import LEVELS
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import failed_solves, percent
-from etcmodel.report.page import Answer, Block, Plot, Section, Table
+from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,7 +18,7 @@ SHOWN_DIRECTIONS, OF_A_KIND, APART_CELSIUS = 30, 3, 3.0
 FLOOR = 0.01  # of the singular values' axis
 
 
-def constraint_section(answers: Answers) -> Section:
+def constraint_section(answers: Answers) -> ReportSection:
     parameters, directions = answers.constrained_parameters, answers.constrained_directions
     found, members = parameters[parameters["constrained"]], parameters.attrs["members"]
     near = (
@@ -29,7 +29,7 @@ def constraint_section(answers: Answers) -> Section:
     )
     if not answers.claims.has_spread:
         alone = "There are too few particles to tell which parameters differ from their prior."
-        return Section("What the data constrain", [f"{near} {alone}"])
+        return ReportSection("What the data constrain", [f"{near} {alone}"])
     caption = (
         "Left: each parameter against its prior. The grey cloud's size is mostly sampling noise. "
         "Right: singular values of the Jacobian in units of noise and prior sd, with the "
@@ -53,8 +53,10 @@ def constraint_section(answers: Answers) -> Section:
             "Tm measured": found["tm_measured"].astype(object).where(found["kind"] == "Tm", None),
         }
         caption = "Mean ± sd. Tm and Topt are in K, and dCpt in J/mol/K."
-        blocks.append(Table(pd.DataFrame(columns), caption, "constrained_parameters.parquet", 15))
-    return Section("What the data constrain", blocks)
+        blocks.append(
+            ReportTable(pd.DataFrame(columns), caption, "constrained_parameters.parquet", 15)
+        )
+    return ReportSection("What the data constrain", blocks)
 
 
 def _plus_minus(means: pd.Series, sds: pd.Series) -> list[str]:
@@ -119,10 +121,10 @@ def _distinct(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(kept)
 
 
-def next_section(answers: Answers) -> Section:
+def next_section(answers: Answers) -> ReportSection:
     table, title = answers.next_measurements, "What to measure next"
     if not len(table):
-        return Section(title, [next_answer(answers).detail])
+        return ReportSection(title, [next_answer(answers).detail])
     best = pd.concat(_distinct(rows) for _, rows in table.groupby("kind")).sort_index()
     columns = {
         "Measurement": [_name(row) for _, row in best.iterrows()],
@@ -138,9 +140,9 @@ def next_section(answers: Answers) -> Section:
     blocks: list[Block] = [
         "A measurement helps where the particles disagree on it by more than its noise, and that "
         "disagreement goes with theirs on the growth curves and the panel's fluxes.",
-        Table(pd.DataFrame(columns), caption, "next_measurements.parquet"),
+        ReportTable(pd.DataFrame(columns), caption, "next_measurements.parquet"),
         f"Assumed noise: the study's for growth, {percent(assumed.FLUX_ERROR)} for a flux, "
         f"{percent(assumed.ABUNDANCE_ERROR)} for an abundance and {assumed.MEASURED_TM_SD} K for a "
         "Tm. An abundance's figure is a best case, as a cell may hold more than it uses.",
     ]
-    return Section(title, blocks)
+    return ReportSection(title, blocks)

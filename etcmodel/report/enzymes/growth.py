@@ -10,7 +10,7 @@ from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.enzymes.causes import CAUSES
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import by_dataset, failed_solves, sentence, span, spans
-from etcmodel.report.page import Answer, Block, Plot, Section, Table
+from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,7 +60,7 @@ def growth_figure(curve: pd.DataFrame) -> "Figure":
     return figure
 
 
-def growth_section(answers: Answers) -> Section:
+def growth_section(answers: Answers) -> ReportSection:
     curve, cardinal, claims = answers.growth_curve, answers.cardinal_temperatures, answers.claims
     caption = (
         f"The highest growth rate: {claims.summary}. In the grey parts the curve comes from the "
@@ -83,10 +83,10 @@ def growth_section(answers: Answers) -> Section:
     blocks: list[Block] = [
         *failed_solves(int(curve["failed"].sum())),
         Plot("growth-curve", growth_figure(curve), caption),
-        Table(pd.DataFrame(columns), about, "cardinal_temperatures.parquet"),
+        ReportTable(pd.DataFrame(columns), about, "cardinal_temperatures.parquet"),
         *(f"{dataset}: {' '.join(texts.unique())}" for dataset, texts in caveats),
     ]
-    return Section("Predicted growth", blocks)
+    return ReportSection("Predicted growth", blocks)
 
 
 def causes_figure(causes: pd.DataFrame) -> "Figure":

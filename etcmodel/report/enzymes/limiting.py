@@ -11,7 +11,16 @@ from etcmodel.analysis.enzymes.ranking import TOP
 from etcmodel.report import style
 from etcmodel.report.enzymes.growth import causes_blocks
 from etcmodel.report.enzymes.words import by_dataset, percent, spans
-from etcmodel.report.page import Answer, Block, Caution, Command, Heading, Plot, Section, Table
+from etcmodel.report.page import (
+    Answer,
+    Block,
+    Caution,
+    Command,
+    Plot,
+    ReportSection,
+    ReportTable,
+    Subheading,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,7 +59,7 @@ def limits_answer(limiting: pd.DataFrame, curve: pd.DataFrame) -> Answer:
     return Answer(question, guess, detail)
 
 
-def limits_section(answers: Answers, rescue_command: str = "") -> Section:
+def limits_section(answers: Answers, rescue_command: str = "") -> ReportSection:
     limiting, claims = answers.limiting_enzymes, answers.claims
     blocks: list[Block] = [limits_answer(limiting, answers.growth_curve).detail]
     if len(limiting):
@@ -77,13 +86,13 @@ def limits_section(answers: Answers, rescue_command: str = "") -> Section:
             ),
         ]
     blocks += [
-        Heading("Why growth drops"),
+        Subheading("Why growth drops"),
         *causes_blocks(answers.drop_causes),
         "An enzyme that has melted so far that its route is avoided has no control, yet may be "
         "the best one to stabilise. Rescue finds the enzymes that would raise growth.",
         *([Command(rescue_command)] if rescue_command else []),
     ]
-    return Section("What limits growth", blocks)
+    return ReportSection("What limits growth", blocks)
 
 
 def _unnamed(limiting: pd.DataFrame) -> list[Caution]:
@@ -114,7 +123,7 @@ def control_figure(limiting: pd.DataFrame) -> "Figure":
     return figure
 
 
-def _leaders(limiting: pd.DataFrame) -> Table:
+def _leaders(limiting: pd.DataFrame) -> ReportTable:
     groups = limiting.groupby(["dataset", "temperature"], sort=False)
     lead = groups.head(1)
     others = [
@@ -139,7 +148,7 @@ def _leaders(limiting: pd.DataFrame) -> Table:
         f"Coefficients are the {Claims.of(limiting).summary}. Isozymes split their reaction's "
         "share, since each particle uses only its cheapest."
     )
-    return Table(pd.DataFrame(columns), caption, "limiting_enzymes.parquet")
+    return ReportTable(pd.DataFrame(columns), caption, "limiting_enzymes.parquet")
 
 
 def enzyme_curves_figure(curves: pd.DataFrame, enzymes: Sequence[str]) -> "Figure":

@@ -16,7 +16,7 @@ from etcmodel.report.enzymes.words import (
     span,
     spans,
 )
-from etcmodel.report.page import Answer, Block, Caution, Plot, Report, Section, Table
+from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -113,7 +113,7 @@ def rescue_figure(table: pd.DataFrame) -> "Figure":
     return figure
 
 
-def _alone(table: pd.DataFrame) -> Section:
+def _alone(table: pd.DataFrame) -> ReportSection:
     rows, shown = table[table["step"] == 1], Claims.of(table).summary
     lead = rows.iloc[0]
     caption = (
@@ -122,7 +122,7 @@ def _alone(table: pd.DataFrame) -> Section:
     )
     blocks: list[Block] = [
         Plot("rescue", rescue_figure(table), f"The gain with each enzyme changed alone: {shown}."),
-        Table(pd.DataFrame(_columns(rows)), caption, SOURCE),
+        ReportTable(pd.DataFrame(_columns(rows)), caption, SOURCE),
         f"An enzyme is singled out when, of {FEWEST_TO_NAME} or more independently fitted "
         f"particles, at least {percent(LEAST_FIRST)} rank it first; that share is "
         f"{100 * rule.LEAST_OVER_PRIOR:.0f} points above the prior's; and its median gain is at "
@@ -132,7 +132,7 @@ def _alone(table: pd.DataFrame) -> Section:
         "data tell little about which of the essential enzymes melts, and the guess then falls on "
         "one that the prior holds least stable.",
     ]
-    return Section("Each enzyme alone", blocks)
+    return ReportSection("Each enzyme alone", blocks)
 
 
 def rescue_steps_figure(table: pd.DataFrame) -> "Figure":
@@ -148,7 +148,7 @@ def rescue_steps_figure(table: pd.DataFrame) -> "Figure":
     return figure
 
 
-def _in_turn(table: pd.DataFrame) -> Section:
+def _in_turn(table: pd.DataFrame) -> ReportSection:
     rows, shown = table[table["chosen"]], Claims.of(table).summary
     columns = {"Step": rows["step"], **_columns(rows), "Growth (1/h)": spans(rows, "growth_")}
     caption = "Each step adds the enzyme with the best mean gain, and keeps those before it."
@@ -156,6 +156,6 @@ def _in_turn(table: pd.DataFrame) -> Section:
         Plot(
             "rescue-steps", rescue_steps_figure(table), f"Growth as enzymes are changed: {shown}."
         ),
-        Table(pd.DataFrame(columns), caption, SOURCE),
+        ReportTable(pd.DataFrame(columns), caption, SOURCE),
     ]
-    return Section("One after another", blocks)
+    return ReportSection("One after another", blocks)

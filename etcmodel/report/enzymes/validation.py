@@ -9,7 +9,7 @@ from etcmodel.analysis.validation import LEFT_OUT, PRIOR
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import cautions_of, failed_solves, percent
 from etcmodel.report.fit import MAX_CURVES, along_axis
-from etcmodel.report.page import Answer, Block, Plot, Report, Section, Table
+from etcmodel.report.page import Answer, Block, Plot, Report, ReportSection, ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,11 +54,11 @@ def validation_report(predictions: pd.DataFrame, scores: pd.DataFrame, run: str)
     )
     blocks: list[Block] = [
         *(Plot("left-out", figure, about) for figure in drawn),
-        Table(score_rows(scores), caption, "validation_scores.parquet", 60),
+        ReportTable(score_rows(scores), caption, "validation_scores.parquet", 60),
         "Every fit keeps the study's prior. Where its defaults came from the best growth "
         "temperature in the data, that much of a left-out dataset has been seen.",
     ]
-    return Report("Leave one dataset out", [Section("Predictions", blocks)], run, summary)
+    return Report("Leave one dataset out", [ReportSection("Predictions", blocks)], run, summary)
 
 
 def left_out_figure(predictions: pd.DataFrame) -> "Figure":

@@ -14,7 +14,7 @@ from etcmodel.report.enzymes.words import (
     sentence,
     spans,
 )
-from etcmodel.report.page import Block, Caution, Plot, Report, Section, Table
+from etcmodel.report.page import Block, Caution, Plot, Report, ReportSection, ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,10 +65,13 @@ def what_if_report(table: pd.DataFrame, run: str) -> Report:
     )
     blocks: list[Block] = [
         Plot("what-if", what_if_figure(table), sentence(claims.summary)),
-        Table(prediction_rows(table), caption, "what_if.parquet", 100),
+        ReportTable(prediction_rows(table), caption, "what_if.parquet", 100),
         "These predictions take the network as right, and a cell as free to use every route in it.",
     ]
     asked = f"{dataset}, with {listing(scenario)}" if scenario else dataset
     return Report(
-        "What if", [Section("Predictions", blocks)], f"{run}: {asked}", what_if_cautions(table)
+        "What if",
+        [ReportSection("Predictions", blocks)],
+        f"{run}: {asked}",
+        what_if_cautions(table),
     )

@@ -8,7 +8,16 @@ import pytest
 from catalog.storage.reports import write_report
 from etcmodel.report import style
 from etcmodel.report.html import cell, render
-from etcmodel.report.page import Answer, Caution, Command, Heading, Plot, Report, Section, Table
+from etcmodel.report.page import (
+    Answer,
+    Caution,
+    Command,
+    Plot,
+    Report,
+    ReportSection,
+    ReportTable,
+    Subheading,
+)
 
 MARKUP = "<b>Tm</b> & {{ 1 }}"
 
@@ -19,16 +28,22 @@ def blank(name):
 
 def test_every_kind_of_block_keeps_markup_as_text():
     frame = pd.DataFrame({MARKUP: [MARKUP]})
-    blocks = [MARKUP, Caution(MARKUP), Heading(MARKUP), Command(MARKUP), Table(frame, MARKUP)]
+    blocks = [
+        MARKUP,
+        Caution(MARKUP),
+        Subheading(MARKUP),
+        Command(MARKUP),
+        ReportTable(frame, MARKUP),
+    ]
     blocks += [Answer(MARKUP, MARKUP, MARKUP), frame]
-    page = render(Report(MARKUP, [Section(MARKUP, blocks)], MARKUP)).html
+    page = render(Report(MARKUP, [ReportSection(MARKUP, blocks)], MARKUP)).html
     assert "<b>" not in page
     assert page.count("&lt;b&gt;Tm&lt;/b&gt; &amp; {{ 1 }}") == 16
 
 
 def test_long_tables_are_cut_with_a_pointer():
-    table = Table(pd.DataFrame({"x": range(5000)}), source="x.parquet", limit=3)
-    page = render(Report("", [Section("", [table])])).html
+    table = ReportTable(pd.DataFrame({"x": range(5000)}), source="x.parquet", limit=3)
+    page = render(Report("", [ReportSection("", [table])])).html
     assert page.count("<td") == 3
     assert "The first 3 of 5,000 rows" in page
     assert "x.parquet" in page
@@ -43,10 +58,10 @@ def test_cells(value, shown):
 
 
 def test_figure_files_stay_in_their_folder_and_only_stale_ones_go(tmp_path):
-    write_report(tmp_path, Report("", [Section("", [blank("../A b"), blank("a/B")])]))
+    write_report(tmp_path, Report("", [ReportSection("", [blank("../A b"), blank("a/B")])]))
     assert sorted(p.name for p in tmp_path.rglob("*.svg")) == ["a-b-2.svg", "a-b.svg"]
     (tmp_path / "figures/mine.svg").write_text("")
-    write_report(tmp_path, Report("", [Section("", [blank("new")])]))
+    write_report(tmp_path, Report("", [ReportSection("", [blank("new")])]))
     assert sorted(p.name for p in (tmp_path / "figures").iterdir()) == ["mine.svg", "new.svg"]
 
 

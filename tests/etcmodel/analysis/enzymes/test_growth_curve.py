@@ -4,7 +4,7 @@ import pytest
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.growth_curve import cardinal_temperatures, growth_curve
-from etcmodel.analysis.enzymes.survey import survey
+from etcmodel.analysis.enzymes.scan import scan_growth
 from tests.ensembles import (
     ensemble,
     near_truth,
@@ -16,7 +16,7 @@ from tests.particles import thermal_of
 
 def test_the_curve_is_the_evaluators(demo):
     members = ensemble(demo, 5, 0.2)
-    curve = growth_curve(survey(members)).query("dataset == 'anaerobic'")
+    curve = growth_curve(scan_growth(members)).query("dataset == 'anaerobic'")
     plain = predict(demo, members.particles, curve["temperature"], "anaerobic")
     expected = np.quantile(plain, [0, 0.5, 1], axis=0).T
     np.testing.assert_allclose(curve[["low", "median", "high"]], expected, atol=1e-9)
@@ -29,7 +29,7 @@ def test_the_curve_is_the_evaluators(demo):
 def test_optimum_and_upper_limit_match_a_fine_scan(demo, warmer):
     particle = near_truth(demo, 1)
     thermal_of(demo.prior, particle)[..., :2] += warmer
-    found = cardinal_temperatures(survey(Ensemble(Evaluator(demo), particle)))
+    found = cardinal_temperatures(scan_growth(Ensemble(Evaluator(demo), particle)))
     celsius = np.arange(25, 50, 0.02) + warmer
     (growth,) = predict(demo, particle, celsius)
     optimum, peak, limit = found.query("dataset == 'aerobic'")["median"]
@@ -42,5 +42,5 @@ def test_a_flat_peaks_optimum_is_its_middle(demo):
     capped = demo.dataset("aerobic").network.with_bounds({"GROWTH": (0, 0.3)})
     study, celsius = with_network(demo, "aerobic", capped), np.arange(15, 45, 0.05)
     flat = celsius[predict(study, near_truth(demo, 1), celsius)[0] > 0.3 - 1e-8]
-    optimum = cardinal_temperatures(survey(ensemble(study, 1)))["median"][0]
+    optimum = cardinal_temperatures(scan_growth(ensemble(study, 1)))["median"][0]
     assert optimum == pytest.approx(flat.mean(), abs=0.5)

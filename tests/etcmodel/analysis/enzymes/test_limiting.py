@@ -6,7 +6,7 @@ import pytest
 import scipy.sparse as sp
 
 from etcmodel.analysis.enzymes.limiting import limiting_enzymes
-from etcmodel.analysis.enzymes.survey import survey
+from etcmodel.analysis.enzymes.scan import scan_growth
 from etcmodel.network.medium import with_medium
 from tests.ensembles import (
     ensemble,
@@ -17,7 +17,7 @@ from tests.ensembles import (
 
 
 def test_control_coefficients_match_finite_differences(demo):
-    table = limiting_enzymes(survey(ensemble(demo, 1)))
+    table = limiting_enzymes(scan_growth(ensemble(demo, 1)))
     rows = table.query("dataset == 'aerobic' and temperature == 38").set_index("enzyme")
     network, truth = demo.dataset("aerobic").network, near_truth(demo, 1)
     base, expected = predict(demo, truth, [38]).item(), {}
@@ -36,5 +36,5 @@ def test_control_coefficients_match_finite_differences(demo):
 
 def test_no_enzyme_limits_where_uptake_does(demo):
     starved = with_medium(demo.dataset("aerobic").network, {"glucose": 1})
-    table = limiting_enzymes(survey(ensemble(with_network(demo, "aerobic", starved), 2)))
+    table = limiting_enzymes(scan_growth(ensemble(with_network(demo, "aerobic", starved), 2)))
     assert set(table["temperature"]) == {14}  # only the cold makes protein scarcer than glucose

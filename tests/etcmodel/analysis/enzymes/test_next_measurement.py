@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from etcmodel.analysis.enzymes.next_measurement import next_measurements
-from etcmodel.analysis.enzymes.survey import Survey
+from etcmodel.analysis.enzymes.scan import GrowthScan
 
 
 def made_up(demo, count, seed, growth, fluxes):
-    """A survey whose growth and fluxes are given functions of the members' Tm of ATP1."""
+    """A scan whose growth and fluxes are given functions of the members' Tm of ATP1."""
     rng, study = np.random.default_rng(seed), demo.select(["aerobic"])
     particles = demo.prior.draw(rng, count)
     z = (demo.frame(particles)["ATP1_Tm"].to_numpy()[:, None] - 322) / 5
@@ -16,7 +16,9 @@ def made_up(demo, count, seed, growth, fluxes):
     grid, use = np.arange(rates.shape[1], dtype=float), rng.lognormal(-5, 1, nothing.shape)
     arrays = (rates, rates[:, :3], rates[:, :1], nothing, use, fluxes(z, rng)[:, None])
     members = SimpleNamespace(study=study, particles=particles)
-    return next_measurements(members, [Survey(study, study.datasets[0], grid, grid[:1], *arrays)])
+    return next_measurements(
+        members, [GrowthScan(study, study.datasets[0], grid, grid[:1], *arrays)]
+    )
 
 
 def test_the_reduction_is_that_of_a_linear_normal_model(demo):

@@ -3,7 +3,12 @@ import pandas as pd
 import pytest
 
 from etcmodel import Evaluator
-from etcmodel.analysis.enzymes.rescue_search import LEAST_GAIN, Trial, growth_with, leading_gains
+from etcmodel.analysis.enzymes.rescue_search import (
+    LEAST_GAIN,
+    EnzymeChange,
+    growth_with,
+    leading_gains,
+)
 
 
 def assert_the_search_is_exact(trial, simulator, particle):
@@ -20,7 +25,9 @@ def assert_the_search_is_exact(trial, simulator, particle):
 def test_the_search_finds_the_best_five(demo, change):
     simulator, rng = Evaluator(demo).simulator, np.random.default_rng(0)
     checked = sum(
-        assert_the_search_is_exact(Trial("aerobic", rng.uniform(15, 48), change, 10), simulator, p)
+        assert_the_search_is_exact(
+            EnzymeChange("aerobic", rng.uniform(15, 48), change, 10), simulator, p
+        )
         for p in demo.prior.draw(rng, 30)
     )
     assert checked > 50
@@ -30,4 +37,6 @@ def test_the_search_is_exact_on_yeast(yeast, shared_dir):
     particles = pd.read_parquet(shared_dir / "reference" / "particles.parquet")
     particle = particles[list(yeast.prior.names)].to_numpy()[19]
     simulator = Evaluator(yeast.select(["aerobic"])).simulator
-    assert assert_the_search_is_exact(Trial("aerobic", 41, "tm", 10), simulator, particle) == 5
+    assert (
+        assert_the_search_is_exact(EnzymeChange("aerobic", 41, "tm", 10), simulator, particle) == 5
+    )

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from etcmodel.analysis.claims import STOPPED
+from etcmodel.analysis.cultures import batch_culture, growth_rates
+from etcmodel.analysis.datasets import HOTTEST, growth_datasets
 from etcmodel.analysis.ensemble import Ensemble, spaced
-from etcmodel.analysis.enzymes.batch import HOTTEST, batch_culture, growth_datasets, growth_rates
 from etcmodel.evaluation.culture import Culture, Steady
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.evaluation.state import BY_BURDEN
@@ -19,36 +20,36 @@ from solvers.problem import GROWTH
 from solvers.program import Floats
 
 MOST_GRID_POINTS = 60
-FEWEST_STOPS, MOST_STOPS = 5, 10
+FEWEST_STATES, MOST_STATES = 5, 10
 FINE = 0.25  # °C, the step around the optimum and the upper limit
 
 
 class _Member(NamedTuple):
     growth: Floats
     cardinal: tuple[float, float, float]
-    stop_growth: Floats
+    state_growth: Floats
     control: Floats
     use: Floats
     fluxes: Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class GrowthScan:
     """Batch growth in one dataset's medium. Each array's first axis is the member.
 
-    `stops` are the few temperatures at which the whole state is read. A failed solve leaves NaN.
+    The whole state is read only at the few temperatures `state_celsius`. A failed solve leaves NaN.
     """
 
     study: Study
     dataset: Dataset
     grid: Floats  # °C
-    stops: Floats  # °C
+    state_celsius: Floats  # °C
     growth: Floats  # (member, grid)
     cardinal: Floats  # (member, [optimum, peak growth, upper limit])
-    stop_growth: Floats  # (member, stop)
-    control: Floats  # (member, stop, enzyme): −d ln growth / d ln burden; zero without growth
-    use: Floats  # (member, stop, enzyme), in g/gDW
-    fluxes: Floats  # (member, stop, flux of `panel_of`)
+    state_growth: Floats  # (member, state)
+    control: Floats  # (member, state, enzyme): −d ln growth / d ln burden; zero without growth
+    use: Floats  # (member, state, enzyme), in g/gDW
+    fluxes: Floats  # (member, state, flux of `panel_of`)
 
 
 def temperature_grid(study: Study) -> Floats:
@@ -63,12 +64,12 @@ def temperature_grid(study: Study) -> Floats:
     return np.arange(low, high + step, step)
 
 
-def stop_temperatures(dataset: Dataset, grid: Floats) -> Floats:
+def state_temperatures(dataset: Dataset, grid: Floats) -> Floats:
     """The measured temperatures, thinned if many and filled up from the grid if few."""
     measured = np.unique([s.condition.celsius for s in dataset.observations + dataset.held_out])
-    if len(measured) < FEWEST_STOPS:
-        measured = np.union1d(measured, grid[spaced(len(grid), FEWEST_STOPS + 2)[1:-1]])
-    return measured[spaced(len(measured), MOST_STOPS)]
+    if len(measured) < FEWEST_STATES:
+        measured = np.union1d(measured, grid[spaced(len(grid), FEWEST_STATES + 2)[1:-1]])
+    return measured[spaced(len(measured), MOST_STATES)]
 
 
 def panel_of(study: Study, dataset: Dataset) -> dict[str, Flux]:
@@ -78,15 +79,15 @@ def panel_of(study: Study, dataset: Dataset) -> dict[str, Flux]:
     return {name: flux for name, flux in study.panel.items() if reactions.issuperset(flux)}
 
 
-def survey(ensemble: Ensemble) -> list[Survey]:
+def scan_growth(ensemble: Ensemble) -> list[GrowthScan]:
     """One for each batch dataset."""
-    study, grid, surveys = ensemble.study, temperature_grid(ensemble.study), []
+    study, grid, scans = ensemble.study, temperature_grid(ensemble.study), []
     for dataset in growth_datasets(study):
-        stops, panel = stop_temperatures(dataset, grid), panel_of(study, dataset)
-        members = ensemble.map(partial(_member, dataset.name, grid, stops, panel))
+        state_celsius, panel = state_temperatures(dataset, grid), panel_of(study, dataset)
+        members = ensemble.map(partial(_member, dataset.name, grid, state_celsius, panel))
         arrays = (np.array(column) for column in zip(*members, strict=True))
-        surveys.append(Survey(study, dataset, grid, stops, *arrays))
-    return surveys
+        scans.append(GrowthScan(study, dataset, grid, state_celsius, *arrays))
+    return scans
 
 
 def _solve(culture: Culture, particle: Floats, celsius: Floats) -> list[Steady]:
@@ -96,19 +97,19 @@ def _solve(culture: Culture, particle: Floats, celsius: Floats) -> list[Steady]:
 def _member(
     dataset: str,
     grid: Floats,
-    stops: Floats,
+    state_celsius: Floats,
     panel: dict[str, Flux],
     simulator: Simulator,
     particle: Floats,
 ) -> _Member:
     culture = batch_culture(simulator, dataset)
-    celsius = np.union1d(grid, stops)
+    celsius = np.union1d(grid, state_celsius)
     results = _solve(culture, particle, celsius)
     growth = growth_rates(results)
-    at_stops = np.searchsorted(celsius, stops)
-    control, use = np.zeros((2, len(stops), len(simulator.study.enzymes)))
-    fluxes = np.zeros((len(stops), len(panel)))
-    for k, position in enumerate(at_stops):
+    positions = np.searchsorted(celsius, state_celsius)
+    control, use = np.zeros((2, len(state_celsius), len(simulator.study.enzymes)))
+    fluxes = np.zeros((len(state_celsius), len(panel)))
+    for k, position in enumerate(positions):
         if state := results[position].state:
             control[k, culture.enzymes] = -state.gradient(GROWTH)[BY_BURDEN] / state[GROWTH]
             use[k, culture.enzymes] = state.enzyme_use()
@@ -118,7 +119,7 @@ def _member(
             control[k] = use[k] = fluxes[k] = np.nan
     cardinal = _cardinal(culture, particle, celsius, growth)
     on_grid = growth[np.searchsorted(celsius, grid)]
-    return _Member(on_grid, cardinal, growth[at_stops], control, use, fluxes)
+    return _Member(on_grid, cardinal, growth[positions], control, use, fluxes)
 
 
 def _cardinal(
