@@ -12,15 +12,10 @@ from tasks.task import Task, say
 
 def _check(name: str | Path, datasets: tuple[str, ...] = ()) -> None:
     """Print the experiments and the warnings. Errors fail the task."""
-    from etcmodel.checks import describe_experiments, require_sound
+    from etcmodel.checks import describe_study, require_sound
 
     study = load_study(name, datasets)
-    measured = len(study.measured_tm)
-    print(f"Study {study.name}: {len(study.enzymes)} enzymes, {measured} with a measured Tm")
-    for dataset, lines in describe_experiments(study).items():
-        print(f"Dataset {dataset}", *lines, sep="\n  ")
-    for note in study.notes:
-        print(f"note: {note}", flush=True)
+    print(describe_study(study), flush=True)
     for warning in require_sound(study):
         print(warning)
 

@@ -57,7 +57,7 @@ def blank_table(enzymes: Sequence[Enzyme]) -> pd.DataFrame:
 
 
 def merge_enzyme_tables(
-    paths: Sequence[Path],
+    paths: Sequence[Path | pd.DataFrame],
     enzymes: Sequence[Enzyme],
     notes: list[str],
     symbols: Mapping[str, str] | None = None,

@@ -1,10 +1,15 @@
 """A study file and a prior table, from a model and a table of growth rates."""
 
 import math
-import tempfile
+import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from io import StringIO
+from os import PathLike
 from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
 
 from catalog.sources import locate
 from catalog.storage.cache import DiskCache
@@ -14,7 +19,15 @@ from catalog.study.file import DatasetSpec
 from catalog.study.loader import load_study
 from catalog.study.medium import parse_medium
 from catalog.study.models import load_model
-from catalog.study.writing import prior_text, reference, study_text, write_study
+from catalog.study.sources import StudyFile
+from catalog.study.writing import (
+    prior_text,
+    reference,
+    save_model,
+    save_table,
+    study_text,
+    write_study,
+)
 from catalog.tables import read_table
 from etcmodel.checks.saturation import propose_saturation
 from etcmodel.network.exchanges import find_exchange
@@ -23,19 +36,25 @@ from etcmodel.network.network import Network
 from etcmodel.prior_defaults import complete
 from etcmodel.study import Observation
 
+TableSource: TypeAlias = str | Path | pd.DataFrame
+
 
 @dataclass(frozen=True)
 class Created:
-    path: Path
+    file: StudyFile
     notes: list[str]
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
 
 
 def new_study(
-    model: str | Path,
-    growth: str | Path,
-    into: str | Path,
+    model: str | Path | Any,
+    growth: TableSource,
+    into: str | Path | None,
     medium: str | Mapping[str, float] = "",
-    enzymes: Sequence[str | Path] = (),
+    enzymes: Sequence[TableSource] = (),
     best_celsius: float | None = None,
     pool_metabolite: str | None = None,
     growth_reaction: str | None = None,
@@ -44,22 +63,24 @@ def new_study(
 ) -> Created:
     """Write `into`/study.toml and prior.csv. The user's own files or edits are never replaced.
 
+    Without `into` the study stays in memory. With it, a model or growth table that is in memory is
+    saved there too.
     `enzymes` are tables of measured or predicted Tm, Topt, T90 and length; the first has priority.
     `where` chooses one of the table's experiments, and `ignore` names columns not to be read.
     """
-    into, notes = Path(into).expanduser().resolve(), list[str]()
-    network = load_model(locate(model), pool_metabolite, growth_reaction)
-    spec = DatasetSpec(table=str(growth), where=dict(where or {}), ignore=list(ignore))
-    table = read_table(locate(growth), measurements.HEADERS)
+    folder, notes = None if into is None else Path(into).expanduser().resolve(), list[str]()
+    network_as_read = load_model(_source(model), pool_metabolite, growth_reaction)
+    spec = DatasetSpec(table="", where=dict(where or {}), ignore=list(ignore))
+    table = read_table(_source(growth), measurements.HEADERS)
     seen, _, remarks = measurements.read_experiment(table, spec)
     limits = parse_medium(medium) if isinstance(medium, str) else dict(medium)
-    network = with_medium(network, limits)
+    network = with_medium(network_as_read, limits)
     from_data = best_celsius is None
     if best_celsius is None:
         best_celsius = _best_celsius(seen, notes)
     prior = _prior(enzymes, network, best_celsius, notes)
     fields = {
-        "name": into.name,
+        "name": folder.name if folder else "unnamed",
         "best_celsius": best_celsius,
         "best_from_data": from_data,
         "pool_metabolite": pool_metabolite,
@@ -70,16 +91,31 @@ def new_study(
         **_setting(network, limits),
     }
 
-    def text(folder: Path, saturation: dict[str, float] | None) -> str:
-        files = {"model": reference(model, folder), "growth": reference(growth, folder)}
-        return study_text(saturation=saturation, **files, **fields)
+    def in_memory(saturation: dict[str, float] | None) -> StudyFile:
+        keys = tomllib.loads(study_text(saturation=saturation, model="", growth="", **fields))
+        keys["model"], keys["datasets"]["growth"]["table"] = model, growth
+        keys["prior"]["table"] = pd.read_csv(StringIO(prior), dtype=str, keep_default_na=False)
+        return StudyFile.in_memory(keys)
 
-    with tempfile.TemporaryDirectory() as scratch:
-        draft = Path(scratch).resolve()
-        write_study(draft, text(draft, None), prior)
-        saturation = propose_saturation(load_study(draft), notes)
-    write_study(into, text(into, saturation), prior)
-    return Created(into / "study.toml", notes)
+    saturation = propose_saturation(load_study(in_memory(None)), notes)
+    if folder is None:
+        return Created(in_memory(saturation), notes)
+    if not _is_path(model):
+        model = save_model(folder, model, network_as_read, pool_metabolite, growth_reaction)
+    if isinstance(growth, pd.DataFrame):
+        growth = save_table(folder, growth)
+    files = {"model": reference(model, folder), "growth": reference(growth, folder)}
+    write_study(folder, study_text(saturation=saturation, **files, **fields), prior)
+    return Created(StudyFile(folder), notes)
+
+
+def _is_path(given: object) -> bool:
+    return isinstance(given, str | PathLike)
+
+
+def _source(given: Any) -> Any:
+    """A file's path, or the object that was given in place of one."""
+    return locate(given) if _is_path(given) else given
 
 
 def _setting(network: Network, limits: Mapping[str, float]) -> dict[str, object]:
@@ -105,10 +141,10 @@ def _best_celsius(seen: Sequence[Observation], notes: list[str]) -> float:
 
 
 def _prior(
-    tables: Sequence[str | Path], network: Network, best_celsius: float, notes: list[str]
+    tables: Sequence[TableSource], network: Network, best_celsius: float, notes: list[str]
 ) -> str:
     known = merge_enzyme_tables(
-        [locate(file) for file in tables], network.enzymes, notes, network.gene_symbols
+        list(map(_source, tables)), network.enzymes, notes, network.gene_symbols
     )
     if tables:
         counts = ", ".join(

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from catalog.storage.files import decode, read_bytes
 from catalog.tables import Column, Table, read_table
 from catalog.tables.grids import MAX_BYTES
@@ -32,9 +34,9 @@ def enzyme_index(enzymes: Sequence[Enzyme], symbols: Mapping[str, str] | None = 
     return index | {enzyme.id.casefold(): [enzyme.id] for enzyme in enzymes}
 
 
-def read_proteins(path: Path, expect: Iterable[str]) -> Table:
+def read_proteins(path: Path | pd.DataFrame, expect: Iterable[str]) -> Table:
     """A table, or a FASTA file as the table of its names and sequences."""
-    if path.suffix.lower() not in _FASTA:
+    if not isinstance(path, Path) or path.suffix.lower() not in _FASTA:
         return read_table(path, expect)
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 

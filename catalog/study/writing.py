@@ -4,15 +4,19 @@ import hashlib
 import json
 import os
 import re
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from catalog.sources import PUBLIC, locate
 from catalog.storage.files import absolute, write_bytes, writing
 from catalog.study.enzyme_tables import as_text
-from etcmodel.network.network import Enzyme
+from etcmodel.network.network import Enzyme, Network
+from etcmodel.network.readers import read_model
 from solvers.errors import EtcflowError
 
 TEMPLATE = Path(__file__).with_name("new_study.toml.jinja")
@@ -26,6 +30,55 @@ def reference(file: str | Path, folder: Path) -> str:
     path = absolute(locate(file))
     relative = os.path.relpath(path, folder)
     return Path(path if Path(relative).parts.count("..") > 2 else relative).as_posix()
+
+
+def save_table(folder: Path, table: pd.DataFrame) -> Path:
+    """Write a table of growth rates, with its index unless that only numbers the rows."""
+    numbered = table.index.names == [None] and table.index.dtype.kind == "i"
+    return _save(folder, "growth", ".csv", table.to_csv(index=not numbered).encode())
+
+
+def save_model(folder: Path, model: Any, network: Network, *ids: str | None) -> Path:
+    """Write a COBRApy or ReFramed model with its own library, if the file gives this network.
+
+    `ids` are those of the pool and of growth, as `read_model` takes them.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        if hasattr(model, "solver"):
+            from cobra.io import save_json_model
+
+            save_json_model(model, draft := Path(scratch, "model.json"))
+        else:
+            from reframed import save_cbmodel
+
+            save_cbmodel(model, str(draft := Path(scratch, "model.xml")))
+        if not _alike(read_model(draft, *ids), network):
+            raise EtcflowError(
+                "the model cannot be saved as it is, since its library's files leave out part of "
+                "it, such as a constraint added to the solver. Leave out `into`, or write that "
+                "part as metabolites and reactions"
+            )
+        return _save(folder, "model", draft.suffix, draft.read_bytes())
+
+
+def _alike(one: Network, other: Network) -> bool:
+    """Whether two networks have the same numbers, but for the rounding of a file's digits."""
+    numbers = [
+        np.concatenate([[n.pool], n.lower, n.upper, n.caps, n.stoichiometry.data, n.demand.data])
+        for n in (one, other)
+    ]
+    same_shape = one.growth == other.growth and len(numbers[0]) == len(numbers[1])
+    return same_shape and np.allclose(*np.sort(numbers), rtol=1e-12, atol=0)
+
+
+def _save(folder: Path, stem: str, suffix: str, data: bytes) -> Path:
+    """The name follows from the content, so that no file of a user's or of a run's is replaced."""
+    path = folder / f"{stem}-{hashlib.sha256(data).hexdigest()[:8]}{suffix}"
+    if not path.exists():
+        write_bytes(path, data)
+    elif path.read_bytes() != data:
+        raise EtcflowError(f"{path} was edited. It is left as it is: choose another folder")
+    return path
 
 
 def prior_text(table: pd.DataFrame, enzymes: Sequence[Enzyme]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, islice, pairwise, zip_longest
+from os import PathLike
 from pathlib import Path
 
 import pandas as pd
@@ -36,6 +37,8 @@ def read_tables(source: str | Path | pd.DataFrame, expect: Iterable[str] = ()) -
     keys = {name_key(name) for name in expect}
     if isinstance(source, pd.DataFrame):
         grids, source = [_frame_grid(source)], "the data frame"
+    elif not isinstance(source, str | PathLike):
+        raise EtcflowError(f"a table is a path or a DataFrame, not a {type(source).__name__}")
     elif (place := split_sheet(Path(source)))[0].suffix.lower() in PARQUET:
         frame = read_parquet(place[0], MAX_CELLS)
         return [from_frame(frame.reset_index(drop=frame.index.names == [None]), str(place[0]))]

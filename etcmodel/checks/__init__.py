@@ -1,13 +1,20 @@
 """What would go wrong in a study, found before any inference."""
 
-from etcmodel.checks.experiment import describe_experiments, protein_warning
+from etcmodel.checks.experiment import describe_experiments, describe_study, protein_warning
 from etcmodel.checks.findings import Finding
 from etcmodel.checks.simulation import check_simulations
 from etcmodel.checks.values import check_data, check_prior
 from etcmodel.study import Study
 from solvers.errors import EtcflowError
 
-__all__ = ["Finding", "check_study", "describe_experiments", "protein_warning", "require_sound"]
+__all__ = [
+    "Finding",
+    "check_study",
+    "describe_experiments",
+    "describe_study",
+    "protein_warning",
+    "require_sound",
+]
 
 
 def check_study(study: Study) -> list[Finding]:

@@ -15,6 +15,15 @@ def describe_experiments(study: Study) -> dict[str, list[str]]:
     return {dataset.name: _lines(study, dataset) for dataset in study.datasets}
 
 
+def describe_study(study: Study) -> str:
+    """The enzymes, each experiment and the assumptions, as text."""
+    measured = len(study.measured_tm)
+    lines = [f"Study {study.name}: {len(study.enzymes)} enzymes, {measured} with a measured Tm"]
+    for name, about in describe_experiments(study).items():
+        lines += [f"Dataset {name}", *(f"  {line}" for line in about)]
+    return "\n".join([*lines, *(f"note: {note}" for note in study.notes)])
+
+
 def _lines(study: Study, dataset: Dataset) -> list[str]:
     celsius = [condition.celsius for condition in dataset.conditions]
     network, upkeep = dataset.network, None
