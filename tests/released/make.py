@@ -15,6 +15,7 @@ from pathlib import Path
 
 import catalog
 from catalog.enzyme_answers import ensemble_of
+from catalog.runs.manifest import FORMAT
 from catalog.study.sources import built_in_studies
 from etcmodel.analysis.what_if import Scenario, what_if
 
@@ -53,8 +54,9 @@ def main(project):
         subprocess.run(command, check=True)
     expected = {name: described(f"checkpoints/{name}") for name in commands}
     Path("expected.json").write_text(json.dumps(expected) + "\n")
-    studies = {name: built_in(name) for name in built_in_studies()}
-    Path("built-in.json").write_text(json.dumps(studies, indent=1) + "\n")
+    if FORMAT == 1:  # later formats record a built-in study themselves
+        studies = {name: built_in(name) for name in built_in_studies()}
+        Path("built-in.json").write_text(json.dumps(studies, indent=1) + "\n")
     for path in project.glob("checkpoints/**/*"):
         if path.suffix == ".lock":
             path.write_text("")

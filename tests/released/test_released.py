@@ -1,6 +1,7 @@
 """What users stored with a release, and the programs that they wrote from its manual, still work.
 
-Each folder here was written by the release that names it (see make.py), and is never remade.
+Each folder here was written by the release, or the first version of the format, that names it
+(see make.py), and is never remade.
 """
 
 import errno
@@ -20,6 +21,8 @@ import catalog
 from catalog.runs import study_record
 from catalog.runs.manifest import FORMAT
 from catalog.storage.files import read_parquet
+from catalog.study import loader
+from catalog.version import VERSION
 from solvers.errors import EtcflowError
 from tasks.enzymes import WhatIf
 from tasks.validation import CrossValidate
@@ -101,7 +104,8 @@ def test_a_run_is_extended_from_what_it_stored(name, folder):
     assert_whole(run, expected)
     assert json.loads((folder / "run.json").read_text())["format"] == FORMAT
     # Another version may give other bits, which the run says if it has computed anything.
-    assert before.ended != any("etcflow 0.1.0 to" in warning for warning in run.warnings)
+    told = any(f"to {VERSION}" in warning for warning in run.warnings)
+    assert told == (before.versions["etcflow"] != VERSION and not before.ended)
     assert run.evaluated.iloc[: len(evaluated)].equals(evaluated)
     assert run.study().observations["sd"].tolist() == expected["sd"]
     scores = run.evaluator().evaluate(run.particles).scores
@@ -129,9 +133,8 @@ def test_a_run_on_a_misread_input_names_it_and_goes_no_further(name, words, fold
 def test_a_misread_model_with_the_same_enzymes_is_told_by_its_predictions(
     name, folder, monkeypatch
 ):
-    read = catalog.study.loader.load_model
-    halved = lambda *given: replace(read(*given), pool=read(*given).pool / 2)  # noqa: E731
-    monkeypatch.setattr("catalog.study.loader.load_model", halved)
+    read = loader.load_model
+    monkeypatch.setattr(loader, "load_model", lambda *a: replace(read(*a), pool=read(*a).pool / 2))
     with pytest.raises(EtcflowError, match=r"misread model\.json .*growth at \d+ °C in growth was"):
         catalog.open_run(folder).study()
 

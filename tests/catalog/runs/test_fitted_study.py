@@ -8,8 +8,11 @@ import pandas as pd
 import pytest
 
 import catalog
-from catalog.study import sources
+from catalog.runs.recorder import RunRecorder
+from catalog.study import prior, sources
 from catalog.study.file import DatasetSpec, StudySpec
+from etcmodel import Evaluator
+from etcmodel.inference.search import infer
 from solvers.errors import EtcflowError
 from tasks.enzymes import WhatIf
 from tasks.inference import Search
@@ -118,21 +121,20 @@ def test_a_repeated_question_says_that_the_run_is_of_the_old_table(project):
 def test_new_defaults_leave_a_stored_run_as_it_was(project, monkeypatch):
     run, study = project
     before = catalog.open_run(run).study()
-    validate, complete = sources.validate, catalog.study.prior.complete
+    validate, complete = sources.validate, prior.complete
     defaults = {"saturation": {"mean": 0.5, "sd": 0.1}}
     monkeypatch.setattr(
         sources,
         "validate",
         lambda keys, path: _with_defaults(validate(defaults | keys, path), defaults.keys() - keys),
     )
-    wider = lambda *given: complete(*given).assign(Tm_sd=9.0, length=300)  # noqa: E731
-    monkeypatch.setattr(catalog.study.prior, "complete", wider)
+    monkeypatch.setattr(prior, "complete", lambda *a: complete(*a).assign(Tm_sd=9.0, length=300))
     assert "saturation" in catalog.load_study(study).prior.names
     assert search(run, 2, study=study)
     after = catalog.open_run(run)
     pd.testing.assert_frame_equal(after.study().prior.table(), before.prior.table())
     assert after.evaluator().evaluate(after.particles).scores.equals(after.scores)
-    assert ["priors" in after.notices[0], "unfolding" in after.notices[1]] == [True, True]
+    assert "keeps the priors" in after.notices[0] and "keeps the unfolding" in after.notices[1]
 
 
 def _with_defaults(spec, defaulted):
@@ -157,10 +159,6 @@ def test_a_run_outlives_the_built_in_study_that_it_fitted(extending, tmp_path, m
 
 
 def test_a_search_in_memory_can_record_a_run(tmp_path, demo):
-    from catalog.runs.recorder import RunRecorder
-    from etcmodel import Evaluator
-    from etcmodel.inference.search import infer
-
     settings = Search(**TINY).run_settings
     for generations in (1, 3):
         recorder = RunRecorder(tmp_path, settings, print)
