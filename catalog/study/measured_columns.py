@@ -107,7 +107,7 @@ def find_measured(
                 found.setdefault(key, Measured(*key)).deviations.append(h)
             elif isinstance(left, Measured) and h.label in ("", left.label):
                 left.deviations.append(h)
-        elif column.header and not _is_label(column):
+        elif column.header and (not _is_label(column) or _cut(pattern, column.header)[0]):
             left = found.setdefault(key, Measured(*key))
             left.values.append(h)
         elif not column.header and isinstance(left, Measured) and left.values[0].clean:

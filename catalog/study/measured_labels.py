@@ -74,7 +74,8 @@ def experiment_labels(
     # Two curves may share no temperature. Their labels then name samples, or alternate.
     seen = Counter(fold(cells[row]) for row in rows)
     recurring = [label for row in rows if seen[label := fold(cells[row])] > 1 and label]
-    curves = len(list(groupby(recurring))) > (1 if naming else len(set(recurring)))
+    samples = naming and column.name != "section"
+    curves = len(list(groupby(recurring))) > (1 if samples else len(set(recurring)))
     return cells if _differ(cells, groups) or (curves and bool(celsius)) else None
 
 
@@ -98,18 +99,22 @@ def _uncounted(header: str, cells: Sequence[str], rows: Sequence[int]) -> Sequen
     # Under a header such as "sample", numbers that recur and skip may be doses or strains.
     counts = max(numbers, default=0) <= 2 * len(numbers) or len(set(used)) == len(used)
     wells = all(re.fullmatch(r"[A-H](0?\d|1[0-2])", cell) for cell in used)
-    if not (counts or wells or re.search(f"{REPLICATE}|{_VESSEL}", header)):
+    vessels = re.search(f"{REPLICATE}|{_VESSEL}", header)
+    if not (counts or wells or vessels):
         return cells
-    if "peptide" in header or ("date" in header and all(re.search(r"\d", c) for c in used)):
+    # The header "replicate" settles it, unless a row holds their mean or a label has two parts.
+    plain = not any(re.search(rf"(?i)\d|mean|av[eg]|{DEVIATION}", cell) for cell in used)
+    if re.search("peptide|date", header) or (header.endswith("replicate") and plain):
         return [""] * len(cells)
     part = rf"(?:{COUNTER}|[a-z]|i+|iv|first|second|third)(?![a-z])|\d+(?!\d|[.,]\d)"
     last = rf"(?:[\s_-]*(?:{REPLICATE})[\s_-]*|[\s_-]+(?:{COUNTER}|r)?[\s_]*)(?:\d\d?|[a-h])"
+    last += r"|(?<=[a-z])\d" if vessels else ""
     from_one = min(numbers, default=1) <= 1
 
     def stem(cell: str) -> str:
         if re.fullmatch(rf"(?i)#?(?>(?:{part})(?:[\s_#/-]+(?!$))?)+", cell):
             return ""
-        match = re.fullmatch(rf"(?i)(.+?){last}", cell[:200])
+        match = re.fullmatch(rf"(?i)(.+?)(?:{last})", cell[:200])
         counted = match and from_one and not re.search(rf"(?i)({FACTOR}|ph)$", match[1])
         return match[1] if match and counted else cell
 

@@ -15,8 +15,9 @@ _RATE = (
     r"|(doubling|generation|division)s? ?(per|/|h)|\bod\w* ?(/|per\b)"
 )
 _SCALED = (
-    r"[×x*] ?10(0+\b|\^|-\d)|(multiplied|divided) by 10|% of|percent(age)? of|\brelative\b"
-    r"|normali[sz]ed to (the )?(wt|wild|max|control)|\blog ?(2|10)\b|square root|sqrt|√"
+    r"(?<![\d ]) ?[×x*] ?10(0+\b|\^|-\d)|^[×x]10|(multiplied|divided) by 10|(?<![\d ]) ?% of"
+    r"|percent(age)? of|relative (to|growth|rate|fitness|flux|abund)|\blog ?(2|10)\b|square root"
+    r"|sqrt|√|normali[sz]ed to (the )?(wt|wild|max|control)"
 )
 _AMOUNTS = (
     r"\bn/d\b|\btable s-1|(?<![\d.])(?!1 ?/)[\d.]+ ?(min-1|[a-z]* ?(/|per\b) ?[a-z]*)"  # 9 rev/min

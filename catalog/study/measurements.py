@@ -285,7 +285,10 @@ def _lacks(table: Table, name: str, candidates: Sequence[Measured]) -> EtcflowEr
         message += f". {_DENSITIES}"
     elif candidates:
         label = candidates[0].label
-        message += f'. If {label!r} holds it, head it so, or give NewStudy --where "column={label}"'
+        message += (
+            f". If {label!r} holds it, head it so, or choose it with "
+            f'where = {{ column = "{label}" }} or --where "column={label}"'
+        )
     return EtcflowError(message)
 
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from math import prod
 from pathlib import Path
 from xml.etree.ElementTree import fromstring, iterparse
 from zipfile import ZipFile
@@ -11,8 +12,8 @@ from catalog.tables.numbers import HIDDEN, UNSAVED, is_number
 from solvers.errors import EtcflowError, unknown
 
 ZIP, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-MERGED, ALL = "merged", slice(None)
-Marks = Iterator[tuple[str, slice, slice]]  # HIDDEN, UNSAVED or MERGED, with rows and columns
+MERGED, FILLED, ALL = "merged", "filled", slice(None)
+Marks = Iterator[tuple[str, slice, slice]]  # a kind of mark, with its rows and columns
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
@@ -30,18 +31,14 @@ def read_sheets(
         raise EtcflowError(f"{path}: {unknown('sheet', wanted, book.sheet_names)}")
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     for name in [wanted] if wanted else visible:
-        sheet = book.get_sheet_by_name(name)
-        if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > max_cells:
+        marks = list(_marks(data, archive, name))
+        # The library fills the whole rectangle, so one stray cell far away could take gigabytes.
+        filled = [(down.stop, across.stop) for mark, down, across in marks if mark == FILLED]
+        if prod(map(max, zip((0, 0), *filled, strict=True))) > max_cells:
             raise EtcflowError(f"{path}#{name} spans more than {max_cells:,} cells, the limit")
-        values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        rows = [[str(getattr(v, "value", v)).removesuffix(".0") for v in row] for row in values]
-        if archive is None:
-            marks = _xls_marks(data, name)
-        else:
-            marks = (_ods_marks if "content.xml" in archive.namelist() else _xlsx_marks)(
-                archive, name
-            )
-        for mark, down, across in marks:
+        values = book.get_sheet_by_name(name).to_python(skip_empty_area=False, preserve_errors=True)
+        rows = [list(map(_text, row)) for row in values]
+        for mark, down, across in (m for m in marks if m[0] != FILLED):
             for row in rows[down]:
                 if mark == HIDDEN:
                     row[across] = [HIDDEN if is_number(cell) else cell for cell in row[across]]
@@ -50,6 +47,17 @@ def read_sheets(
                 else:
                     row[across] = [UNSAVED]
         yield name, rows
+
+
+def _text(value: object) -> str:
+    whole = isinstance(value, float)  # The label 10 is stored as 10.0.
+    return str(value).removesuffix(".0") if whole else str(getattr(value, "value", value))
+
+
+def _marks(data: bytes, archive: ZipFile | None, name: str) -> Marks:
+    if archive is None:
+        return _xls_marks(data, name)
+    return (_ods_marks if "content.xml" in archive.namelist() else _xlsx_marks)(archive, name)
 
 
 def _xlsx_marks(archive: ZipFile, name: str) -> Marks:
@@ -71,6 +79,8 @@ def _xlsx_marks(archive: ZipFile, name: str) -> Marks:
         elif tag == "row":
             row = int(e.get("r", row + 1))
             yield from [(HIDDEN, slice(row - 1, row), ALL)] * hidden
+            if last := [cell.get("r", "A1") for cell in e if len(cell)][-1:]:
+                yield FILLED, slice(row), slice(range_boundaries(last[0])[0])
             e.clear()
 
 
@@ -85,6 +95,8 @@ def _ods_marks(archive: ZipFile, name: str) -> Marks:
         elif tag in ("table-column", "table-cell", "covered-table-cell"):
             left, column = column, column + int(e.get(f"{_ODS}number-columns-repeated", 1))
             yield from [(HIDDEN, ALL, slice(left, column))] * hidden
+            if len(e):
+                yield FILLED, slice(row), slice(column)
             if (span := int(e.get(f"{_ODS}number-rows-spanned", 1))) > 1:
                 yield MERGED, slice(top, top + span), slice(left, left + 1)
             if e.get(f"{_ODS}formula") and not any("value-type" in key for key in e.attrib):
@@ -94,7 +106,9 @@ def _ods_marks(archive: ZipFile, name: str) -> Marks:
 def _xls_marks(data: bytes, name: str) -> Marks:
     from xlrd import open_workbook
 
-    book = open_workbook(None, io.StringIO(), file_contents=data, formatting_info=True)
+    book = open_workbook(
+        None, io.StringIO(), file_contents=data, formatting_info=True, ragged_rows=True
+    )
     sheet = book.sheet_by_name(name)
     yield from ((HIDDEN, slice(i, i + 1), ALL) for i, r in sheet.rowinfo_map.items() if r.hidden)
     yield from ((HIDDEN, ALL, slice(i, i + 1)) for i, c in sheet.colinfo_map.items() if c.hidden)

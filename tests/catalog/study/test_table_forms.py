@@ -78,6 +78,9 @@ PLAIN = [
     "replicate,µ at 25°C,µ at 30°C|1,.1,.3|2,.3,.5",
     ",25 °C,,30 °C,|strain,mean,SD,mean,SD|WT,.2,.01,.4,.01",
     "T,growth|Run 1,|25,.1|30,.3|Run 2,|25,.3|30,.5",
+    "At a relative humidity of 80%, in 5% of CO2|T,growth|25,.2|30,.4",
+    two_by_two("replicate", "Ana", "Bo"),
+    two_by_two("reactor", "DASGIP1", "DASGIP2"),
     two_by_two("culture", "A", "B"),
     two_by_two("Biological replicate", "I", "II"),
     two_by_two("well", "A1", "B7", "C12", "H3"),
@@ -175,6 +178,12 @@ def test_doubt_is_named(read, text, message):
         read(text)
 
 
+def test_a_comment_between_different_temperatures_is_only_quoted(read):
+    experiment = read("T,mu|20,.1|# new incubator|25,.2|30,.3|# old one|35,.4|40,.2")
+    assert len(experiment.observations) == 5
+    assert experiment.reading.unread_text == ("# new incubator", "# old one")
+
+
 def test_a_column_can_be_declared_harmless(read):
     text = two_by_two("operator", "Ana", "Bo")
     assert curve(read(text, ignore=["operator"])) == pytest.approx({25: 0.2, 30: 0.4})
@@ -236,6 +245,11 @@ def test_copies_of_rows_are_no_evidence(read):
 def test_replicates_that_agree_too_well_do_not_shrink_the_noise(read, keys, sd):
     text = "T,growth|20,.2|20,.201|25,.3|25,.301|30,.4|30,.401|35,.3|35,.3"
     assert [o.sd for o in read(text, **keys).observations] == pytest.approx([sd] * 4)
+
+
+def test_rows_typed_twice_keep_the_studys_deviation(read):
+    text = "T,growth|20,.2|20,.2|25,.3|25,.3|30,.39|30,.39|40,.28|40,.281"
+    assert [o.sd for o in read(text, sd=0.02).observations] == [0.02] * 4
 
 
 def test_the_account_names_every_part_of_the_table(read):

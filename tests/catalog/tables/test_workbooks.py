@@ -103,6 +103,14 @@ def test_styles_on_an_empty_sheet_are_no_cells(tmp_path):
     assert len(read_table(path, ["T"]).rows) == 4
 
 
+def test_a_stray_cell_far_away_is_refused_before_it_fills_memory(tmp_path):
+    book = xlsx(path := tmp_path / "b.xlsx")
+    book.active["BZ1000000"] = 1
+    book.save(path)
+    with pytest.raises(EtcflowError, match="spans more than 5,000,000 cells"):
+        read_table(path, ["T"])
+
+
 def test_each_sheet_keeps_its_name(tmp_path):
     book = xlsx(path := tmp_path / "b.xlsx")
     book.copy_worksheet(book.active).title = "mutant"
