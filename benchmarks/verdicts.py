@@ -18,7 +18,7 @@ import catalog
 from catalog.study.particle_tables import read_particles
 from etcmodel import Evaluator
 from etcmodel.analysis.edges import Start, bisect_to_edge, on_edge
-from etcmodel.analysis.formulations import NO_GROWTH
+from etcmodel.analysis.formulations import FIRST_STEPS, NO_GROWTH
 from etcmodel.evaluation.outcomes import Outcomes, Status
 from etcmodel.study import Study
 from solvers.program import Floats
@@ -26,7 +26,7 @@ from solvers.program import Floats
 CHANGES = {
     "shuffled": {"shuffle": 1, "solver_seed": 1},
     "cold": {"warm": False, "shuffle": 2},
-    "as written": {"walk": False},
+    "as written": {"engine": "as-written"},
 }
 
 
@@ -50,7 +50,7 @@ def differences(
     """Counts of changed verdicts, the gaps between predictions, and the particles at fault."""
     count, seen = len(other.r2), evaluator.observations
     first = ~seen.duplicated(["dataset", "temperature", "dilution"]).to_numpy()
-    rows = [readout.rows[0] for readouts in evaluator.simulator.readouts for readout in readouts]
+    rows = [row for readout in evaluator.simulator.readouts for row in readout.first_rows]
     growth = (seen["observable"] == "growth").to_numpy()
     gaps = np.abs(plain.predicted[:count] - other.predicted)
     changed = (plain.status[:count] != other.status) & first
@@ -89,7 +89,7 @@ def measure(study: Study, fitted: Floats, options: argparse.Namespace) -> pd.Dat
                         "solved": name,
                         "conditions": len(outcomes.r2) * conditions,
                         "failures": len(outcomes.failures),
-                        "recoveries": outcomes.counts["recovery_cold"],
+                        "recoveries": outcomes.counts[FIRST_STEPS[name == "as written"]],
                         "changed verdicts": counts["changed verdicts"],
                         "on the edge": counts["on the edge"],
                         "growth gap": gaps[:, growth].max(initial=0),

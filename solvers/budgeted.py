@@ -11,8 +11,7 @@ from solvers.problem import GROWTH, PROTEIN, Bounds, Objective
 from solvers.program import Floats, LinearProgram, SolverFailure, Verdict
 from solvers.solver import Solver
 from solvers.staged import solve_staged
-from solvers.walk.pieces import BUDGET, NOISE, SLOWEST, magnification
-from solvers.walk.scout import LIMIT
+from solvers.units import BUDGET, LIMIT, NOISE, SLOWEST, magnification
 
 STEEPEST = 1e3  # a column that costs more than this counts in smaller units
 DEAD = 1e13  # a column that costs more than this is closed: the pool would buy a flux of 1e-12

@@ -5,13 +5,17 @@ A *meter* is a named weighted sum of fluxes. Formulations and FVA bound meters a
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from solvers.program import LinearProgram
+import numpy as np
+
+from solvers.program import Floats, LinearProgram
 
 GROWTH, MAINTENANCE, SUBSTRATE, PROTEIN = "growth", "maintenance", "substrate", "protein"
 
 Bounds = Mapping[str, tuple[float, float]]
+ByCondition = float | Floats  # one value for all the conditions, or one for each
+ConditionBounds = Mapping[str, tuple[ByCondition, ByCondition]]
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,25 @@ class Objective:
     maximise: bool = False
     absolute: float = 0.0
     relative: float = 0.0
+
+
+class Question(NamedTuple):
+    """What is asked of several conditions at once: the best state under the pool, by the objectives
+    in order. With no objective, it is the state with least protein, however large the pool."""
+
+    objectives: Sequence[Objective]
+    bounds: ConditionBounds
+
+    def bounds_at(self, k: int) -> Bounds:
+        """Those of condition k."""
+
+        def at(side: ByCondition) -> float:
+            return float(side[k] if isinstance(side, np.ndarray) else side)
+
+        return {name: (at(lower), at(upper)) for name, (lower, upper) in self.bounds.items()}
+
+    def at(self, k: int) -> "Question":
+        return Question(self.objectives, self.bounds_at(k))
 
 
 class FluxState(Protocol):

@@ -6,8 +6,8 @@ import scipy.sparse as sp
 from solvers.program import Floats, Indices
 
 
-def responses(held: sp.csr_array, primal: Floats, levers: Indices) -> Floats:
-    """d primal / d bound for each of the `levers`, as rows, while the other rows stay `held`.
+def responses(held: sp.csr_array, primal: Floats, moving: Indices) -> Floats:
+    """d primal / d bound for each of the `moving` rows, while the other rows stay `held`.
 
     Columns are non-negative. Each moves in proportion to its value, so those at zero stay there.
     """
@@ -21,8 +21,8 @@ def responses(held: sp.csr_array, primal: Floats, levers: Indices) -> Floats:
     # Least squares, since a degenerate vertex is held by more rows than it has columns in use.
     damping = -1e-14 * sp.eye_array(len(size))
     system = sp.block_array([[sp.eye_array(len(used)), rows.T], [rows, damping]], format="csc")
-    right = np.zeros((system.shape[0], len(levers)))
-    right[len(used) + levers, np.arange(len(levers))] = 1 / size[levers]
-    moves = np.zeros((len(levers), len(primal)))
+    right = np.zeros((system.shape[0], len(moving)))
+    right[len(used) + moving, np.arange(len(moving))] = 1 / size[moving]
+    moves = np.zeros((len(moving), len(primal)))
     moves[:, used] = splu(system).solve(right)[: len(used)].T * primal[used]
     return moves

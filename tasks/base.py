@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 RUNS_FOLDER = Path("checkpoints")
 FORMULATIONS = ("three-stage", "lexicographic", "soft-target")
-ENGINES = ("reduced", "reframed")
+ENGINES = ("reduced", "as-written", "reframed")
 SOLVER_OPTIONS = ("formulation", "solver", "engine", "slack")
 
 
@@ -95,7 +95,7 @@ class EvaluationTask(Computing, StudyTask):
         FORMULATIONS, default="lexicographic", description="How a chemostat is posed"
     )
     solver = Text(default="highs", description="highs, gurobi or pyomo:NAME")
-    engine = Choice(ENGINES, default="reduced", description="The model solved")
+    engine = Choice(ENGINES, default="reduced", description="How the model is solved")
     slack = Number(
         least=0, default=0.0, description="Relative slack on three-stage's substrate bound"
     )

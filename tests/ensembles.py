@@ -10,6 +10,7 @@ import catalog
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.evaluation.culture import Culture
+from etcmodel.status import Status
 from etcmodel.study import Condition, Observation
 from solvers.program import SolverFailure
 from tests.particles import thermal_of
@@ -51,14 +52,17 @@ def with_placeholders(study, *ids):
 
 def fail_when(monkeypatch, failing):
     """Make the solver fail wherever `failing(celsius)`."""
-    solve = Culture._solve
+    solve = Culture.solve
 
-    def fragile(self, problem, condition, maintenance):
-        if failing(condition.celsius):
-            raise SolverFailure("made to fail", problem.program)
-        return solve(self, problem, condition, maintenance)
+    def fragile(self, conditions, demands):
+        steadies = solve(self, conditions, demands)
+        for k, condition in enumerate(conditions):
+            if failing(condition.celsius):
+                steadies.status[k] = Status.FAILED
+                steadies.states.put(k, SolverFailure("made to fail"))
+        return steadies
 
-    monkeypatch.setattr(Culture, "_solve", fragile)
+    monkeypatch.setattr(Culture, "solve", fragile)
 
 
 def with_growth(study, rates, sd=0.008):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.edges import Start, bisect_to_edge, on_edge
-from etcmodel.evaluation.engine import engine_class
+from etcmodel.evaluation.engines import uses_kernel
 from etcmodel.evaluation.evaluator import Evaluator
 from etcmodel.evaluation.outcomes import Outcomes, Status
 from etcmodel.evaluation.settings import ENGINES, Settings
@@ -27,6 +27,7 @@ NO_GROWTH = 1e-5  # 1/h; in a batch culture, a rate below this agrees with "no g
 LARGE = 1000  # reactions; above this the full-size engine counts as slow
 SLOW_SHARE = 8  # slow combinations get one particle in this many, unless they are alone
 JOB = 32  # particles
+FIRST_STEPS = ("recovery_highs", "recovery_cold", "recovery_stages")  # A recovery begins with one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ def combinations(
     engines: Sequence[str] = (),
     slack: float = 0.0,
 ) -> tuple[list[Settings], list[str]]:
-    """Those that can run, each as written, and why the others cannot. Empty means all."""
+    """Those that can run, but for the default, and why the others cannot. Empty means all."""
     if all(dataset.kind != "chemostat" for dataset in study.datasets):
         formulations = [Settings.formulation]
     for solver in solvers:
@@ -74,20 +75,23 @@ def combinations(
     pyomo = "pyomo:cbc" if obstacle("pyomo:glpk") and not obstacle("pyomo:cbc") else "pyomo:glpk"
     pairs = dict.fromkeys(product(engines or ENGINES, solvers or ("highs", "gurobi", pyomo)))
     found, refused = [], {}
+    chemostat = any(dataset.kind == "chemostat" for dataset in study.datasets)
     for engine, solver in pairs:
         try:
-            Simulator(study, Settings(solver=solver, engine=engine, walk=False))
+            Simulator(study, Settings(solver=solver, engine=engine))
         except EtcflowError as error:
-            refused[str(error)] = f"{solver} on the {engine} engine: {error}"
+            refused.setdefault(str(error), f"{solver} on the {engine} engine: {error}")
             continue
-        found += [
-            Settings(formulation, solver, engine, slack, walk=False, recovery=recovery)
-            for formulation in dict.fromkeys(formulations or FORMULATIONS)
-            for recovery in (False, True)
-        ]
+        for formulation in dict.fromkeys(formulations or FORMULATIONS):
+            settings = Settings(formulation, solver, engine, slack)
+            # Where the kernel does not answer, these two engines are one and the same.
+            twin = engine == "as-written" and ("reduced", solver) in pairs
+            if not twin or uses_kernel(replace(settings, engine="reduced"), chemostat):
+                found += [replace(settings, recovery=False), settings]
     if not found:
         raise EtcflowError("nothing to compare. " + "; ".join(refused.values()))
-    return found, list(refused.values())
+    others = [settings for settings in found if replace(settings, slack=0.0) != Settings()]
+    return others, list(refused.values())
 
 
 def compare(evaluator: Evaluator, particles: Floats, others: Sequence[Settings]) -> pd.DataFrame:
@@ -113,7 +117,7 @@ def compare(evaluator: Evaluator, particles: Floats, others: Sequence[Settings])
         flags = {
             "recovery": settings.recovery,
             "default": settings == Settings(),
-            "selectable": _selectable(study, settings),
+            "selectable": settings.recovery,
         }
         seconds = sum(seconds for part in parts for _, seconds in part)
         measured = _measure(evaluator.simulator, repeats, reference, edge)
@@ -121,18 +125,9 @@ def compare(evaluator: Evaluator, particles: Floats, others: Sequence[Settings])
     return pd.DataFrame(table)
 
 
-def _selectable(study: Study, settings: Settings) -> bool:
-    """Whether a run with this formulation, solver and engine solves this way. It may walk."""
-    plain = replace(settings, walk=True)
-    return settings.recovery and all(
-        engine_class(plain, chemostat) is engine_class(settings, chemostat)
-        for chemostat in {dataset.kind == "chemostat" for dataset in study.datasets}
-    )
-
-
 def _run(default: Simulator, job: Job) -> tuple[Outcomes, float]:
     simulator = Simulator(default.study, job.settings)
-    for culture in simulator.cultures:  # opening the solver is not part of the time
+    for culture in simulator.cultures:  # Opening the solver is not part of the time.
         next(culture.problems(np.zeros((1, len(default.study.enzymes))), 1.0))
     start = time.perf_counter()
     outcomes = simulator.run(job.particles)
@@ -149,9 +144,9 @@ def _measure(
     status = np.array([outcomes.status[:count] for outcomes in (*repeats, reference)])
     predicted = np.array([outcomes.predicted[:count] for outcomes in (*repeats, reference)])
     places = [
-        (culture.chemostat, readout.rows)
-        for culture, readouts in zip(simulator.cultures, simulator.readouts, strict=True)
-        for readout in readouts
+        (culture.chemostat, readout.rows_of(k))
+        for culture, readout in zip(simulator.cultures, simulator.readouts, strict=True)
+        for k in range(len(culture.dataset.conditions))
     ]
     verdict = status[..., [rows[0] for _, rows in places]]
     growth = (simulator.study.observations["observable"] == "growth").to_numpy()
@@ -178,7 +173,7 @@ def _measure(
         "verdicts_unlike_default": int((opposed & ~unsure).sum()),
         "max_flux_spread": _largest(np.fmax.reduce(fluxes) - np.fmin.reduce(fluxes)),
         "max_flux_gap_to_default": _largest(np.abs(met[:-1] - met[-1])),
-        "recoveries": sum(o.counts["recovery_cold"] + o.counts["recovery_stages"] for o in repeats),
+        "recoveries": sum(outcomes.counts[step] for outcomes in repeats for step in FIRST_STEPS),
         "commonest_failure": reasons.mode()[0] if len(reasons) else "",
     }
 

@@ -3,23 +3,29 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from etcmodel.evaluation.engine import Engine, EngineSpec, Problem, engine_class
+from etcmodel.evaluation.engine import Engine, EngineSpec, Problem, one_at_a_time
+from etcmodel.evaluation.engines import make_engine
 from etcmodel.evaluation.settings import Settings
-from etcmodel.evaluation.state import State
+from etcmodel.evaluation.state import State, States
+from etcmodel.evaluation.terms import Terms, terms
 from etcmodel.network.network import NO_LIMIT, Flux
 from etcmodel.parameters.traits import Demands
 from etcmodel.status import Status
 from etcmodel.study import Abundance, Condition, Dataset, Study
-from solvers.formulations import FORMULATIONS, falls_short
-from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE, Objective
-from solvers.program import Floats, SolverFailure
+from solvers.errors import EtcflowError, unknown
+from solvers.formulations import QUESTIONS, three_stage
+from solvers.formulations.targets import SHORTFALL, targets
+from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE, ByCondition, Objective, Question
+from solvers.program import Floats, Indices, SolverFailure
 
 MIN_GROWTH = 1e-7  # 1/h; anything slower is no growth
 FASTEST = (Objective(GROWTH, maximise=True),)
+USUAL = Condition(30.0, 0.1)  # for a dataset that has no conditions of its own
 
 
 @dataclass(slots=True, eq=False)
@@ -29,6 +35,13 @@ class Steady:
     status: Status
     state: State | None = None
     failure: SolverFailure | None = None
+
+
+class Steadies(NamedTuple):
+    """How each of several conditions ended, as arrays."""
+
+    status: NDArray[np.int8]
+    states: States
 
 
 class Culture:
@@ -48,10 +61,11 @@ class Culture:
         self.study, self.dataset, self.settings = study, dataset, settings or Settings()
         self.counts = Counter[str]() if counts is None else counts
         self.chemostat = dataset.kind == "chemostat"
-        self.network = dataset.network
+        self.network, self._opened = dataset.network, dataset.opened
         self.meters: dict[str, Flux] = {GROWTH: {self.network.growth: 1.0}}
         if dataset.maintenance:
-            self.network = self.network.with_bounds({dataset.maintenance.reaction: (0.0, np.inf)})
+            free = {dataset.maintenance.reaction: (0.0, np.inf)}
+            self.network, self._opened = (n.with_bounds(free) for n in (self.network, self._opened))
             self.meters[MAINTENANCE] = {dataset.maintenance.reaction: 1.0}
         if self.chemostat:
             assert dataset.substrate is not None
@@ -64,7 +78,13 @@ class Culture:
                 self.meters[self.meter_of[name]] = flux
         position = {enzyme.id: e for e, enzyme in enumerate(study.enzymes)}
         self.enzymes = np.array([position[enzyme.id] for enzyme in self.network.enzymes], int)
-        self._forced = bool((self.network.lower > 0).any() or (self.network.upper < 0).any())
+        # The engine has the network that is open to all the media, and rows for what each closes.
+        self._media = {label: k for k, label in enumerate(dict.fromkeys(("", *dataset.media)))}
+        sides = [[dataset.bounds_in(label)[r] for r in dataset.switched] for label in self._media]
+        self._medium_bounds = np.array(sides, float).reshape(len(sides), len(sides[0]), 2)
+        lower = np.append(self._opened.lower, self._medium_bounds[..., 0])
+        upper = np.append(self._opened.upper, self._medium_bounds[..., 1])
+        self._forced = bool((lower > 0).any() or (upper < 0).any())
         self._engines: dict[frozenset[int], Engine] = {}
         self.engine = self._engine(frozenset())
 
@@ -72,9 +92,12 @@ class Culture:
         if strict not in self._engines:
             if len(self._engines) > 16:
                 self._engines = {frozenset(): self.engine}
+            first = next(iter(self.dataset.conditions), USUAL)
+            usual = self.question(first.dilution, self.maintenance(first.celsius), "lexicographic")
             how = (self.settings, self.study.cache, self.counts)
-            spec = EngineSpec(self.network, self.meters, strict, *how)
-            self._engines[strict] = engine_class(self.settings, self.chemostat)(spec)
+            rows = self.meters | {f"medium {r}": {r: 1.0} for r in self.dataset.switched}
+            spec = EngineSpec(self._opened, rows, strict, self._medium_bounds, usual, *how)
+            self._engines[strict] = make_engine(spec, self.chemostat)
         return self._engines[strict]
 
     def demands(self, particle: Floats, conditions: Sequence[Condition]) -> Demands:
@@ -97,8 +120,40 @@ class Culture:
         """A particle's steady state in each condition."""
         return self.simulate(conditions, *self.demands(particle, conditions))
 
-    def problems(self, log_burdens: Floats, pool: float) -> Iterator[Problem]:
-        return self.engine.problems(log_burdens[:, self.enzymes], pool)
+    def problems(
+        self, log_burdens: Floats, pool: float, conditions: Sequence[Condition] | None = None
+    ) -> Iterator[Problem]:
+        """A problem for each row of burdens, for questions that are asked one at a time.
+
+        Each has its condition's medium, or without `conditions` that of the dataset's network.
+        """
+        medium = None if conditions is None else self._medium_of(conditions)
+        return self.engine.problems(self._terms(self.engine, log_burdens, pool, medium))
+
+    def question(
+        self, dilution: ByCondition, maintenance: ByCondition | None, formulation: str
+    ) -> Question:
+        """What the cells optimise. Only a chemostat has a dilution rate and a formulation."""
+        if self.chemostat:
+            return QUESTIONS[formulation](dilution, maintenance)
+        kept = {} if maintenance is None else {MAINTENANCE: (maintenance, maintenance)}
+        return Question(FASTEST, {GROWTH: (MIN_GROWTH, np.inf), **kept})
+
+    def ask(
+        self,
+        question: Question,
+        conditions: Sequence[Condition],
+        log_burdens: Floats,
+        pool: float,
+        where: NDArray[np.bool_] | None = None,
+    ) -> States:
+        """Answer any question in all the conditions at once, or in those `where` it is true.
+
+        The conditions give only the media: growth and maintenance are as the question bounds them.
+        """
+        terms = self._terms(self.engine, log_burdens, pool, self._medium_of(conditions))
+        order = self._order(terms.medium)
+        return self.engine.solve(terms, question, order if where is None else order[where[order]])
 
     def simulate(
         self,
@@ -107,51 +162,91 @@ class Culture:
         pool: float,
         maintenance: Floats | None = None,
     ) -> list[Steady]:
-        """Solve the conditions in turn. Without `maintenance`, it is what the dataset states."""
-        stated = (self.maintenance(condition.celsius) for condition in conditions)
-        fluxes = list(stated) if maintenance is None else maintenance.tolist()
-        results = []
-        # Batch cultures take fewer pivots from hot to cold, and chemostats from cold to hot.
-        order = slice(None, None, 1 if self.chemostat else -1)
-        problems = self.problems(log_burdens[order], pool)
-        for k, problem in zip(range(len(conditions))[order], problems, strict=True):
-            try:
-                steady = self._solve(problem, conditions[k], fluxes[k])
-                # Bounds that stand for "none" become real ones if an answer passes them.
-                strict = frozenset[int]()
-                while passed := self._passed_limits(steady.state) - strict:
-                    strict |= passed
-                    (again,) = self._engine(strict).problems(
-                        log_burdens[[k]][:, self.enzymes], pool
-                    )
-                    steady = self._solve(again, conditions[k], fluxes[k])
-                if steady.state and steady.state[GROWTH] > 0.999 * NO_LIMIT:
-                    raise SolverFailure("growth is unbounded: no protein or flux limits it")
-            except SolverFailure as failure:
-                steady = Steady(Status.FAILED, failure=failure)
-            results.append(steady)
-        return results[order]
+        """Each condition's steady state. Without `maintenance`, it is what the dataset states."""
+        if maintenance is None and self.dataset.maintenance:
+            maintenance = np.array([self.maintenance(c.celsius) for c in conditions], float)
+        status, states = self.solve(conditions, Demands(log_burdens, pool, maintenance))
+        return [
+            Steady(Status(code), states.state(k), states.failures.get(k))
+            for k, code in enumerate(status.tolist())
+        ]
+
+    def solve(self, conditions: Sequence[Condition], demands: Demands) -> Steadies:
+        """As `simulate`, with arrays in place of an object for each condition."""
+        dilution = np.array([condition.dilution for condition in conditions])
+        medium = self._medium_of(conditions)
+        asked = (dilution, medium, demands)
+        steadies = status, states = self._solve(self.engine, *asked, self._order(medium))
+        # Bounds that stand for "none" become real ones if an answer passes them.
+        for k in states.may_pass_limits().nonzero()[0].tolist():
+            strict = frozenset[int]()
+            while passed := self._passed_limits(states.state(k)) - strict:
+                strict |= passed
+                again = self._solve(self._engine(strict), *asked, np.array([k]))
+                status[k] = again.status[k]
+                states.put(k, again.states.answer(k))
+            if states[GROWTH][k] > 0.999 * NO_LIMIT:
+                status[k] = Status.FAILED
+                states.put(k, SolverFailure("growth is unbounded: no protein or flux limits it"))
+        return steadies
+
+    def _medium_of(self, conditions: Sequence[Condition]) -> Indices:
+        try:
+            return np.array([self._media[condition.medium] for condition in conditions], np.int64)
+        except KeyError as error:
+            raise EtcflowError(unknown("medium", error.args[0], self.dataset.media)) from None
+
+    def _terms(
+        self, engine: Engine, log_burdens: Floats, pool: float, medium: Indices | None
+    ) -> Terms:
+        if medium is not None and len(medium) != len(log_burdens):
+            raise ValueError("expected a row of burdens for each condition")
+        own = log_burdens.take(self.enzymes, axis=1)
+        return terms(engine.reduction, own, pool, medium, self._medium_bounds)
+
+    def _order(self, medium: Indices) -> Indices:
+        """Each medium's conditions in turn. Batch cultures take fewer pivots from hot to cold, and
+        chemostats from cold to hot."""
+        return medium.argsort(kind="stable")[:: 1 if self.chemostat else -1]
 
     def _passed_limits(self, state: State | None) -> frozenset[int]:
-        if state is None or not state.may_pass_limits():
+        if state is None:
             return frozenset()
-        flux, network = state.fluxes(), self.network
+        flux, network = state.fluxes(), self._opened
         outside = (flux > network.upper) | (flux < network.lower)
         return frozenset(np.flatnonzero(outside & (np.abs(flux) > NO_LIMIT)).tolist())
 
-    def _solve(self, problem: Problem, condition: Condition, maintenance: float | None) -> Steady:
-        if self.chemostat:
-            formulation = FORMULATIONS[self.settings.formulation]
-            found = formulation(problem, condition.dilution, maintenance, self.settings.slack)
-            if found is not None:
-                short = falls_short(found, condition.dilution, maintenance)
-                return Steady(Status.SHORTFALL if short else Status.OPTIMAL, cast(State, found))
+    def _solve(
+        self, engine: Engine, dilution: Floats, medium: Indices, demands: Demands, order: Indices
+    ) -> Steadies:
+        """Only the conditions in `order` are solved."""
+        (log_burdens, pool, maintenance), settings = demands, self.settings
+        terms = self._terms(engine, log_burdens, pool, medium)
+
+        def in_three_stages(problem: Problem, k: int) -> State | None:
+            upkeep = None if maintenance is None else float(maintenance[k])
+            found = three_stage(problem, float(dilution[k]), upkeep, settings.slack)
+            return cast(State | None, found)
+
+        if self.chemostat and settings.formulation == "three-stage":
+            states = one_at_a_time(engine, terms, order, in_three_stages)
         else:
-            bounds = {GROWTH: (MIN_GROWTH, np.inf)}
-            if maintenance is not None:
-                bounds[MAINTENANCE] = (maintenance, maintenance)
-            if (state := problem.optimise(FASTEST, bounds)) and state[GROWTH] >= MIN_GROWTH:
-                return Steady(Status.OPTIMAL, state)
-        if self._forced and problem.optimise(FASTEST, {GROWTH: (0.0, np.inf)}) is None:
-            return Steady(Status.INFEASIBLE)
-        return Steady(Status.WASHOUT if self.chemostat else Status.NO_GROWTH)
+            question = self.question(dilution, maintenance, settings.formulation)
+            states = engine.solve(terms, question, order)
+
+        status = np.zeros(len(dilution), np.int8)  # Status.OPTIMAL
+        if self.chemostat:
+            for name, target in targets(dilution, maintenance).items():
+                status[states[name] < target * (1 - SHORTFALL)] = Status.SHORTFALL.value
+        else:
+            for k in (states.found & (states[GROWTH] < MIN_GROWTH)).nonzero()[0].tolist():
+                states.put(k, None)
+        status[~states.found] = (Status.WASHOUT if self.chemostat else Status.NO_GROWTH).value
+        if self._forced and (dead := [k for k in order.tolist() if not states.answer(k)]):
+            # A forced flux is to blame if there is no state even with no demand on the cells.
+            idle = engine.solve(terms, Question(FASTEST, {GROWTH: (0.0, np.inf)}), np.array(dead))
+            status[[k for k in dead if not idle.found[k]]] = Status.INFEASIBLE.value
+            states.failures |= idle.failures
+        for k in states.failures:
+            status[k] = Status.FAILED
+        return Steadies(status, states)

@@ -1,18 +1,20 @@
-"""What an engine is, and which one a setting calls for."""
+"""What an engine is: the part that turns a network's protein problems into checked answers."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from etcmodel.evaluation.settings import Settings
-from etcmodel.evaluation.state import State
+from etcmodel.evaluation.state import State, States
+from etcmodel.evaluation.terms import Terms
 from etcmodel.network.cone import Cone, make_cone
 from etcmodel.network.network import Flux, Network
 from etcmodel.network.reduction import Reduction, reduce_cone
 from etcmodel.study import Cache
-from solvers.problem import Bounds, Objective, ProteinProblem
-from solvers.program import Floats
+from solvers.problem import Bounds, Objective, ProteinProblem, Question
+from solvers.program import Floats, Indices, SolverFailure
 
 
 class Problem(ProteinProblem, Protocol):
@@ -24,14 +26,19 @@ class Problem(ProteinProblem, Protocol):
 
 
 class Engine(Protocol):
-    """A network and its meters. It is built once and sent to workers, so it opens its solver on
-    first use. Meters are free unless a question bounds them."""
+    """A network and its named fluxes, which are free unless a question bounds them.
 
-    def problems(self, log_burdens: Floats, pool: float) -> Iterator[Problem]:
-        """A problem for each row of (condition, enzyme) burdens, valid until the next is taken.
+    It is built once and sent to workers. Answers depend on the arguments of a call, and never on
+    earlier calls.
+    """
 
-        Answers depend on these arguments and the questions asked since, never on earlier calls.
-        """
+    reduction: Reduction
+
+    def solve(self, terms: Terms, question: Question, order: Indices) -> States:
+        """Answer in the conditions that `order` lists, in turn. The others have no state."""
+
+    def problems(self, terms: Terms) -> Iterator[Problem]:
+        """A problem for each condition, valid until the next is taken."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +48,8 @@ class EngineSpec:
     network: Network
     meters: Mapping[str, Flux]
     strict: Collection[int]  # as for `make_cone`
+    media: Floats  # as for Terms
+    usual: Question  # Its answer at the model's own kcats is a good start for others.
     settings: Settings
     cache: Cache
     counts: Counter[str]  # gains the recovery steps taken
@@ -48,21 +57,19 @@ class EngineSpec:
     def cone(self) -> Cone:
         return make_cone(self.network, self.meters, self.strict)
 
+    @cached_property
     def reduction(self) -> Reduction:
         return reduce_cone(self.cone(), cache=self.cache).shuffled(self.settings.shuffle)
 
 
-def engine_class(settings: Settings, chemostat: bool) -> Callable[[EngineSpec], Engine]:
-    if settings.engine == "reframed":
-        from etcmodel.evaluation.reframed_engine import ReframedEngine
-
-        return ReframedEngine
-    # The walk would hide three-stage's sharp bound, and bypass Gurobi's multi-objective interface.
-    as_written = settings.formulation == "three-stage" or settings.solver == "gurobi"
-    if not settings.walk or (chemostat and as_written):
-        from etcmodel.evaluation.pooled import PooledEngine
-
-        return PooledEngine
-    from etcmodel.evaluation.reduced import ReducedEngine
-
-    return ReducedEngine
+def one_at_a_time(
+    engine: Engine, terms: Terms, order: Indices, ask: Callable[[Problem, int], State | None]
+) -> States:
+    """As `Engine.solve`, by calling `ask` with each condition's problem and position."""
+    states = States.none(terms)
+    for k, problem in zip(order.tolist(), engine.problems(terms[order]), strict=True):
+        try:
+            states.put(k, ask(problem, k))
+        except SolverFailure as failure:
+            states.put(k, failure)
+    return states

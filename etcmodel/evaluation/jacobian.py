@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
+from etcmodel.evaluation.readout import Gradients
 from etcmodel.parameters.space import ChainRule
 from etcmodel.parameters.traits import Demands
 from solvers.program import Floats, Indices
@@ -17,20 +18,20 @@ class Jacobian:
 
     def add(
         self,
-        found: list[tuple[int, int, Floats]],
+        found: Gradients,
         chain: ChainRule,
         temperatures: Indices,
         demands: Demands,
         enzymes: Indices,
     ) -> None:
-        """`found` holds (row, condition, gradient), each gradient as `State.gradient` gives it.
+        """Chain gradients, as `States.gradients` gives them, to the particle's parameters.
 
         `temperatures` places the conditions in the chain rule's, and `enzymes` the network's
         enzymes in the study's.
         """
-        if not found:
+        rows, conditions, gradients = found
+        if not len(rows):
             return
-        rows, conditions, gradients = map(np.array, zip(*found, strict=True))
         by_burden = np.zeros((len(rows), demands.log_burdens.shape[1]))
         by_burden[:, enzymes] = gradients[:, : len(enzymes)]
         by_pool, by_maintenance = gradients[:, len(enzymes) :].T

@@ -4,92 +4,102 @@ Growth is flat at zero over most of the prior, and a chemostat's fluxes are flat
 is slack. This quantity is flat nowhere, so a gradient method can start from it.
 """
 
-from collections.abc import Iterator, Sequence
-from math import inf, isfinite
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from etcmodel.evaluation.culture import FASTEST, MIN_GROWTH, Culture
+from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.readout import Readout
-from etcmodel.evaluation.state import State
+from etcmodel.evaluation.state import States
 from etcmodel.parameters.traits import Demands
-from solvers.formulations.lexicographic import lexicographic
-from solvers.formulations.targets import locked
-from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE
-from solvers.program import Floats, SolverFailure
+from solvers.formulations import lexicographic
+from solvers.problem import GROWTH, MAINTENANCE, PROTEIN, SUBSTRATE, Question
+from solvers.program import Floats, Indices
 
 # On the least uptake exactly, a melted enzyme that saves a trace of substrate would be the need.
 LEEWAY = 1e-4
 
 
+class Need(NamedTuple):
+    """The least-protein states of the conditions that were `asked` for by a finite target."""
+
+    asked: NDArray[np.bool_]
+    states: States
+    raised: NDArray[np.bool_]  # where the target for uptake was below the least that any state has
+    least_uptake: States | None
+
+    def gradients(self, conditions: Indices) -> Floats:
+        """Of the protein. Where the bound on uptake was raised to its least, it moves with that."""
+        gradients = self.states.gradients(conditions, self._column(conditions, PROTEIN))
+        if self.least_uptake is not None and (raised := self.raised[conditions]).any():
+            at = conditions[raised]
+            rise = self.least_uptake.gradients(at, self._column(at, SUBSTRATE)) * (1 + LEEWAY)
+            gradients[raised] += self.states.uptake_prices(at)[:, None] * rise
+        return gradients
+
+    def _column(self, conditions: Indices, name: str) -> Indices:
+        return np.full(len(conditions), self.states.column(name))
+
+
 class Needs:
-    def __init__(self, culture: Culture, readouts: Sequence[Readout]) -> None:
-        self._culture, self._readouts = culture, readouts
-        self._floors: dict[int, tuple[float | None, State | None]] = {}
+    def __init__(self, culture: Culture, readout: Readout) -> None:
+        self._culture, self._readout = culture, readout
+        self._conditions = culture.dataset.conditions
+        self._dilution = np.array([condition.dilution for condition in self._conditions])
+        self._remembered: tuple[bytes, States] | None = None
 
-    def _least_substrate(
-        self, k: int, log_burden: Floats, maintenance: float | None
-    ) -> State | None:
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_remembered": None}
+
+    def _least_uptake(self, demands: Demands) -> States:
         """With any amount of protein. Only capped enzymes and maintenance can change it."""
-        culture = self._culture
-        if k in self._floors and self._floors[k][0] == maintenance:
-            return self._floors[k][1]
-        capped = np.isfinite(culture.network.caps).any()
-        condition = culture.dataset.conditions[k]
-        (problem,) = culture.problems(log_burden[None] * capped, inf)
-        state = lexicographic(problem, condition.dilution, maintenance)
-        if not capped:
-            self._floors[k] = maintenance, state
-        return state
+        culture, (log_burdens, _, maintenance) = self._culture, demands
+        capped = len(culture.engine.reduction.cone.capped) > 0
+        key = b"" if maintenance is None else maintenance.tobytes()
+        if capped or self._remembered is None or self._remembered[0] != key:
+            question = lexicographic(self._dilution, maintenance)
+            least = culture.ask(question, self._conditions, log_burdens * capped, np.inf)
+            self._remembered = key, least
+        return self._remembered[1]
 
-    def states(
-        self, demands: Demands, targets: Floats, by_maintenance: bool
-    ) -> Iterator[tuple[int, State | SolverFailure | None]]:
-        """For each condition that has a finite target, by its position: the least-protein state."""
-        culture, (log_burdens, pool, fluxes) = self._culture, demands
-        maintenances = [None] * len(log_burdens) if fluxes is None else fluxes.tolist()
-        asked = {
-            k: wanted
-            for k, readout in enumerate(self._readouts)
-            if (wanted := {m: float(targets[r]) for r, m in readout.meters if isfinite(targets[r])})
-        }
-        on_floor: dict[
-            int, State
-        ] = {}  # the conditions whose target uptake is too low for any state
-        for k in list(asked):
-            try:
-                if SUBSTRATE in asked[k]:
-                    least = self._least_substrate(k, log_burdens[k], maintenances[k])
-                    floor = inf if least is None else least[SUBSTRATE] * (1 + LEEWAY)
-                    if least and floor > asked[k][SUBSTRATE]:
-                        on_floor[k] = least
-                    asked[k][SUBSTRATE] = max(asked[k][SUBSTRATE], floor)
-            except SolverFailure as failure:
-                del asked[k]
-                yield k, failure
-        problems = culture.problems(log_burdens[list(asked)], pool) if asked else ()
-        for (k, wanted), problem in zip(asked.items(), problems, strict=True):
-            dilution, maintenance = culture.dataset.conditions[k].dilution, maintenances[k]
-            bounds = {meter: (value, value) for meter, value in wanted.items()}
-            try:
-                # A driver without a target stays where the particle puts it.
-                if culture.chemostat:
-                    uptake = wanted.get(SUBSTRATE)
-                    if uptake is None:
-                        state = lexicographic(problem, dilution, maintenance)
-                        uptake = inf if state is None else state[SUBSTRATE] * (1 + LEEWAY)
-                    bounds |= {**locked(dilution, maintenance), SUBSTRATE: (-inf, uptake)}
-                else:
-                    kept = {} if maintenance is None else {MAINTENANCE: (maintenance, maintenance)}
-                    growth = wanted.get(GROWTH)
-                    if growth is None:
-                        state = problem.optimise(FASTEST, {**kept, GROWTH: (MIN_GROWTH, inf)})
-                        growth = 0.0 if state is None else state[GROWTH] * (1 - 1e-7)
-                    bounds |= {**kept, GROWTH: (max(growth, 0.0), inf)}
-                state = problem.least_protein(bounds)
-                if state and by_maintenance and k in on_floor:
-                    rise = on_floor[k].gradient(SUBSTRATE, True)[-1]
-                    state.per_maintenance[SUBSTRATE] = rise * (1 + LEEWAY)
-                yield k, state
-            except SolverFailure as failure:
-                yield k, failure
+    def solve(self, demands: Demands, targets: Floats) -> Need:
+        """`targets` has a value for each of the study's observations, or NaN to ask for nothing."""
+        culture, (log_burdens, pool, maintenance) = self._culture, demands
+        rows, conditions, columns = self._readout.fluxes
+        wanted = np.full((len(culture.meters), len(log_burdens)), np.nan)
+        given = np.isfinite(targets[rows])
+        wanted[columns[given], conditions[given]] = targets[rows[given]]
+        free = np.isnan(wanted)
+        sides = zip(np.where(free, -np.inf, wanted), np.where(free, np.inf, wanted), strict=True)
+        bounds = dict(zip(culture.meters, sides, strict=True))
+        asked, raised, least_uptake = ~free.all(axis=0), np.zeros(len(log_burdens), bool), None
+
+        # What the culture optimises is bounded on one side only.
+        driver = SUBSTRATE if culture.chemostat else GROWTH
+        level, failures = wanted[list(culture.meters).index(driver)], {}
+        unset = asked & np.isnan(level)
+        if culture.chemostat and (targeted := asked & ~unset).any():
+            least_uptake = self._least_uptake(demands)
+            floor = np.where(least_uptake.found, least_uptake[SUBSTRATE] * (1 + LEEWAY), np.inf)
+            raised, level = least_uptake.found & (floor > level), np.maximum(level, floor)
+            failures = {k: why for k, why in least_uptake.failures.items() if targeted[k]}
+        if unset.any():
+            # Without a target, it stays where the particle puts it.
+            question = culture.question(self._dilution, maintenance, "lexicographic")
+            own = culture.ask(question, self._conditions, log_burdens, pool, unset)
+            eased = own[driver] * (1 + LEEWAY if culture.chemostat else 1 - 1e-7)
+            level = np.where(unset, eased, level)
+            level[unset & ~own.found & culture.chemostat] = np.inf
+            failures |= own.failures
+        if culture.chemostat:
+            bounds |= {GROWTH: (self._dilution, self._dilution), SUBSTRATE: (-np.inf, level)}
+        else:
+            bounds[GROWTH] = (np.maximum(level, 0.0), np.inf)
+        if maintenance is not None:
+            bounds[MAINTENANCE] = (maintenance, maintenance)
+
+        states = culture.ask(Question((), bounds), self._conditions, log_burdens, pool, asked)
+        for k, failure in failures.items():
+            states.put(k, failure)
+        return Need(asked, states, raised, least_uptake)

@@ -4,24 +4,27 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import scipy.sparse as sp
 
-from etcmodel.evaluation.engine import EngineSpec
-from etcmodel.evaluation.state import State, Terms, terms
+from etcmodel.evaluation.engine import EngineSpec, Problem, one_at_a_time
+from etcmodel.evaluation.state import Responses, State, States, sources_of
+from etcmodel.evaluation.terms import Terms
 from etcmodel.network.reduction import Reduction
 from solvers import budgeted
 from solvers.backend import Tuning
 from solvers.backends import require_backend
 from solvers.budgeted import Prices
-from solvers.problem import PROTEIN, Bounds, Objective
-from solvers.program import Floats, LinearProgram
+from solvers.problem import PROTEIN, Bounds, Objective, Question
+from solvers.program import Floats, Indices, LinearProgram
+from solvers.sensitivity import responses
 from solvers.solver import Solver
 
 LEAST_PROTEIN = (Objective(PROTEIN),)
 POOL_STEP = 1e3
+BINDS = 1e-7  # A bound this close, relative to its size, is one that holds the state.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +49,21 @@ class AsWritten(ABC):
     def pose(self, terms: Terms, pool: float) -> Posed:
         """Every call gives a matrix with entries in the same places."""
 
-    def problems(self, log_burdens: Floats, pool: float) -> Iterator["PooledProblem"]:
+    def solve(self, terms: Terms, question: Question, order: Indices) -> States:
+        def ask(problem: Problem, k: int) -> State | None:
+            if question.objectives:
+                return problem.optimise(question.objectives, question.bounds_at(k))
+            return problem.least_protein(question.bounds_at(k))
+
+        return one_at_a_time(self, terms, order, ask)
+
+    def problems(self, terms: Terms) -> Iterator["PooledProblem"]:
         """One solver serves all the conditions, and is changed in place from one to the next."""
         settings, solver = self._settings, None
         # Dual simplex, and the solvers' own scaling, often reach no verdict where nothing grows.
         tuning = Tuning("primal", self.presolve, scaling=False, seed=settings.solver_seed)
-        for condition in terms(self.reduction, log_burdens, pool):
-            posed = self.pose(condition, pool)
+        for condition in terms:
+            posed = self.pose(condition, terms.pool)
             solver = solver or Solver(
                 posed.program,
                 settings.solver,
@@ -98,12 +109,35 @@ class PooledProblem:
     def _solve(
         self, posed: Posed, objectives: Sequence[Objective], bounds: Bounds, under_pool: bool
     ) -> State | None:
+        bounds = {**self._terms.medium_bounds(), **bounds}
         found = budgeted.optimise(self._solver, posed.program, posed.rows, objectives, bounds)
         if found is None:
             return None
-        primal = np.maximum(posed.primal(found), 0.0)
-        activity = np.clip(self._terms.reduction.gauges @ primal, *self._terms.limits(bounds))
-        return State(self._terms, primal, bounds, activity, under_pool=under_pool)
+        terms, primal = self._terms, np.maximum(posed.primal(found), 0.0)
+        activity = np.clip(terms.reduction.gauges @ primal, *terms.limits(bounds))
+        values = np.concatenate((primal, activity, [terms.cost @ primal]))
+        later = partial(_vertex_responses, terms, values, bounds, under_pool)
+        return State(States(terms[None], np.ones(1, bool), values[None], later), 0)
+
+
+def _vertex_responses(terms: Terms, values: Floats, bounds: Bounds, under_pool: bool) -> Responses:
+    """How one condition's values move with the bounds that hold them. They come from the fluxes
+    alone, since not every solver gives a basis."""
+    reduction, (lower, upper) = terms.reduction, terms.limits(bounds)
+    primal, activity = values[: len(terms.cost)], values[len(terms.cost) : -1]
+    gap = np.minimum(activity - lower, upper - activity)
+    full = under_pool and values[-1] >= terms.pool * (1 - BINDS)
+    binding = np.append(gap <= BINDS * np.abs(activity) + 1e-12, full)
+    sources = sources_of(reduction.cone)
+    sources = sources[binding[sources] & (values[len(primal) + sources] != 0)]
+    causes = np.column_stack((np.zeros(len(sources), int), sources))
+    if not len(sources):
+        return causes, np.zeros((0, len(values)))
+    readings = np.vstack((reduction.gauges, np.where(primal > 0, terms.cost, 0)))
+    balances = reduction.matrix[len(lower) :]
+    held = sp.vstack((sp.csr_array(readings[binding]), balances), format="csr")
+    moves = responses(held, primal, (np.cumsum(binding) - 1)[sources])
+    return causes, np.hstack((moves, moves @ readings.T))
 
 
 class PooledEngine(AsWritten):
@@ -113,7 +147,7 @@ class PooledEngine(AsWritten):
 
     def __init__(self, spec: EngineSpec) -> None:
         super().__init__(spec)
-        self.reduction = spec.reduction()
+        self.reduction = spec.reduction
         rows, columns = self.reduction.matrix.shape
         require_backend(spec.settings.solver, rows + 1, columns)
         self._rows = {meter: row for row, meter in enumerate(spec.meters)} | {PROTEIN: rows}

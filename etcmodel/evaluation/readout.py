@@ -1,59 +1,65 @@
-"""What one dataset observes of a culture's states."""
-
-from collections.abc import Sequence
+"""What one dataset observes of its culture's states."""
 
 import numpy as np
 
 from etcmodel.evaluation.culture import Culture
-from etcmodel.evaluation.state import State
+from etcmodel.evaluation.state import States
 from etcmodel.study import Abundance
 from solvers.errors import EtcflowError
-from solvers.program import Floats
+from solvers.program import Floats, Indices
+
+Gradients = tuple[Indices, Indices, Floats]  # each one's row of observations, condition and values
 
 
 class Readout:
-    """The observations made in one condition. Rows count from the study's first observation."""
+    """Where each of a dataset's observations is found in the states of its conditions.
 
-    def __init__(self, culture: Culture, rows: Sequence[int], observables: Sequence[str]) -> None:
-        defined = culture.dataset.observables
+    `rows` count from the study's first observation. `fluxes` and `abundances` each have three
+    lines: the rows, their conditions, and their columns in the readings or the enzyme use.
+    """
+
+    def __init__(self, culture: Culture, first_row: int) -> None:
+        dataset, names = culture.dataset, list(culture.meters)
+        place = {condition: k for k, condition in enumerate(dataset.conditions)}
         position = {enzyme.id: e for e, enzyme in enumerate(culture.network.enzymes)}
-        self.rows = np.array(rows)
-        self.meters: list[tuple[int, str]] = []
-        abundances = []
-        for row, name in zip(rows, observables, strict=True):
-            if isinstance(observable := defined.get(name), Abundance):
-                if not culture.network.pooled[position[observable.enzyme]]:
-                    raise EtcflowError(
-                        f"the abundance of {observable.enzyme} cannot be scored: the model holds "
-                        "it outside the pool, where any use up to its cap is as good as another"
-                    )
-                abundances.append((row, position[observable.enzyme]))
+        self.rows = slice(first_row, first_row + len(dataset.observations))
+        self.conditions = np.array([place[seen.condition] for seen in dataset.observations], int)
+        self.first_rows = first_row + np.unique(self.conditions, return_index=True)[1]
+        fluxes, abundances = [], []
+        for row, seen in enumerate(dataset.observations, first_row):
+            k, observable = place[seen.condition], dataset.observables.get(seen.observable)
+            if not isinstance(observable, Abundance):
+                fluxes.append((row, k, names.index(culture.meter_of[seen.observable])))
+            elif culture.network.pooled[position[observable.enzyme]]:
+                abundances.append((row, k, position[observable.enzyme]))
             else:
-                self.meters.append((row, culture.meter_of[name]))
-        self.enzyme_rows, self.enzymes = np.array(abundances, int).reshape(-1, 2).T
+                raise EtcflowError(
+                    f"the abundance of {observable.enzyme} cannot be scored: the model holds "
+                    "it outside the pool, where any use up to its cap is as good as another"
+                )
+        self.fluxes, self.abundances = (
+            tuple(np.array(found, int).reshape(-1, 3).T.copy()) for found in (fluxes, abundances)
+        )
 
-    def predict(self, state: State, into: Floats) -> None:
-        for row, meter in self.meters:
-            into[row] = state[meter]
-        if len(self.enzymes):
-            into[self.enzyme_rows] = state.enzyme_use()[self.enzymes]
+    def rows_of(self, condition: int) -> Indices:
+        return self.rows.start + np.flatnonzero(self.conditions == condition)
 
-    def gradients(
-        self, state: State, floors: Floats | None, maintenance: bool
-    ) -> list[tuple[int, Floats]]:
-        """Each row's gradient, but for those of enzymes whose use is not above their floor."""
-        found = [(row, state.gradient(meter, maintenance)) for row, meter in self.meters]
-        if len(self.enzymes):
-            floor = 0.0 if floors is None else floors[self.enzyme_rows]
-            used = state.enzyme_use()[self.enzymes] > floor
-            rows = self.enzyme_rows[used].tolist()
-            found += zip(rows, state.use_gradient(self.enzymes[used], maintenance), strict=True)
+    def predict(self, states: States, into: Floats) -> None:
+        rows, conditions, columns = self.fluxes
+        into[rows] = states.readings[conditions, columns]
+        rows, conditions, enzymes = self.abundances
+        if len(rows):
+            into[rows] = states.enzyme_use[conditions, enzymes]
+
+    def gradients(self, states: States, floors: Floats | None) -> list[Gradients]:
+        """Those of the conditions with a state, but for enzymes whose use is not above a floor."""
+        kept = states.found[self.fluxes[1]]
+        rows, conditions, columns = (line[kept] for line in self.fluxes)
+        found = [(rows, conditions, states.gradients(conditions, columns))]
+        rows, conditions, enzymes = self.abundances
+        if len(rows):
+            used = states.enzyme_use[conditions, enzymes]
+            kept = states.found[conditions] & (used > (0.0 if floors is None else floors[rows]))
+            rows, conditions, enzymes = (line[kept] for line in self.abundances)
+            found.append((rows, conditions, states.use_gradients(conditions, enzymes)))
         return found
-
-
-def readouts(culture: Culture, first_row: int) -> list[Readout]:
-    """One for each of the dataset's conditions."""
-    seen: dict[object, list[tuple[int, str]]] = {c: [] for c in culture.dataset.conditions}
-    for row, observation in enumerate(culture.dataset.observations, first_row):
-        seen[observation.condition].append((row, observation.observable))
-    return [Readout(culture, [r for r, _ in at], [o for _, o in at]) for at in seen.values()]

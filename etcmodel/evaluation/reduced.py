@@ -1,98 +1,108 @@
-"""The reduced engine, which answers protein problems by walking along duals."""
+"""The default engine: the compiled kernel on the reduced network, with HiGHS behind it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from etcmodel.evaluation.engine import EngineSpec
-from etcmodel.evaluation.state import State, Terms, terms
-from solvers.backend import Tuning
-from solvers.backends import require_backend
-from solvers.problem import GROWTH, PROTEIN, Bounds, Objective
-from solvers.program import Basis, Floats, LinearProgram, SolverFailure
-from solvers.walk import Walk
+from etcmodel.evaluation.pooled import PooledEngine
+from etcmodel.evaluation.state import State, States, sources_of
+from etcmodel.evaluation.terms import Terms, terms
+from solvers.kernel import OPTIMAL, UNPROVED, Answers, Kernel, RowObjective, Vertex
+from solvers.problem import GROWTH, PROTEIN, Bounds, Objective, Question
+from solvers.program import Indices, LinearProgram, SolverFailure
+
+ONLY = np.zeros(1, np.int64)  # the order of a single condition
 
 
-class ReducedEngine:
+class KernelEngine:
     def __init__(self, spec: EngineSpec) -> None:
-        self.reduction, self._settings, self._counts = spec.reduction(), spec.settings, spec.counts
-        require_backend(spec.settings.solver, *self.reduction.matrix.shape)
-        self._pool = min(spec.network.pool, 1.0)
+        self.reduction, self._spec = spec.reduction, spec
+        self._sources = sources_of(self.reduction.cone)
+        self.as_written = PooledEngine(spec)
+        # Opening it here compiles the kernel, if need be, before any worker starts.
+        self._opened  # noqa: B018
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_opened"}
 
     @cached_property
-    def _opened(self) -> tuple[Walk, Basis | None]:
-        """The walk, and the basis that every particle starts from."""
-        settings, cone = self._settings, self.reduction.cone
-        tuning = Tuning("primal", presolve=False, scaling=False, seed=settings.solver_seed)
-        (plain,) = terms(self.reduction, np.zeros((1, cone.demand.shape[0])), self._pool)
-        walk = Walk(
-            self.reduction.matrix,
-            gauges=len(cone.lower),
-            pace=cone.meters.index(GROWTH),
-            usual=plain.cost,
-            repeats=not len(cone.capped),
-            backend=settings.solver,
-            tuning=tuning,
-            recovery=settings.recovery,
-            counts=self._counts,
-        )
-        bounds = {GROWTH: (0.0, np.inf)}
-        counted = self._counts.copy()  # a run's counts must not depend on its number of workers
-        with suppress(SolverFailure):  # any basis will do
-            WalkProblem(walk, plain).optimise([Objective(GROWTH, maximise=True)], bounds)
-        self._counts &= counted
-        return walk, walk.solver.backend.basis()
+    def _opened(self) -> tuple[Kernel, Vertex]:
+        """The kernel, and for each medium the vertex that every particle starts from."""
+        spec, cone = self._spec, self.reduction.cone
+        kernel = Kernel(self.reduction.matrix, len(cone.lower), cone.meters.index(GROWTH))
+        plain, pool = np.zeros((1, cone.demand.shape[0])), min(spec.network.pool, 1.0)
+        starts = []
+        for medium in np.arange(len(spec.media))[:, None]:
+            usual = terms(self.reduction, plain, pool, medium, spec.media)
+            self._ask(kernel, None, usual, spec.usual, ONLY)
+            starts.append(kernel.vertex())
+        return kernel, Vertex.stacked(starts)
 
-    def problems(self, log_burdens: Floats, pool: float) -> Iterator["WalkProblem"]:
-        walk, basis = self._opened
-        walk.restart(basis)
-        for condition in terms(self.reduction, log_burdens, pool):
-            if not self._settings.warm:
-                walk.restart(None)
-            yield WalkProblem(walk, condition)
+    @property
+    def pivots(self) -> int:
+        """How many the kernel has made in this process."""
+        return self._opened[0].pivots
+
+    def _ask(
+        self,
+        kernel: Kernel,
+        starts: Vertex | None,
+        terms: Terms,
+        question: Question,
+        order: Indices,
+    ) -> Answers:
+        """Every answer has the least protein, so PROTEIN as the last objective comes free."""
+        names, warm = self.reduction.cone.meters, self._spec.settings.warm
+        objectives = [
+            RowObjective(names.index(o.meter), 1.0 if o.maximise else -1.0, o.absolute, o.relative)
+            for o in question.objectives
+            if o.meter != PROTEIN
+        ]
+        program = (terms.cost, terms.pool, *terms.limits(question.bounds), objectives)
+        start = None if starts is None or not warm else (starts, terms.medium)
+        return kernel.solve(*program, self._sources, start, order, warm)
+
+    def solve(self, terms: Terms, question: Question, order: Indices) -> States:
+        verdicts, values, causes, responses = self._ask(*self._opened, terms, question, order)
+        states = States(terms, verdicts == OPTIMAL, values, lambda: (causes, responses))
+        if question.objectives and question.objectives[0].meter == PROTEIN:
+            for k in np.flatnonzero(states[PROTEIN] > terms.pool).tolist():
+                states.put(k, None)
+        if UNPROVED in verdicts.tolist():
+            for k in np.flatnonzero(verdicts == UNPROVED).tolist():
+                states.put(k, self._recover(terms[k : k + 1], question.at(k)))
+        return states
+
+    def _recover(self, terms: Terms, question: Question) -> State | SolverFailure | None:
+        """Hand one condition, for which the kernel has proved nothing, to HiGHS."""
+        if not self._spec.settings.recovery:
+            return SolverFailure("the kernel proved no answer")
+        self._spec.counts["recovery_highs"] += 1
+        return self.as_written.solve(terms, question, ONLY).answer(0)
+
+    def problems(self, terms: Terms) -> Iterator["KernelProblem"]:
+        return (KernelProblem(self, terms[k : k + 1]) for k in range(len(terms)))
 
 
-class WalkProblem:
-    def __init__(self, walk: Walk, terms: Terms) -> None:
-        self._walk, self._terms = walk, terms
+@dataclass(frozen=True, eq=False)
+class KernelProblem:
+    """One condition, for questions that are asked one at a time."""
+
+    _engine: KernelEngine
+    _terms: Terms
 
     @property
     def program(self) -> LinearProgram:
-        return self._walk.solver.program
+        return next(self._engine.as_written.problems(self._terms)).program
 
     def least_protein(self, bounds: Bounds) -> State | None:
-        terms = self._terms
-        point = self._walk.least(terms.cost, *terms.limits(bounds), terms.pool)
-        if point is None:
-            return None
-        return State(terms, point.primal, bounds, point.activity, under_pool=False)
+        return self.optimise((), bounds)
 
     def optimise(self, objectives: Sequence[Objective], bounds: Bounds) -> State | None:
-        """Each walk ends on the least protein, so PROTEIN as the last objective comes free."""
-        terms = self._terms
-        stages = [objective for objective in objectives if objective.meter != PROTEIN]
-        if not stages:
-            state = self.least_protein(bounds)
-            return state if state and state[PROTEIN] <= terms.pool else None
-        lower, upper = terms.limits(bounds)
-        point = None
-        for objective in stages:
-            row = terms.reduction.cone.meters.index(objective.meter)
-            sign = 1.0 if objective.maximise else -1.0
-            # The last stage's state is still one: a later stage cannot lose feasibility.
-            point = self._walk.best(row, sign, terms.cost, lower, upper, terms.pool) or point
-            if point is None:
-                return None
-            best = point.activity[row]
-            tolerance = objective.absolute + objective.relative * abs(best)
-            if objective.maximise:
-                lower[row] = min(max(lower[row], best - tolerance), upper[row])
-            else:
-                upper[row] = max(min(upper[row], best + tolerance), lower[row])
-        assert point is not None
-        return State(terms, point.primal, bounds, point.activity, point.per_protein)
+        answer = self._engine.solve(self._terms, Question(objectives, bounds), ONLY).answer(0)
+        if isinstance(answer, SolverFailure):
+            raise answer
+        return answer

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from etcmodel.evaluation.engine import EngineSpec
 from etcmodel.evaluation.pooled import AsWritten, Posed
-from etcmodel.evaluation.state import Terms
+from etcmodel.evaluation.terms import Terms
 from etcmodel.network.reduction import unreduced
 from solvers.backends import require_backend
 from solvers.budgeted import Prices

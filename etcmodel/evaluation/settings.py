@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from solvers.errors import EtcflowError, unknown
 from solvers.formulations import FORMULATIONS
 
-ENGINES = ("reduced", "reframed")
+ENGINES = ("reduced", "as-written", "reframed")
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,6 @@ class Settings:
     engine: str = "reduced"
     slack: float = 0.0  # three-stage: the share by which uptake may pass its minimum
     # The rest is for comparing formulations: none of it should change an answer.
-    walk: bool = True  # false: the reduced engine solves as written, with the pool as a row
     recovery: bool = True
     warm: bool = True  # false: every solve starts cold
     solver_seed: int = 0

@@ -8,17 +8,17 @@ from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.jacobian import Jacobian
 from etcmodel.evaluation.needs import Needs
 from etcmodel.evaluation.outcomes import Failure, Outcomes, Wants
-from etcmodel.evaluation.readout import readouts
+from etcmodel.evaluation.readout import Gradients, Readout
 from etcmodel.evaluation.scores import Scorer
 from etcmodel.evaluation.settings import Settings
-from etcmodel.evaluation.state import BY_POOL
+from etcmodel.evaluation.state import BY_POOL, States
 from etcmodel.parameters.block import Block
 from etcmodel.parameters.space import ChainRule
 from etcmodel.parameters.traits import Demands
 from etcmodel.status import Status
 from etcmodel.study import Study
 from solvers.problem import PROTEIN
-from solvers.program import Floats, SolverFailure
+from solvers.program import Floats
 
 
 class Simulator:
@@ -30,7 +30,7 @@ class Simulator:
         ]
         starts = np.cumsum([0, *(len(dataset.observations) for dataset in study.datasets)])
         self.readouts = [
-            readouts(c, int(row)) for c, row in zip(self.cultures, starts, strict=False)
+            Readout(c, int(row)) for c, row in zip(self.cultures, starts, strict=False)
         ]
         self.needs = [Needs(*pair) for pair in zip(self.cultures, self.readouts, strict=True)]
         self.observed = study.observations["observed"].to_numpy(float)
@@ -60,6 +60,8 @@ class Simulator:
                 matrices = (getattr(one, name).matrix() for one in done)
                 extra[name] = np.fromiter(matrices, object, len(done))
         failed = (status == Status.FAILED).any(axis=1)
+        for code, count in sorted(Counter(code for one in done for code in one.ends).items()):
+            self.counts["status_" + Status(code).label] = count
         return Outcomes(
             r2=np.where(failed, np.nan, r2),
             scores=scores,
@@ -91,58 +93,53 @@ class _Evaluation:
         self.jacobian = Jacobian(size, len(particle))
         self.protein_jacobian = Jacobian(size, len(particle))
         self.failures: list[Failure] = []
+        self.ends: list[int] = []  # the Status of each solve that is counted
         chains: dict[tuple[Block, ...], ChainRule] = {}  # datasets with the same blocks share one
         for d, dataset in enumerate(study.datasets):
             if (acting := study.space.acting_in(dataset.name)) not in chains:
                 chains[acting] = study.space.linearised(particle, simulator.celsius, dataset.name)
             chain, at = chains[acting], simulator.temperatures[d]
             demands = chain.traits.demands(dataset, at)
-            self._by_maintenance = np.ndim(chain.traits.maintenance) > 0
             where = (chain, at, demands, simulator.cultures[d].enzymes)
             if Wants.SCORES in wants:
-                self.jacobian.add(self._predict(d, demands), *where)
+                for gradients in self._predict(d, demands):
+                    self.jacobian.add(gradients, *where)
             if Wants.PROTEIN in wants:
                 goals = simulator.observed if targets is None else targets
-                self.protein_jacobian.add(self._need(d, demands, goals), *where)
+                for gradients in self._need(d, demands, goals):
+                    self.protein_jacobian.add(gradients, *where)
 
-    def _fail(self, d: int, k: int, failure: SolverFailure) -> None:
-        dataset, rows = self._simulator.study.datasets[d], self._simulator.readouts[d][k].rows
-        self.status[rows], self.predicted[rows] = Status.FAILED, np.nan
-        where = (self._index, dataset.name, dataset.conditions[k].celsius)
-        self.failures.append(Failure(*where, str(failure), failure.program))
+    def _record_failures(self, d: int, states: States) -> None:
+        dataset, readout = self._simulator.study.datasets[d], self._simulator.readouts[d]
+        for k, failure in sorted(states.failures.items()):
+            rows = readout.rows_of(k)
+            self.status[rows], self.predicted[rows] = Status.FAILED, np.nan
+            self.protein[rows] = np.nan
+            where = (self._index, dataset.name, dataset.conditions[k].celsius)
+            self.failures.append(Failure(*where, str(failure), failure.program))
 
-    def _predict(self, d: int, demands: Demands) -> list[tuple[int, int, Floats]]:
-        simulator, gradients = self._simulator, []
-        culture = simulator.cultures[d]
-        conditions = culture.dataset.conditions
-        results = culture.simulate(conditions, *demands)
-        for k, (steady, readout) in enumerate(zip(results, simulator.readouts[d], strict=True)):
-            simulator.counts["status_" + steady.status.label] += 1
-            self.status[readout.rows], self.predicted[readout.rows] = steady.status, 0.0
-            if steady.failure:
-                self._fail(d, k, steady.failure)
-            elif steady.state:
-                readout.predict(steady.state, self.predicted)
-                if self._derivatives:
-                    found = readout.gradients(steady.state, self._floors, self._by_maintenance)
-                    gradients += [(row, k, gradient) for row, gradient in found]
-        return gradients
+    def _predict(self, d: int, demands: Demands) -> list[Gradients]:
+        culture, readout = self._simulator.cultures[d], self._simulator.readouts[d]
+        status, states = culture.solve(culture.dataset.conditions, demands)
+        self.ends += status.tolist()
+        self.status[readout.rows] = status[readout.conditions]
+        readout.predict(states, self.predicted)
+        self._record_failures(d, states)
+        return readout.gradients(states, self._floors) if self._derivatives else []
 
-    def _need(self, d: int, demands: Demands, targets: Floats) -> list[tuple[int, int, Floats]]:
-        simulator, pool, gradients = self._simulator, demands.pool, []
-        for k, state in simulator.needs[d].states(demands, targets, self._by_maintenance):
-            rows = simulator.readouts[d][k].rows
-            if isinstance(state, SolverFailure):
-                simulator.counts["status_" + Status.FAILED.label] += 1
-                self._fail(d, k, state)
-            elif state is None or ((protein := state[PROTEIN]) and not pool):
-                self.protein[rows] = np.inf
-            elif not protein or protein / pool == 0:
-                self.protein[rows] = -np.inf
-            else:
-                self.protein[rows] = np.log(protein / pool)
-                if self._derivatives:
-                    gradient = state.gradient(PROTEIN, self._by_maintenance) / protein
-                    gradient[BY_POOL] = -1.0
-                    gradients.append((int(rows[0]), k, gradient))
-        return gradients
+    def _need(self, d: int, demands: Demands, targets: Floats) -> list[Gradients]:
+        readout = self._simulator.readouts[d]
+        need = self._simulator.needs[d].solve(demands, targets)
+        protein, found = need.states[PROTEIN], need.states.found
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            share = np.log(np.where(protein > 0, protein / demands.pool, 0.0))
+        share = np.where(need.asked, np.where(found, share, np.inf), np.nan)
+        self.protein[readout.rows] = share[readout.conditions]
+        self.ends += [Status.FAILED] * len(need.states.failures)
+        self._record_failures(d, need.states)
+        if not self._derivatives:
+            return []
+        conditions = np.isfinite(share).nonzero()[0]
+        gradients = need.gradients(conditions) / protein[conditions, None]
+        gradients[:, BY_POOL] = -1.0
+        return [(readout.first_rows[conditions], conditions, gradients)]

@@ -1,141 +1,198 @@
-"""A steady state of a reduced network: its readings, its full fluxes and their derivatives."""
+"""Steady states of a reduced network: their readings, their full fluxes and their derivatives.
 
+A gradient is by ln(burden) of each of the network's enzymes, then by ln(pool), and last by the
+maintenance flux. It holds within the optimal basis.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy.sparse as sp
+from numpy.typing import NDArray
 
+from etcmodel.evaluation.terms import Terms
+from etcmodel.network.cone import Cone
 from etcmodel.network.network import NO_LIMIT
-from etcmodel.network.reduction import Reduction
-from solvers.problem import MAINTENANCE, PROTEIN, Bounds
-from solvers.program import Floats, Indices
-from solvers.sensitivity import responses
+from solvers.problem import MAINTENANCE, PROTEIN, SUBSTRATE
+from solvers.program import Floats, Indices, SolverFailure
 
-BINDS = 1e-7  # a bound this close, relative to its size, is one that holds the state
-BY_BURDEN, BY_POOL = slice(-2), -2  # the parts of a gradient; its last is by maintenance
-LOG_BURDEN_RANGE = 600.0  # keeps sums of burdens finite
+BY_BURDEN, BY_POOL, BY_MAINTENANCE = slice(-2), -2, -1  # the parts of a gradient
 
-
-@dataclass(slots=True, eq=False)
-class Terms:
-    """What one particle makes of a reduced network in one condition."""
-
-    reduction: Reduction
-    burden: Floats  # of each enzyme
-    cost: Floats  # of each column, in g/gDW for a unit of flux
-    prices: Floats  # as for Reduction
-    pool: float
-
-    def limits(self, bounds: Bounds) -> tuple[Floats, Floats]:
-        """The lower and upper bounds of the gauges."""
-        cone = self.reduction.cone
-        lower, upper = cone.lower.copy(), cone.upper.copy()
-        if len(cone.capped):
-            upper[-len(cone.capped) :] /= self.burden[cone.capped]
-        for meter, pair in bounds.items():
-            row = cone.meters.index(meter)
-            lower[row], upper[row] = pair
-        return lower, upper
+# Each response is d values / d source, and is listed with its (condition, source).
+Responses = tuple[Indices, Floats]
 
 
-def terms(reduction: Reduction, log_burdens: Floats, pool: float) -> list[Terms]:
-    burdens = np.exp(np.clip(log_burdens, -LOG_BURDEN_RANGE, LOG_BURDEN_RANGE))
-    rows = zip(burdens, *reduction.costs(burdens), strict=True)
-    return [Terms(reduction, *row, pool) for row in rows]
+def sources_of(cone: Cone) -> Indices:
+    """The rows whose bounds can move with a particle, and then the pool as the row after all."""
+    named = [row for row, name in enumerate(cone.meters) if name in (MAINTENANCE, SUBSTRATE)]
+    rows = len(cone.lower)
+    return np.array([*named, *range(rows - len(cone.capped), rows + 1)], np.int64)
 
 
-class State:
-    """`primal` is non-negative and free of rounding noise. `bounds` are those of the question.
+class States:
+    """The answers to one question in several conditions, as arrays with a row for each.
 
-    Gradients are by ln(burden) of each enzyme, by ln(pool) and, if asked, by the maintenance flux.
-    They hold within the basis.
+    `values` has the reduced columns' fluxes, the constraint rows and the protein. They are zero
+    where no state was `found`. `responses` is called only if derivatives are asked for.
+
+    A *reading* is a named row, or PROTEIN. `readings[:, column(name)]` is the same as `self[name]`.
     """
 
     def __init__(
         self,
         terms: Terms,
-        primal: Floats,
-        bounds: Bounds,
-        activity: Floats | None = None,
-        per_protein: Floats | None = None,
-        under_pool: bool = True,
+        found: NDArray[np.bool_],
+        values: Floats,
+        responses: Callable[[], Responses],
     ) -> None:
-        self.terms, self.primal, self._bounds = terms, primal, bounds
+        self.terms, self.found, self._responses = terms, found, responses
         self._reduction, self._cone = terms.reduction, terms.reduction.cone
-        self._activity = terms.reduction.gauges @ primal if activity is None else activity
-        self._per_protein, self._under_pool = per_protein, under_pool
-        self.per_maintenance = {MAINTENANCE: 1.0}  # how the bounds move with maintenance
-        self._known: dict[bool, tuple[Floats, Floats]] = {}
+        self._width = width = terms.cost.shape[1]
+        self.primal = values[:, :width]
+        self.readings = values[:, width : width + len(self._cone.meters) + 1].copy()
+        self.readings[:, -1] = values[:, -1]
+        self.failures: dict[int, SolverFailure] = {}
+        self._replaced: dict[int, State] = {}
 
-    def __getitem__(self, meter: str) -> float:
-        if meter == PROTEIN:
-            return float(self.terms.cost @ self.primal)
-        return float(self._activity[self._cone.meters.index(meter)])
+    @staticmethod
+    def none(terms: Terms) -> "States":
+        """No condition has a state yet."""
+        width = terms.cost.shape[1] + len(terms.reduction.cone.lower) + 1
+        found, values = np.zeros(len(terms), bool), np.zeros((len(terms), width))
+        return States(terms, found, values, lambda: (np.zeros((0, 2), int), values[:0]))
 
-    def fluxes(self) -> Floats:
-        """Of every reaction in the network."""
-        return self._cone.directions @ self._reduction.expand(self.primal, self.terms.prices)
+    def put(self, k: int, answer: "State | SolverFailure | None") -> None:
+        """Give condition k an answer that was found another way, perhaps on another reduction."""
+        self.failures.pop(k, None)
+        self._replaced.pop(k, None)
+        self.found[k], self.readings[k], self.primal[k] = isinstance(answer, State), 0.0, 0.0
+        if isinstance(answer, State):
+            self._replaced[k], self.readings[k] = answer, answer.states.readings[answer.index]
+        elif answer is not None:
+            self.failures[k] = answer
 
-    def may_pass_limits(self) -> bool:
-        """False if it is sure, without expanding the fluxes, that all are below NO_LIMIT."""
-        return bool(self._reduction.reach @ self.primal >= NO_LIMIT)
+    def answer(self, k: int) -> "State | SolverFailure | None":
+        return self.failures.get(k) or self.state(k)
 
-    def enzyme_use(self) -> Floats:
-        """The amount of each enzyme that the fluxes need, burden included."""
-        return self._use.copy()
+    def state(self, k: int) -> "State | None":
+        return self._replaced.get(k) or State(self, k) if self.found[k] else None
+
+    def column(self, name: str) -> int:
+        return -1 if name == PROTEIN else self._cone.meters.index(name)
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.readings[:, self.column(name)]
+
+    def may_pass_limits(self) -> NDArray[np.bool_]:
+        """False where it is sure, without expanding the fluxes, that all are below NO_LIMIT."""
+        may = self.primal @ self._reduction.reach > 0.999 * NO_LIMIT
+        for k, state in self._replaced.items():
+            may[k] = state.states.may_pass_limits()[state.index]
+        return may
 
     @cached_property
-    def _use(self) -> Floats:
-        return self.terms.burden * self._reduction.enzymes(self.primal, self.terms.prices)
+    def enzyme_use(self) -> Floats:
+        """(condition, enzyme): the mass that the fluxes need, burden included, in g/gDW."""
+        use = self.terms.burden * self._reduction.enzymes(self.primal, self.terms.choices)
+        for k, state in self._replaced.items():
+            use[k] = state.enzyme_use()
+        return use
 
-    def _pool_use(self) -> Floats:
-        return self._use * self._cone.pooled
+    def gradients(self, conditions: Indices, columns: Indices) -> Floats:
+        """A row for each pair of a condition and the column of a reading."""
+        gradients = self._chained(conditions, self._rates(conditions, columns))
+        if (protein := columns == -1).any():
+            gradients[protein, BY_BURDEN] += self._pool_use(conditions[protein])
+        for at, other, there in self._elsewhere(conditions):
+            gradients[at] = other.gradients(there, columns[at])
+        return gradients
 
-    def _responses(self, maintenance: bool) -> tuple[Floats, Floats]:
-        """For each bound that holds the state: how it changes, and how primal responds."""
-        if maintenance in self._known:
-            return self._known[maintenance]
-        terms, cone, matrix = self.terms, self._cone, self._reduction.matrix
-        lower, upper = terms.limits(self._bounds)
-        gap = np.minimum(self._activity - lower, upper - self._activity)
-        binding = gap <= BINDS * np.abs(self._activity) + 1e-12
-        first_cap = len(upper) - len(cone.capped)
-        caps = np.flatnonzero(binding[first_cap:] & (self._activity[first_cap:] > 0))
-        full = self._under_pool and self[PROTEIN] >= terms.pool * (1 - BINDS)
-        moving = [*(first_cap + caps), *[matrix.shape[0]] * full]
-        rates = self.per_maintenance if maintenance and MAINTENANCE in self._bounds else {}
-        following = {row: r for m, r in rates.items() if binding[row := cone.meters.index(m)]}
-        moving += following
-        room = np.zeros((len(moving), len(terms.burden) + 2))
-        room[np.arange(len(caps)), cone.capped[caps]] = -upper[first_cap + caps]
-        if full:
-            room[len(caps), :-1] = np.append(-self._pool_use(), terms.pool)
-        room[len(caps) + full :, -1] = list(following.values())
-        if not moving:
-            moves = np.zeros((0, len(self.primal)))
-        elif moving == [matrix.shape[0]] and self._per_protein is not None:
-            moves = self._per_protein[None]
-        else:
-            cost = np.where(self.primal > 0, terms.cost, 0)
-            rows = sp.vstack((matrix, cost[None]), format="csr")
-            held = np.concatenate((binding, np.ones(matrix.shape[0] - len(upper), bool), [full]))
-            moves = responses(rows[held], self.primal, (np.cumsum(held) - 1)[moving])
-        return self._known.setdefault(maintenance, (room, moves))
+    def use_gradients(self, conditions: Indices, enzymes: Indices) -> Floats:
+        """A row for each pair of a condition and an enzyme, whose use is differentiated."""
+        places, causes, responses = self._sensitivity
+        terms, of = self.terms, causes[:, 0]
+        demand = self._reduction.enzymes(responses[:, : self._width], terms.choices[of])
+        rates = _picked(terms.burden[of] * demand, places[conditions], enzymes)
+        gradients = self._chained(conditions, rates)
+        gradients[np.arange(len(enzymes)), enzymes] += self.enzyme_use[conditions, enzymes]
+        for at, other, there in self._elsewhere(conditions):
+            gradients[at] = other.use_gradients(there, enzymes[at])
+        return gradients
 
-    def gradient(self, meter: str, maintenance: bool = False) -> Floats:
-        room, moves = self._responses(maintenance)
-        if meter == PROTEIN:
-            cost = np.where(self.primal > 0, self.terms.cost, 0)
-            return np.append(self._pool_use(), [0.0, 0.0]) + (moves @ cost) @ room
-        return (moves @ self._reduction.gauges[self._cone.meters.index(meter)]) @ room
+    def uptake_prices(self, conditions: Indices) -> Floats:
+        """d protein / d (the bound on a chemostat's substrate) in these conditions."""
+        rates = self._rates(conditions, np.full(len(conditions), -1))[:, self.column(SUBSTRATE)]
+        for at, other, there in self._elsewhere(conditions):
+            rates[at] = other.uptake_prices(there)
+        return rates
 
-    def use_gradient(self, enzymes: Indices, maintenance: bool = False) -> Floats:
-        """A row for each of these enzymes' use."""
-        room, moves = self._responses(maintenance)
-        gradient = np.zeros((len(enzymes), room.shape[1]))
-        gradient[np.arange(len(enzymes)), enzymes] = self.enzyme_use()[enzymes]
-        for change, move in zip(room, moves, strict=True):
-            demand = self._reduction.enzymes(move, self.terms.prices)
-            gradient += np.outer((self.terms.burden * demand)[enzymes], change)
-        return gradient
+    def _elsewhere(self, conditions: Indices) -> Iterator[tuple[Indices, "States", Indices]]:
+        """For each replaced condition: its places in `conditions`, and where its state is."""
+        for k, state in self._replaced.items():
+            if len(at := np.flatnonzero(conditions == k)):
+                yield at, state.states, np.full(len(at), state.index)
+
+    @cached_property
+    def _sensitivity(self) -> tuple[Indices, Indices, Floats]:
+        """The responses, after a table of the place of each (condition, source) in them, or −1."""
+        causes, responses = self._responses()
+        places = np.full((len(self.found), len(self._cone.lower) + 1), -1)
+        places[causes[:, 0], causes[:, 1]] = np.arange(len(causes))
+        places[~self.found] = -1
+        return places, causes, responses
+
+    def _rates(self, conditions: Indices, columns: Indices) -> Floats:
+        """(pair, source): how a reading responds to each row's bound, and to the pool."""
+        places, _, responses = self._sensitivity
+        return _picked(responses[:, self._width :], places[conditions], columns)
+
+    def _pool_use(self, conditions: Indices) -> Floats:
+        return self.enzyme_use[conditions] * self._cone.pooled
+
+    def _chained(self, conditions: Indices, rates: Floats) -> Floats:
+        """Gradients, from responses to the sources. A higher burden takes from the pool what its
+        enzyme uses, and lowers the bound of that enzyme's cap in proportion."""
+        cone, terms = self._cone, self.terms
+        gradients = np.zeros((len(conditions), terms.burden.shape[1] + 2))
+        if (by_pool := rates[:, -1]).any():
+            gradients[:, BY_BURDEN] = -by_pool[:, None] * self._pool_use(conditions)
+            gradients[:, BY_POOL] = by_pool * terms.pool
+        if count := len(cone.capped):
+            bounds = cone.upper[-count:] / terms.burden[:, cone.capped]
+            gradients[:, cone.capped] -= rates[:, -count - 1 : -1] * bounds[conditions]
+        if MAINTENANCE in cone.meters:
+            gradients[:, BY_MAINTENANCE] = rates[:, cone.meters.index(MAINTENANCE)]
+        return gradients
+
+
+def _picked(responses: Floats, places: Indices, columns: Indices) -> Floats:
+    """responses[places[pair, source], columns[pair]], and zero for a place of −1."""
+    if not len(responses):
+        return np.zeros(places.shape)
+    return np.where(places < 0, 0.0, responses[places, columns[:, None]])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class State:
+    """The steady state of one condition. `state["growth"]` reads a named flux."""
+
+    states: States
+    index: int
+
+    def __getitem__(self, name: str) -> float:
+        return self.states.readings.item(self.index, self.states.column(name))
+
+    def fluxes(self) -> Floats:
+        """Of every reaction in the network, in mmol/gDW/h."""
+        reduction, choices = self.states.terms.reduction, self.states.terms.choices[self.index]
+        return reduction.cone.directions @ reduction.expand(self.states.primal[self.index], choices)
+
+    def enzyme_use(self) -> Floats:
+        """The mass of each enzyme that the fluxes need, burden included, in g/gDW."""
+        return self.states.enzyme_use[self.index].copy()
+
+    def gradient(self, name: str) -> Floats:
+        """Of a named flux, or of PROTEIN."""
+        column = self.states.column(name)
+        return self.states.gradients(np.array([self.index]), np.array([column]))[0]

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -18,7 +19,7 @@ Choices = Mapping[int, tuple[Vector, Vector]]  # by atom; each weighs only atoms
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Atoms are the inputs, then the choices. Choices come in levels, each of which depends only on
-    those before, so that a level is a few array operations.
+    those before.
     """
 
     sums: sp.csr_array  # (sum, atom)
@@ -61,53 +62,43 @@ class Graph:
         return self.first.shape[1] - self.first.shape[0]
 
     @cached_property
-    def _levels(self) -> list[tuple[slice, sp.csr_array]]:
-        """For each level: its atoms, and its first options above its second ones."""
-        return [
-            (
-                slice(self.inputs + a, self.inputs + b),
-                sp.vstack((self.first[a:b], self.second[a:b]), format="csr"),
-            )
-            for a, b in pairwise(self.levels)
-        ]
+    def _rows(self) -> tuple[Any, ...]:
+        """The three matrices, as the compiled passes take them."""
+        return tuple(
+            (m.indptr.astype(np.uint32), m.indices.astype(np.uint32), m.data.astype(float))
+            for m in (self.sums, self.first, self.second)
+        )
 
-    def cheapest(self, inputs: Floats) -> Floats:
-        """From (input, case) to (atom, case) values, with each choice the lesser of its options."""
-        values = np.empty((self.first.shape[1], inputs.shape[1]))
-        values[: self.inputs] = inputs
-        for atoms, options in self._levels:
-            both = options @ values
-            np.minimum(both[: len(both) // 2], both[len(both) // 2 :], out=values[atoms])
-        return values
+    def cheapest(self, inputs: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        """From (case, input) values to the (case, sum) ones, with each choice the lesser of its
+        options. Also returns which choices take their second option in each case."""
+        from etcmodel.network.passes import forward
 
-    def takes_second(self, values: Floats) -> NDArray[np.bool_]:
-        """Which choices take their second option, given one case's values."""
-        return self.second @ values < self.first @ values
-
-    @cached_property
-    def _backward(self) -> tuple[list[tuple[slice, sp.csr_array]], sp.csr_array]:
-        """What each atom takes from the sums and the options: by level, and for the inputs."""
-        atoms = sp.csr_array(sp.vstack((self.sums, self.first, self.second)).T)
-        choices = atoms[self.inputs :]
-        spans = [slice(a, b) for a, b in pairwise(self.levels)]
-        return [(span, choices[span]) for span in reversed(spans)], atoms[: self.inputs]
+        if inputs.shape[1] != self.inputs:
+            raise ValueError(f"expected {self.inputs} inputs, found {inputs.shape[1]}")
+        sums, first, second = self._rows
+        return forward(sums, first, second, np.ascontiguousarray(inputs, float))
 
     def spread(self, amounts: Floats, takes_second: NDArray[np.bool_]) -> Floats:
-        """How much of each input there is in these amounts of the sums."""
-        levels, inputs = self._backward
-        flows = np.concatenate((amounts, np.zeros(2 * len(takes_second))))
-        first, second = flows[len(amounts) :].reshape(2, len(takes_second))
-        for span, choices in levels:
-            through = choices @ flows
-            np.subtract(
-                through, np.multiply(through, takes_second[span], second[span]), first[span]
-            )
-        return inputs @ flows
+        """How much of each input there is in these amounts of the sums: one case, or a row each."""
+        from etcmodel.network.passes import backward
+
+        if amounts.ndim == 1:
+            return self.spread(amounts[None], takes_second[None])[0]
+        if (*amounts.shape, self.first.shape[0]) != (
+            len(takes_second),
+            self.sums.shape[0],
+            takes_second.shape[1],
+        ):
+            raise ValueError("the amounts or the choices do not have the shape of the graph")
+        sums, first, second = self._rows
+        cases = np.ascontiguousarray(amounts, float), np.ascontiguousarray(takes_second)
+        return backward(sums, first, second, self.inputs, *cases)[:, : self.inputs]
 
     def most(self) -> sp.csr_array:
         """(sum, input): a bound on how much of the input a unit of the sum holds."""
         atoms = sp.csr_array(sp.eye_array(self.inputs))
-        for _, options in self._levels:
-            both, half = options[:, : atoms.shape[0]] @ atoms, options.shape[0] // 2
-            atoms = sp.vstack((atoms, both[:half].maximum(both[half:])), format="csr")
+        for a, b in pairwise(self.levels):
+            one, other = (m[a:b, : atoms.shape[0]] @ atoms for m in (self.first, self.second))
+            atoms = sp.vstack((atoms, one.maximum(other)), format="csr")
         return self.sums @ atoms

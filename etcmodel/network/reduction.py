@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from etcmodel.network.cone import Cone
 from etcmodel.network.elimination import Elimination
@@ -23,7 +24,7 @@ class Reduction:
     """`demand` has a sum of enzymes for each column. `recipes` has a sum for each column, then for
     each member of a family, and its inputs are the cone's columns, then the families' halves.
 
-    `prices` are one condition's values of the atoms of `demand`. They settle every choice.
+    `choices` say which of `demand`'s choices take their second option in a condition.
     """
 
     cone: Cone
@@ -52,18 +53,17 @@ class Reduction:
         matrix = sp.csc_array(self.matrix[rows][:, columns]).sorted_indices()
         return replace(self, matrix=matrix, demand=demand, recipes=recipes)
 
-    def costs(self, burdens: Floats) -> tuple[Floats, Floats]:
-        """From (condition, enzyme) burdens: (condition, column) protein costs, and the prices."""
-        prices = self.demand.cheapest((burdens * self.cone.pooled).T)
-        return np.ascontiguousarray((self.demand.sums @ prices).T), prices.T
+    def costs(self, burdens: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        """From (condition, enzyme) burdens: (condition, column) protein costs, and the choices."""
+        return self.demand.cheapest(burdens * self.cone.pooled)
 
-    def enzymes(self, flux: Floats, prices: Floats) -> Floats:
+    def enzymes(self, flux: Floats, choices: NDArray[np.bool_]) -> Floats:
         """The amount of each enzyme that fluxes of the reduced columns need, at a burden of 1."""
-        return self.demand.spread(flux, self.demand.takes_second(prices))
+        return self.demand.spread(flux, choices)
 
-    def expand(self, flux: Floats, prices: Floats) -> Floats:
+    def expand(self, flux: Floats, choices: NDArray[np.bool_]) -> Floats:
         """The fluxes of the cone's columns, given a steady state of the reduced ones."""
-        second, leaves = self.demand.takes_second(prices)[self.deciders], self.cone.demand.shape[1]
+        second, leaves = choices[self.deciders], self.cone.demand.shape[1]
         donor, acceptor = self.members
         direct = self.recipes.spread(np.append(flux, np.zeros(len(donor))), second)
         if not direct[leaves:].any():

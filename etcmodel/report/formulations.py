@@ -16,9 +16,9 @@ FLUX_AGREEMENT = 2e-3  # mmol/gDW/h
 METHOD = (
     "Every condition was solved four times: as it stands, with rows and columns in another order, "
     "with another solver seed, and from a cold start. None of these should change an answer. "
-    "The particles include ones bisected onto the edge of washout. Each formulation is solved as "
-    "written, with the protein pool as a row, except in the default's row, which is the fast walk "
-    "that a plain run uses. A row is selectable if a run with its options solves in that way."
+    "The particles include ones bisected onto the edge of washout. With highs on the reduced "
+    "engine, the compiled kernel answers all but three-stage. Every other row is solved as "
+    "written, with the protein pool as a constraint. Runs always have recovery on."
 )
 TERMS = (
     "A failure is a solve with no answer that passed the checks. A verdict flip is a condition "
@@ -29,8 +29,7 @@ TERMS = (
 
 
 def _name(row: pd.Series) -> str:
-    name = f"{row['formulation']}, {row['solver']}, {row['engine']}"
-    return name + " (default walk)" * bool(row["default"])
+    return f"{row['formulation']}, {row['solver']}, {row['engine']}"
 
 
 def _best(table: pd.DataFrame) -> pd.Series:

@@ -15,16 +15,16 @@ def three_stage(
     With no slack the last stage has no interior, so rounding can leave it with no state at all.
     """
     bounds = locked(dilution, maintenance)
-    thrifty = problem.optimise([Objective(SUBSTRATE)], bounds)
-    if thrifty is None:
+    least_uptake = problem.optimise([Objective(SUBSTRATE)], bounds)
+    if least_uptake is None:
         return None
-    cap = thrifty[SUBSTRATE] + slack * abs(thrifty[SUBSTRATE])
+    cap = least_uptake[SUBSTRATE] + slack * abs(least_uptake[SUBSTRATE])
     state = problem.optimise([Objective(PROTEIN)], {**bounds, SUBSTRATE: (-inf, cap)})
     if state is not None:
         return state
-    # Not a washout: `thrifty` is a state within these very bounds. At the edge of washout it is
-    # also the answer, since no amount of substrate would save protein.
+    # This is no washout, since `least_uptake` is within these very bounds. At the edge of washout
+    # it is also the answer, since no amount of substrate would save protein.
     program, least = problem.program, problem.least_protein(bounds)
-    if least is not None and thrifty[PROTEIN] <= least[PROTEIN] * (1 + 1e-8):
-        return thrifty
+    if least is not None and least_uptake[PROTEIN] <= least[PROTEIN] * (1 + 1e-8):
+        return least_uptake
     raise SolverFailure("the last of the three stages lost feasibility", program)

@@ -28,11 +28,11 @@ from tests.programs import needs
 from tests.random_networks import study_of
 
 WAYS = {
-    "walk": {},
-    "as written": {"walk": False},
-    "shuffled and cold": {"walk": False, "shuffle": 3, "warm": False, "solver_seed": 2},
+    "kernel": {},
+    "as written": {"engine": "as-written"},
+    "shuffled and cold": {"engine": "as-written", "shuffle": 3, "warm": False, "solver_seed": 2},
     "gurobi": {"solver": "gurobi"},
-    "glpk": {"solver": "pyomo:glpk", "walk": False},
+    "glpk": {"solver": "pyomo:glpk", "engine": "as-written"},
     "reframed": {"engine": "reframed", "shuffle": 1},
     "reframed on gurobi": {"engine": "reframed", "solver": "gurobi"},
 }
@@ -103,15 +103,15 @@ def test_soft_target_gives_up_growth_then_maintenance_without_a_jump(way):
 def test_a_pool_within_rounding_of_the_edge_is_no_failure(demo, formulation):
     """Solvers may call such a program infeasible, and no ray stands out enough to prove it."""
     (dataset,) = demo.select(["chemostat"]).datasets
-    walk, written = (
+    default, written = (
         Culture(demo, dataset),
-        Culture(demo, dataset, Settings(formulation, walk=False)),
+        Culture(demo, dataset, Settings(formulation, engine="as-written")),
     )
     for particle in demo.prior.draw(np.random.default_rng(0), 4):
         for condition in dataset.conditions:
-            burdens = walk.log_burdens(particle, [condition])
-            (problem,) = walk.problems(burdens, 1.0)
-            needed = problem.least_protein(locked(0.1, walk.maintenance(condition.celsius)))[
+            burdens = default.log_burdens(particle, [condition])
+            (problem,) = default.problems(burdens, 1.0)
+            needed = problem.least_protein(locked(0.1, default.maintenance(condition.celsius)))[
                 PROTEIN
             ]
             for short in (1e-13, 1.4e-12, 3e-12):
@@ -120,7 +120,7 @@ def test_a_pool_within_rounding_of_the_edge_is_no_failure(demo, formulation):
 
 
 def test_slack_lets_three_stage_buy_protein_with_substrate():
-    steady = solve("three-stage", "walk", 0.1, slack=0.1)
+    steady = solve("three-stage", "kernel", 0.1, slack=0.1)
     assert readings(steady) == approx([1, 0.1, 0.22, 0.019625])
 
 
@@ -133,7 +133,7 @@ def test_three_stage_that_loses_feasibility_has_failed_and_not_washed_out(monkey
         return honest(self, objectives, bounds)
 
     monkeypatch.setattr(PooledProblem, "optimise", rounded_down)
-    steady = solve("three-stage", "walk", 0.1)
+    steady = solve("three-stage", "kernel", 0.1)
     assert steady.status is Status.FAILED and steady.failure.program is not None
 
 

@@ -13,8 +13,10 @@ def test_every_combination_has_a_row_and_the_report_advises(tmp_path):
     task = CompareFormulations(samples=1, run_dir=tmp_path, **SMALL)
     assert build(task) and task.complete()
     table = read_parquet(tmp_path / "comparison.parquet")
-    assert len(table) == 3 * 2 * 2 + 1 and table["default"].sum() == 1
-    assert not table.duplicated(["formulation", "solver", "engine", "recovery", "default"]).any()
+    assert len(table) == (3 + 2 + 3) * 2 and table["default"].sum() == 1
+    assert not table.duplicated(["formulation", "solver", "engine", "recovery"]).any()
+    reduced = table[table["engine"] == "reduced"]
+    assert set(reduced["formulation"]) == {"lexicographic", "soft-target", "three-stage"}
     assert (table["solves"] == 2 * 6 * 4).all() and (table["edge_conditions"] == 1).all()
     recovered = table[table["recovery"]]
     assert not recovered[["failures", "verdict_flips", "verdicts_unlike_default"]].any(axis=None)
@@ -29,7 +31,7 @@ def test_given_particles_and_a_study_without_a_chemostat(demo, tmp_path):
     options = {"particles": tmp_path / "mean.csv", "datasets": "aerobic", "engines": "reduced"}
     assert build(CompareFormulations(run_dir=tmp_path / "out", **options, **SMALL))
     table = read_parquet(tmp_path / "out/comparison.parquet")
-    assert list(table["formulation"]) == ["lexicographic"] * 3
+    assert list(table["formulation"]) == ["lexicographic"] * 2
     assert not table[["verdict_flips", "verdicts_unlike_default"]].any(axis=None)
     compared = read_parquet(tmp_path / "out/compared-particles.parquet")
     assert compared.iloc[-1].to_numpy() == pytest.approx(demo.prior.mean)

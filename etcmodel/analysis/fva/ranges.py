@@ -6,16 +6,17 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from etcmodel.evaluation.state import terms
+from etcmodel.evaluation.terms import terms
 from etcmodel.network.cone import make_cone
 from etcmodel.network.network import Flux, Network, entries
 from etcmodel.network.reduction import reduce_cone
 from etcmodel.study import Cache
 from solvers import LinearProgram, Solver, SolverFailure, Verdict
 from solvers.backend import Tuning
-from solvers.budgeted import SLOWEST, Prices
+from solvers.budgeted import Prices
 from solvers.problem import Bounds
 from solvers.program import Basis, Floats
+from solvers.units import SLOWEST
 
 MOST_METERS = 100  # for more fluxes than this, the reduction keeps every state instead
 ZERO = 1e-11
@@ -24,8 +25,7 @@ ZERO = 1e-11
 class FluxRanges:
     """Only costs change from one flux to the next, so each solve starts from the last one's basis.
 
-    That is several times as fast as asking a protein problem, whose walk takes many solves for
-    each answer. `meters` are the ones that conditions bound.
+    `meters` are the ones that conditions bound.
     """
 
     def __init__(

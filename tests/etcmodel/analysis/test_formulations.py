@@ -2,7 +2,7 @@ import pytest
 
 from etcmodel import Evaluator
 from etcmodel.analysis.formulations import combinations, compare, compared_part
-from etcmodel.evaluation.culture import Culture, Steady
+from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.evaluation.settings import Settings
 from etcmodel.report.formulations import advice
@@ -18,22 +18,23 @@ def test_what_cannot_run_is_said(demo):
 
 
 def test_failures_and_flips_are_counted_and_change_the_advice(demo, monkeypatch):
-    honest = Culture._solve
+    honest = Culture.solve
 
-    def unsteady(self, problem, condition, maintenance):
-        first = self.settings.walk and condition == self.dataset.conditions[0]
-        if first and self.settings.shuffle:
-            return Steady(Status.WASHOUT)
-        if first and not self.settings.warm:
-            raise SolverFailure("made up")
-        return honest(self, problem, condition, maintenance)
+    def unsteady(self, conditions, demands):
+        steadies = honest(self, conditions, demands)
+        if self.settings.formulation == "lexicographic" and self.settings.shuffle:
+            steadies.status[0] = Status.WASHOUT
+            steadies.states.put(0, None)
+        if self.settings.formulation == "lexicographic" and not self.settings.warm:
+            steadies.states.put(0, SolverFailure("made up"))
+        return steadies
 
-    monkeypatch.setattr(Culture, "_solve", unsteady)
-    steady = [Settings(name, walk=False) for name in ("soft-target", "three-stage")]
+    monkeypatch.setattr(Culture, "solve", unsteady)
+    steady = [Settings("soft-target", recovery=False), Settings("three-stage")]
     table = compare(Evaluator(compared_part(demo)), demo.prior.mean[None], steady)
     assert table[["failures", "verdict_flips"]].to_numpy().tolist() == [[1, 1], [0, 0], [0, 0]]
     assert table["commonest_failure"][0] == "made up"
     assert advice(table).startswith("Use --formulation three-stage --solver highs")
-    # A soft-target run would walk, so its clean row as written is no reason to choose it.
+    # Every run has recovery, so a clean row without it is no reason to choose soft-target.
     assert table["selectable"].tolist() == [True, False, True]
     assert advice(table[:2]).startswith("Use the default")

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from etcmodel.evaluation.culture import Culture
+from etcmodel.evaluation.culture import FASTEST, Culture
 from etcmodel.evaluation.outcomes import Status, Wants
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.plain import max_growth
+from etcmodel.study import Condition, Medium
 from tests.model_files import GROWTH, load
 from tests.random_networks import optimum, random_network, study_of
 
@@ -158,11 +159,36 @@ def test_real_models_grow_as_published_and_as_their_whole_network(data_dir, file
 def test_a_chemostat_gives_up_the_last_trace_of_thrift_when_its_enzyme_melts(yeast):
     dataset = yeast.dataset("chemostat")
     cool = dataset.conditions[:1]
-    walked, written = (Culture(yeast, dataset, Settings(walk=walk)) for walk in (True, False))
-    melted = walked.log_burdens(yeast.prior.mean, cool)
+    default, written = (
+        Culture(yeast, dataset, Settings(engine=e)) for e in ("reduced", "as-written")
+    )
+    melted = default.log_burdens(yeast.prior.mean, cool)
     melted[0, [enzyme.gene for enzyme in yeast.enzymes].index("YND1")] = 60.0
     (fast,), (plain,) = (
-        c.simulate(cool, melted, c.pool(yeast.prior.mean)) for c in (walked, written)
+        c.simulate(cool, melted, c.pool(yeast.prior.mean)) for c in (default, written)
     )
     assert fast.status is Status.OPTIMAL
     assert fast.state["substrate"] == pytest.approx(plain.state["substrate"], abs=1e-6)
+
+
+@pytest.mark.parametrize("engine", ["reduced", "as-written", "reframed"])
+@pytest.mark.parametrize("seed", range(4))
+def test_each_condition_has_its_own_medium(engine, seed):
+    network = random_network(seed, limits=False).with_bounds({"R0": (0, 1.0)})
+    secreted = network.reactions[-1]
+    media = {
+        "rich": Medium({"R0": (0, np.inf)}),
+        "starved": Medium({"R0": (0, 0)}),
+        "leaking": Medium({"R0": (0, 0.3), secreted: (0.02, 0.05)}),
+    }
+    study = study_of(network)
+    conditions = [Condition(t, 0.0, medium) for t in (25.0, 35.0) for medium in ("", *media)]
+    culture = Culture(study, replace(study.datasets[0], media=media), Settings(engine=engine))
+    log_burdens = np.random.default_rng(seed).normal(0, 0.5, (len(conditions), 10))
+    steadies = culture.simulate(conditions, log_burdens, network.pool)
+    for condition, log_burden, steady in zip(conditions, log_burdens, steadies, strict=True):
+        bounds = media[condition.medium].bounds if condition.medium else {}
+        expected = optimum(network, np.exp(log_burden), "R1", 1, bounds) or 0
+        assert (steady.state["growth"] if steady.state else 0) == pytest.approx(expected, abs=1e-6)
+    (own,) = culture.problems(log_burdens[:1], network.pool)
+    assert own.optimise(FASTEST, {})["growth"] == pytest.approx(steadies[0].state["growth"])

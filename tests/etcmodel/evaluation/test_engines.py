@@ -1,4 +1,4 @@
-"""The engines that solve as written, against a plain linear program, the walk and known answers."""
+"""The engines that solve as written, against a plain program, the kernel and known answers."""
 
 import subprocess
 import sys
@@ -17,7 +17,7 @@ from solvers.backends import obstacle
 from tests.programs import needs
 from tests.random_networks import optimum, random_network, study_of
 
-ENGINES = pytest.mark.parametrize("engine", ["reduced", "reframed"])
+ENGINES = pytest.mark.parametrize("engine", ["as-written", "reframed"])
 
 
 @ENGINES
@@ -26,7 +26,7 @@ def test_random_networks_with_caps_limits_and_forced_fluxes(engine, seed):
     network = random_network(seed)
     study = study_of(network, celsius=(20.0, 30.0, 40.0))
     (dataset,) = study.datasets
-    culture = Culture(study, dataset, Settings(engine=engine, walk=False, shuffle=seed % 2))
+    culture = Culture(study, dataset, Settings(engine=engine, shuffle=seed % 2))
     log_burdens = np.random.default_rng(seed).normal(0, 1.5, (3, len(network.enzymes)))
     steadies = culture.simulate(dataset.conditions, log_burdens, network.pool)
     for steady, log_burden in zip(steadies, log_burdens, strict=True):
@@ -40,21 +40,21 @@ def test_random_networks_with_caps_limits_and_forced_fluxes(engine, seed):
 
 
 @ENGINES
-def test_predictions_protein_and_derivatives_are_the_walks(demo, engine):
+def test_predictions_protein_and_derivatives_are_the_kernels(demo, engine):
     particles = np.vstack([demo.prior.mean, demo.prior.draw(np.random.default_rng(1), 2)])
     wants = Wants.SCORES | Wants.PROTEIN | Wants.DERIVATIVES
-    walked = Evaluator(demo).run(particles, wants)
-    written = Evaluator(demo, engine=engine, walk=False).run(particles, wants)
-    assert written.predicted == approx(walked.predicted, abs=1e-5)
-    assert written.protein == approx(walked.protein, abs=1e-5, nan_ok=True)
-    for ours, theirs in zip(written.jacobian, walked.jacobian, strict=True):
+    default = Evaluator(demo).run(particles, wants)
+    written = Evaluator(demo, engine=engine).run(particles, wants)
+    assert written.predicted == approx(default.predicted, abs=1e-5)
+    assert written.protein == approx(default.protein, abs=1e-5, nan_ok=True)
+    for ours, theirs in zip(written.jacobian, default.jacobian, strict=True):
         assert ours.toarray() == approx(theirs.toarray(), rel=1e-3, abs=1e-5)
 
 
 @ENGINES
 def test_a_result_does_not_depend_on_what_came_before(demo, engine):
     particles = demo.prior.draw(np.random.default_rng(2), 3)
-    evaluator = Evaluator(demo, "three-stage", engine=engine, walk=False)
+    evaluator = Evaluator(demo, "three-stage", engine=engine)
     forward, backward = evaluator.run(particles), evaluator.run(particles[::-1])
     assert np.array_equal(forward.predicted, backward.predicted[::-1])
 
@@ -88,7 +88,7 @@ def test_what_cannot_run_is_refused_when_built(yeast):
     ("settings", "names"),
     [
         ({"formulation": "three-stage"}, ["mean", "prior0", "narrow1", "near0"]),
-        ({"formulation": "soft-target", "walk": False}, ["mean", "wide0", "near0"]),
+        ({"formulation": "soft-target", "engine": "as-written"}, ["mean", "wide0", "near0"]),
         ({"solver": "gurobi"}, ["mean", "prior0", "near0"]),
         ({"engine": "reframed"}, ["near0"]),
     ],

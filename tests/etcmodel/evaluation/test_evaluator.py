@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 from etcmodel import Evaluator
+from etcmodel.evaluation.outcomes import Wants
 from solvers import EtcflowError, Solver, SolverFailure
+from solvers.kernel import UNPROVED, Kernel
 
 # Li et al. 2021, solved with Gurobi at the prior mean.
 PUBLISHED = {
@@ -69,17 +71,43 @@ def test_bits_do_not_depend_on_order_batch_or_worker(name, request):
     assert pooled.counts == together.counts
 
 
+def prove_nothing(monkeypatch, calls):
+    """The kernel leaves the first condition unproved, in so many calls."""
+    honest, left = Kernel.solve, iter(range(calls))
+
+    def solve(*args):
+        answers = honest(*args)
+        if next(left, None) is not None:
+            answers.verdicts[0], answers.values[0] = UNPROVED, 0.0
+        return answers
+
+    monkeypatch.setattr(Kernel, "solve", solve)
+
+
+def test_what_the_kernel_cannot_prove_goes_to_highs_and_is_counted(demo, monkeypatch):
+    evaluator, particles = Evaluator(demo), demo.prior.mean[None]
+    wants = Wants.SCORES | Wants.PROTEIN | Wants.DERIVATIVES
+    sound = evaluator.run(particles, wants)
+    prove_nothing(monkeypatch, 100)
+    recovered = evaluator.run(particles, wants)
+    assert not sound.counts["recovery_highs"] and recovered.counts["recovery_highs"] == 6
+    assert np.array_equal(recovered.status, sound.status)
+    assert recovered.predicted == pytest.approx(sound.predicted, abs=1e-5)
+    assert recovered.protein == pytest.approx(sound.protein, abs=1e-5)
+    for name in ("jacobian", "protein_jacobian"):
+        ours, theirs = (getattr(outcomes, name)[0].toarray() for outcomes in (recovered, sound))
+        assert ours == pytest.approx(theirs, rel=1e-3, abs=1e-5)
+
+
 def test_a_failed_solve_is_a_status_and_never_a_score(demo, monkeypatch):
     evaluator = Evaluator(demo)
     particles = demo.frame(np.tile(demo.prior.mean, (2, 1)))
     sound = evaluator.evaluate(particles)
-    solve, calls = Solver.claim, iter(range(10**6))
 
     def failing(solver):
-        if next(calls) == 0:
-            raise SolverFailure("injected", solver.program)
-        return solve(solver)
+        raise SolverFailure("injected", solver.program)
 
+    prove_nothing(monkeypatch, 1)
     monkeypatch.setattr(Solver, "claim", failing)
     result = evaluator.evaluate(particles)
     failed, predicted = result.predictions["status"] == "failed", result.predictions["predicted"]

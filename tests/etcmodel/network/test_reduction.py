@@ -22,14 +22,14 @@ def steady_state(reduction, cost, readings=None):
 def check(cone, reduction, rng):
     """A random steady state expands to one of the whole cone, and the least protein is the same."""
     burden = np.exp(rng.normal(0, 2, len(cone.pooled)))
-    (cost,), (prices,) = reduction.costs(burden[None])
+    (cost,), (choices,) = reduction.costs(burden[None])
     flux = np.maximum(steady_state(reduction, rng.normal(-0.5, 1, len(cost))), 0)
-    full = reduction.expand(flux, prices)
+    full = reduction.expand(flux, choices)
 
     assert full.min() >= 0
     assert cone.balances @ full == pytest.approx(0, abs=1e-7)
     assert reduction.gauges @ flux == pytest.approx(cone.gauges @ full, abs=1e-7)
-    assert reduction.enzymes(flux, prices) == pytest.approx(cone.demand @ full, abs=1e-9)
+    assert reduction.enzymes(flux, choices) == pytest.approx(cone.demand @ full, abs=1e-9)
     assert cost @ flux == pytest.approx((burden * cone.pooled) @ (cone.demand @ full), abs=1e-9)
     assert full.max() <= reduction.reach @ flux * (1 + 1e-9)
     whole, readings = unreduced(cone), cone.gauges @ full
@@ -64,12 +64,12 @@ def test_yeast(yeast):
     reduction = reduce_cone(cone, cache=yeast.cache)
     assert np.less(reduction.matrix.shape, (140, 750)).all()
     burden = np.exp(np.random.default_rng(0).normal(0, 1, len(cone.pooled)))
-    (cost,), (prices,) = reduction.costs(burden[None])
+    (cost,), (choices,) = reduction.costs(burden[None])
     flux = np.maximum(steady_state(reduction, -np.ones(len(cost))), 0)  # all that can run, does
-    full = reduction.expand(flux, prices)
+    full = reduction.expand(flux, choices)
     assert full.min() >= 0
     assert cone.balances @ full == pytest.approx(0, abs=1e-6)
-    assert reduction.enzymes(flux, prices) == pytest.approx(cone.demand @ full, abs=1e-9)
+    assert reduction.enzymes(flux, choices) == pytest.approx(cone.demand @ full, abs=1e-9)
 
 
 def test_the_cache_is_keyed_by_what_the_reduction_depends_on():

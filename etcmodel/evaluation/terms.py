@@ -1,0 +1,72 @@
+"""What a particle's burdens make of a reduced network: its columns' costs and its rows' bounds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from etcmodel.network.reduction import Reduction
+from solvers.problem import Bounds, ConditionBounds
+from solvers.program import Floats, Indices
+
+LOG_BURDEN_RANGE = 600.0  # This keeps sums of burdens finite.
+ONE_MEDIUM = np.zeros((1, 0, 2))  # It sets no bounds.
+
+
+@dataclass(slots=True, eq=False)
+class Terms:
+    """The arrays have a row for each condition. Indexing picks conditions as NumPy would, so
+    `terms[k]` holds one condition's vectors."""
+
+    reduction: Reduction
+    burden: Floats  # of each enzyme
+    cost: Floats  # of each column, in g/gDW for a unit of flux
+    choices: NDArray[np.bool_]  # as for Reduction
+    pool: float
+    medium: Indices  # each condition's place in `media`
+    media: Floats  # (medium, row, [lower, upper]) for the last of the named rows, which they set
+
+    def __len__(self) -> int:
+        return len(self.burden)
+
+    def __getitem__(self, at: int | slice | Indices | None) -> "Terms":
+        own = (self.burden[at], self.cost[at], self.choices[at])
+        return Terms(self.reduction, *own, self.pool, self.medium[at], self.media)
+
+    def __iter__(self) -> Iterator["Terms"]:
+        return map(self.__getitem__, range(len(self)))
+
+    def limits(self, bounds: ConditionBounds) -> tuple[Floats, Floats]:
+        """The lower and upper bounds of the constraint rows, with `bounds` on those it names."""
+        cone = self.reduction.cone
+        lower, upper = np.empty((2, *self.burden.shape[:-1], len(cone.lower)))
+        lower[...], upper[...] = cone.lower, cone.upper
+        if len(cone.capped):
+            upper[..., -len(cone.capped) :] /= self.burden[..., cone.capped]
+        if count := self.media.shape[1]:
+            rows = slice(len(cone.meters) - count, len(cone.meters))
+            lower[..., rows], upper[..., rows] = np.moveaxis(self.media[self.medium], -1, 0)
+        for name, pair in bounds.items():
+            row = cone.meters.index(name)
+            lower[..., row], upper[..., row] = pair
+        return lower, upper
+
+    def medium_bounds(self) -> Bounds:
+        """Those that one condition's medium sets, by the rows' names."""
+        names = self.reduction.cone.meters
+        sides = map(tuple, self.media[self.medium].tolist())
+        return dict(zip(names[len(names) - self.media.shape[1] :], sides, strict=True))
+
+
+def terms(
+    reduction: Reduction,
+    log_burdens: Floats,
+    pool: float,
+    medium: Indices | None = None,
+    media: Floats = ONE_MEDIUM,
+) -> Terms:
+    """`log_burdens` is (condition, enzyme), in the network's order of enzymes."""
+    burdens = np.exp(np.minimum(np.maximum(log_burdens, -LOG_BURDEN_RANGE), LOG_BURDEN_RANGE))
+    medium = np.zeros(len(burdens), np.int64) if medium is None else medium
+    return Terms(reduction, burdens, *reduction.costs(burdens), pool, medium, media)
