@@ -141,7 +141,7 @@ def solve_stage(
             read_fluxes(t, unit, fluxes)
             protein, capped, true_protein = protein_of(t, costs, cap, fluxes)
             slope = sign * duals[row] if holds(t, goal) else 0.0
-            gap, binds = goal.budget - protein, level < highest
+            gap, binds = goal.budget - protein, row != NO_ROW and level < highest
             worth = slope * abs(level)  # the protein that stands for the whole level
             fits = row == NO_ROW or gap >= -allowed * max(goal.budget, 1.0)
             spent = not binds or gap <= allowed * max(goal.budget, worth)
