@@ -35,6 +35,8 @@ _NOTE = re.compile(r"(note|comment|remark)s?")
 def filled_down(cells: Sequence[str], evenly: bool = False) -> Sequence[str]:
     """Labels that were typed once over each block of rows, as saved merged cells leave them."""
     starts = [i for i, cell in enumerate(cells) if cell]
+    if len(starts) == len(cells):
+        return cells
     labels = [cells[i] for i in starts]
     sizes = [b - a for a, b in zip(starts, [*starts[1:], len(cells)], strict=False)]
     even = len(set(sizes)) == 1 and len(list(groupby(labels))) == len(labels)

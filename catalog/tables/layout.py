@@ -168,6 +168,14 @@ def _stack(name: str, levels: Sequence[Sequence[str]]) -> tuple[list[str], list[
                 )
             own = own if stated else f"{own} ({unit})"
         header.append(own)
+    # A header that is centred over its group would be taken to start in the middle of it.
+    uncovered = {own for own, over in zip(header, above, strict=True) if own and not over}
+    for own, over in zip(header, above, strict=True):
+        if over and own in uncovered:
+            raise EtcflowError(
+                f"{name}: it is not clear which columns {over!r} stands over. Put each upper "
+                "header above the first column of its group"
+            )
     return above, header
 
 

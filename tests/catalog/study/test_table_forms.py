@@ -166,6 +166,7 @@ def test_experiments_are_kept_apart_named_and_can_be_chosen(read, text, name, on
         ("T,sample,mu|20,WT_20,.1|25,WT_25,.2|30,KO_30,.3|35,KO_35,.2", "'sample' has WT, KO"),
         ("T,K|25,1.2", "no column 'growth rate'"),
         ("T,A|25,1.2", "no column 'growth rate'"),
+        (",,OD,,,Growth rate,|T,A,B,C,A,B,C|25,1,1,1,.2,.2,.2", "which columns 'OD' stands over"),
         ("T,slope|25,.2", "column=slope"),
         ("T,growth|25,0.2 (3)", "is not a number"),
         ("T,growth|25,0.2-0.3", "is not a number"),
