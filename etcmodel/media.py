@@ -34,9 +34,14 @@ def with_small_byproducts(
     dataset: Dataset, allowed: Collection[str] = (), cache: Cache = no_cache
 ) -> Dataset:
     """Let the cultures secrete only what is `allowed`, what was measured, and what growth needs."""
-    seen = {r for f in dataset.observables.values() if not isinstance(f, Abundance) for r in f}
-    measured = [e.id for e in exchanges(dataset.network).values() if seen & e.uptake.keys()]
     networks = {k: dataset.network.with_bounds(m.bounds) for k, m in dataset.media.items()}
+    by_column = {r: e.id for e in exchanges(dataset.network).values() for r in e.uptake}
+    measured = set()  # as products: to measure a nutrient says nothing of its secretion elsewhere
+    for seen in (*dataset.observations, *dataset.held_out):
+        flux = dataset.observables.get(seen.observable, {})
+        medium = dataset.media.get(seen.condition.medium, Medium({}))
+        if not isinstance(flux, Abundance):
+            measured |= {by_column[r] for r in flux if r in by_column} - {medium.carbon_source}
     # Media that differ only in amounts need the same by-products.
     distinct = {
         ((network.lower < 0).tobytes(), (network.upper > 0).tobytes()): network
