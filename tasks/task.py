@@ -6,7 +6,7 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakValueDictionary
@@ -110,7 +110,7 @@ class Task(luigi.Task):
     def work(self) -> None:
         """Write the outputs. Slow imports go here."""
 
-    def then(self) -> "list[Task]":
+    def then(self) -> "Sequence[Task]":
         """Further requirements, which can be made only once those in `requires` are complete."""
         return []
 
