@@ -225,9 +225,9 @@ class RunInference(InferenceTask):
     def requires(self) -> list[Task]:
         return [self.clone(Search, run_dir=self.folder)]
 
-    def then(self) -> list[AnalyseRun]:
+    def then(self) -> list[Task]:
         return [self.clone(AnalyseRun, run_dir=self.folder)]
 
     def summary(self) -> str:
-        (search,), (analyses,) = self.requires(), self.then()
+        (search,), analyses = self.requires(), self.clone(AnalyseRun, run_dir=self.folder)
         return self.pointing_to_report(search.summary(), *analyses.headlines())

@@ -234,10 +234,14 @@ class MeasuredGrowth:
         median = pd.DataFrame(predicted).median().fillna(0).to_numpy()
         alive = median > STOPPED * median.max(initial=0)
         if len(self.rates):
-            peak = max(self.rates.max(), 0)
-            least = np.clip(self.sd, STOPPED * peak, 10 * STOPPED * peak)
-            alive &= np.interp(celsius, self.celsius, self.rates - least) > 0
+            alive &= np.interp(celsius, self.celsius, self._above_zero) > 0
         return np.asarray(alive)
+
+    @property
+    def _above_zero(self) -> Floats:
+        """By how much each rate passes the least that counts as growth."""
+        peak = self.rates.max(initial=0)
+        return self.rates - np.clip(self.sd, STOPPED * peak, 10 * STOPPED * peak)
 
     @property
     def fastest_celsius(self) -> float:
@@ -281,7 +285,7 @@ class MeasuredGrowth:
         if coldest == hottest:
             return f"{unknown}: growth was measured only at {best:g} °C."
         if not rises and not falls:
-            return f"{unknown}: from {coldest:g} to {hottest:g} °C, growth varies only by noise."
+            return f"{unknown}: from {coldest:g} to {hottest:g} °C, growth differs only by noise."
         if not (rises and falls):
             edge, word = (hottest, "hottest") if rises else (coldest, "coldest")
             if best == edge:
@@ -304,3 +308,14 @@ class MeasuredGrowth:
                 f"the model extrapolates to {celsius:.1f} °C."
             )
         return ""
+
+    def earlier_end(self, celsius: float) -> str:
+        """A caveat if the cultures were dead below this upper limit, and else an empty string."""
+        (alive,) = np.nonzero(self._above_zero > 0)
+        ends = self.celsius[alive[-1] :][:2] if len(alive) else ()
+        if len(ends) < 2 or not ends[1] < celsius:
+            return ""
+        return (
+            f"Measured growth ends between {ends[0]:g} and {ends[1]:g} °C, though the model keeps "
+            f"some up to {celsius:.1f} °C."
+        )

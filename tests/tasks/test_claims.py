@@ -84,3 +84,16 @@ def test_runs_on_two_strains_differ(tmp_path):
     for text in (task.summary(), top_of_report(task)):
         assert "They differ" in text and "at 40 °C: 0.11 against 0.3" in text and "Yes" not in text
     assert list(pd.read_parquet(task.folder / "agreement.parquet")["verdict"]) == ["different data"]
+
+
+def test_growth_and_a_flux_each_get_their_own_misfit(tmp_path):
+    """No particle grows this fast on so little glucose."""
+    study = demo_copy(tmp_path / "study")
+    study.with_name("both.csv").write_text("temperature,growth,glucose\n25,0.3,1\n30,0.4,1.5\n")
+    keys = 'table = "both.csv"\nobservables = { glucose = { EX_glc = -1 } }\n'
+    study.write_text(f"{study.read_text()}\n[datasets.both]\n{keys}")
+    options = {"datasets": "both", "population": 2, "generations": 5, "run_dir": tmp_path / "run"}
+    task = Search(study=str(study), **options, **ONE)
+    assert build(task)
+    assert task.summary().startswith("caution: The model misses the data")
+    assert re.findall(r"^ *both +(\w+) +2 ", task.summary(), re.M) == ["growth", "glucose"]

@@ -43,18 +43,20 @@ def cardinal_temperatures(scans: Sequence[GrowthScan]) -> pd.DataFrame:
     The upper limit is where a member's growth falls to 1% of its peak. `members` counts those
     that have the quantity: one that grows nowhere has no optimum. A quantity is
     `extrapolated` if it comes from the model and its prior more than from the data, and `caveat`
-    then says why.
+    then says why. It also says if the cultures died before the model does.
     """
     tables = []
     for scan in scans:
         measured, found = MeasuredGrowth(scan.dataset), interval(scan.cardinal)
         optimum, _, limit = found["median"]
         caveats = [*[measured.why_no_optimum(optimum)] * 2, measured.why_no_upper_limit(limit)]
+        extrapolated = [bool(caveat) for caveat in caveats]
+        caveats[-1] = measured.earlier_end(limit) or caveats[-1]
         columns = {
             "dataset": scan.dataset.name,
             "quantity": CARDINAL,
             **found,
-            "extrapolated": [bool(caveat) for caveat in caveats],
+            "extrapolated": extrapolated,
             "caveat": caveats,
             "members": np.isfinite(scan.cardinal).sum(axis=0),
             "failed": np.isnan(scan.cardinal[:, 1]).sum(),

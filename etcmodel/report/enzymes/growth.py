@@ -32,7 +32,7 @@ def cardinal_answer(cardinal: pd.DataFrame) -> Answer:
         verdict = f"{'Perhaps ' * bool(claims.doubt)}{best['median']:.1f} °C"
         spread = f"{claims.interval}: {best['low']:.1f} to {best['high']:.1f} °C"
         details = [sentence(spread) if claims.interval else "", claims.doubt]
-    if limit["extrapolated"]:
+    if limit["caveat"]:
         details.append(limit["caveat"])
     elif limit["members"]:
         ends = span(limit["median"], limit["low"], limit["high"], 1)
@@ -70,7 +70,7 @@ def growth_section(answers: Answers) -> ReportSection:
     def shown(quantity: str, digits: int) -> list[str]:
         rows = cardinal[cardinal["quantity"] == quantity]
         texts = zip(spans(rows, digits=digits), rows["extrapolated"], strict=True)
-        return ["not shown by the data" if outside else text for text, outside in texts]
+        return ["not stated: see below" if outside else text for text, outside in texts]
 
     columns = {
         "Dataset": cardinal["dataset"].unique(),
@@ -79,7 +79,7 @@ def growth_section(answers: Answers) -> ReportSection:
         "Upper limit (°C)": shown("upper_limit", 1),
     }
     about = f"{sentence(claims.summary)} At the upper limit, growth is 1% of its peak."
-    caveats = cardinal[cardinal["extrapolated"]].groupby("dataset", sort=False)["caveat"]
+    caveats = cardinal[cardinal["caveat"] != ""].groupby("dataset", sort=False)["caveat"]
     blocks: list[Block] = [
         *failed_solves(int(curve["failed"].sum())),
         Plot("growth-curve", growth_figure(curve), caption),

@@ -47,7 +47,7 @@ def limits_answer(limiting: pd.DataFrame, curve: pd.DataFrame) -> Answer:
     claims, lead = Claims.of(limiting), _hottest(limiting).iloc[0]
     question = f"What limits growth at {lead['temperature']:g} °C ({lead['dataset']})?"
     if pd.isna(lead["first"]):
-        why = f"{lead['gene']} leads, but that is of only {lead['growing']} that grow there."
+        why = f"{lead['gene']} leads, but growing particles number only {lead['growing']}."
         return Answer(question, "Too few particles to tell", why)
     detail = (
         f"{lead['gene']} has most control in {percent(lead['first'])} of {lead['growing']} growing "

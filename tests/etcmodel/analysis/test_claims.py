@@ -70,7 +70,7 @@ def test_one_temperature_gives_no_answer_about_another(demo):
     assert optimum.answer == "The data do not locate the optimum"
     assert "Growth ends" not in optimum.detail
     assert set(enzymes.sections(answers)[1].blocks[1].frame.iloc[0, 1:]) == {
-        "not shown by the data"
+        "not stated: see below"
     }
 
 
@@ -82,6 +82,7 @@ def test_nothing_limits_growth_where_none_was_measured(demo, dead):
     assert answers.growth_curve.set_index("temperature").loc[43, "growing"] == 5
     assert set(answers.limiting_enzymes["temperature"]) == {20, 30, 35}
     assert "at 35 °C" in enzymes.headlines(answers)[0].question
+    assert "Measured growth ends between 35 and 43 °C" in enzymes.headlines(answers)[1].detail
     assert answers.exchanges.query("temperature > 35")["carbon_share"].isna().all()
 
 
