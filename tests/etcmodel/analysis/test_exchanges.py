@@ -5,8 +5,10 @@ import pytest
 import scipy.sparse as sp
 
 from etcmodel.analysis.exchanges import exchange_table
+from etcmodel.media import make_medium
 from etcmodel.network.exchanges import find_exchange
 from etcmodel.report.exchanges import carbon_answer, carbon_fates, exchange_section
+from etcmodel.study import Condition, Medium, Observation
 from tests.ensembles import ensemble, fail_when, predict, with_network
 
 
@@ -74,3 +76,16 @@ def test_a_failed_solve_is_no_exchange(demo, monkeypatch):
     fail_when(monkeypatch, lambda celsius: celsius == 30)
     rows = table_of(demo.select(["aerobic"]), 2).query("temperature == 30")
     assert len(rows) and rows["median"].isna().all() and (rows["failed"] == 2).all()
+
+
+def test_each_medium_has_its_own_exchanges_and_cautions(demo):
+    dataset = demo.dataset("aerobic")
+    media = {"air": Medium({}), "no air": make_medium(dataset.network, {"oxygen": 0})}
+    seen = tuple(Observation(Condition(30.0, 0.0, label), "growth", 0.3, 0.1) for label in media)
+    both = replace(dataset, observations=seen, held_out=(), media=media)
+    table = table_of(replace(demo, datasets=(both,)))
+    oxygen = table[table["name"] == "oxygen"].set_index("medium")["median"]
+    assert oxygen["air"] > 0 and oxygen["no air"] == pytest.approx(0, abs=1e-9)
+    assert "In dataset aerobic, on " in table.attrs["cautions"][0]
+    (axes,) = exchange_section(table).blocks[-2].figure.axes
+    assert [label.get_text() for label in axes.get_xticklabels()] == list(media)
