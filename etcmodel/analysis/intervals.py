@@ -1,15 +1,16 @@
 """The median and 90% interval of an ensemble's values."""
 
 import warnings
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from etcmodel.likelihood import Likelihood
 from solvers.program import Floats
 
 LEVELS = {"low": 0.05, "median": 0.5, "high": 0.95}
-NOISE = ndtri((np.arange(200) + 0.5) / 200)  # a standard normal, without random numbers
+# A standard normal, without random numbers. Importing SciPy for it would slow every summary.
+NOISE = np.array([NormalDist().inv_cdf((k + 0.5) / 200) for k in range(200)])
 
 
 def interval(values: Floats, sd: Floats | float | None = None) -> dict[str, Floats]:
