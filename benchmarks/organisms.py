@@ -13,11 +13,11 @@ import numpy as np
 
 from catalog.sources import fetch, registry
 from etcmodel import Evaluator, read_model
-from etcmodel.evaluation.outcomes import Status
 from etcmodel.network.exchanges import exchanges
 from etcmodel.network.medium import carbon_uptake, with_medium
 from etcmodel.network.network import Network
 from etcmodel.network.plain import fastest_fluxes, growth_program
+from etcmodel.status import Status
 from solvers import Solver, SolverFailure, Verdict
 from tests.random_networks import study_of
 

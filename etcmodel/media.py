@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from etcmodel.cache import Cache, no_cache
 from etcmodel.network.byproducts import byproduct_limits, with_secretion_limits
 from etcmodel.network.exchanges import exchanges, find_exchange
 from etcmodel.network.medium import with_medium
 from etcmodel.network.network import Network
-from etcmodel.study import Abundance, Cache, Dataset, Medium, Observation, no_cache
+from etcmodel.study import Abundance, Dataset, Medium, Observation
 
 
 def make_medium(

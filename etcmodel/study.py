@@ -1,14 +1,14 @@
 """A study: networks, enzymes, a prior and measurements, as immutable values."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from etcmodel.cache import Cache, no_cache
 from etcmodel.likelihood import Likelihood
 from etcmodel.network.network import Enzyme, Flux, Network
 from etcmodel.parameters.block import Block
@@ -18,13 +18,6 @@ from etcmodel.reading import TableReading
 from etcmodel.thermal import Maintenance
 from solvers.errors import EtcflowError, unknown
 from solvers.program import Floats
-
-Arrays = dict[str, NDArray]
-Cache = Callable[[str, Callable[[], Arrays]], Arrays]  # (checksum of the inputs, how to compute)
-
-
-def no_cache(key: str, compute: Callable[[], Arrays]) -> Arrays:
-    return compute()
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from catalog.runs.checkpoints import run_token, survey
 from catalog.runs.folder import check_folder, is_described, moved_here
 from catalog.runs.manifest import RESULTS, TOY, RunSettings
 from catalog.storage.ledger import Entry
-from etcmodel.inference.options import OPTIONS, Option
+from etcmodel.inference.options import OPTIONS, MethodOption
 from solvers.errors import EtcflowError
 from tasks.analyses import AnalyseRun
 from tasks.base import RUNS_FOLDER, EvaluationTask
@@ -28,7 +28,7 @@ BLOCK_GENERATIONS = 25
 MOST_BLOCKS = 10
 
 
-def _flag(option: Option) -> Integer | Number:
+def _flag(option: MethodOption) -> Integer | Number:
     kind = Integer if option.whole else Number
     return kind(default=None, description=f"{option.description} (default: the method's)")
 

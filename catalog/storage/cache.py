@@ -16,7 +16,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from catalog.storage.files import replacing
-from etcmodel.study import Arrays
+from etcmodel.cache import Arrays
 from solvers.errors import EtcflowError
 
 logger = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from catalog.study.errors import StudyErrors
-from catalog.study.file import Culture, DatasetSpec, MaintenanceSpec
+from catalog.study.file import CultureSpec, DatasetSpec, MaintenanceSpec
 from catalog.study.measured_values import ABUNDANCE
 from catalog.study.measurements import read_experiment
 from catalog.tables import Table
@@ -29,7 +29,11 @@ def make_flux(network: Network, weights: Mapping[str, float]) -> Flux:
 
 
 def with_settings(
-    network: Network, culture: Culture, enzymes: Sequence[Enzyme], place: str, problems: StudyErrors
+    network: Network,
+    culture: CultureSpec,
+    enzymes: Sequence[Enzyme],
+    place: str,
+    problems: StudyErrors,
 ) -> Network:
     if culture.pool is not None:
         network = replace(network, pool=culture.pool)

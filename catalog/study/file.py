@@ -80,7 +80,7 @@ class FitSpec(Section):
     kcats: KcatSettings | None = None
 
 
-class Culture(Section):
+class CultureSpec(Section):
     """What the study sets for all datasets, and a dataset may set for itself."""
 
     model: str | None = None
@@ -92,7 +92,7 @@ class Culture(Section):
     maintenance: Annotated[MaintenanceSpec, _shorthand("base")] | None = None
 
 
-class DatasetSpec(Culture):
+class DatasetSpec(CultureSpec):
     kind: Literal["batch", "chemostat"] = "batch"
     table: str
     columns: dict[str, str] = {}
@@ -116,7 +116,7 @@ class DatasetSpec(Culture):
         return self
 
 
-class StudySpec(Culture):
+class StudySpec(CultureSpec):
     name: str | None = None
     extends: str | None = None
     notes: list[str] = []

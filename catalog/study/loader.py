@@ -19,12 +19,13 @@ from catalog.study.models import load_model
 from catalog.study.prior import make_space, prior_table
 from catalog.study.sources import DERIVED, Recipe, StudyFile
 from catalog.tables import Table, from_frame, read_table
+from etcmodel.cache import Arrays
 from etcmodel.kcat_prior import fitting_kcats
 from etcmodel.media import with_small_byproducts
 from etcmodel.network.medium import carbon_uptake
 from etcmodel.network.network import Enzyme, Flux, Network
 from etcmodel.parameters.settings import BlockSettings
-from etcmodel.study import Arrays, Dataset, Study
+from etcmodel.study import Dataset, Study
 from solvers.errors import EtcflowError
 
 RESERVED = ("r2", "particle", "id", "generation")  # columns beside the datasets' in score tables

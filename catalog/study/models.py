@@ -10,10 +10,10 @@ import scipy.sparse as sp
 
 from catalog.storage.cache import DiskCache
 from catalog.storage.files import checksum
+from etcmodel.cache import Arrays
 from etcmodel.network.network import Enzyme, Network
 from etcmodel.network.packing import pack_sparse, unpack_sparse
 from etcmodel.network.readers import read_model
-from etcmodel.study import Arrays
 
 _SPARSE = {"stoichiometry": sp.csc_array, "demand": sp.csr_array}
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from etcmodel.evaluation.culture import Culture, Steady
-from etcmodel.evaluation.outcomes import Status
 from etcmodel.evaluation.simulator import Simulator
+from etcmodel.status import Status
 from solvers.problem import GROWTH
 from solvers.program import Floats
 

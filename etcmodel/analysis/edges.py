@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etcmodel.evaluation.culture import Culture
-from etcmodel.evaluation.outcomes import Status
 from etcmodel.evaluation.simulator import Simulator
+from etcmodel.status import Status
 from etcmodel.study import Condition
 from etcmodel.thermal import ZERO_CELSIUS
 from solvers.program import Floats

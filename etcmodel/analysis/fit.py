@@ -7,8 +7,9 @@ import pandas as pd
 
 from etcmodel.analysis.claims import FEWEST_FOR_SPREAD
 from etcmodel.analysis.intervals import interval
-from etcmodel.evaluation.outcomes import Outcomes, Status
+from etcmodel.evaluation.outcomes import Outcomes
 from etcmodel.inference.method import Ids
+from etcmodel.status import Status
 from etcmodel.study import Study
 
 PARTICLES = 128  # enough for a 5th and a 95th percentile

@@ -12,10 +12,11 @@ import pandas as pd
 from etcmodel.analysis.edges import Start, bisect_to_edge, on_edge
 from etcmodel.evaluation.engines import uses_kernel
 from etcmodel.evaluation.evaluator import Evaluator
-from etcmodel.evaluation.outcomes import Outcomes, Status
+from etcmodel.evaluation.outcomes import Outcomes
 from etcmodel.evaluation.settings import ENGINES, Settings
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.particles import particle_array
+from etcmodel.status import Status
 from etcmodel.study import Study
 from solvers.backends import obstacle, require_backend
 from solvers.errors import EtcflowError

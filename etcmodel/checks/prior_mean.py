@@ -7,9 +7,9 @@ import numpy as np
 from etcmodel.checks.findings import Finding, place_of
 from etcmodel.checks.trial import AT_LIMIT, Trial
 from etcmodel.checks.values import CLEAR
-from etcmodel.evaluation.outcomes import Status
 from etcmodel.evaluation.state import State
 from etcmodel.network.exchanges import exchanges
+from etcmodel.status import Status
 from etcmodel.study import Condition
 from etcmodel.thermal import ZERO_CELSIUS
 from solvers.errors import some

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
+from etcmodel.cache import Cache
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.state import State, States
 from etcmodel.evaluation.terms import Terms
 from etcmodel.network.cone import Cone, make_cone
 from etcmodel.network.network import Flux, Network
 from etcmodel.network.reduction import Reduction, reduce_cone
-from etcmodel.study import Cache
 from solvers.problem import Bounds, Objective, ProteinProblem, Question
 from solvers.program import Floats, Indices, SolverFailure
 

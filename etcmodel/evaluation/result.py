@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etcmodel.evaluation.outcomes import Outcomes, Status
+from etcmodel.evaluation.outcomes import Outcomes
+from etcmodel.status import Status
 from solvers.program import Floats
 
 LABELS = np.array([status.label for status in Status])

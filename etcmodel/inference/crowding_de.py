@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etcmodel.inference.method import Archive, Ids, Method, Proposal, State, solved
-from etcmodel.inference.options import CHILDREN, CROSSOVER, POPULATION, SCALE_FACTOR, Option
+from etcmodel.inference.options import CHILDREN, CROSSOVER, POPULATION, SCALE_FACTOR, MethodOption
 from etcmodel.prior import Prior
 from solvers.program import Floats
 
@@ -18,7 +18,7 @@ class CrowdingDE(Method):
     name = "crowding-de"
     generations = 1000
     threshold = 0.98
-    declared: ClassVar[tuple[Option, ...]] = (
+    declared: ClassVar[tuple[MethodOption, ...]] = (
         replace(POPULATION, least=4),
         CHILDREN,
         SCALE_FACTOR,

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etcmodel.evaluation.outcomes import Outcomes, Wants
-from etcmodel.inference.options import Option
+from etcmodel.inference.options import MethodOption
 from etcmodel.prior import Prior
 from solvers.program import Floats
 
@@ -52,7 +52,7 @@ class Method(ABC):
 
     name: ClassVar[str]
     generations: ClassVar[int]  # the default number after generation 0
-    declared: ClassVar[tuple[Option, ...]]  # every option that applies
+    declared: ClassVar[tuple[MethodOption, ...]]  # every option that applies
     posterior: ClassVar[bool] = False  # whether a finished search's population samples one
     threshold: ClassVar[float]  # without a posterior, analyses take the particles above this R²
 

@@ -13,7 +13,7 @@ MOST_PARTICLES = 10_000  # in one generation
 
 
 @dataclass(frozen=True)
-class Option:
+class MethodOption:
     """A whole number from `least` to `most` if its default is one, else a number above `least`."""
 
     name: str
@@ -38,8 +38,8 @@ class Option:
         raise EtcflowError(f"{self.name} for {method} must be {expected}, not {value!r}")
 
 
-POPULATION = Option("population", "Particles kept", 128, 1, MOST_PARTICLES)
-CHILDREN = Option("children", "New particles a generation", 64, 1, MOST_PARTICLES)
-SCALE_FACTOR = Option("scale_factor", "F in differential evolution", 0.5, 0, 2)
-CROSSOVER = Option("crossover", "CR in differential evolution", 0.99, 0, 1)
+POPULATION = MethodOption("population", "Particles kept", 128, 1, MOST_PARTICLES)
+CHILDREN = MethodOption("children", "New particles a generation", 64, 1, MOST_PARTICLES)
+SCALE_FACTOR = MethodOption("scale_factor", "F in differential evolution", 0.5, 0, 2)
+CROSSOVER = MethodOption("crossover", "CR in differential evolution", 0.99, 0, 1)
 OPTIONS = (POPULATION, CHILDREN, SCALE_FACTOR, CROSSOVER)

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.evaluation.executors import one_thread
-from etcmodel.evaluation.outcomes import Outcomes, Status, Target
+from etcmodel.evaluation.outcomes import Outcomes, Target
 from etcmodel.inference.archive import LiveArchive
 from etcmodel.inference.choice import DEFAULT_METHOD, make_method
 from etcmodel.inference.method import NO_PARENT, Ids, Method, State
 from etcmodel.inference.progress import SearchBar
+from etcmodel.status import Status
 from solvers.errors import EtcflowError
 from solvers.program import Floats
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from etcmodel.evaluation.outcomes import Outcomes, Status, Wants
+from etcmodel.evaluation.outcomes import Outcomes, Wants
 from etcmodel.prior import Prior
+from etcmodel.status import Status
 from solvers.program import Floats
 
 OPTIMA = np.array([[1.0, 1.0], [-1.0, -1.0]])

@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
+from etcmodel.cache import Arrays, Cache, no_cache
 from etcmodel.network.cone import make_cone
 from etcmodel.network.exchanges import Exchange, exchanges, find_exchange
 from etcmodel.network.network import Network
-from etcmodel.study import Arrays, Cache, no_cache
 from solvers import LinearProgram, Solver, Verdict
 from solvers.program import Floats
 

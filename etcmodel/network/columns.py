@@ -13,7 +13,7 @@ CANCELLED = 1e-12  # a sum this small, relative to its terms, is rounding error
 
 
 @dataclass(slots=True, eq=False)
-class Column:
+class ReducedColumn:
     """`recipe` and `demand` are sums in two graphs: of the cone's columns, and of enzymes.
 
     `span` is the largest entry that has gone into the column, cancelled or not. It sets the size of
@@ -26,17 +26,17 @@ class Column:
     free: bool  # needs no protein from the pool
     span: float
 
-    def scaled(self, factor: float) -> "Column":
+    def scaled(self, factor: float) -> "ReducedColumn":
         entries, recipe, demand = (
             times(factor, v) for v in (self.entries, self.recipe, self.demand)
         )
-        return Column(entries, recipe, demand, self.free, factor * self.span)
+        return ReducedColumn(entries, recipe, demand, self.free, factor * self.span)
 
-    def joined(self, consumer: "Column", row: int) -> "Column":
+    def joined(self, consumer: "ReducedColumn", row: int) -> "ReducedColumn":
         """This column with as much of `consumer` as balances the row."""
         a, b = -consumer.entries[row], self.entries[row]
         span = max(a * self.span, b * consumer.span)
-        return Column(
+        return ReducedColumn(
             mix(self.entries, a, consumer.entries, b, span),
             mix(self.recipe, a, consumer.recipe, b),
             mix(self.demand, a, consumer.demand, b),

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from etcmodel.network.blocked import blocked
 from etcmodel.network.columns import (
     CANCELLED,
-    Column,
+    ReducedColumn,
     Shape,
     Vector,
     mix,
@@ -33,7 +33,7 @@ class Elimination:
     def __init__(self, cone: Cone, exact: bool) -> None:
         self.gauges, self.exact = len(cone.lower), exact
         self.height = self.gauges + cone.balances.shape[0]
-        self.columns: dict[int, Column] = {}
+        self.columns: dict[int, ReducedColumn] = {}
         # Atoms of demand besides the enzymes: the cheaper of two demands.
         self.prices: dict[int, tuple[Vector, Vector]] = {}
         # Atoms of recipes besides the cone's columns: the route that one of `prices` picks, and
@@ -48,7 +48,7 @@ class Elimination:
         self._ids = count(max(cone.demand.shape))
         parts = zip(to_vectors(cone.matrix), to_vectors(cone.demand), cone.free, strict=True)
         for j, (entries, demand, free) in enumerate(parts):
-            self._add(Column(entries, {j: 1.0}, demand, bool(free), size_of(entries)))
+            self._add(ReducedColumn(entries, {j: 1.0}, demand, bool(free), size_of(entries)))
 
     def eliminate(self, extra: int = 0) -> None:
         """Eliminate every metabolite that costs no more than `extra` new columns."""
@@ -84,14 +84,16 @@ class Elimination:
         for half in halves:
             self._add(half)
 
-    def _halves(self, table: list[list[Member]]) -> list[Column]:
+    def _halves(self, table: list[list[Member]]) -> list[ReducedColumn]:
         carrier, self.height = self.height, self.height + 1
         scaled = [[self.columns[key].scaled(1 / size) for key, _, size in line] for line in table]
         donors, acceptors = [], []
         for line, columns in zip(table, scaled, strict=True):
             entries = {row: columns[0].entries[row] for row in line[0][1]} | {carrier: 1.0}
             donors.append(
-                Column(entries, {next(self._ids): 1.0}, {}, True, max(c.span for c in columns))
+                ReducedColumn(
+                    entries, {next(self._ids): 1.0}, {}, True, max(c.span for c in columns)
+                )
             )
         for column in scaled[0]:
             entries = mix(column.entries, 1.0, donors[0].entries, -1.0)
@@ -107,7 +109,7 @@ class Elimination:
         rows = [r for r in range(self.height) if r < self.gauges or self._touching[r]]
         return sp.csc_array(sp.csr_array(full)[rows])
 
-    def _add(self, column: Column) -> None:
+    def _add(self, column: ReducedColumn) -> None:
         if not column.entries and not self.exact:
             return  # a cycle: it changes no gauge and saves no protein
         size = size_of(column.entries)
@@ -121,7 +123,7 @@ class Elimination:
         for row in column.entries:
             self._touching[row].add(key)
 
-    def _merge(self, kept: Column, parallel: Column) -> None:
+    def _merge(self, kept: ReducedColumn, parallel: ReducedColumn) -> None:
         """Isozymes, and parallel routes in general, cost the least of their costs."""
         a, b = kept.demand, parallel.demand
         shared = {atom: min(amount, b[atom]) for atom, amount in a.items() if atom in b}
@@ -153,7 +155,7 @@ class Elimination:
                 waiting += [times(one[atom], option) for option in self.prices[atom]]
         return not a
 
-    def _remove(self, key: int) -> Column:
+    def _remove(self, key: int) -> ReducedColumn:
         self._by_shape.pop(self._shapes.pop(key), None)
         for row in self.columns[key].entries:
             self._touching[row].discard(key)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 
-from etcmodel.network.columns import Column, Shape, shape_of
+from etcmodel.network.columns import ReducedColumn, Shape, shape_of
 
 LONGEST = 14  # entries; the pairs to try grow with their square
 
@@ -16,7 +16,9 @@ LONGEST = 14  # entries; the pairs to try grow with their square
 Member = tuple[int, tuple[int, int], float]
 
 
-def families(columns: Mapping[int, Column], gauges: int, gain: int) -> Iterator[list[list[Member]]]:
+def families(
+    columns: Mapping[int, ReducedColumn], gauges: int, gain: int
+) -> Iterator[list[list[Member]]]:
     """Disjoint (donor, acceptor) tables that would each save more than `gain` columns.
 
     A donor is two entries. The acceptor is the rest, with all the demand for enzymes.
@@ -46,7 +48,7 @@ def _saving(table: list[list[Member]]) -> int:
     return (len(table) - 1) * (len(table[0]) - 1) - 1
 
 
-def _splits(columns: Mapping[int, Column], gauges: int) -> list[tuple[int, tuple[int, int]]]:
+def _splits(columns: Mapping[int, ReducedColumn], gauges: int) -> list[tuple[int, tuple[int, int]]]:
     """The pairs of rows without which a column has the rows and the enzymes of another."""
     alike = defaultdict(list)
     for key, column in columns.items():

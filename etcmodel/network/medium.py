@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from etcmodel.cache import Arrays, Cache, no_cache
 from etcmodel.network.cone import make_cone
 from etcmodel.network.exchanges import Exchange, exchanges, find_exchange, plain_words, uptake_range
 from etcmodel.network.genes import with_knockouts as with_knockouts  # users look for it here
 from etcmodel.network.names import MAINTENANCE_NAME
 from etcmodel.network.network import NO_LIMIT, Flux, Network, entries
 from etcmodel.network.plain import growth_program
-from etcmodel.study import Arrays, Cache, no_cache
 from solvers import Solver, Verdict
 from solvers.errors import EtcflowError, some
 

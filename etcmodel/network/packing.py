@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from etcmodel.study import Arrays
+from etcmodel.cache import Arrays
 
 PARTS = ("data", "indices", "indptr", "shape")
 

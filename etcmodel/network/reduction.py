@@ -9,11 +9,11 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from etcmodel.cache import Arrays, Cache, no_cache
 from etcmodel.network.cone import Cone
 from etcmodel.network.elimination import Elimination
 from etcmodel.network.graph import Graph
 from etcmodel.network.packing import pack_sparse, unpack_sparse
-from etcmodel.study import Arrays, Cache, no_cache
 from solvers.program import Floats, Indices
 
 ROW_WORTH = 5  # columns; measured on yeast

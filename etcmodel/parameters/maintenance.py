@@ -10,7 +10,7 @@ from pydantic import Field
 from etcmodel.network.network import Enzyme
 from etcmodel.parameters.block import Block
 from etcmodel.parameters.settings import BlockSettings
-from etcmodel.parameters.traits import Experiment, Sensitivities, Traits
+from etcmodel.parameters.traits import DatasetLike, Sensitivities, Traits
 from etcmodel.prior import Prior
 from solvers.errors import EtcflowError
 from solvers.program import Floats
@@ -42,7 +42,7 @@ class MaintenanceSettings(BlockSettings):
     slope: Annotated[float, Field(ge=-0.5, le=0.5)] = 0.0
     slope_sd: Annotated[float, Field(ge=0, le=0.5)] = 0.05
 
-    def block(self, enzymes: Sequence[Enzyme], datasets: Sequence[Experiment]) -> Block:
+    def block(self, enzymes: Sequence[Enzyme], datasets: Sequence[DatasetLike]) -> Block:
         for dataset in datasets:
             if dataset.maintenance is None:
                 raise EtcflowError(

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from etcmodel.network.network import Enzyme
 from etcmodel.parameters.block import Block
-from etcmodel.parameters.traits import Experiment
+from etcmodel.parameters.traits import DatasetLike
 
 
 class BlockSettings(BaseModel):
@@ -16,5 +16,5 @@ class BlockSettings(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @abstractmethod
-    def block(self, enzymes: Sequence[Enzyme], datasets: Sequence[Experiment]) -> Block:
+    def block(self, enzymes: Sequence[Enzyme], datasets: Sequence[DatasetLike]) -> Block:
         """The block for a study with these enzymes and datasets."""

@@ -11,7 +11,7 @@ from etcmodel.thermal import Maintenance, Thermal
 from solvers.program import Floats, Indices
 
 
-class Experiment(Protocol):
+class DatasetLike(Protocol):
     """What the parameters need to know of a dataset."""
 
     @property
@@ -51,7 +51,7 @@ class Traits:
         """The same organism with `shifts` added to its enzymes' Tm, Topt and dCpt."""
         return replace(self, curves=self.curves.moved(shifts))
 
-    def demands(self, dataset: Experiment, at: Indices | slice = slice(None)) -> Demands:
+    def demands(self, dataset: DatasetLike, at: Indices | slice = slice(None)) -> Demands:
         """`at` picks a temperature for each condition, by its position in `celsius`."""
         maintenance = None
         if dataset.maintenance:

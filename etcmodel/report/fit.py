@@ -9,9 +9,9 @@ import pandas as pd
 from etcmodel.analysis.claims import Claims, misfitting
 from etcmodel.analysis.fit import spread
 from etcmodel.analysis.misfit import misfit_table
-from etcmodel.evaluation.outcomes import Status
 from etcmodel.report import style
 from etcmodel.report.page import Answer, Block, Caution, Plot, ReportTable
+from etcmodel.status import Status
 from etcmodel.study import Dataset, Study
 from solvers.errors import some
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from etcmodel.checks import describe_experiments
-from etcmodel.evaluation.outcomes import Status
 from etcmodel.report.fit import dataset_title
 from etcmodel.report.page import Block, Caution, Command, ReportSection, ReportTable, Subheading
 from etcmodel.report.run_view import RunView
+from etcmodel.status import Status
 from etcmodel.study import Study
 
 EVERY_ROW = 1000

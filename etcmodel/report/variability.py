@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.fva import UNBOUNDED, summarise
-from etcmodel.evaluation.outcomes import Status
 from etcmodel.report import style
 from etcmodel.report.fit import condition_axis
 from etcmodel.report.page import Block, Caution, Plot
+from etcmodel.status import Status
 from solvers.errors import some
 
 if TYPE_CHECKING:

@@ -14,10 +14,10 @@ import scipy.sparse as sp
 from pytest import approx
 
 from etcmodel.evaluation.culture import Culture
-from etcmodel.evaluation.outcomes import Status
 from etcmodel.evaluation.pooled import PooledProblem
 from etcmodel.evaluation.settings import Settings
 from etcmodel.network.network import Enzyme, Network
+from etcmodel.status import Status
 from etcmodel.thermal import Maintenance
 from solvers import Tuning
 from solvers.backends import make_backend

@@ -15,9 +15,10 @@ from catalog.runs.checkpoints import survey
 from catalog.storage.files import read_parquet
 from etcmodel.evaluation.evaluator import Chunk
 from etcmodel.evaluation.executors import Abandoned
-from etcmodel.evaluation.outcomes import Failure, Status
+from etcmodel.evaluation.outcomes import Failure
 from etcmodel.inference.choice import METHODS
 from etcmodel.inference.toy import Toy
+from etcmodel.status import Status
 from solvers.errors import EtcflowError
 from solvers.program import SolverFailure
 from solvers.solver import Solver

@@ -11,9 +11,9 @@ from etcmodel.analysis.fva.panel import panel_fluxes
 from etcmodel.analysis.fva.ranges import MOST_METERS, FluxRanges
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.executors import Workers
-from etcmodel.evaluation.outcomes import Status
 from etcmodel.network.network import Flux
 from etcmodel.particles import particle_array, particle_table
+from etcmodel.status import Status
 from etcmodel.study import Condition, Dataset, Study
 from solvers.errors import EtcflowError
 from solvers.formulations.targets import locked

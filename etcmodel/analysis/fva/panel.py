@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from etcmodel.cache import Cache
 from etcmodel.network.medium import describe
 from etcmodel.network.names import base_name, net_fluxes, resolve
 from etcmodel.network.network import Flux, Network
-from etcmodel.study import Cache, Study
+from etcmodel.study import Study
 from solvers.errors import EtcflowError
 
 ALL = "all"

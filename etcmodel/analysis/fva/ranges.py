@@ -6,11 +6,11 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from etcmodel.cache import Cache
 from etcmodel.evaluation.terms import terms
 from etcmodel.network.cone import make_cone
 from etcmodel.network.network import Flux, Network, entries
 from etcmodel.network.reduction import reduce_cone
-from etcmodel.study import Cache
 from solvers import LinearProgram, Solver, SolverFailure, Verdict
 from solvers.backend import Tuning
 from solvers.budgeted import Prices

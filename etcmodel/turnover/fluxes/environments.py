@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from etcmodel.cache import Cache, no_cache
 from etcmodel.network.cone import make_cone
 from etcmodel.network.exchanges import Exchange, exchanges
 from etcmodel.network.network import Enzyme, Network
 from etcmodel.network.reduction import reduce_cone
-from etcmodel.study import Cache, no_cache
 from etcmodel.turnover.directions import direction
 from etcmodel.turnover.examples import Mapper
 from solvers.backend import Tuning

@@ -3,9 +3,9 @@ import pytest
 from etcmodel import Evaluator
 from etcmodel.analysis.formulations import combinations, compare, compared_part
 from etcmodel.evaluation.culture import Culture
-from etcmodel.evaluation.outcomes import Status
 from etcmodel.evaluation.settings import Settings
 from etcmodel.report.formulations import advice
+from etcmodel.status import Status
 from solvers import EtcflowError, SolverFailure
 
 

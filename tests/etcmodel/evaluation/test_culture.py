@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from etcmodel.evaluation.culture import FASTEST, Culture
-from etcmodel.evaluation.outcomes import Status, Wants
+from etcmodel.evaluation.outcomes import Wants
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.plain import max_growth
+from etcmodel.status import Status
 from etcmodel.study import Condition, Medium
 from tests.model_files import GROWTH, load
 from tests.random_networks import optimum, random_network, study_of

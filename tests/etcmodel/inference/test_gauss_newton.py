@@ -7,12 +7,13 @@ import scipy.sparse as sp
 
 from benchmarks import calibration
 from etcmodel import Evaluator
-from etcmodel.evaluation.outcomes import Status, Wants
+from etcmodel.evaluation.outcomes import Wants
 from etcmodel.inference.archive import LiveArchive
 from etcmodel.inference.choice import make_method
 from etcmodel.inference.gauss_newton.objective import Stage
 from etcmodel.inference.search import Search, infer
 from etcmodel.inference.toy import Toy
+from etcmodel.status import Status
 from etcmodel.study import Abundance, Observation
 from solvers.errors import EtcflowError
 

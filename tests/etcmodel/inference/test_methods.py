@@ -9,10 +9,11 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from etcmodel import Evaluator
-from etcmodel.evaluation.outcomes import Status, Wants
+from etcmodel.evaluation.outcomes import Wants
 from etcmodel.inference.choice import METHODS, make_method
 from etcmodel.inference.search import Search, infer
 from etcmodel.inference.toy import OPTIONS, Toy
+from etcmodel.status import Status
 from tests.particles import thermal_of, with_saturation
 
 every_method = pytest.mark.parametrize("name", METHODS)

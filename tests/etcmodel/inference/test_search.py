@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from etcmodel.evaluation.outcomes import Failure, Status, Wants
+from etcmodel.evaluation.outcomes import Failure, Wants
 from etcmodel.inference.archive import LiveArchive
 from etcmodel.inference.choice import make_method
 from etcmodel.inference.search import Search, TooManyFailures, infer
 from etcmodel.inference.toy import Toy
+from etcmodel.status import Status
 
 
 class Counting(Toy):
