@@ -33,7 +33,7 @@ class MemoryRun(BaseRun, Recorder):
         return self._study
 
     @cached_property
-    def lineage(self) -> Lineage:
+    def lineage(self) -> Lineage:  # type: ignore[override]
         self._merge()
         shape = Shape(len(self.prior.names), len(self._datasets), len(self.observations))
         return Lineage(self._merged, shape)

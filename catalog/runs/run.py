@@ -43,7 +43,7 @@ class Run(BaseRun):
         return f"<Run {self.folder}: {settings.study}, {settings.method}, seed {settings.seed}>"
 
     @cached_property
-    def notices(self) -> tuple[str, ...]:
+    def notices(self) -> tuple[str, ...]:  # type: ignore[override]
         """What a reader of the results must know: `warnings`, and any edited or misread input."""
         try:
             found = compare_study(self.folder, self.manifest)
@@ -72,7 +72,7 @@ class Run(BaseRun):
         return read_parquet(self.folder / OBSERVATIONS)
 
     @cached_property
-    def prior(self) -> Prior:
+    def prior(self) -> Prior:  # type: ignore[override]
         return read_prior(self.folder)
 
     def study(self) -> "Study":
@@ -84,7 +84,7 @@ class Run(BaseRun):
         return fitted_study(self.folder, self.manifest).study
 
     @cached_property
-    def lineage(self) -> Lineage:
+    def lineage(self) -> Lineage:  # type: ignore[override]
         self._survey.require_whole(self.folder)
         if self._written_generation > self._survey.generation:
             raise EtcflowError(
