@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from catalog.runs.base import BaseRun
 from catalog.runs.manifest import TOY
 from catalog.runs.run import Run, open_run
 from catalog.storage.files import read_parquet
@@ -22,34 +24,36 @@ from solvers.errors import EtcflowError
 from solvers.program import Floats
 
 
-def selection(run: Run) -> Selection:
+def selection(run: BaseRun) -> Selection:
     """The particles that a run's analyses describe."""
     method = METHODS[run.settings.method]
     threshold = None if method.posterior else method.threshold
     chosen = select(run.evaluated["r2"], run.population, threshold)
     if not len(chosen.ids):
-        raise EtcflowError(f"{run.folder} has no particle with a score: see its failures folder")
+        raise EtcflowError(f"{run.name} has no particle with a score: the solver failed on all")
     return chosen
 
 
-def sampled(run: Run, count: int) -> pd.DataFrame:
+def sampled(run: BaseRun, count: int) -> pd.DataFrame:
     """Some of the selected particles, indexed by id."""
+    if not isinstance(count, Integral) or count < 1:
+        raise EtcflowError(f"samples must be a whole number, 1 or more, not {count!r}")
     ids = selection(run).sample(count)
     return pd.DataFrame(run.take(ids), index=ids, columns=list(run.prior.names))
 
 
-def observations_of(run: Run) -> pd.DataFrame:
+def observations_of(run: BaseRun) -> pd.DataFrame:
     """With the columns that the first release did not store: it had no limits and no media."""
     stored = run.observations
     return stored.assign(relation=stored.get("relation", "="), medium=stored.get("medium", ""))
 
 
-def run_notices(run: Run) -> list[str]:
+def run_notices(run: BaseRun) -> list[str]:
     """The run's notices, but for the warnings of the study's checks, which have their own place."""
     return [text for text in run.notices if not text.startswith("warning: ")]
 
 
-def assess(run: Run) -> tuple[Claims, pd.DataFrame]:
+def assess(run: BaseRun) -> tuple[Claims, pd.DataFrame]:
     """What a run may claim, and the misfit of its fitted particles. This needs no model."""
     settings, history = run.settings, run.history
     posterior = METHODS[settings.method].posterior
@@ -91,14 +95,15 @@ def open_runs(folders: Sequence[Path]) -> dict[str, Run]:
 
 def stacked(folders: Sequence[Path], file: str) -> pd.DataFrame:
     """One table of each run, with a first column that names the run."""
-    return _stack({label: read_parquet(path / file) for label, path in labelled(folders).items()})
+    return stack({label: read_parquet(path / file) for label, path in labelled(folders).items()})
 
 
-def _stack(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def stack(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Tables by their runs' labels as one, whose first column is `run`."""
     return pd.concat(tables, names=["run"]).reset_index("run").reset_index(drop=True)
 
 
-def pca_table(runs: Mapping[str, Run]) -> pd.DataFrame:
+def pca_table(runs: Mapping[str, BaseRun]) -> pd.DataFrame:
     """Every particle evaluated in one ordination, and the selected ones in another."""
     chosen = {label: selection(run).ids for label, run in runs.items()}
     tables = {}
@@ -107,7 +112,7 @@ def pca_table(runs: Mapping[str, Run]) -> pd.DataFrame:
         table["stage"] = np.where(table["generation"] == 0, "initial", "intermediate")
         table.loc[chosen[label], "stage"] = "selected"
         tables[label] = table
-    pca = _stack(tables)
+    pca = stack(tables)
     for prefix, ids in (("", {}), ("selected_", chosen)):
 
         def chunks(ids: Mapping = ids) -> Iterator[Floats]:
@@ -121,13 +126,13 @@ def pca_table(runs: Mapping[str, Run]) -> pd.DataFrame:
     return pca
 
 
-def cluster_table(runs: Mapping[str, Run]) -> pd.DataFrame:
+def cluster_table(runs: Mapping[str, BaseRun]) -> pd.DataFrame:
     """The selected particles or, if there are too many, an equal sample from each run."""
     chosen = {label: selection(run) for label, run in runs.items()}
     too_many = sum(len(one.ids) for one in chosen.values()) > MAX_LEAVES
     share = max(1, MAX_LEAVES // len(runs)) if too_many else MAX_LEAVES
     taken = {label: runs[label].lineage.take(one.sample(share)) for label, one in chosen.items()}
-    leaves = _stack({k: pd.DataFrame({"particle": c.ids, "r2": c.r2}) for k, c in taken.items()})
+    leaves = stack({k: pd.DataFrame({"particle": c.ids, "r2": c.r2}) for k, c in taken.items()})
     return leaves.join(cluster(np.concatenate([chunk.particles for chunk in taken.values()])))
 
 

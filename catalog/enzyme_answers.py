@@ -1,22 +1,27 @@
-"""A stored run as an ensemble, and the tables of its enzyme analyses."""
+"""A run as an ensemble that can be solved."""
 
-from dataclasses import fields
+from typing import Any
+
+import pandas as pd
 
 from catalog.analyses import assess, sampled
-from catalog.runs.run import Run
-from etcmodel.analysis.answers import Answers
+from catalog.runs.base import BaseRun
 from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.fit import PARTICLES
+from etcmodel.analysis.fit import PARTICLES, fit_table, with_held_out
 from etcmodel.evaluation.evaluator import Evaluator
 
 
-def ensemble_of(run: Run, evaluator: Evaluator | None = None, members: int = PARTICLES) -> Ensemble:
+def ensemble_of(
+    run: BaseRun, evaluator: Evaluator | None = None, members: int = PARTICLES
+) -> Ensemble:
     """At most `members` of the particles that the run's analyses describe."""
     claims, _ = assess(run)
     origin = claims.posterior, claims.finished, claims.misfits, claims.notices
     return Ensemble(evaluator or run.evaluator(), sampled(run, members), *origin)
 
 
-def read_answers(run: Run) -> Answers:
-    """What AnalyseEnzymes wrote."""
-    return Answers(*(run.table(field.name) for field in fields(Answers)))
+def predicted_measurements(run: BaseRun, **placement: Any) -> pd.DataFrame:
+    """The fitted particles' predictions of every measurement, the held-out ones too."""
+    study, particles = run.study(), sampled(run, PARTICLES)
+    with run.evaluator(study=with_held_out(study), **placement) as evaluator:
+        return fit_table(study, particles.index, evaluator.run(particles.to_numpy()))

@@ -1,20 +1,22 @@
-"""Reports on stored runs, from the tables that their analyses wrote."""
+"""Reports on runs, from the tables of their analyses."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 
-from catalog.analyses import assess, observations_of, open_runs, selection, stacked
-from catalog.enzyme_answers import read_answers
+from catalog.analyses import assess, observations_of, open_runs, selection, stack, stacked
+from catalog.runs.base import BaseRun
 from catalog.runs.checkpoints import MANIFEST
 from catalog.runs.manifest import TOY, Manifest
 from catalog.runs.run import Run, open_run
 from catalog.storage.files import read_parquet
+from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.fit import PARTICLES
-from etcmodel.analysis.fva import summarise
+from etcmodel.analysis.fva import FRACTION, summarise
 from etcmodel.report import enzymes
 from etcmodel.report.agreement import agreement_table
 from etcmodel.report.comparison import comparison_report
@@ -28,15 +30,18 @@ from solvers.errors import EtcflowError
 
 MOST_REPLICATES = 3
 PARTICLE_TABLES = ("pca.parquet", "clusters.parquet")
-CommandWriter = Callable[[Run, Sequence[Run]], Commands]  # of a run, and those compared with it
+AnyRun = TypeVar("AnyRun", bound=BaseRun)
+CommandWriter = Callable[[AnyRun, Sequence[AnyRun]], Commands]  # of a run and those beside it
 
 
-def views(runs: Mapping[str, Run], commands: CommandWriter | None = None) -> list[RunView]:
+def views(
+    runs: Mapping[str, AnyRun], commands: CommandWriter[AnyRun] | None = None
+) -> list[RunView]:
     """The runs as reports take them."""
     studies: dict[str, Study | None] = {}  # replicates share theirs
     found = []
     for label, run in runs.items():
-        settings, inputs = asdict(run.settings), run.manifest.inputs
+        settings, inputs = asdict(run.settings), run.inputs
         settings |= settings.pop("options")
         settings["datasets"] = ",".join(run.observations["dataset"].unique())
         key = repr((inputs, settings["datasets"], settings["permute_prior"]))
@@ -80,24 +85,35 @@ def replicates(run: Run) -> dict[str, Run]:
     return {other.folder.name: other for other in found.values()}
 
 
-def _model(folders: Sequence[Path], fva_file: str, fraction: float) -> ModelAnalyses:
-    fva = Intervals(stacked(folders, fva_file), fraction, fva_file)
-    return ModelAnalyses(stacked(folders, "fit.parquet"), fva)
-
-
 def report_on_run(
-    folder: Path, fva_file: str, fraction: float, commands: CommandWriter | None = None
+    folder: Path, fva_file: str, fraction: float, commands: CommandWriter[Run] | None = None
 ) -> Report:
+    """From the tables in the run's folder, with any replicates that lie beside it."""
     run = open_run(folder)
-    runs = views({folder.name: run} | replicates(run), commands)
-    pca, clusters = (stacked([folder], file) for file in PARTICLE_TABLES)
+    runs = views({run.name: run} | replicates(run), commands)
+    return report_of(runs, run.table, fva_file, fraction)
+
+
+def report_of(
+    runs: Sequence[RunView],
+    table: Callable[[str], pd.DataFrame],
+    fva_file: str = "fva.parquet",
+    fraction: float = FRACTION,
+) -> Report:
+    """On the first of `runs`, whose analyses `table` gives by name."""
+
+    def labelled(file: str) -> pd.DataFrame:
+        return stack({runs[0].label: table(file.removesuffix(".parquet"))})
+
+    pca, clusters = map(labelled, PARTICLE_TABLES)
     model = None
     if runs[0].study:
-        answers = read_answers(run)
+        answers = Answers(*(table(field.name) for field in fields(Answers)))
         exchanges = answers.exchanges
         doubts = map(Caution, exchanges.attrs["cautions"])
-        model = replace(
-            _model([folder], fva_file, fraction),
+        model = ModelAnalyses(
+            labelled("fit.parquet"),
+            Intervals(labelled(fva_file), fraction, fva_file),
             answers=[*enzymes.headlines(answers), carbon_answer(exchanges), *doubts],
             sections=[
                 exchange_section(exchanges),
@@ -112,12 +128,15 @@ def report_on_runs(
     joint: Path,
     fva_file: str,
     fraction: float,
-    commands: CommandWriter | None = None,
+    commands: CommandWriter[Run] | None = None,
 ) -> tuple[Report, list[pd.DataFrame]]:
     """Also the tables that only the report holds so far: agreement, FVA and its summary."""
     runs = views(open_runs(folders), commands)
     pca, clusters = (read_parquet(joint / file) for file in PARTICLE_TABLES)
-    model = _model(folders, fva_file, fraction) if runs[0].study else None
+    model = None
+    if runs[0].study:
+        ranges = Intervals(stacked(folders, fva_file), fraction, fva_file)
+        model = ModelAnalyses(stacked(folders, "fit.parquet"), ranges)
     agreement = agreement_table(runs)
     fva = [model.fva.table, summarise(model.fva.table)] if model else []
     return comparison_report(runs, agreement, pca, clusters, model), [agreement, *fva]

@@ -1,5 +1,6 @@
 """A study: networks, enzymes, a prior and measurements, as immutable values."""
 
+import html
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,7 +17,7 @@ from etcmodel.parameters.space import ParameterSpace
 from etcmodel.prior import Prior
 from etcmodel.reading import TableReading
 from etcmodel.thermal import Maintenance
-from solvers.errors import EtcflowError, unknown
+from solvers.errors import EtcflowError, some, unknown
 from solvers.program import Floats
 
 
@@ -141,6 +142,20 @@ class Study:
     """What is to be fitted: an organism's model, its parameters, and the experiments made on it.
 
     `enzymes` covers every dataset's network. Arrays with a value for each enzyme are in its order.
+
+    Attributes
+    ----------
+    observations
+        A row for each fitted measurement, with its standard deviation.
+    prior
+        Its `table()` has a row for each parameter, and `draw(rng, count)` gives particles.
+    datasets, enzymes, notes
+        The experiments, the enzymes, and what had to be assumed.
+
+    Examples
+    --------
+    >>> study.select("aerobic")
+    <Study demo: 32 enzymes, 96 parameters, 10 measurements in aerobic>
     """
 
     name: str
@@ -154,11 +169,27 @@ class Study:
     cache: Cache = no_cache
 
     def __repr__(self) -> str:
-        datasets = ", ".join(dataset.name for dataset in self.datasets)
+        datasets = some(dataset.name for dataset in self.datasets)
         return (
             f"<Study {self.name}: {len(self.enzymes):,} enzymes, {len(self.prior.names):,} "
             f"parameters, {len(self.observations):,} measurements in {datasets}>"
         )
+
+    def _repr_html_(self) -> str:
+        """A notebook shows a row for each dataset."""
+        rows = [
+            {
+                "Dataset": d.name + " (synthetic)" * d.synthetic,
+                "Culture": d.kind,
+                "°C": f"{min(d.conditions).celsius:g} to {max(d.conditions).celsius:g}",
+                "Observables": some(dict.fromkeys(seen.observable for seen in d.observations), 4),
+                "Fitted": len(d.observations),
+                "Held out": len(d.held_out),
+            }
+            for d in self.datasets
+        ]
+        table = pd.DataFrame(rows).to_html(index=False, max_rows=12)
+        return f"<p><b>{html.escape(repr(self)[1:-1])}</b></p>{table}"
 
     @property
     def prior(self) -> Prior:

@@ -5,7 +5,14 @@ from difflib import get_close_matches
 
 
 class EtcflowError(Exception):
-    """A problem that the user can act on. Tasks print its message without a traceback."""
+    """A problem that the user can act on. Tasks print its message without a traceback.
+
+    Examples
+    --------
+    >>> etcflow.load_study("demo").dataset("oxic")
+    Traceback (most recent call last):
+    solvers.errors.EtcflowError: unknown dataset 'oxic': choose from aerobic, anaerobic, chemostat
+    """
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

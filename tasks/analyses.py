@@ -98,14 +98,9 @@ class PredictMeasurements(RunTask):
     writes = ("fit.parquet",)
 
     def work(self) -> None:
-        from catalog.analyses import sampled
-        from etcmodel.analysis.fit import PARTICLES, fit_table, with_held_out
+        from catalog.enzyme_answers import predicted_measurements
 
-        run = self.open_run()
-        study, particles = run.study(), sampled(run, PARTICLES)
-        with run.evaluator(study=with_held_out(study), **self.placement()) as evaluator:
-            outcomes = evaluator.run(particles.to_numpy())
-        self.write(fit_table(study, particles.index, outcomes))
+        self.write(predicted_measurements(self.open_run(), **self.placement()))
 
 
 class AnalyseEnzymes(RunTask):

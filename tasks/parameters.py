@@ -155,11 +155,9 @@ class StudyName(Option[Any]):
         super().__init__(**options)
 
     def convert(self, value: Any) -> str:
-        from catalog.study.sources import built_in_studies, study_path
+        from catalog.study.sources import study_name
 
-        if value in self.others or value in built_in_studies():
-            return str(value)
-        return str(study_path(value).resolve())
+        return str(value) if value in self.others else study_name(value)
 
 
 class CommaList(Option[Any]):

@@ -24,7 +24,7 @@ from tasks.task import Task
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-PACKAGES = ("tasks", "catalog", "etcmodel", "solvers")
+PACKAGES = ("etcflow", "tasks", "catalog", "etcmodel", "solvers")
 
 
 def read(page):
@@ -77,6 +77,7 @@ def notebook(tmp_path_factory):
     """The names that the Python examples leave, run in order in an empty folder."""
     names = {}
     with contextlib.chdir(tmp_path_factory.mktemp("notebook")):
+        shutil.copy(study_path("demo").with_name("model.json"), ".")
         for page in PAGES:
             exec(compile("\n".join(blocks(page, "python")), str(page), "exec"), names)
     return names
@@ -84,7 +85,9 @@ def notebook(tmp_path_factory):
 
 def test_python_examples_run(notebook):
     assert notebook["succeeded"] and notebook["fit"].finished
-    assert (notebook["fit"].particles.to_numpy() == notebook["run"].particles.to_numpy()).all()
+    assert notebook["fit"].particles.equals(notebook["stored"].particles)
+    imported = re.findall(r"^(?:import|from) (\w+)", "\n".join(blocks("python.md", "python")), re.M)
+    assert set(imported) & set(PACKAGES) == {"etcflow"}
 
 
 def test_questions_are_answered(notebook, tmp_path, monkeypatch):
@@ -93,7 +96,7 @@ def test_questions_are_answered(notebook, tmp_path, monkeypatch):
     shorter = {"Rescue": ["--samples", "4"], "CrossValidate": ["--generations", "0"]}
     for arguments in commands("analyses.md"):
         if arguments[2] == "RunInference":
-            shutil.copytree(notebook["run"].folder, task_of(arguments).folder)
+            shutil.copytree(notebook["fit"].run.folder, task_of(arguments).folder)
         else:
             run([*arguments, *shorter.get(arguments[2], []), "--processes", "1"])
     written = {path.name for path in tmp_path.rglob("*.parquet")}

@@ -43,6 +43,13 @@ def study_path(name_or_path: str | Path) -> Path:
     raise EtcflowError(f"{unknown('study', str(path), known)}, or give the path of a study.toml")
 
 
+def study_name(name_or_path: str | Path) -> str:
+    """A study as a run records it: a built-in name, or the absolute path of its file."""
+    if name_or_path in built_in_studies():
+        return str(name_or_path)
+    return str(study_path(name_or_path).resolve())
+
+
 @dataclass(frozen=True)
 class Recipe:
     """`derived:STUDY/TABLE`: a function in a built-in study's tables.py, of public files."""

@@ -18,6 +18,7 @@ from catalog.study.enzyme_tables import as_text
 from etcmodel.network.network import Enzyme, Network
 from etcmodel.network.readers import read_model
 from solvers.errors import EtcflowError
+from solvers.program import Floats
 
 TEMPLATE = Path(__file__).with_name("new_study.toml.jinja")
 _UNITS = {"Tm": "K", "Topt": "K", "T90": "K", "dCpt": "J/mol/K"}
@@ -63,10 +64,13 @@ def save_model(folder: Path, model: Any, network: Network, *ids: str | None) -> 
 
 def _alike(one: Network, other: Network) -> bool:
     """Whether two networks have the same numbers, but for the rounding of a file's digits."""
-    numbers = [
-        np.concatenate([[n.pool], n.lower, n.upper, n.caps, n.stoichiometry.data, n.demand.data])
-        for n in (one, other)
-    ]
+
+    def numbers_of(network: Network) -> Floats:
+        bounds = np.clip([network.lower, network.upper], -1000, 1000)  # ReFramed's "no bound".
+        entries = network.stoichiometry.data, network.demand.data
+        return np.concatenate([[network.pool], *bounds, network.caps, *entries])
+
+    numbers = numbers_of(one), numbers_of(other)
     same_shape = one.growth == other.growth and len(numbers[0]) == len(numbers[1])
     return same_shape and np.allclose(*np.sort(numbers), rtol=1e-12, atol=0)
 

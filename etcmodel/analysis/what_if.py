@@ -82,6 +82,30 @@ def what_if(
     difference within each member. The default is the first batch dataset, over the temperature
     grid. A chemostat is run at each of its dilution rates, and washout predicts zeros.
     """
+    table, before, after = _simulated(ensemble, scenario, celsius, dataset)
+    for name, values in (("before", before), ("after", after), ("change", after - before)):
+        table = table.assign(**prefixed(name, interval(values)))
+    return _with_counts(ensemble, scenario, table, before, after)
+
+
+def predict(
+    ensemble: Ensemble, celsius: Sequence[float] | float = (), dataset: str | None = None
+) -> pd.DataFrame:
+    """As `what_if` with nothing changed. `measured_low` to `measured_high` adds the noise."""
+    table, values, _ = _simulated(ensemble, Scenario(), celsius, dataset)
+    seen = ensemble.study.observations
+    noise = seen[seen["dataset"] == table["dataset"].iloc[0]].groupby("observable")["sd"].median()
+    noisy = interval(values, table["observable"].map(noise).to_numpy(float))
+    least = np.where(table["observable"] == GROWTH, 0, -np.inf)
+    measured = {end: np.maximum(noisy[end], least) for end in ("low", "high")}
+    table = table.assign(**interval(values), **prefixed("measured", measured))
+    return _with_counts(ensemble, Scenario(), table, values, values)
+
+
+def _simulated(
+    ensemble: Ensemble, scenario: Scenario, celsius: Sequence[float] | float, dataset: str | None
+) -> tuple[pd.DataFrame, Floats, Floats]:
+    """The rows of a table, and the (member, row) values before and after the scenario."""
     study, settings = ensemble.study, ensemble.evaluator.settings
     data = chosen_dataset(study, dataset)
     grid = temperature_grid(study)
@@ -93,23 +117,29 @@ def what_if(
     fluxes = (name for name, kind in data.observables.items() if not isinstance(kind, Abundance))
     observables = list(dict.fromkeys([GROWTH, *fluxes]))
     shifts, changed = _shifts(study, scenario), _changed(study, data, scenario)
-    predict = partial(_predict, conditions, observables)
+    solve = partial(_predict, conditions, observables)
 
-    before = after = np.array(ensemble.map(partial(predict, data.name, np.zeros_like(shifts))))
+    before = after = np.array(ensemble.map(partial(solve, data.name, np.zeros_like(shifts))))
     if scenario.lines():
         culture = data.name if changed is data else _Sent(Culture(study, changed, settings))
-        after = np.array(ensemble.map(partial(predict, culture, shifts)))
+        after = np.array(ensemble.map(partial(solve, culture, shifts)))
     table = pd.DataFrame([c[:2] for c in conditions], columns=["temperature", "dilution"])
     table = table.merge(pd.DataFrame({"observable": observables}), how="cross")
     table.insert(0, "dataset", data.name)
-    for name, values in (("before", before), ("after", after), ("change", after - before)):
-        table = table.assign(**prefixed(name, interval(values.reshape(len(ensemble), -1))))
+    return table, before.reshape(len(ensemble), -1), after.reshape(len(ensemble), -1)
+
+
+def _with_counts(
+    ensemble: Ensemble, scenario: Scenario, table: pd.DataFrame, before: Floats, after: Floats
+) -> pd.DataFrame:
+    growing = (after[:, table["observable"] == GROWTH] > 0).sum(axis=0)
+    data = ensemble.study.dataset(table["dataset"].iloc[0])
     table = table.assign(
-        growing=(after[:, :, 0] > 0).sum(axis=0).repeat(len(observables)),
-        failed=np.isnan(after - before).sum(axis=0).ravel(),
+        growing=growing.repeat(len(table) // len(growing)),
+        failed=np.isnan(after - before).sum(axis=0),
         members=len(ensemble),
+        extrapolated=MeasuredGrowth(data).outside(table["temperature"]),
     )
-    table["extrapolated"] = MeasuredGrowth(data).outside(table["temperature"])
     table.attrs = {"scenario": scenario.lines()}
     return ensemble.claims.applied_to(table)
 

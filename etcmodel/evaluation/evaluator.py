@@ -46,10 +46,24 @@ def _itself(simulator: Simulator) -> Simulator:
 
 
 class Evaluator:
-    """A particle's result depends on the study, the settings and that particle alone.
+    """Predicts and scores particles of your own. A result depends on no other particle.
 
-    With `processes` above 1 or a `cluster`, close it after use, or use it in a `with` block.
-    Further keywords are the other fields of Settings.
+    Parameters
+    ----------
+    study
+        What to simulate.
+    formulation, solver, engine
+        How the model is solved (docs/solvers.md).
+    processes, cluster
+        Where. With workers, close the evaluator after use, or use it in a `with` block.
+    **settings
+        The other fields of `Settings`, such as `slack`.
+
+    Examples
+    --------
+    >>> result = etcflow.Evaluator(study).evaluate(study.frame(study.prior.mean))
+    >>> result.scores.columns.tolist()
+    ['aerobic', 'anaerobic', 'chemostat', 'r2']
     """
 
     def __init__(

@@ -42,13 +42,21 @@ def _plain(formatter: LogFormatterMathtext) -> FuncFormatter:
     return Plain(lambda value, _: _power_of_ten(value) if formatter(value) else "")
 
 
-def to_svg(figure: Figure) -> str:
+def keep_text_literal(figure: Figure) -> Figure:
+    """Turn mathtext off, since a user's name for something may hold dollar signs."""
     for axes in figure.axes:
         for axis in (axes.xaxis, axes.yaxis):
             if isinstance(major := axis.get_major_formatter(), LogFormatterMathtext):
                 axis.set_major_formatter(_plain(major))
             if isinstance(minor := axis.get_minor_formatter(), LogFormatterMathtext):
                 axis.set_minor_formatter(_plain(minor))
+    for text in figure.findobj(Text):
+        text.set_parse_math(False)
+    return figure
+
+
+def to_svg(figure: Figure) -> str:
+    for axes in figure.axes:
         for line in axes.lines:
             if line.get_linestyle() == "None" and np.size(line.get_xdata()) > DENSE_POINTS:
                 line.set_rasterized(True)
@@ -59,7 +67,6 @@ def to_svg(figure: Figure) -> str:
     with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
         # The viewer draws the text, with fonts of its own.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        for text in figure.findobj(Text):
-            text.set_parse_math(False)
+        keep_text_literal(figure)
         figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
     return NOT_IN_XML.sub("\ufffd", buffer.getvalue())

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import catalog
-from catalog.enzyme_answers import read_answers
 from catalog.storage.files import read_parquet
 from solvers.errors import EtcflowError
 from tasks.analyses import AnalyseEnzymes
@@ -32,7 +31,7 @@ def test_the_answers_are_of_the_runs_ensemble_and_go_stale_with_it(fitted, demo,
     task = AnalyseEnzymes(run_dir=folder, processes=1)
     assert build(task) and task.complete()
     run = catalog.open_run(folder)
-    curve = read_answers(run).growth_curve
+    curve = run.table("growth_curve")
     assert [curve.attrs[key] for key in ("members", "posterior", "finished")] == [5, True, False]
     found = curve.query("dataset == 'aerobic' and temperature == 31")["median"].item()
     assert found == pytest.approx(np.median(predict(demo, run.particles, [31])))

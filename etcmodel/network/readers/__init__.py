@@ -44,6 +44,12 @@ def read_model(
     -------
     Network
         Its `notes` say what had to be assumed. What cannot be kept raises an `EtcflowError`.
+
+    Examples
+    --------
+    >>> network = etcflow.read_model("model.json")
+    >>> len(network.enzymes), round(network.max_growth(), 1)
+    (32, 0.4)
     """
     is_file = isinstance(path, str | PathLike)
     try:

@@ -46,10 +46,12 @@ def what_if_figure(table: pd.DataFrame) -> "Figure":
     scenario = table.attrs["scenario"]
     groups = list(table.groupby(["observable", "dilution"], sort=False))[:MOST_PANELS]
     figure, panels = style.panels(len(groups), 2, (6.5, 3.6) if len(groups) == 1 else (4.6, 3.0))
-    curves = [("before", style.GREY, "as fitted"), ("after", style.BLUE, "changed")]
+    curves = [("before_", style.GREY, "as fitted"), ("after_", style.BLUE, "changed")]
+    if not scenario:  # The table of `predict` has no prefixes.
+        curves = [("" if "median" in table else "after_", style.BLUE, "")]
     for axes, ((observable, dilution), rows) in zip(panels, groups, strict=True):
-        for prefix, colour, name in curves if scenario else [("after", style.BLUE, "")]:
-            low, median, high = (rows[f"{prefix}_{end}"] for end in ("low", "median", "high"))
+        for prefix, colour, name in curves:
+            low, median, high = (rows[prefix + end] for end in ("low", "median", "high"))
             style.band(axes, rows["temperature"], low, median, high, colour, name)
         title = f"D = {dilution:g} 1/h" if dilution else ""
         style.label(axes, style.TEMPERATURE, style.quantity(observable), title)

@@ -1,0 +1,459 @@
+"""A fit, and the questions that can be put to it."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from catalog.analyses import assess, cluster_table, pca_table, sampled
+from catalog.enzyme_answers import ensemble_of, predicted_measurements
+from catalog.run_reports import report_of, views
+from catalog.runs.base import BaseRun
+from catalog.runs.manifest import RESULTS
+from catalog.storage.files import write_text
+from catalog.study.medium import parse_medium
+from etcflow.studies import Study, names
+from etcmodel.analysis import fva, rescue, what_if
+from etcmodel.analysis.answers import Answers, answer
+from etcmodel.analysis.claims import Claims
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.fit import PARTICLES
+from etcmodel.analysis.inference_data import to_arviz
+from etcmodel.analysis.selection import SAMPLE
+from etcmodel.evaluation.executors import available_cores
+from etcmodel.report.enzymes.rescue import rescue_cautions
+from etcmodel.report.enzymes.what_if import what_if_cautions
+from etcmodel.report.figures import draw
+from etcmodel.report.fit import misfit_rows
+from etcmodel.report.html import render
+from solvers.errors import EtcflowError, unknown
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+ANSWERS = tuple(field.name for field in fields(Answers))
+TABLES = (*RESULTS, "fit", *ANSWERS, "fva", "fva_summary", "pca", "clusters")
+MOST_ROWS = 12
+
+
+class EtcflowWarning(UserWarning):
+    """A reason to doubt a study or an answer. A command prints the same words as a caution.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="ignore", category=etcflow.EtcflowWarning):
+    ...     too_hot = fit.predict(celsius=50)
+    """
+
+
+def warn(texts: Iterable[str]) -> list[str]:
+    """Raise each text as a warning, at the line that called the public function."""
+    for text in (texts := list(texts)):
+        warnings.warn(text, EtcflowWarning, stacklevel=3)
+    return texts
+
+
+class Fit:
+    """Fitted particles and their analyses, from `fit` or `open_run`.
+
+    Each method gives the table that the task of the same purpose writes (docs/analyses.md). `low`
+    to `high` holds 90% of the particles, and is NaN where there are too few.
+
+    Attributes
+    ----------
+    particles, scores
+        The final population: a column for each parameter, and its R² on each dataset.
+    posterior, finished
+        Whether the method samples a posterior, and whether its search ended by itself. The spread
+        of the particles is an uncertainty only if both hold.
+    cautions
+        What a reader must know before believing any answer.
+    study
+        The study as it was fitted.
+    tables
+        The names that `table` takes.
+    processes, cluster
+        Where the analyses compute.
+    run
+        Every particle ever evaluated: `run.evaluated`, `run.take(ids)` and `run.chunks()`.
+
+    Examples
+    --------
+    >>> fit.particles.shape, fit.cautions
+    ((20, 96), [])
+    """
+
+    tables = TABLES
+
+    def __init__(
+        self, run: BaseRun, processes: int | None = None, cluster: str | None = None
+    ) -> None:
+        self.run, self.processes, self.cluster = run, processes, cluster
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    @cached_property
+    def study(self) -> Study:
+        return self.run.study()
+
+    @property
+    def particles(self) -> pd.DataFrame:
+        return self.table("particles")
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        return self.table("scores")
+
+    @property
+    def posterior(self) -> bool:
+        return self._assessed[0].posterior
+
+    @property
+    def finished(self) -> bool:
+        return self._assessed[0].finished
+
+    @property
+    def cautions(self) -> list[str]:
+        return self._assessed[0].cautions()
+
+    def sample(self, samples: int = PARTICLES) -> pd.DataFrame:
+        """The particles that the analyses describe.
+
+        They are a posterior's whole population. For the other methods they are those that passed
+        the method's threshold of R² in any generation, or else the best.
+
+        Parameters
+        ----------
+        samples
+            The most particles. A larger sample contains every smaller one.
+
+        Returns
+        -------
+        DataFrame
+            A row for each particle, indexed by its id in the search.
+
+        Examples
+        --------
+        >>> fit.sample(5).filter(like="ATP1").columns.tolist()
+        ['ATP1_Tm', 'ATP1_Topt', 'ATP1_dCpt']
+        """
+        return sampled(self.run, samples)
+
+    def predict(
+        self,
+        celsius: float | Sequence[float] = (),
+        dataset: str | None = None,
+        *,
+        samples: int = PARTICLES,
+    ) -> pd.DataFrame:
+        """Predict growth, and a dataset's other observables, at any temperatures.
+
+        Parameters
+        ----------
+        celsius
+            The temperatures. By default, a grid over the study's range.
+        dataset
+            Whose medium and culture to use. By default, the first batch dataset's.
+        samples
+            The most particles to use.
+
+        Returns
+        -------
+        DataFrame
+            A row for each condition and observable, with `low`, `median` and `high`, in 1/h or
+            mmol/gDW/h. `measured_low` to `measured_high` adds the dataset's noise, and is the one
+            to hold a new measurement against. `extrapolated` rows lie outside the fitted range.
+
+        Examples
+        --------
+        >>> ethanol = fit.predict([30, 41], "chemostat").query("observable == 'ethanol'")
+        >>> (ethanol["median"] > 1).tolist()
+        [False, True]
+        """
+        with self._ensemble(samples) as ensemble:
+            table = what_if.predict(ensemble, celsius, dataset)
+        warn(self._further(what_if_cautions(table)))
+        return table
+
+    def what_if(
+        self,
+        celsius: float | Sequence[float] = (),
+        dataset: str | None = None,
+        *,
+        medium: Mapping[str, float] | str = "",
+        knockouts: str | Sequence[str] = (),
+        tm_shifts: Mapping[str, float] | None = None,
+        topt_shifts: Mapping[str, float] | None = None,
+        samples: int = PARTICLES,
+    ) -> pd.DataFrame:
+        """Predict an experiment that was not done, beside the one that was, as `WhatIf` does.
+
+        Parameters
+        ----------
+        celsius, dataset, samples
+            As for `predict`.
+        medium
+            Uptake limits to change, in mmol/gDW/h.
+        knockouts
+            Genes, enzymes or reactions to remove.
+        tm_shifts, topt_shifts
+            Changes in K, by enzyme or gene.
+
+        Returns
+        -------
+        DataFrame
+            A row for each condition and observable. `before_`, `after_` and `change_` each have
+            `low`, `median` and `high`. The change is taken within each particle.
+
+        Examples
+        --------
+        >>> fit.what_if(30, medium={"oxygen": 0})["change_median"].lt(0).tolist()
+        [True]
+        """
+        limits = parse_medium(medium) if isinstance(medium, str) else medium
+        scenario = what_if.Scenario(limits, names(knockouts), tm_shifts or {}, topt_shifts or {})
+        with self._ensemble(samples) as ensemble:
+            table = what_if.what_if(ensemble, scenario, celsius, dataset)
+        warn(self._further(what_if_cautions(table)))
+        return table
+
+    def rescue(
+        self,
+        celsius: float | None = None,
+        dataset: str | None = None,
+        *,
+        change: str = "tm",
+        shift: float = rescue.SHIFT,
+        steps: int = 3,
+        samples: int = rescue.PRIOR_DRAWS,
+    ) -> pd.DataFrame:
+        """Find the enzymes whose change would raise growth most, as `Rescue` does.
+
+        Parameters
+        ----------
+        celsius
+            By default, the dataset's hottest fitted temperature.
+        dataset
+            Whose medium to use. By default, the first batch dataset's.
+        change, shift
+            "tm" raises an enzyme's Tm by `shift` K, "tm-topt" moves its Tm and Topt together, and
+            "burden" takes all effect of temperature off it.
+        steps
+            How many enzymes to change, one after another.
+        samples
+            The most particles to use, and the number of prior draws to compare them with.
+
+        Returns
+        -------
+        DataFrame
+            A row for each step and each of its leading enzymes, by mean gain in 1/h. Only an enzyme
+            that is `singled_out` is an answer; the others are candidates.
+
+        Examples
+        --------
+        >>> leader = fit.rescue(42, steps=1, samples=8).iloc[0]
+        >>> bool(leader["gain_median"] > 0), bool(leader["singled_out"])
+        (True, False)
+        """
+        with self._ensemble(samples) as ensemble:
+            table = rescue.rescue(ensemble, celsius, dataset, change, shift, steps, samples)
+        warn(self._further(rescue_cautions(table)))
+        return table
+
+    def flux_variability(
+        self,
+        reactions: str | Sequence[str] = (),
+        *,
+        net: bool = False,
+        fraction: float = fva.FRACTION,
+        samples: int = SAMPLE,
+    ) -> pd.DataFrame:
+        """Find each flux's range in every measured condition, as `FluxVariability` does.
+
+        Parameters
+        ----------
+        reactions
+            Their names, or "all". By default, the study's panel.
+        net
+            Whether to sum each reaction over its directions and isozymes.
+        fraction
+            The share of the optimum that is held.
+        samples
+            The most particles to use.
+
+        Returns
+        -------
+        DataFrame
+            A row for each particle, condition and reaction, in mmol/gDW/h.
+
+        Examples
+        --------
+        >>> ranges = fit.flux_variability("FBA", samples=2)
+        >>> bool((ranges["range"] > 1).any())
+        True
+        """
+        asked = self.sample(samples), names(reactions), net, fraction
+        return fva.flux_variability(self.study, *asked, **self._placement())
+
+    def limits(self) -> pd.DataFrame:
+        """Find the enzymes that limit growth at each temperature, as `AnalyseEnzymes` does.
+
+        Returns
+        -------
+        DataFrame
+            The table `limiting_enzymes`: the leading enzymes' control over growth, by dataset and
+            temperature.
+
+        Examples
+        --------
+        >>> leaders = fit.limits().sort_values("share").groupby(["dataset", "temperature"]).last()
+        >>> bool(leaders["share"].between(0, 1).all())
+        True
+        """
+        return self.table("limiting_enzymes")
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the tables that `RunInference` writes.
+
+        It is computed on first use, unless the run's folder holds one that is up to date.
+
+        Parameters
+        ----------
+        name
+            Any of `tables`: the name of its file, without `.parquet`.
+
+        Returns
+        -------
+        DataFrame
+            A copy, which you may change.
+
+        Examples
+        --------
+        >>> fit.table("cardinal_temperatures")["quantity"].unique().tolist()
+        ['optimum', 'peak_growth', 'upper_limit']
+        """
+        if name not in TABLES:
+            raise EtcflowError(unknown("table", name, TABLES))
+        if name not in self._tables:
+            stored = getattr(self.run, name) if name in RESULTS else self.run.current_table(name)
+            self._tables |= self._computed(name) if stored is None else {name: stored}
+        return self._tables[name].copy()
+
+    def plot(self, table: str | pd.DataFrame = "fit") -> "Figure":
+        """Draw a table as the report does.
+
+        Parameters
+        ----------
+        table
+            A table from `predict`, `what_if` or `rescue`, or a name: "fit", "growth_curve",
+            "limiting_enzymes", "drop_causes", "constrained_parameters", "exchanges", "history",
+            "pca" or "clusters". The default shows the predictions over the measurements.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A notebook shows it, and `savefig` writes it. Pyplot does not know of it.
+
+        Examples
+        --------
+        >>> fit.plot().axes[0].get_xlabel()
+        'Temperature (°C)'
+        >>> fit.plot(fit.what_if(knockouts="PDH", samples=5)).savefig("knockout.pdf")
+        """
+        return draw(table, self.table, lambda: self.study, self._assessed[0])
+
+    def report(self, path: str | Path) -> Path:
+        """Write the report of `RunInference`, as one page that needs no other file.
+
+        Parameters
+        ----------
+        path
+            The HTML file to write or replace.
+
+        Returns
+        -------
+        Path
+            Its absolute path.
+
+        Examples
+        --------
+        >>> fit.report("report.html").name
+        'report.html'
+        """
+        path = Path(path).expanduser().resolve()
+        write_text(path, render(report_of(views({self.run.name: self.run}), self.table)).html)
+        return path
+
+    def to_arviz(self) -> Any:
+        """Hand a finished posterior to ArviZ, which `pip install etcflow[arviz]` installs.
+
+        Returns
+        -------
+        xarray.DataTree, or InferenceData before ArviZ 1.0
+            The groups `posterior`, `prior`, `posterior_predictive`, `log_likelihood` and
+            `observed_data`. The particles are one chain of independent draws.
+
+        Examples
+        --------
+        >>> dict(fit.to_arviz().posterior["Tm"].sizes)
+        {'chain': 1, 'draw': 20, 'enzyme': 32}
+        """
+        return to_arviz(self.study, self.particles, self.run.predictions, self._assessed[0])
+
+    def _computed(self, name: str) -> dict[str, pd.DataFrame]:
+        if name in ANSWERS:
+            with self._ensemble(PARTICLES) as ensemble:
+                return answer(ensemble).tables()
+        compute = {
+            "fit": lambda: predicted_measurements(self.run, **self._placement()),
+            "fva": self.flux_variability,
+            "fva_summary": lambda: fva.summarise(self.table("fva")),
+            "pca": lambda: pca_table({"": self.run}).drop(columns="run"),
+            "clusters": lambda: cluster_table({"": self.run}).drop(columns="run"),
+        }
+        return {name: compute[name]()}
+
+    def _placement(self) -> dict[str, Any]:
+        cores = available_cores() if self.processes is None else self.processes
+        return {"processes": cores, "cluster": self.cluster}
+
+    @contextmanager
+    def _ensemble(self, samples: int) -> Iterator[Ensemble]:
+        with self.run.evaluator(study=self.study, **self._placement()) as evaluator:
+            yield ensemble_of(self.run, evaluator, samples)
+
+    @cached_property
+    def _assessed(self) -> tuple[Claims, pd.DataFrame]:
+        return assess(self.run)
+
+    def _further(self, cautions: Iterable[Any]) -> list[str]:
+        """The cautions on one answer, without those that the fit has raised already."""
+        return [caution.text for caution in cautions if caution.text not in self.cautions]
+
+    def __repr__(self) -> str:
+        settings, claims = self.run.settings, self._assessed[0]
+        kind = "a posterior of" if claims.posterior and claims.finished else "no posterior,"
+        return (
+            f"<Fit {self.run.name}: {settings.method}, seed {settings.seed}, {kind} "
+            f"{claims.members:,} particles, median R² {self.run.scores['r2'].median():.3f}>"
+        )
+
+    def __str__(self) -> str:
+        rows = misfit_rows(self._assessed[1]).to_string(index=False, max_rows=MOST_ROWS)
+        return "\n".join([repr(self)[1:-1], *(f"caution: {text}" for text in self.cautions), rows])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        lines = [f"<p><b>{escape(repr(self)[1:-1])}</b></p>"]
+        lines += [f"<p><b>Caution:</b> {escape(text)}</p>" for text in self.cautions]
+        return "".join(lines) + misfit_rows(self._assessed[1]).to_html(
+            index=False, max_rows=MOST_ROWS
+        )

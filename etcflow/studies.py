@@ -1,0 +1,175 @@
+"""Loading, making and checking a study."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+import catalog
+from catalog.study import new
+from etcmodel.checks import Finding, check_study, describe_study
+from etcmodel.evaluation.evaluator import Evaluator as Evaluator
+from etcmodel.network.readers import read_model as read_model
+from etcmodel.study import Study as Study
+from solvers.errors import EtcflowError as EtcflowError
+
+StudySource: TypeAlias = Study | str | Path | Mapping[str, Any]
+
+
+def load_study(study: StudySource) -> Study:
+    """Load a model, a prior and measurements, ready to be fitted.
+
+    Parameters
+    ----------
+    study
+        The name of a built-in study, the path of a study file or its folder, or a dictionary with
+        a study file's keys (docs/studies.md). In a dictionary, a `model` may be a COBRApy or
+        ReFramed model, and the `table` of a dataset or of the prior may be a DataFrame.
+
+    Returns
+    -------
+    Study
+        It has its own copy of everything, so later changes to those objects do not reach it.
+
+    Examples
+    --------
+    >>> list(etcflow.load_study("demo").observations["dataset"].unique())
+    ['aerobic', 'anaerobic', 'chemostat']
+    >>> rates = pd.DataFrame({"temperature": [20, 30, 40], "growth": [0.1, 0.2, 0.15]})
+    >>> mine = {"table": rates, "medium": {"glucose": 3}, "sd": 0.02}
+    >>> len(etcflow.load_study({"extends": "demo", "datasets": {"mine": mine}}).datasets)
+    4
+    """
+    if not isinstance(study, Study | str | Path | Mapping):
+        raise EtcflowError(
+            f"a study is a name, a path or a dictionary, not a {type(study).__name__}: new_study "
+            "makes one from a model and a table"
+        )
+    return study if isinstance(study, Study) else catalog.load_study(study)
+
+
+def new_study(
+    model: str | Path | Any,
+    growth: new.TableSource,
+    *,
+    into: str | Path | None = None,
+    medium: Mapping[str, float] | str = "",
+    where: Mapping[str, object] | None = None,
+    ignore: Sequence[str] = (),
+    enzymes: new.TableSource | Sequence[new.TableSource] = (),
+    best_celsius: float | None = None,
+    pool_metabolite: str | None = None,
+    growth_reaction: str | None = None,
+) -> Study:
+    """Make a study from a model and a table of growth rates, as `NewStudy` does.
+
+    It prints what it had to decide. Call `check` next, to see the experiment that results.
+
+    Parameters
+    ----------
+    model
+        An enzyme-constrained model: the path of its file, or a COBRApy or ReFramed model.
+    growth
+        Temperatures and growth rates (docs/inputs.md): a path or a DataFrame. A column `sd` gives
+        their noise.
+    into
+        A folder for `study.toml` and `prior.csv`, and for a copy of a model or growth table that
+        is not a file. By default nothing is written.
+    medium
+        Uptake limits in mmol/gDW/h, as `{"glucose": 10, "oxygen": 0}`. The rest is the model's.
+    where
+        One of the table's experiments, as `{"strain": "WT"}`.
+    ignore
+        Columns of the table that may differ between replicates.
+    enzymes
+        One or more tables of Tm, Topt, T90 or length. The first has priority.
+    best_celsius
+        The best growth temperature, which places the default priors. By default it is that of the
+        fastest rate.
+    pool_metabolite, growth_reaction
+        Their ids, for a model that leaves either in doubt.
+
+    Returns
+    -------
+    Study
+        Its one dataset is called `growth`.
+
+    Examples
+    --------
+    >>> rates = pd.DataFrame({"°C": [15, 25, 33, 41], "growth": [0.1, 0.2, 0.25, 0.1]})
+    >>> study = etcflow.new_study("model.json", rates, medium={"oxygen": 0})
+    >>> study.observations["observed"].tolist()
+    [0.1, 0.2, 0.25, 0.1]
+    """
+    tables = [enzymes] if isinstance(enzymes, str | Path | pd.DataFrame) else enzymes
+    labels = {column: str(label) for column, label in (where or {}).items()}
+    ids = pool_metabolite, growth_reaction
+    made = new.new_study(
+        model, growth, into, medium, tables, best_celsius, *ids, labels, names(ignore)
+    )
+    for note in made.notes:
+        print(note)
+    return catalog.load_study(made.file)
+
+
+def names(given: str | Sequence[str]) -> tuple[str, ...]:
+    """One name, or several."""
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+@dataclass(frozen=True, repr=False)
+class Checks:
+    """What `check` found. It shows as the text that `CheckStudy` prints.
+
+    Attributes
+    ----------
+    description
+        Each experiment as the model will simulate it, and what had to be assumed.
+    findings
+        The problems, errors first. Each has a `place`, a `message`, and whether it is an `error`.
+
+    Examples
+    --------
+    >>> [finding.message for finding in etcflow.check("demo").findings if finding.error]
+    []
+    """
+
+    description: str
+    findings: tuple[Finding, ...]
+
+    @property
+    def ok(self) -> bool:
+        """Whether the study can be fitted. Warnings do not prevent that."""
+        return not any(finding.error for finding in self.findings)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        verdict = "No errors: the study can be fitted." if self else "The study cannot be fitted."
+        return "\n".join([self.description, *map(str, self.findings), verdict])
+
+
+def check(study: StudySource) -> Checks:
+    """Say what experiment a study describes, and what would go wrong in fitting it.
+
+    Parameters
+    ----------
+    study
+        A study, or anything that `load_study` takes.
+
+    Returns
+    -------
+    Checks
+        Read it before a fit: the model's own medium is often not the experiment's.
+
+    Examples
+    --------
+    >>> etcflow.check("demo")
+    Study demo: 32 enzymes, ...
+    No errors: the study can be fitted.
+    """
+    study = load_study(study)
+    return Checks(describe_study(study), tuple(check_study(study)))

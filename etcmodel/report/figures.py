@@ -1,0 +1,66 @@
+"""The report's figures one at a time, each by the table that it shows."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from etcmodel.analysis.claims import Claims
+from etcmodel.report.convergence import convergence_figure
+from etcmodel.report.enzymes.evidence import constraint_figure
+from etcmodel.report.enzymes.growth import causes_figure, growth_figure
+from etcmodel.report.enzymes.limiting import control_figure
+from etcmodel.report.enzymes.rescue import rescue_figure
+from etcmodel.report.enzymes.what_if import what_if_figure
+from etcmodel.report.exchanges import carbon_figure
+from etcmodel.report.fit import dataset_title, fit_figure
+from etcmodel.report.ordination import dendrogram_figure, pca_figure
+from etcmodel.study import Study
+from solvers.errors import EtcflowError, unknown
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def draw(
+    wanted: str | pd.DataFrame,
+    table: Callable[[str], pd.DataFrame],
+    study: Callable[[], Study],
+    claims: Claims,
+) -> "Figure":
+    """The figure of a question's table, or of the run's table that `table` gives by that name."""
+    from etcmodel.report.svg import keep_text_literal, to_svg
+
+    named: dict[str, Callable[[pd.DataFrame], Figure]] = {
+        "fit": lambda rows: fit_figure(
+            rows, {d.name: dataset_title(d) for d in study().datasets}, f"model: {claims.summary}"
+        ),
+        "growth_curve": growth_figure,
+        "limiting_enzymes": control_figure,
+        "drop_causes": causes_figure,
+        "constrained_parameters": lambda p: constraint_figure(p, table("constrained_directions")),
+        "exchanges": carbon_figure,
+        "history": lambda rows: convergence_figure({"": rows}),
+        "pca": pca_figure,
+        "clusters": dendrogram_figure,
+    }
+    if not isinstance(wanted, pd.DataFrame):
+        if wanted not in named:
+            raise EtcflowError(unknown("figure", wanted, named))
+        rows, function = table(wanted), named[wanted]
+    elif "scenario" in wanted.attrs:
+        rows, function = wanted, what_if_figure
+    elif "change" in wanted.attrs:
+        rows, function = wanted, rescue_figure
+    else:
+        raise EtcflowError(
+            f"only the tables of predict, what_if and rescue are drawn as given. For the others, "
+            f"give a name: {', '.join(named)}"
+        )
+    if not len(rows):
+        raise EtcflowError("there is nothing to draw: the table has no rows")
+    figure = keep_text_literal(function(rows))
+    # A notebook shows a figure only once pyplot has been used, unless the figure has this.
+    figure._repr_svg_ = partial(to_svg, figure)  # type: ignore[attr-defined]
+    return figure
