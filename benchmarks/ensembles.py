@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import catalog
-from catalog.analyses import selection
+from catalog.results.analyses import selection
 from etcmodel import Evaluator
 from etcmodel.analysis.agreement import constrained, separation
 from etcmodel.analysis.intervals import interval

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 import catalog
-from catalog.analyses import selection
+from catalog.results.analyses import selection
 
 
 def fit(run):

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from catalog.analyses import assess, sampled
+from catalog.results.analyses import assess, sampled
 from catalog.runs.base import BaseRun
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.fit import PARTICLES, fit_table, with_held_out

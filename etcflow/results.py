@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from catalog.analyses import assess, cluster_table, pca_table, sampled
 from catalog.enzyme_answers import ensemble_of, predicted_measurements
-from catalog.run_reports import report_of, views
+from catalog.results.analyses import assess, cluster_table, pca_table, sampled
+from catalog.results.reports import report_of, views
 from catalog.runs.base import BaseRun
 from catalog.runs.manifest import RESULTS
 from catalog.storage.files import write_text

@@ -81,7 +81,7 @@ class FluxVariability(FluxOptions, RunTask):
         return self.fva_files
 
     def work(self) -> None:
-        from catalog.analyses import sampled
+        from catalog.results.analyses import sampled
         from etcmodel.analysis.fva import flux_variability, summarise
 
         run = self.open_run()
@@ -140,7 +140,7 @@ class ParticleTask(RunTask):
         return {str(folder): run_token(folder) for folder in self.runs}
 
     def analyse(self, tabulate: "Callable[[Mapping[str, Run]], pd.DataFrame]") -> None:
-        from catalog.analyses import open_runs
+        from catalog.results.analyses import open_runs
 
         table = tabulate(open_runs(self.runs or [self.folder]))
         self.write(table if self.runs else table.drop(columns="run"))
@@ -152,7 +152,7 @@ class OrdinateParticles(ParticleTask):
     writes = ("pca.parquet",)
 
     def work(self) -> None:
-        from catalog.analyses import pca_table
+        from catalog.results.analyses import pca_table
 
         self.analyse(pca_table)
 
@@ -163,7 +163,7 @@ class ClusterParticles(ParticleTask):
     writes = ("clusters.parquet",)
 
     def work(self) -> None:
-        from catalog.analyses import cluster_table
+        from catalog.results.analyses import cluster_table
 
         self.analyse(cluster_table)
 
@@ -184,13 +184,13 @@ class AnalyseRun(FluxOptions, RunTask):
         return [self.clone(kind) for kind in kinds]
 
     def work(self) -> None:
-        from catalog.run_reports import report_on_run
+        from catalog.results.reports import report_on_run
         from tasks.command_lines import commands_for
 
         self.write_report(report_on_run(self.folder, self.fva_file, self.fraction, commands_for))
 
     def headlines(self) -> list[str]:
         """The lines that a command prints of these analyses."""
-        from catalog.runs.summary import describe_answers
+        from catalog.results.summary import describe_answers
 
         return describe_answers(self.folder) if has_model(self.folder) else []

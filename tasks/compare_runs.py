@@ -27,7 +27,7 @@ class CompareRuns(FluxOptions, Computing, FolderTask):
         return ("report.html", "agreement.parquet", *(self.fva_files if self.has_model else ()))
 
     def is_done(self) -> bool:
-        from catalog.analyses import require_comparable
+        from catalog.results.analyses import require_comparable
 
         if len(self.runs) < 2 or len(set(self.runs)) < len(self.runs):
             refuse("--runs takes the folders of two or more different runs, as a,b")
@@ -43,7 +43,7 @@ class CompareRuns(FluxOptions, Computing, FolderTask):
         return [*joint, *(self.clone(kind, run_dir=run) for run in self.runs for kind in kinds)]
 
     def work(self) -> None:
-        from catalog.run_reports import report_on_runs
+        from catalog.results.reports import report_on_runs
         from tasks.command_lines import commands_for
 
         fva = self.fva_file, self.fraction
@@ -52,8 +52,8 @@ class CompareRuns(FluxOptions, Computing, FolderTask):
         self.write_report(report)
 
     def summary(self) -> str:
-        from catalog.analyses import assess, open_runs
-        from catalog.runs.summary import describe_cautions
+        from catalog.results.analyses import assess, open_runs
+        from catalog.results.summary import describe_cautions
         from etcmodel.analysis.claims import joint_cautions
         from etcmodel.report.agreement import agreement_answers
 

@@ -26,8 +26,8 @@ class Question(RunTask):
 
     def with_cautions(self, cautions: "Iterable[Caution]", answer: str) -> str:
         """The summary. The run's notices are read afresh, since its files may have been edited."""
-        from catalog.analyses import run_notices
-        from catalog.runs.summary import describe_cautions
+        from catalog.results.analyses import run_notices
+        from catalog.results.summary import describe_cautions
 
         texts = [*(caution.text for caution in cautions), *run_notices(self.open_run())]
         return self.pointing_to_report(*describe_cautions(dict.fromkeys(texts)), answer)

@@ -26,6 +26,6 @@ class EvaluateParticles(EvaluationTask):
         self.write(result.predictions, result.scores)
 
     def summary(self) -> str:
-        from catalog.runs.summary import describe_evaluation
+        from catalog.results.summary import describe_evaluation
 
         return describe_evaluation(self.folder)

@@ -212,7 +212,7 @@ class Search(InferenceStep):
         catalog.open_run(self.folder).write_results()
 
     def summary(self) -> str:
-        from catalog.runs.summary import describe_run
+        from catalog.results.summary import describe_run
 
         return describe_run(self.folder, self.last_generation)
 

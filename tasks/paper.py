@@ -42,7 +42,7 @@ class PlanPaper(PaperTask):
     writes = ("plan.parquet",)
 
     def work(self) -> None:
-        from catalog.paper import describe_plan
+        from catalog.results.paper import describe_plan
         from etcmodel.analysis.paper import plan
 
         sizes = {n: v for n in ("population", "children") if (v := getattr(self, n)) is not None}
@@ -50,7 +50,7 @@ class PlanPaper(PaperTask):
         say(describe_plan(self.folder, self.placement()["processes"]))
 
     def summary(self) -> str:
-        from catalog.paper import list_plan
+        from catalog.results.paper import list_plan
 
         return list_plan(self.folder)
 
@@ -62,7 +62,7 @@ class PaperRuns(PaperTask):
         return [self.part(PlanPaper)]
 
     def then(self) -> list[Task]:
-        from catalog.paper import read_plan
+        from catalog.results.paper import read_plan
         from etcmodel.analysis.paper import EXPERIMENTS, TOYS
 
         plan = read_plan(self.folder)
@@ -123,7 +123,7 @@ class ReproducePaper(FluxOptions, PaperTask):
         return super().sources() | {folder.name: run_token(folder) for folder in runs}
 
     def work(self) -> None:
-        from catalog.paper import read_results
+        from catalog.results.paper import read_results
         from etcmodel.report.paper import paper_report
         from tasks.command_lines import commands_for
 

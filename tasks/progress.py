@@ -20,8 +20,9 @@ class Progress:
         # Several workers' bars would overwrite each other on one line.
         self._redrawn = sys.stderr.isatty() and Task.concurrent_tasks == 1
         self._bar = SearchBar(
-            session.search,
+            session.search.method,
             generations,
+            session.search.history,
             desc=session.folder.name,
             file=sys.stderr if self._redrawn else _Lines(),
             mininterval=0.2 if self._redrawn else LOG_SECONDS,
@@ -32,7 +33,8 @@ class Progress:
 
     def show(self, task: Task, first: int, last: int) -> None:
         """`task` is computing generations `first` to `last`."""
-        best, generation = self._bar.show(), min(self._session.generation, self._generations)
+        best = self._bar.show(self._session.search.history)
+        generation = min(self._session.generation, self._generations)
         due = time.monotonic() > self._told + PAGE_SECONDS or not first < generation < last
         if due and task.set_status_message:
             self._told = time.monotonic()
@@ -41,7 +43,7 @@ class Progress:
             task.set_progress_percentage(round(100 * min(max(done, 0), 1)))
 
     def close(self) -> None:
-        self._bar.close()
+        self._bar.close(self._session.finished)
 
 
 class _Lines:

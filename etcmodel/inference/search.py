@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -227,10 +227,13 @@ def infer(
     if not isinstance(last, Integral) or last < 0:
         raise EtcflowError(f"generations must be 0 or more, and a whole number, not {last!r}")
     steps = drive(search, max_failures, recorder)
-    with closing(SearchBar(search, last, desc=progress, disable=progress is None)) as bar:
+    bar = SearchBar(search.method, last, search.history, desc=progress, disable=progress is None)
+    try:
         while search.generation < last and not search.finished:
             next(steps)
-            bar.show()
+            bar.show(search.history)
+    finally:
+        bar.close(search.finished)
     ids = search.method.population(search.state)
     index = pd.Index(ids, name="id")
     return Inference(

@@ -28,7 +28,7 @@ def describe_cautions(texts: Iterable[str]) -> list[str]:
 
 def describe_run(folder: Path, asked_generations: int) -> str:
     """What limits the run's claims, how far it went, and the misfit of each observable."""
-    from catalog.analyses import assess
+    from catalog.results.analyses import assess
     from etcmodel.report.fit import misfit_rows
 
     run = open_run(folder)

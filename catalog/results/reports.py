@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import pandas as pd
 
-from catalog.analyses import assess, observations_of, open_runs, selection, stack, stacked
+from catalog.results.analyses import assess, observations_of, open_runs, selection, stack, stacked
 from catalog.runs.base import BaseRun
 from catalog.runs.checkpoints import MANIFEST
 from catalog.runs.manifest import TOY, Manifest

@@ -1,6 +1,6 @@
 import json
 
-from catalog.runs.summary import describe_run
+from catalog.results.summary import describe_run
 from tests.runs import search
 
 

@@ -10,7 +10,7 @@ from catalog.storage.files import read_parquet
 from etcmodel.analysis.paper import EXPERIMENTS, ORDINATIONS, TOYS, VARIABILITY
 
 if TYPE_CHECKING:
-    from catalog.run_reports import CommandWriter
+    from catalog.results.reports import CommandWriter
     from etcmodel.report.paper import Results
 
 
@@ -46,8 +46,8 @@ def list_plan(folder: Path) -> str:
 
 
 def read_results(folder: Path, fva_file: str, commands: "CommandWriter") -> "Results":
-    from catalog.analyses import open_runs, stacked
-    from catalog.run_reports import views
+    from catalog.results.analyses import open_runs, stacked
+    from catalog.results.reports import views
     from etcmodel.report.paper import Results
 
     runs = folder / "runs"

@@ -1,0 +1,1 @@
+"""Runs as the analyses, reports and printed summaries take them."""
