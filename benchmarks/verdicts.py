@@ -50,7 +50,7 @@ def differences(
     """Counts of changed verdicts, the gaps between predictions, and the particles at fault."""
     count, seen = len(other.r2), evaluator.observations
     first = ~seen.duplicated(["dataset", "temperature", "dilution"]).to_numpy()
-    rows = [row for readout in evaluator.simulator.readouts for row in readout.first_rows]
+    rows = [row for readout in evaluator.simulator.readouts for row in readout.protein_rows]
     growth = (seen["observable"] == "growth").to_numpy()
     gaps = np.abs(plain.predicted[:count] - other.predicted)
     changed = (plain.status[:count] != other.status) & first

@@ -3,8 +3,10 @@
 import numpy as np
 
 from etcmodel.network.medium import describe
+from etcmodel.parameters.kcats import LN_KCAT
 from etcmodel.parameters.saturation import SATURATION
 from etcmodel.study import Dataset, Study
+from solvers.errors import some
 from solvers.program import Floats
 
 MOST_ENZYME = 0.5  # g/gDW; microbes are 0.4 to 0.6 protein, and not all of it is enzymes
@@ -19,6 +21,8 @@ def describe_study(study: Study) -> str:
     """The enzymes, each experiment and the assumptions, as text."""
     measured = len(study.measured_tm)
     lines = [f"Study {study.name}: {len(study.enzymes)} enzymes, {measured} with a measured Tm"]
+    if free := np.count_nonzero(study.prior.sd[study.prior.where(LN_KCAT)]):
+        lines[0] += f", and the kcats of {free} are fitted"
     for name, about in describe_experiments(study).items():
         lines += [f"Dataset {name}", *(f"  {line}" for line in about)]
     return "\n".join([*lines, *(f"note: {note}" for note in study.notes)])
@@ -46,6 +50,7 @@ def _lines(study: Study, dataset: Dataset) -> list[str]:
     caps = int(np.isfinite(network.caps).sum())
     return [
         f"Culture: {culture}, {_span(celsius)} °C, {len(dataset.observations)} values{held_out}",
+        *([f"Media: {some(list(dataset.media), 12, '; ')}"] if dataset.media else ()),
         *describe(network, upkeep, study.cache).lines(),
         f"Protein pool: {pool}" + (f"; {caps} enzymes have caps of their own" if caps else ""),
         *(dataset.reading.lines() if dataset.reading else ()),

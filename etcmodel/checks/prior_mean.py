@@ -41,8 +41,8 @@ class PriorMean:
         )
 
     def unused_pool(self) -> Finding:
-        state = max(self.states.values(), key=lambda state: state[PROTEIN])
-        limits = self.trial.limits(state)
+        condition, state = max(self.states.items(), key=lambda pair: pair[1][PROTEIN])
+        limits = self.trial.limits(condition, state)
         return Finding(
             False,
             place_of(self.trial.dataset.name),
@@ -97,7 +97,7 @@ class PriorMean:
 
     def _obstacle(self, condition: Condition, rate: float) -> str:
         trial, burdens = self.trial, self.burdens[condition]
-        problem = trial.problem(self.pool, burdens)
+        problem = trial.problem(condition, self.pool, burdens)
         state = problem.least_protein(trial.bounds(condition, rate))
         if state is not None:
             use = state.enzyme_use() * trial.network.pooled
@@ -108,7 +108,7 @@ class PriorMean:
                 f"{use[main].sum() / use.sum():.0%} of it for {trial.names(main)}"
             )
         # No pool would do, so caps are in the way: those that the burdens would overfill.
-        state = trial.problem(self.pool).least_protein(trial.bounds(condition))
+        state = trial.problem(condition, self.pool).least_protein(trial.bounds(condition))
         if state is None:
             return "the medium cannot pay for maintenance"
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -145,6 +145,6 @@ class PriorMean:
             bounds[GROWTH] = (condition.dilution, condition.dilution)
             bounds[SUBSTRATE] = (-np.inf, state[SUBSTRATE] + TIE * abs(state[SUBSTRATE]))
         bounds[meter] = (state[meter] - widest, state[meter] + widest)
-        problem = self.trial.problem(state[PROTEIN] * (1 + TIE), self.burdens[condition])
+        problem = self.trial.problem(condition, state[PROTEIN] * (1 + TIE), self.burdens[condition])
         found = [problem.optimise([Objective(meter, up)], bounds) or state for up in (False, True)]
         return found[0][meter], found[1][meter]

@@ -8,7 +8,7 @@ import numpy as np
 from etcmodel.checks.findings import Finding, place_of
 from etcmodel.checks.trial import AT_LIMIT, Trial
 from etcmodel.checks.values import CLEAR, FASTEST_KNOWN
-from etcmodel.evaluation.culture import MIN_GROWTH
+from etcmodel.evaluation.culture import FASTEST, MIN_GROWTH
 from etcmodel.evaluation.state import State
 from etcmodel.network.medium import describe
 from etcmodel.network.no_growth import what_blocks_growth
@@ -20,9 +20,13 @@ from solvers.problem import GROWTH, PROTEIN
 SLOW = 0.02  # of the model's best growth: below it, a rate per minute was likely read per hour
 
 
+def _at(condition: Condition) -> str:
+    return f"at {condition.celsius:g} °C" + (f" on {condition.medium}" if condition.medium else "")
+
+
 def why_no_answer(dataset: Dataset, condition: Condition, pool: float) -> str | None:
     """Tell infeasible, unbounded and zero growth apart, on the whole network. None if it grows."""
-    network, at = replace(dataset.network, pool=pool), f"at {condition.celsius:g} °C"
+    network, at = replace(dataset.in_medium(condition.medium).network, pool=pool), _at(condition)
     if dataset.maintenance:
         upkeep = dataset.maintenance.flux(condition.celsius)
         network = network.with_bounds({dataset.maintenance.reaction: (upkeep, upkeep)})
@@ -53,9 +57,10 @@ def check_growth(trial: Trial, pool: float) -> Iterator[Finding]:
     if pool == np.inf and (reason := why_no_answer(trial.dataset, first, pool)):
         yield Finding(True, place_of(name), reason)
         return
-    # Conditions differ here only in maintenance, so a constant one needs a single solve.
-    by_upkeep = {trial.culture.maintenance(c.celsius): c for c in trial.dataset.conditions}
-    states = {upkeep: trial.fastest(condition, pool) for upkeep, condition in by_upkeep.items()}
+    # Conditions differ here only in medium and maintenance, so each pair needs a single solve.
+    alike = {c: (c.medium, trial.culture.maintenance(c.celsius)) for c in trial.dataset.conditions}
+    solved = {key: trial.fastest(c, pool) for key, c in {k: c for c, k in alike.items()}.items()}
+    states = {condition: solved[key] for condition, key in alike.items()}
     best = max((state[GROWTH] for state in states.values() if state), default=0.0)
     if best <= MIN_GROWTH or best > 10 * FASTEST_KNOWN:
         reason = why_no_answer(trial.dataset, first, pool)
@@ -74,32 +79,41 @@ def check_growth(trial: Trial, pool: float) -> Iterator[Finding]:
 
 
 def _out_of_reach(
-    trial: Trial, pool: float, states: Mapping[float | None, State | None]
+    trial: Trial, pool: float, states: Mapping[Condition, State | None]
 ) -> Iterator[Finding]:
-    """`states` holds the fastest one for each maintenance flux."""
+    """`states` holds the fastest one in each condition, with the model's own kcats."""
     name, rates = trial.dataset.name, trial.rates()
-    over = []
+    over, fitted = [], trial.least_burdens.any()
     for condition, seen in rates.items():
-        state = states[trial.culture.maintenance(condition.celsius)]
+        state = states[condition]
+        barren = condition.medium and not state and seen.value > CLEAR * seen.sd
+        if barren and (reason := why_no_answer(trial.dataset, condition, pool)):
+            yield Finding(True, place_of(name, seen.origin), reason)
+            return
+        if fitted and seen.value * AT_LIMIT > (state[GROWTH] if state else 0.0):
+            enough = {**trial.bounds(condition), GROWTH: (MIN_GROWTH, 2 * seen.value)}
+            state = trial.problem(condition, pool, trial.least_burdens).optimise(FASTEST, enough)
         if seen.value * AT_LIMIT > (reach := state[GROWTH] if state else 0.0):
             over.append((seen.value - CLEAR * seen.sd - reach, seen, reach, state))
     if over:
         excess, seen, reach, state = max(over, key=lambda entry: entry[0])
-        needs = trial.problem(pool).least_protein(trial.bounds(seen.condition, seen.value))
+        at = seen.condition
+        problem = trial.problem(at, pool, trial.least_burdens)
+        needs = problem.least_protein(trial.bounds(at, seen.value))
         if needs:
             factor = needs[PROTEIN] / trial.network.pool
             remedy = (
                 f"The pool would need a saturation factor of {factor:.3g} or more: set or fit it"
             )
         else:
-            ample = trial.fastest(seen.condition, 1e3 * min(pool, 1.0))
-            limits = (ample and trial.limits(ample)) or "the medium"
+            ample = trial.fastest(at, 1e3 * min(pool, 1.0))
+            limits = (ample and trial.limits(at, ample)) or "the medium"
             remedy = f"More protein would not help: it is held by {limits}. Check medium and bounds"
         yield Finding(
             excess > 0,
             place_of(name, seen.origin),
-            f"growth of {seen.value:.3g} 1/h at {seen.condition.celsius:g} °C is above the "
-            f"{reach:.3g} that the model can reach with any thermal parameters ({len(over)} of "
+            f"growth of {seen.value:.3g} 1/h {_at(at)} is above the {reach:.3g} that the model can "
+            f"reach with any {'kcats and ' * bool(fitted)}thermal parameters ({len(over)} of "
             f"{len(rates)} conditions are out of reach). {remedy}",
         )
 
@@ -110,8 +124,12 @@ def check_fluxes(trial: Trial, pool: float) -> Iterator[Finding]:
         seen = [o for o in trial.dataset.observations if o.observable == name and o.sd > 0]
         if meter == GROWTH or not seen:
             continue
-        problem = trial.problem(pool)
-        for o in dict.fromkeys(f(seen, key=lambda o: o.value) for f in (min, max)):
+        by_medium = [
+            [o for o in seen if o.condition.medium == m] for m in ("", *trial.dataset.media)
+        ]
+        ends = (f(own, key=lambda o: o.value) for own in by_medium if own for f in (min, max))
+        for o in dict.fromkeys(ends):
+            problem = trial.problem(o.condition, pool, trial.least_burdens)
             low, high = o.value - CLEAR * o.sd, o.value + CLEAR * o.sd
             if not np.isfinite(o.value) or low <= 0 <= high:
                 continue

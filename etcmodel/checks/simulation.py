@@ -8,14 +8,20 @@ from etcmodel.checks.prior_mean import PriorMean
 from etcmodel.checks.reach import check_fluxes, check_growth, why_no_answer
 from etcmodel.checks.trial import Trial
 from etcmodel.checks.values import CLEAR
+from etcmodel.parameters.kcats import LN_KCAT
 from etcmodel.parameters.saturation import SATURATION
 from etcmodel.study import Study
 from solvers.errors import EtcflowError
+from solvers.problem import GROWTH
 
 
 def check_simulations(study: Study) -> Iterator[Finding]:
     most = study.saturation + CLEAR * study.prior.sd[study.prior.where(SATURATION)].sum()
     at_means = []
+    # Where kcats are fitted, what the model does with its own says little about the result.
+    own_kcats = not study.prior.sd[study.prior.where(LN_KCAT)].any()
+    seen = study.observations
+    fluxes_seen = (~seen["ceiling"] & (seen["observable"] != GROWTH)).any()
     for dataset in study.datasets:
         pool = dataset.network.pool * most
         try:
@@ -26,12 +32,13 @@ def check_simulations(study: Study) -> Iterator[Finding]:
                 yield from check_fluxes(trial, pool)
                 at_means.append(PriorMean(trial))
                 yield from at_means[-1].undetermined()
-                yield from at_means[-1].excess_uptake()
+                if own_kcats or not fluxes_seen:
+                    yield from at_means[-1].excess_uptake()
         except EtcflowError as error:  # an unbounded model, for one, fails in the engine
             reason = why_no_answer(dataset, dataset.conditions[0], pool)
             yield Finding(True, place_of(dataset.name), reason or str(error))
     lifeless = not any(at_mean.states for at_mean in at_means)
-    for at_mean in at_means:
+    for at_mean in at_means if own_kcats or lifeless else ():
         for finding in at_mean.lost_growth():
             yield replace(finding, error=lifeless and at_mean.misplaced())
         # A chemostat normally has protein to spare, which is no fault if the pool binds elsewhere.

@@ -1,9 +1,11 @@
 """Questions put to one dataset's culture."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
+from etcmodel.checks.values import CLEAR
 from etcmodel.evaluation.culture import FASTEST, MIN_GROWTH, Culture
 from etcmodel.evaluation.engine import Problem
 from etcmodel.evaluation.state import State
@@ -17,23 +19,35 @@ AT_LIMIT = 1 - 1e-6
 
 
 class Trial:
-    """With no burdens given, every enzyme has the model file's kcat: the best that it can have."""
+    """With no burdens given, every enzyme has the model's kcat, as it does at its optimum."""
 
     def __init__(self, study: Study, dataset: Dataset) -> None:
         self.study, self.dataset, self.culture = study, dataset, Culture(study, dataset)
         self.network = self.culture.network
 
-    def problem(self, pool: float, log_burdens: Floats | None = None) -> Problem:
+    def problem(
+        self, condition: Condition, pool: float, log_burdens: Floats | None = None
+    ) -> Problem:
+        """The condition gives only the medium."""
         burdens = np.zeros(len(self.study.enzymes)) if log_burdens is None else log_burdens
-        return next(self.culture.problems(burdens[None], pool))
+        return next(self.culture.problems(burdens[None], pool, [condition]))
+
+    @cached_property
+    def least_burdens(self) -> Floats:
+        """With the highest kcats that the prior allows."""
+        prior = self.study.prior
+        traits = self.study.space.traits(prior.mean + CLEAR * prior.sd, dataset=self.dataset.name)
+        return np.zeros(len(self.study.enzymes)) - traits.log_kcat
 
     def bounds(self, condition: Condition, growth: float = 0.0) -> dict[str, tuple[float, float]]:
         upkeep = self.culture.maintenance(condition.celsius)
         bounds = {GROWTH: (max(growth, MIN_GROWTH), np.inf)}
         return bounds if upkeep is None else {**bounds, MAINTENANCE: (upkeep, upkeep)}
 
-    def fastest(self, condition: Condition, pool: float) -> State | None:
-        return self.problem(pool).optimise(FASTEST, self.bounds(condition))
+    def fastest(
+        self, condition: Condition, pool: float, log_burdens: Floats | None = None
+    ) -> State | None:
+        return self.problem(condition, pool, log_burdens).optimise(FASTEST, self.bounds(condition))
 
     def rates(self) -> dict[Condition, Observation]:
         """The growth rate seen in each condition: in a chemostat, the dilution rate."""
@@ -47,8 +61,10 @@ class Trial:
 
     def saturation_needed(self) -> float:
         """The least factor on the pool that allows every rate seen; inf if none does."""
-        problem = self.problem(self.network.pool)
-        states = [problem.least_protein(self.bounds(c, o.value)) for c, o in self.rates().items()]
+        states = [
+            self.problem(c, self.network.pool).least_protein(self.bounds(c, o.value))
+            for c, o in self.rates().items()
+        ]
         return max(state[PROTEIN] / self.network.pool if state else np.inf for state in states)
 
     def full_enzymes(self, state: State) -> list[int]:
@@ -56,9 +72,10 @@ class Trial:
         use = state.enzyme_use()
         return np.flatnonzero((use > 0) & (use >= self.network.caps * AT_LIMIT)).tolist()
 
-    def limits(self, state: State) -> str:
+    def limits(self, condition: Condition, state: State) -> str:
         """The bounds, other than the pool, that a state has reached."""
-        network, flux = self.network, state.fluxes()
+        network = self.network.with_bounds(self.dataset.bounds_in(condition.medium))
+        flux = state.fluxes()
         bound = np.where(flux > 0, network.upper, network.lower)
         reached = (flux != 0) & (np.abs(flux) >= np.abs(bound) * AT_LIMIT) & (bound != 0)
         labels = {r: f"{e.name} ({r})" for e in exchanges(network).values() for r in e.uptake}

@@ -69,11 +69,14 @@ class Needs:
         rows, conditions, columns = self._readout.fluxes
         wanted = np.full((len(culture.meters), len(log_burdens)), np.nan)
         given = np.isfinite(targets[rows])
+        asked = np.bincount(conditions[given], minlength=len(log_burdens)) > 0
+        if not culture.chemostat:  # `Routes` weighs a batch culture's other fluxes one at a time
+            given &= columns == list(culture.meters).index(GROWTH)
         wanted[columns[given], conditions[given]] = targets[rows[given]]
         free = np.isnan(wanted)
         sides = zip(np.where(free, -np.inf, wanted), np.where(free, np.inf, wanted), strict=True)
         bounds = dict(zip(culture.meters, sides, strict=True))
-        asked, raised, least_uptake = ~free.all(axis=0), np.zeros(len(log_burdens), bool), None
+        raised, least_uptake = np.zeros(len(log_burdens), bool), None
 
         # What the culture optimises is bounded on one side only.
         driver = SUBSTRATE if culture.chemostat else GROWTH

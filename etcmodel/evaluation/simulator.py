@@ -9,16 +9,17 @@ from etcmodel.evaluation.jacobian import Jacobian
 from etcmodel.evaluation.needs import Needs
 from etcmodel.evaluation.outcomes import Failure, Outcomes, Wants
 from etcmodel.evaluation.readout import Gradients, Readout
+from etcmodel.evaluation.routes import Routes
 from etcmodel.evaluation.scores import Scorer
 from etcmodel.evaluation.settings import Settings
-from etcmodel.evaluation.state import BY_POOL, States
+from etcmodel.evaluation.state import BY_POOL
 from etcmodel.parameters.block import Block
 from etcmodel.parameters.space import ChainRule
 from etcmodel.parameters.traits import Demands
 from etcmodel.status import Status
 from etcmodel.study import Study
 from solvers.problem import PROTEIN
-from solvers.program import Floats
+from solvers.program import Floats, Indices, SolverFailure
 
 
 class Simulator:
@@ -33,6 +34,7 @@ class Simulator:
             Readout(c, int(row)) for c, row in zip(self.cultures, starts, strict=False)
         ]
         self.needs = [Needs(*pair) for pair in zip(self.cultures, self.readouts, strict=True)]
+        self.routes = [Routes(*pair) for pair in zip(self.cultures, self.readouts, strict=True)]
         self.observed = study.observations["observed"].to_numpy(float)
         # Datasets share temperatures, and burdens are worked out once for each.
         asked = [[condition.celsius for condition in d.conditions] for d in study.datasets]
@@ -109,9 +111,9 @@ class _Evaluation:
                 for gradients in self._need(d, demands, goals):
                     self.protein_jacobian.add(gradients, *where)
 
-    def _record_failures(self, d: int, states: States) -> None:
+    def _record_failures(self, d: int, failures: dict[int, SolverFailure]) -> None:
         dataset, readout = self._simulator.study.datasets[d], self._simulator.readouts[d]
-        for k, failure in sorted(states.failures.items()):
+        for k, failure in sorted(failures.items()):
             rows = readout.rows_of(k)
             self.status[rows], self.predicted[rows] = Status.FAILED, np.nan
             self.protein[rows] = np.nan
@@ -124,7 +126,7 @@ class _Evaluation:
         self.ends += status.tolist()
         self.status[readout.rows] = status[readout.conditions]
         readout.predict(states, self.predicted)
-        self._record_failures(d, states)
+        self._record_failures(d, states.failures)
         return readout.gradients(states, self._floors) if self._derivatives else []
 
     def _need(self, d: int, demands: Demands, targets: Floats) -> list[Gradients]:
@@ -135,11 +137,26 @@ class _Evaluation:
             share = np.log(np.where(protein > 0, protein / demands.pool, 0.0))
         share = np.where(need.asked, np.where(found, share, np.inf), np.nan)
         self.protein[readout.rows] = share[readout.conditions]
-        self.ends += [Status.FAILED] * len(need.states.failures)
-        self._record_failures(d, need.states)
-        if not self._derivatives:
-            return []
-        conditions = np.isfinite(share).nonzero()[0]
-        gradients = need.gradients(conditions) / protein[conditions, None]
-        gradients[:, BY_POOL] = -1.0
-        return [(readout.first_rows[conditions], conditions, gradients)]
+        failures, gradients = need.states.failures, list[Gradients]()
+        if self._derivatives:
+            conditions = np.isfinite(share).nonzero()[0]
+            slopes = need.gradients(conditions) / protein[conditions, None]
+            slopes[:, BY_POOL] = -1.0
+            gradients.append((readout.protein_rows[conditions], conditions, slopes))
+        routes = self._simulator.routes[d]
+        if len(routes.rows):
+            costs = routes.compare(demands, targets, need.states, self._derivatives)
+            self.protein[routes.rows] = np.nan
+            self.protein[costs.rows], failures = costs.values, failures | costs.failures
+            # A condition without a measured growth has no row of its own.
+            gradients = [_apart_from(routes.rows, *found) for found in gradients]
+            if costs.gradients is not None:
+                gradients.append((costs.rows, costs.conditions, costs.gradients))
+        self.ends += [Status.FAILED] * len(failures)
+        self._record_failures(d, failures)
+        return gradients
+
+
+def _apart_from(taken: Indices, rows: Indices, conditions: Indices, values: Floats) -> Gradients:
+    kept = ~np.isin(rows, taken)
+    return rows[kept], conditions[kept], values[kept]

@@ -2,7 +2,8 @@
 
 A member follows two kinds of residual. One is a measurement's own. The other is ln(protein that
 the culture would need to do what was measured / pool), which has a gradient even where the
-predictions have none. Each stage chooses its own mixture of the two.
+predictions have none. Each stage chooses its own mixture of the two. The fluxes of batch cultures
+have a third kind in every stage: see `routes`.
 """
 
 from enum import IntEnum
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from etcmodel.evaluation.outcomes import Outcomes
 from etcmodel.inference.gauss_newton.layout import OUTLIER, Layout
 from etcmodel.inference.gauss_newton.linearised import Linearised, has_gradient
+from etcmodel.inference.gauss_newton.routes import route_residuals
 from etcmodel.prior import Prior
 from etcmodel.status import Status
 from solvers.program import Floats
@@ -30,7 +32,7 @@ class Stage(IntEnum):
 
     APPROACH = 0  # ln(protein needed to do what was measured / pool), which is flat nowhere
     REFINE = 1  # the measurements themselves
-    REROUTE = 2  # the extra protein that a measured flux would cost: routes change by jumps
+    REROUTE = 2  # the extra protein that a chemostat's flux would cost: routes change by jumps
     DONE = 3
 
 
@@ -68,6 +70,10 @@ class Objective:
         # A culture that grows at zero needs no protein for growth, which would say nothing.
         self._goals = np.where(layout.driver, np.maximum(self.data, layout.sd / 2), np.nan)
         self._goals[layout.washed_out & layout.driver] = FREE_UPTAKE
+        # Routes are compared at the growth that was measured, which goes with the fluxes.
+        measured = np.maximum(layout.observed, layout.sd / 2)
+        self._goals = np.where(layout.routed & layout.driver, measured, self._goals)
+        self._goals[layout.route] = self.data[layout.route]
         # About d(residual) / d ln(protein): growth is proportional to 1 / protein, and uptake rises
         # from its least to its most as the protein needed changes about e-fold.
         reach = np.where(layout.chemostat, layout.most_uptake * layout.running, self._goals)
@@ -94,11 +100,10 @@ class Objective:
         layout = self.layout
         if stage == Stage.APPROACH:
             return self._goals
-        targets = np.where(
-            layout.ceiling, self.data, np.where(layout.chemostat, self._goals, np.nan)
-        )
+        goals = np.where(layout.chemostat | layout.routed, self._goals, np.nan)
+        targets = np.where(layout.ceiling, self.data, goals)
         if stage == Stage.REROUTE:
-            targets[layout.driver] = np.nan
+            targets[layout.driver & layout.chemostat] = np.nan
             targets[layout.flux] = forced
         return targets
 
@@ -126,15 +131,18 @@ class Objective:
         else:
             followed = self._approach(at) if stage == Stage.APPROACH else self._refine(at)
         slopes = layout.likelihood.slopes(outcomes.predicted[0], self.data)
-        # The evaluator puts a condition's protein gradient in the row of its first observation.
+        direct = np.array([at.misfits, slopes]) * followed.measurements
         by_row = np.array([followed.weights * followed.protein, followed.weights, followed.sides])
         by_protein = np.zeros_like(by_row)
-        by_protein[:, layout.first[followed.by_protein]] = by_row[:, followed.by_protein]
+        by_protein[:, layout.protein_row[followed.by_protein]] = by_row[:, followed.by_protein]
+        if (routed := layout.route & at.known).any():
+            measured = None if stage == Stage.APPROACH else (at.misfits[routed], slopes[routed])
+            direct[:, routed], by_protein[:, routed] = route_residuals(at.protein[routed], measured)
         assert outcomes.jacobian is not None and outcomes.protein_jacobian is not None
         return Linearised(
             self.offset(particle),
-            np.concatenate([at.misfits * followed.measurements, by_protein[0]]),
-            np.concatenate([slopes * followed.measurements, by_protein[1]]),
+            np.concatenate([direct[0], by_protein[0]]),
+            np.concatenate([direct[1], by_protein[1]]),
             np.concatenate([np.zeros(len(slopes)), by_protein[2]]),
             (outcomes.jacobian[0], outcomes.protein_jacobian[0]),
         )
@@ -167,6 +175,7 @@ class Objective:
         """
         _, by_protein, protein, weights, sides = self._approach(at)
         measurements = ~at.to_washout
+        by_protein &= self.layout.chemostat
         by_protein &= at.to_washout | (at.flat & (self.layout.running | ~at.washout))
         fits = (at.misfits > -OUTLIER) & ~at.washout
         gentle = np.minimum(weights, 2 * np.abs(at.misfits) + 1)
