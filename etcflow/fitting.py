@@ -16,7 +16,6 @@ from catalog.study.sources import study_name
 from etcflow.results import Fit, warn
 from etcflow.studies import Study, StudySource, load_study, names
 from etcmodel.checks import require_sound
-from etcmodel.evaluation.executors import available_cores
 from etcmodel.inference.choice import DEFAULT_METHOD, method_options
 from etcmodel.inference.search import MAX_FAILURES, Recorder, infer
 from solvers.errors import EtcflowError
@@ -35,7 +34,7 @@ def fit(
     engine: str = "reduced",
     slack: float = 0.0,
     max_failures: float = MAX_FAILURES,
-    processes: int | None = None,
+    processes: int = 1,
     cluster: str | None = None,
     run_dir: str | Path | None = None,
     progress: bool = True,
@@ -62,8 +61,8 @@ def fit(
     max_failures
         Stop if the solver fails on a larger share of recent particles.
     processes, cluster
-        How many processes compute, by default one a core, or the address of a Dask scheduler.
-        Neither changes a result.
+        How many processes compute, or the address of a Dask scheduler. Neither changes a result.
+        Workers take seconds to start, so they pay only for a genome-scale model.
     run_dir
         A folder in which to store the fit as a run, which `open_run` and the tasks can use. The
         same call then resumes it. `study` must be a name or a path. By default nothing is written.
@@ -88,8 +87,7 @@ def fit(
 
     def search(study: Study, recorder: Recorder) -> None:
         title = study.name if progress else None
-        cores = available_cores() if processes is None else processes
-        with settings.evaluator(study, cores, cluster) as evaluator:
+        with settings.evaluator(study, processes, cluster) as evaluator:
             infer(evaluator, method, seed, generations, max_failures, recorder, title, **options)
 
     run: BaseRun
@@ -122,7 +120,7 @@ def fit(
     return result
 
 
-def open_run(run_dir: str | Path, processes: int | None = None, cluster: str | None = None) -> Fit:
+def open_run(run_dir: str | Path, processes: int = 1, cluster: str | None = None) -> Fit:
     """Open a stored run as a fit. It may be finished, still going, or killed.
 
     Nothing is written to its folder. Its tables open without the study's files; new questions need

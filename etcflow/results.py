@@ -26,7 +26,6 @@ from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.fit import PARTICLES
 from etcmodel.analysis.inference_data import to_arviz
 from etcmodel.analysis.selection import SAMPLE
-from etcmodel.evaluation.executors import available_cores
 from etcmodel.report.enzymes.rescue import rescue_cautions
 from etcmodel.report.enzymes.what_if import what_if_cautions
 from etcmodel.report.figures import draw
@@ -80,7 +79,7 @@ class Fit:
     tables
         The names that `table` takes.
     processes, cluster
-        Where the analyses compute.
+        Where the analyses compute. You may change them.
     run
         Every particle ever evaluated: `run.evaluated`, `run.take(ids)` and `run.chunks()`.
 
@@ -92,9 +91,7 @@ class Fit:
 
     tables = TABLES
 
-    def __init__(
-        self, run: BaseRun, processes: int | None = None, cluster: str | None = None
-    ) -> None:
+    def __init__(self, run: BaseRun, processes: int = 1, cluster: str | None = None) -> None:
         self.run, self.processes, self.cluster = run, processes, cluster
         self._tables: dict[str, pd.DataFrame] = {}
 
@@ -364,7 +361,7 @@ class Fit:
         --------
         >>> fit.plot().axes[0].get_xlabel()
         'Temperature (°C)'
-        >>> fit.plot(fit.what_if(knockouts="PDH", samples=5)).savefig("knockout.pdf")
+        >>> fit.plot(fit.what_if(range(20, 41, 5), knockouts="PDH")).savefig("knockout.pdf")
         """
         return draw(table, self.table, lambda: self.study, self._assessed[0])
 
@@ -420,8 +417,7 @@ class Fit:
         return {name: compute[name]()}
 
     def _placement(self) -> dict[str, Any]:
-        cores = available_cores() if self.processes is None else self.processes
-        return {"processes": cores, "cluster": self.cluster}
+        return {"processes": self.processes, "cluster": self.cluster}
 
     @contextmanager
     def _ensemble(self, samples: int) -> Iterator[Ensemble]:

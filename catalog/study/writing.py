@@ -70,9 +70,9 @@ def _alike(one: Network, other: Network) -> bool:
         entries = network.stoichiometry.data, network.demand.data
         return np.concatenate([[network.pool], *bounds, network.caps, *entries])
 
-    numbers = numbers_of(one), numbers_of(other)
-    same_shape = one.growth == other.growth and len(numbers[0]) == len(numbers[1])
-    return same_shape and np.allclose(*np.sort(numbers), rtol=1e-12, atol=0)
+    ours, theirs = numbers_of(one), numbers_of(other)
+    same_shape = one.growth == other.growth and len(ours) == len(theirs)
+    return same_shape and np.allclose(np.sort(ours), np.sort(theirs), rtol=1e-12, atol=0)
 
 
 def _save(folder: Path, stem: str, suffix: str, data: bytes) -> Path:

@@ -185,7 +185,7 @@ def describe_search(members: int, left_out: int, evaluated: int, failed: int) ->
     if failed:
         texts.append(
             f"The solver failed on {failed:,} of {evaluated:,} particles, which were left out. "
-            "Their programs are in the run's failures folder."
+            "A stored run keeps their programs in its failures folder."
         )
     return texts
 

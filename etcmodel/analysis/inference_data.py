@@ -55,7 +55,7 @@ def to_arviz(
             {"measured": ((*DRAWS, "measurement")[-values.ndim :], values)}, labels
         )
 
-    groups = {
+    groups: dict[str, Any] = {
         "posterior": parameters(particle_array(particles, study.space)),
         "prior": parameters(prior.draw(rng, len(particles))),
         "posterior_predictive": measurements(likelihood.draw(predicted, rng)[None]),
