@@ -80,7 +80,7 @@ def new_study(
         best_celsius = _best_celsius(seen, notes)
     prior = _prior(enzymes, network, best_celsius, notes)
     fields = {
-        "name": folder.name if folder else "unnamed",
+        "name": folder.name if folder else _name_of(model),
         "best_celsius": best_celsius,
         "best_from_data": from_data,
         "pool_metabolite": pool_metabolite,
@@ -111,6 +111,10 @@ def new_study(
 
 def _is_path(given: object) -> bool:
     return isinstance(given, str | PathLike)
+
+
+def _name_of(model: Any) -> str:
+    return Path(model).stem if _is_path(model) else str(model.id or "unnamed")
 
 
 def _source(given: Any) -> Any:
