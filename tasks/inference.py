@@ -57,6 +57,7 @@ class InferenceTask(EvaluationTask, MethodOptions):
     permute_prior = Integer(
         least=0, default=None, description="Shuffle the priors among the enzymes, with this seed"
     )
+    leave_out = Text(default=None, description="A medium, or group of media, to hold out")
     max_failures = Number(
         least=0,
         most=1,
@@ -74,8 +75,8 @@ class InferenceTask(EvaluationTask, MethodOptions):
         names = (option.name for option in OPTIONS)
         options = {name: value for name in names if (value := getattr(self, name)) is not None}
         if self.study == TOY:
-            if self.datasets or self.permute_prior is not None:
-                refuse("the toy problem takes neither --datasets nor --permute-prior")
+            if self.datasets or self.permute_prior is not None or self.leave_out:
+                refuse("the toy problem takes neither --datasets, --leave-out nor --permute-prior")
             options = toy.OPTIONS.get(method, {}) | options
         try:
             options = method_options(method, **options)
@@ -83,7 +84,8 @@ class InferenceTask(EvaluationTask, MethodOptions):
             refuse(error)
         datasets = tuple(sorted(set(self.datasets)))
         search = (method, options, self.seed, self.permute_prior)
-        return RunSettings(self.study, datasets, *search, **self.solver_options())
+        how = self.solver_options() | {"leave_out": self.leave_out}
+        return RunSettings(self.study, datasets, *search, **how)
 
     @property
     def last_generation(self) -> int:
@@ -100,7 +102,9 @@ class InferenceTask(EvaluationTask, MethodOptions):
         settings, path = self.run_settings, Path(self.study)
         study = path.parent.name if path.name == "study.toml" else path.stem
         kind = f"{settings.method}-seed{settings.seed}"
-        name = f"{study}-{kind}-{digest(asdict(settings))}"
+        # A run keeps the folder's name that it had before this option existed.
+        named = {k: v for k, v in asdict(settings).items() if (k, v) != ("leave_out", None)}
+        name = f"{study}-{kind}-{digest(named)}"
         if (RUNS_FOLDER / name).exists():
             return name
         moved = moved_here(RUNS_FOLDER, f"*-{kind}-{'[0-9a-f]' * 8}", settings)

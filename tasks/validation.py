@@ -1,5 +1,6 @@
 """Cross-validation of a finished run."""
 
+from functools import cached_property
 from urllib.parse import quote
 
 import catalog
@@ -8,29 +9,49 @@ from catalog.runs.manifest import TOY, Manifest
 from tasks.base import SOLVER_OPTIONS
 from tasks.enzymes import Question
 from tasks.inference import Search
-from tasks.parameters import Integer, refuse
-from tasks.task import Task
+from tasks.parameters import Choice, Integer, refuse
+from tasks.task import Task, digest
 
 
 class CrossValidate(Question):
-    """Fit again without each dataset in turn, and predict the one that was left out."""
+    """Fit again without each dataset or medium in turn, and predict the one that was left out."""
 
     word = "validation"
     writes = ("validation_scores.parquet", "validation_predictions.parquet", "report.html")
     exclusive = True
 
+    by = Choice(
+        ("dataset", "medium"),
+        default=None,
+        description="What to leave out (default: media if there are several, else datasets)",
+    )
     generations = Integer(
         0, 10_000_000, default=None, description="Of each new fit (default: as the run had)"
     )
 
+    def settings(self) -> dict[str, str]:
+        # Without --by, a validation keeps the folder that it had before that option existed.
+        return {k: v for k, v in super().settings().items() if k != "by" or self.by}
+
+    @cached_property
+    def parts(self) -> tuple[str, list[str]]:
+        """What is left out, and the names. Only a run with media needs its study to tell."""
+        run = self.open_run()
+        if run.settings.leave_out:
+            refuse(f"{self.run_dir} leaves out {run.settings.leave_out}: validate a whole run")
+        if self.by == "medium" or any(run.observations.get("medium", ())):
+            from etcmodel.analysis.validation import parts_to_leave_out
+
+            return parts_to_leave_out(run.study(), self.by)
+        names = run.settings.datasets or run.manifest.study_datasets
+        if run.settings.study == TOY or len(names) < 2:
+            refuse(f"{self.run_dir} has one dataset or none: leaving one out needs two or more")
+        return "dataset", list(names)
+
     @property
     def searches(self) -> dict[str, Search]:
-        """By the dataset that each leaves out. The run's other settings are all kept."""
-        manifest = Manifest.read(self.run_dir)
-        settings = manifest.settings
-        names = settings.datasets or manifest.study_datasets
-        if settings.study == TOY or len(names) < 2:
-            refuse(f"{self.run_dir} has one dataset or none: leaving one out needs two or more")
+        """By the name that each leaves out. The run's other settings are all kept."""
+        settings, (by, names) = Manifest.read(self.run_dir).settings, self.parts
         generations, done = self.generations, survey(self.run_dir)
         done.require_whole(self.run_dir)
         # Where the method ended by itself, it is left to do so again.
@@ -41,10 +62,11 @@ class CrossValidate(Question):
             name: Search(
                 **{option: getattr(settings, option) for option in kept},
                 **settings.options,
-                datasets=[other for other in names if other != name],
+                datasets=settings.datasets if by == "medium" else [n for n in names if n != name],
+                leave_out=name if by == "medium" else None,
                 generations=generations,
                 part_of=self.run_dir,
-                run_dir=self.folder / f"without-{quote(name, safe='')}",
+                run_dir=self.folder / f"without-{_folder_name(name)}",
                 processes=self.processes,
                 cluster=self.cluster,
             )
@@ -65,7 +87,7 @@ class CrossValidate(Question):
                 name: ensemble_of(catalog.open_run(search.folder), evaluator)
                 for name, search in self.searches.items()
             }
-            predictions = leave_one_out(ensemble_of(run, evaluator), without)
+            predictions = leave_one_out(ensemble_of(run, evaluator), without, self.parts[0])
         scores = validation_scores(predictions)
         self.write(scores, predictions)
         self.write_report(validation_report(predictions, scores, run.folder.name))
@@ -77,3 +99,9 @@ class CrossValidate(Question):
         scores, predictions = map(self.read, self.writes[:2])
         rows = score_rows(scores).to_string(index=False)
         return self.with_cautions(cautions_of(predictions), rows)
+
+
+def _folder_name(name: str) -> str:
+    """A medium's name is free text, such as a whole citation, and may be too long for a folder."""
+    quoted = quote(name, safe="")
+    return quoted if len(quoted) <= 100 else f"{quoted[:90]}-{digest(name)}"

@@ -10,6 +10,7 @@ import catalog
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.evaluation.culture import Culture
+from etcmodel.media import make_medium
 from etcmodel.status import Status
 from etcmodel.study import Condition, Observation
 from solvers.program import SolverFailure
@@ -74,3 +75,21 @@ def with_growth(study, rates, sd=0.008):
     )
     dataset = replace(study.dataset("aerobic"), observations=seen, held_out=())
     return replace(study, datasets=(dataset,))
+
+
+def with_media(study, celsius=30.0):
+    """The demo's truth on four media at one temperature, with growth and ethanol measured."""
+    dataset, chemostat = study.dataset("aerobic"), study.dataset("chemostat")
+    media = {
+        "rich": make_medium(dataset.network, {"glucose": 20}, "glucose", "air"),
+        "poor": make_medium(dataset.network, {"glucose": 1.5}, "glucose", "air"),
+        "no air": make_medium(dataset.network, {"oxygen": 0}),
+        "little air": make_medium(dataset.network, {"oxygen": 2}),
+    }
+    kinds = {"ethanol": chemostat.observables["ethanol"]}
+    conditions = [Condition(celsius, 0.0, label) for label in media]
+    asked = replace(dataset, media=media, observables=kinds).asking(conditions, ["growth", *kinds])
+    (values,) = Evaluator(replace(study, datasets=(asked,))).run(near_truth(study, 1)).predicted
+    pairs = zip(asked.observations, values, strict=True)
+    seen = tuple(replace(o, value=v, sd=0.01 + 0.03 * abs(v)) for o, v in pairs)
+    return replace(study, datasets=(replace(asked, name="media", observations=seen),))

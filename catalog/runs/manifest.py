@@ -45,6 +45,7 @@ class RunSettings:
     solver: str
     engine: str
     slack: float
+    leave_out: str | None = None  # a group of media that is not fitted
 
     def inputs(self) -> dict[str, str]:
         """Checksums of the study's files as they are now."""
@@ -54,8 +55,15 @@ class RunSettings:
         """The whole study, narrowed and permuted as the run fits it."""
         from etcmodel.inference.permutation import permute_prior
 
-        study = study.select(self.datasets) if self.datasets else study
+        study = self.narrow(study)
         return study if self.permute_prior is None else permute_prior(study, self.permute_prior)
+
+    def narrow(self, study: "Study") -> "Study":
+        """The study with only the measurements that the run fits."""
+        from etcmodel.medium_groups import without_group
+
+        study = study.select(self.datasets) if self.datasets else study
+        return study if self.leave_out is None else without_group(study, self.leave_out)
 
     def evaluator(self, study: "Study", processes: int, cluster: str | None) -> "Evaluator":
         from etcmodel import Evaluator

@@ -49,7 +49,7 @@ class RunRecorder(Recorder):
                 self.study, manifest, self._notices = fitted.study, fitted.manifest, fitted.notices
         elif part_of:
             whole = fitted_study(part_of, Manifest.read(part_of))
-            self.study = whole.study.select(settings.datasets)
+            self.study = settings.narrow(whole.study)
             manifest = replace(whole.manifest, settings=settings, warnings=whole.notices)
             manifest = replace(manifest, versions=library_versions(), earlier_versions=[])
         else:

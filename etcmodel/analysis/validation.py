@@ -1,4 +1,4 @@
-"""How well a fit predicts a dataset that it never saw."""
+"""How well a fit predicts a dataset or a medium that it never saw."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,36 +10,57 @@ from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.intervals import interval, measured_interval, prefixed
 from etcmodel.analysis.misfit import ABUNDANCE
 from etcmodel.likelihood import Likelihood
+from etcmodel.medium_groups import medium_groups, observation_groups
+from etcmodel.study import Study
+from solvers.errors import EtcflowError, unknown
 from solvers.program import Floats
 
 LEFT_OUT, FITTED, PRIOR = "left out", "fitted", "prior"
 PRIOR_DRAWS = 128
 
 
-def leave_one_out(fitted: Ensemble, without: Mapping[str, Ensemble]) -> pd.DataFrame:
+def parts_to_leave_out(study: Study, by: str | None = None) -> tuple[str, list[str]]:
+    """What is left out in turn, "medium" or "dataset", and the names. Media come first."""
+    parts = {"medium": medium_groups(study), "dataset": [d.name for d in study.datasets]}
+    by = by or ("medium" if len(parts["medium"]) > 1 else "dataset")
+    if by not in parts:
+        raise EtcflowError(unknown("thing to leave out", by, parts))
+    if len(parts[by]) < 2:
+        raise EtcflowError(f"the fit has one {by} or none: leaving one out needs two or more")
+    return by, parts[by]
+
+
+def leave_one_out(
+    fitted: Ensemble, without: Mapping[str, Ensemble], by: str = "dataset"
+) -> pd.DataFrame:
     """A row for each observation and `source`: the fit that left it out, the whole fit, the prior.
 
-    `without` has, by dataset, the ensemble that was fitted to the others, on the whole study's
-    evaluator. `measured_low` to `measured_high` is the 90% interval with the measurement's noise,
-    and `covered` is 1 if it holds the observation. An abundance is a ceiling: its `error` is the
-    log10 of the factor by which use passes it, and it is covered unless the whole interval does.
+    `without` has, by dataset or by group of media, the ensemble that was fitted to the others, on
+    the whole study's evaluator. `left_out` holds that name. `measured_low` to `measured_high` is
+    the 90% interval with the measurement's noise, and `covered` is 1 if it holds the observation.
+    An abundance is a ceiling: its `error` is the log10 of the factor by which use passes it, and it
+    is covered unless the whole interval does.
     """
     study = fitted.study
     others = {FITTED: _predict(fitted), PRIOR: _predict(fitted.from_prior(PRIOR_DRAWS))}
     tables = []
-    for dataset, ensemble in without.items():
-        own = (study.observations["dataset"] == study.dataset(dataset).name).to_numpy()
+    seen = study.observations
+    names = np.array(observation_groups(study) if by == "medium" else seen["dataset"])
+    for name, ensemble in without.items():
+        if not (own := names == name).any():
+            raise EtcflowError(unknown(by, name, dict.fromkeys(names.tolist())))
         for source, predicted in {LEFT_OUT: _predict(ensemble), **others}.items():
-            tables.append(
-                _compare(study.observations[own], predicted[:, own]).assign(source=source)
-            )
+            table = _compare(seen[own], predicted[:, own])
+            tables.append(table.assign(source=source, left_out=name))
     ensembles = [fitted, *without.values()]
     weakest = replace(
         fitted.claims,
         members=min(map(len, ensembles)),
         finished=all(ensemble.finished for ensemble in ensembles),
     )
-    return weakest.applied_to(pd.concat(tables, ignore_index=True))
+    table = pd.concat(tables, ignore_index=True)
+    table.attrs["by"] = by
+    return weakest.applied_to(table)
 
 
 def _predict(ensemble: Ensemble) -> Floats:

@@ -1,4 +1,4 @@
-"""The report on leaving out one dataset at a time."""
+"""The report on leaving out one dataset or medium at a time."""
 
 from typing import TYPE_CHECKING
 
@@ -30,39 +30,53 @@ def score_rows(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _answer(dataset: str, rows: pd.DataFrame) -> Answer:
+def _answer(what: str, rows: pd.DataFrame) -> Answer:
     errors = ((rows["error"] / rows["sd"]) ** 2).groupby(rows["source"]).mean() ** 0.5
     covered = rows.loc[rows["source"] == LEFT_OUT, "covered"]
     held = f" The intervals hold {covered.sum():.0f} of {covered.count()} measurements."
     return Answer(
-        f"How well is {dataset} predicted when left out?",
+        f"How well is {what} predicted when left out?",
         f"Off by {errors[LEFT_OUT]:.1f} × the noise",
         f"The prior alone is off by {errors[PRIOR]:.1f} ×.{held * bool(covered.count())}",
     )
 
 
 def validation_report(predictions: pd.DataFrame, scores: pd.DataFrame, run: str) -> Report:
-    datasets = predictions.groupby("dataset", sort=False)
+    by, parts = predictions.attrs["by"], predictions.groupby("left_out", sort=False)
     summary: list[Block] = [*cautions_of(predictions), *failed_solves(int(scores["failed"].sum()))]
-    summary += [_answer(str(dataset), rows) for dataset, rows in datasets]
-    about = "Each dataset, as predicted by a fit to the others alone."
+    if by == "medium":
+        summary.append(_answer("a medium", predictions))
+    else:
+        summary += [_answer(str(dataset), rows) for dataset, rows in parts]
+    about = f"Each {by}, as predicted by a fit to the others alone."
     drawn = [] if predictions["ceiling"].all() else [left_out_figure(predictions)]
     caption = (
-        "Each dataset as predicted by a fit that left it out, by the run that fitted it, and by "
+        f"Each {by} as predicted by a fit that left it out, by the run that fitted it, and by "
         "the prior. Errors are those of the median, in the measurements' unit (log10 for "
         "abundances). A wide interval covers easily, so read coverage with width."
     )
     blocks: list[Block] = [
         *(Plot("left-out", figure, about) for figure in drawn),
         ReportTable(score_rows(scores), caption, "validation_scores.parquet", 60),
-        "Every fit keeps the study's prior. Where its defaults came from the best growth "
-        "temperature in the data, that much of a left-out dataset has been seen.",
+        *([_part_table(predictions)] if by == "medium" else []),
+        "Every fit keeps the study's prior and its list of open by-products. Where those came from "
+        f"the data, that much of a left-out {by} has been seen.",
     ]
-    return Report("Leave one dataset out", [ReportSection("Predictions", blocks)], run, summary)
+    return Report(f"Leave one {by} out", [ReportSection("Predictions", blocks)], run, summary)
+
+
+def _part_table(predictions: pd.DataFrame) -> ReportTable:
+    squares = predictions.assign(square=(predictions["error"] / predictions["sd"]) ** 2)
+    errors = squares.pivot_table("square", "left_out", "source", sort=False) ** 0.5
+    errors = (
+        errors.round(1).rename(columns=str.capitalize).rename_axis(index="Medium", columns=None)
+    )
+    caption = "The RMS error of all that was measured on each medium, in standard deviations."
+    return ReportTable(errors, caption, "validation_predictions.parquet", 60)
 
 
 def left_out_figure(predictions: pd.DataFrame) -> "Figure":
-    """Each dataset against a fit that left it out, from the table of `leave_one_out`."""
+    """The measurements against a fit that left it out, from the table of `leave_one_out`."""
     unseen = predictions[(predictions["source"] == LEFT_OUT) & ~predictions["ceiling"]]
     groups = list(unseen.groupby(["dataset", "observable"], sort=False))[:MAX_CURVES]
     figure, panels = style.panels(len(groups), size=(4.6, 2.9))
