@@ -7,18 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from catalog.study import protein_names
 from catalog.study.errors import StudyErrors
-from catalog.study.measured_columns import chosen_columns, find_measured, split_cells
-from catalog.study.measured_labels import experiment_labels
-from catalog.study.protein_names import (
-    GENES,
-    IDS,
-    Index,
-    enzyme_index,
-    name_rows,
-    read_proteins,
-    with_synonyms,
+from catalog.study.measured_columns import (
+    MENTIONED,
+    NAMED,
+    chosen_columns,
+    find_measured,
+    split_cells,
 )
+from catalog.study.measured_labels import row_labels, tells_apart
+from catalog.study.protein_names import GENES, IDS, Index, enzyme_index, name_rows, read_proteins
 from catalog.tables import Column, Table
 from catalog.tables.numbers import is_number
 from catalog.tables.table import YES_NO
@@ -30,14 +29,7 @@ from solvers.errors import EtcflowError, some, unknown
 from solvers.program import Floats
 
 _NAMES = {
-    "Tm": (
-        "Tm",
-        "Tm protein",
-        "melting temperature",
-        "melting point",
-        "melt point",
-        "melting temp",
-    ),
+    "Tm": ("Tm", "Tm protein", "melting temperature", "melting temp", "melting point", "meltPoint"),
     "Topt": ("Topt", "optimal temperature", "optimum temperature"),
     "T90": ("T90", "T 90% unfolded"),
     "dCpt": ("dCpt", "dCp", "ΔCp", "ΔCpt"),
@@ -45,6 +37,7 @@ _NAMES = {
 }
 HEADERS = (*IDS, *GENES, *_NAMES["Tm"], *_NAMES["Topt"])
 _DEVIATIONS = ("sd", "std", "stdev", "std dev", "standard deviation", "se", "sem", "error")
+_OWN = re.compile("gene|protein|entry|accession|sequence|position|peptide")
 
 
 def as_text(cell: str) -> str:
@@ -67,15 +60,12 @@ def merge_enzyme_tables(
     `symbols` are the model's own for its genes. The files teach each other further names.
     """
     known, tables = blank_table(enzymes), [read_proteins(path, HEADERS) for path in paths]
-    index = with_synonyms(enzyme_index(enzymes, symbols), tables)
+    index = protein_names.with_synonyms(enzyme_index(enzymes, symbols), tables)
     for table in tables:
         more = read_enzyme_table(table, enzymes, notes, index)
         # A deviation or a T90 belongs with the value beside it, and is passed over with it.
-        for name, *attached in (
-            ("Tm", "Tm_sd", "T90", "Tm_measured"),
-            ("Topt", "Topt_sd"),
-            ("dCpt", "dCpt_sd"),
-        ):
+        for name in ("Tm", "Topt", "dCpt"):
+            attached = [f"{name}_sd", *["T90", "Tm_measured"] * (name == "Tm")]
             more.loc[known[name].notna() & more[name].notna(), attached] = np.nan
         known = known.where(known.notna(), more)
     return known
@@ -114,15 +104,14 @@ def read_enzyme_table(
             f"{some(ids.cells, 3)}; the model has {some([e.id for e in enzymes], 3)}. "
             "A UniProt export among the tables can link the two kinds of name"
         )
-    if measurements and strangers:
-        notes.append(f"{len(strangers)} proteins of {table.name} are not in the model.")
-    elif strangers:
+    if not measurements:
         for cell, i in list(strangers.items())[:10]:
             problems.add(f"{table.where(i)}: {unknown('enzyme', cell, sorted(exact))}")
-    for enzyme, same in [] if measurements else rows.groupby("enzyme").groups.items():
-        if len(same) > 1:
-            numbers = some([str(table.rows[i]) for i in same])
+        for enzyme, same in rows[rows.enzyme.duplicated(keep=False)].groupby("enzyme"):
+            numbers = some([str(table.rows[i]) for i in same.index])
             problems.add(f"{table.name}, rows {numbers}: {enzyme} is repeated; keep one row")
+    elif strangers:
+        notes.append(f"{len(strangers)} proteins of {table.name} are not in the model.")
     problems.raise_any()
     return _average(table, rows, [ids, *read], notes).reindex([enzyme.id for enzyme in enzymes])
 
@@ -133,25 +122,23 @@ def _average(
     """One row for each enzyme. Rows that disagree must be replicates."""
     by_enzyme, degrees = rows.groupby("enzyme"), ["Tm", "Topt", "T90"]
     merged, differ = by_enzyme.first(), by_enzyme[degrees].nunique() > 1
-    if groups := [list(by_enzyme.groups[e]) for e in differ.index[differ.any(axis=1)]]:
-        for column in table.columns:
-            names = re.search(r"gene|protein|entry|accession|sequence|position", column.name)
-            fitted = (
-                is_number(column.cells[0]) and 4 * len(set(column.cells)) > len(table.rows) > 40
-            )
-            if not (column in read or names or fitted) and (
-                kinds := experiment_labels(column, groups)
-            ):
+    if len(rows := rows[rows.enzyme.isin(differ.index[differ.any(axis=1)])]):
+        enzymes = rows.enzyme.reset_index(drop=True)
+        for column in (c for c in table.columns if c not in read and not _OWN.search(c.name)):
+            labels = pd.Series(row_labels(column))[rows.index].reset_index(drop=True)
+            # A large table's numbers that seldom recur come from fitting each melting curve.
+            fitted = is_number(labels[0]) and 4 * len(set(column.cells)) > len(table.rows) > 40
+            if not fitted and tells_apart(column, labels, enzymes, curve=False):
                 raise EtcflowError(
                     f"{table.name} holds several experiments: {column.header!r} has "
-                    f"{some(dict.fromkeys(kinds), 4)}. Keep the rows of one, or remove the column "
-                    "if they are replicates"
+                    f"{some(labels.unique(), 4)}. Keep the rows of one, or remove the column if "
+                    "they are replicates"
                 )
         merged[degrees] = by_enzyme[degrees].mean().where(differ, merged[degrees])
         # Replicates that disagree by more than a measurement's usual error widen the prior.
         error = by_enzyme.Tm.sem()
         merged["Tm_sd"] = merged.Tm_sd.fillna(error.where(error > MEASURED_TM_SD))
-        notes.append(f"{table.name}: the replicates of {len(groups)} enzymes were averaged.")
+        notes.append(f"{table.name}: the replicates of {enzymes.nunique()} enzymes were averaged.")
     return merged
 
 
@@ -189,11 +176,11 @@ def _read_values(
 
 def _melting_points(table: Table) -> list[Column]:
     """Columns such as "Tm rep 1" and "Tm rep 2", or "mean Tm"."""
-    found, sure = find_measured(table, "melt(?:ing)? ?(?:point|temperature)|tm", False, ())
-    if len(found) > 1 and found[0].values[0].named:
+    found = find_measured(table, "melt(?:ing)? ?(?:point|temperature)|tm")
+    if len(found) > 1 and found[0].naming <= MENTIONED:
         labels = some(measured.label for measured in found)
         raise EtcflowError(f"{table.name} has melting points for {labels}: keep those of one")
-    return [heading.column for heading in chosen_columns(found[0])[0]] if sure else []
+    return chosen_columns(found[0])[0] if found and found[0].naming == NAMED else []
 
 
 def _find(table: Table, name: str) -> Column | None:

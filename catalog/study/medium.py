@@ -35,8 +35,8 @@ def _table_limits(path: str) -> list[tuple[str, float]]:
     column = table.require("limit", "uptake", "uptake limit", "max uptake", "bound")
     values = column.converted(FLUX)
     column.refuse(~(values >= 0), "should be an uptake limit of 0 or more")
-    for text in table.remarks.footnotes:  # a last nutrient without a limit looks like one
-        if len(text.split()) < 3 and text[0].isalpha() and ":" not in text:
+    for row, text in table.remarks.items():  # a last nutrient without a limit looks like a note
+        if row > table.rows[-1] and len(text.split()) < 3 and text[0].isalpha() and ":" not in text:
             raise EtcflowError(f"{table.name}: {text!r} has no limit. Start a note with #")
     return list(zip(table.require(*_NAMES).cells, values.tolist(), strict=True))
 

@@ -35,6 +35,8 @@ _SIGNS = {
     r"(?<![\d(\[])%": "(%)",
     r"(?<=[(\[])mu(max)?[,;] ?": "",  # (µ, 1/h)
 }
+# The last letter of "Temp F" is a unit, but that of "Rep F" is not.
+_TAKES_A_LETTER = re.compile(r"(?i)((?<![a-z])t(d|m|opt|90)?|time|temp[a-z]*|point|sd)$")
 MAX_HEADER_CHARACTERS = 200
 
 
@@ -44,9 +46,7 @@ def _plain(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    return _plain(text).casefold().replace("μ", "mu")
+    return text.lower() if text.isascii() else _plain(text).casefold().replace("μ", "mu")
 
 
 def words(text: str) -> str:
@@ -72,8 +72,9 @@ def cut_unit(header: str) -> tuple[str, str]:
         if known_unit(inside) or re.search(r"(?<!\+)/|%|-1|\bper\b", inside):
             return f"{text[: match.start()]} {text[match.end() :]}", known_unit(inside) or inside
     for match in re.finditer(r"(?i)[\s_,.]+(?:in[\s_]+)?|(?=[/°])", text):
-        if match.start() and (unit := known_unit(text[match.end() :])):
-            return text[: match.start()], unit
+        name, rest = text[: match.start()], text[match.end() :]
+        if name and known_unit(rest) and (len(rest) > 1 or _TAKES_A_LETTER.search(name)):
+            return name, known_unit(rest)
     if unknown := re.search(r"(?i)[\s_]per[\s_].+", text):
         return text[: unknown.start()], words(unknown[0])
     return text, ""
@@ -84,3 +85,12 @@ def split_header(header: str) -> tuple[str, str]:
     """The name in lower-case words, and the unit."""
     name, unit = cut_unit(header)
     return words(name), unit
+
+
+def name_key(name: str) -> str:
+    return words(name).replace(" ", "")
+
+
+def header_keys(header: str) -> set[str]:
+    """The names that a column is found by: with its unit and without."""
+    return {name_key(header), split_header(header)[0].replace(" ", "")}

@@ -11,9 +11,9 @@ import pandas as pd
 
 from catalog.storage.files import read_parquet, split_sheet
 from catalog.tables.grids import MAX_CELLS, Grid, collect, read_grids
-from catalog.tables.headers import known_unit, split_header
-from catalog.tables.numbers import GAPS, is_number
-from catalog.tables.table import Remarks, Table, frame_rows, from_frame, header_keys, name_key
+from catalog.tables.headers import header_keys, known_unit, name_key, split_header
+from catalog.tables.numbers import is_number
+from catalog.tables.table import Table, frame_rows, from_frame
 from solvers.errors import EtcflowError
 
 PARQUET = (".parquet", ".pq")
@@ -36,12 +36,13 @@ def read_tables(source: str | Path | pd.DataFrame, expect: Iterable[str] = ()) -
     """As `read_table`, with a table for each sheet that has the expected header."""
     keys = {name_key(name) for name in expect}
     if isinstance(source, pd.DataFrame):
-        grids, source = [_frame_grid(source)], "the data frame"
+        frame, source = _with_index(source), "the data frame"
+        headers = frame_rows(frame.columns.to_frame().T.replace("^Unnamed: .*", "", regex=True))
+        grids = [Grid(source, collect(source, headers + frame_rows(frame)))]
     elif not isinstance(source, str | PathLike):
         raise EtcflowError(f"a table is a path or a DataFrame, not a {type(source).__name__}")
     elif (place := split_sheet(Path(source)))[0].suffix.lower() in PARQUET:
-        frame = read_parquet(place[0], MAX_CELLS)
-        return [from_frame(frame.reset_index(drop=frame.index.names == [None]), str(place[0]))]
+        return [from_frame(_with_index(read_parquet(place[0], MAX_CELLS)), str(place[0]))]
     else:
         grids = read_grids(*place)
     if not (grids := [grid for grid in grids if grid.rows]):
@@ -49,40 +50,43 @@ def read_tables(source: str | Path | pd.DataFrame, expect: Iterable[str] = ()) -
     return [_tabulate(grid, keys) for grid in [g for g in grids if _named_rows(g, keys)] or grids]
 
 
-def _frame_grid(frame: pd.DataFrame) -> Grid:
-    frame = frame.reset_index(drop=frame.index.names == [None] and frame.index.dtype.kind == "i")
-    levels = frame_rows(frame.columns.to_frame().T)
-    headers = [[re.sub("^Unnamed: .*", "", cell) for cell in level] for level in levels]
-    return Grid("the data frame", collect("the data frame", headers + frame_rows(frame)))
+def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.reset_index(drop=frame.index.names == [None] and frame.index.dtype.kind == "i")
 
 
-def _filled(row: Sequence[str]) -> int:
-    return len(row) - row.count("")
-
-
-def _named_rows(grid: Grid, keys: set[str]) -> list[int]:
-    top = islice(grid.rows.items(), HEADER_SEARCH_ROWS if keys else 0)
-    return [
-        n
-        for n, row in top
-        if _is_series(row, keys)
-        or (_is_words(row[:50]) and any(keys & header_keys(cell) for cell in row))
-    ]
-
-
-def _is_words(row: Sequence[str]) -> bool:
-    numbers = list(filter(is_number, row))
-    return 2 * len(numbers) <= max(_filled(row) - 1, 0) or (len(numbers) > 1 and _counts(numbers))
-
-
-def _is_series(row: Sequence[str], keys: set[str]) -> bool:
-    """Whether the table runs across the sheet: an expected name, and then its values."""
-    name, *values = filter(None, row)
-    return bool(keys & header_keys(name)) and not _counts(values) and all(map(is_number, values))
-
-
-def _counts(cells: Sequence[str]) -> bool:
-    return list(cells) == [str(i + 1) for i in range(len(cells))]
+def _tabulate(grid: Grid, keys: set[str]) -> Table:
+    start = _header_row(grid, keys)
+    header, turned = grid.rows[start], _is_series(grid.rows[start], keys)
+    over = {n: row for n, row in grid.rows.items() if n < start}
+    rows = {n: row for n, row in grid.rows.items() if n > start and row != header}
+    # Files that are joined end to end repeat their header. Under a new title, it is another table.
+    for (n, above), (_, row) in pairwise(grid.rows.items()):
+        if row == header and _filled(row) > 1 and is_prose(above) and above not in over.values():
+            raise EtcflowError(
+                f"{grid.name}, row {n}: {''.join(above)[:40]!r} starts a second table. "
+                "Give each a file or a sheet"
+            )
+    notes = {n: rows.pop(n) for n, row in list(rows.items()) if row[0].startswith(("# ", "##"))}
+    while rows and _filled(header) > 1 and is_prose(rows[last := next(reversed(rows))]):
+        notes[last] = rows.pop(last)
+    if max(map(len, [header, *rows.values()])) * len(rows) > MAX_CELLS:
+        raise EtcflowError(f"{grid.name} spans more than {MAX_CELLS:,} cells, a table's limit")
+    levels, first = [header], header.index(next(filter(None, header)))
+    while over and not turned and _is_upper_header(over[max(over)], header, first):
+        levels.insert(0, over.popitem()[1])
+    while rows and not turned and _is_lower_header(rows[top := next(iter(rows))], header, keys):
+        levels.append(rows.pop(top))
+    remarks = {n: " ".join(filter(None, row)) for n, row in sorted((over | notes).items())}
+    if turned:
+        names, *lines = list(zip_longest(header, *rows.values(), fillvalue=""))[first:]
+        names = names if _has(keys, names[0]) else ("temperature", *names[1:])
+        series = {n: cells for n, cells in enumerate(lines, first + 2) if any(cells)}
+        return Table(grid.name, names, series, "column", remarks, grid.sheet)
+    if not rows:
+        raise EtcflowError(f"{grid.name} has a header but no rows")
+    upper, header = _stack(grid.name, levels)
+    blank = _row_names(grid, header, rows)
+    return Table(grid.name, blank + header, rows, "row", remarks, grid.sheet, blank + upper)
 
 
 def _header_row(grid: Grid, keys: set[str]) -> int:
@@ -91,96 +95,68 @@ def _header_row(grid: Grid, keys: set[str]) -> int:
         # A preamble may have a line such as "Temperature; see below": a header has numbers below.
         body = [n for n in top if not _is_units(grid.rows[n])]
         above_numbers = {n for n, m in pairwise(body) if any(map(is_number, grid.rows[m]))}
-        best = max(named, key=lambda n: (top[n] > 1 and n in above_numbers, top[n]))
-        # "Temperature" alone may stand over a header such as "Strain, 25, 30, 37".
-        below = next((n for n in top if n > best), best)
-        return below if top[best] == 1 < top[below] and not is_number(grid.rows[below][0]) else best
+        return max(named, key=lambda n: (top[n] > 1 and n in above_numbers, top[n]))
     width = Counter(top.values()).most_common(1)[0][0]
-    wide = (n for n, filled in top.items() if filled >= max(width - 1, min(width, 2)))
-    first = next(wide)
-    second = next(wide, first)
+    first, *others = (n for n, filled in top.items() if filled >= max(width - 1, min(width, 2)))
     # A row that names groups of columns has gaps, and stands over a full row of words.
-    grouping = top[first] < top[second] and not any(map(is_number, grid.rows[second]))
-    return second if grouping and not _is_units(grid.rows[second]) else first
+    below = grid.rows[others[0]] if others else []
+    grouping = top[first] < _filled(below) and not any(map(is_number, below))
+    return others[0] if grouping and not _is_units(below) else first
 
 
-def _tabulate(grid: Grid, keys: set[str]) -> Table:
-    start = _header_row(grid, keys)
-    header, over = grid.rows[start], [row for n, row in grid.rows.items() if n < start]
-    _require_one_table(grid, header, [cell for row in over for cell in row])
-    rows = {n: row for n, row in grid.rows.items() if n > start and row != header}
-    comments = {n: rows.pop(n) for n, row in list(rows.items()) if row[0].startswith(("# ", "##"))}
-    footnotes: list[str] = []
-    while rows and _filled(header) > 1 and _is_footnote(rows[next(reversed(rows))]):
-        footnotes += filter(None, rows.popitem()[1])
-    first = header.index(next(filter(None, header)))
-    # Rows that leave the first column empty name groups of columns. The others are titles.
-    levels, turned = [header], _is_series(header, keys)
-    while over and not turned and _is_grouping(over[-1], header, first):
-        levels.insert(0, over.pop())
-    headings = {n: " ".join(filter(None, row)) for n, row in comments.items()}
-    title = [" ".join(filter(None, row)) for row in over]
-    remarks = Remarks(title, headings, footnotes, grid.sheet)
-    if max(map(len, [header, *rows.values()])) * len(rows) > MAX_CELLS:
-        raise EtcflowError(f"{grid.name} spans more than {MAX_CELLS:,} cells, a table's limit")
-    if turned:
-        lines = dict(enumerate(zip_longest(header, *rows.values(), fillvalue=""), 1))
-        series = {n: cells for n, cells in lines.items() if n > first + 1 and any(cells)}
-        return Table(grid.name, lines[first + 1], series, "column", remarks)
-    while rows and _is_subheader(rows[top := next(iter(rows))], header, keys):
-        levels.append(rows.pop(top))
-    if not rows:
-        raise EtcflowError(f"{grid.name} has a header but no rows")
-    above, header = _stack(grid.name, levels)
-    names = _row_names(grid, header, rows)
-    return Table(grid.name, names + header, rows, "row", remarks, names + above)
+def _named_rows(grid: Grid, keys: set[str]) -> list[int]:
+    top = islice(grid.rows.items(), HEADER_SEARCH_ROWS if keys else 0)
+    return [n for n, row in top if _is_series(row, keys) or (_is_words(row) and _has(keys, *row))]
 
 
-def _is_grouping(row: Sequence[str], header: Sequence[str], first: int) -> bool:
+def _has(keys: set[str], *headers: str) -> bool:
+    return any(keys & header_keys(header) for header in headers)
+
+
+def _is_series(row: Sequence[str], keys: set[str]) -> bool:
+    """Whether the table runs across the sheet, as "temperature, 25, 30" or "strain, 25 °C"."""
+    name, *values = filter(None, row)
+    degrees = "temperature" in keys and {c[-1] for c in values} == {"C"} and not is_number(name)
+    return (degrees or _has(keys, name)) and not _counts(values) and all(map(is_number, values))
+
+
+def _is_upper_header(row: Sequence[str], header: Sequence[str], first: int) -> bool:
+    """A title starts in the first column, as does a header only over names that are repeated."""
     named = len(row) >= len(header) and _filled(row) > 1 and _is_words(row) and row[0][:1] != "#"
     return not any(row[: first + 1]) or _is_units(row) or (named and len(set(header)) < len(header))
 
 
-def _is_subheader(row: Sequence[str], header: Sequence[str], keys: set[str]) -> bool:
+def _is_lower_header(row: Sequence[str], header: Sequence[str], keys: set[str]) -> bool:
     """A row of units, or one such as "mean, sd" that has no value in the expected column."""
-    pairs = list(zip_longest(header, row, fillvalue=""))
-    keyed = [
-        cell in ("", text) or known_unit(cell) for text, cell in pairs if keys & header_keys(text)
-    ]
-    counts = _counts(list(filter(is_number, row)))
-    return _is_units(row) or (any(keyed) and counts and not GAPS.issuperset(map(str.lower, row)))
+    keyed = [(h, cell) for h, cell in zip(header, row, strict=False) if _has(keys, h)]
+    blank = any(cell in ("", text) or known_unit(cell) for text, cell in keyed)
+    return _is_units(row) or (blank and _counts(list(filter(is_number, row))))
 
 
 def _stack(name: str, levels: Sequence[Sequence[str]]) -> tuple[list[str], list[str]]:
-    """For each column, the headers that span it and its own, which is the lowest."""
-    units = [level for level in levels if _is_units(level) and len(levels) > 1]
-    *upper, lowest = [level for level in levels if level not in units] or levels
+    """For each column, the headers that span it, and its own: the lowest, with its unit."""
     width = max(map(len, levels))
-    spans = [list(accumulate([*row, *[""] * width], _carried)) for row in upper]
+    levels = [[*row, *[""] * width][:width] for row in levels]
+    units = [row for row in levels if _is_units(row) and len(levels) > 1]
+    names = [row for row in levels if row not in units] or levels
+    spans = [list(accumulate(row, lambda left, cell: cell or left)) for row in names[:-1]]
     above, header = [], []
-    for i, text in enumerate([*lowest, *[""] * width][:width]):
-        own = text or next((row[i] for row in upper[::-1] if any(row[i : i + 1])), "")
+    for i in range(width):
+        own = next((row[i] for row in names[::-1] if row[i]), "")
         above.append(" ".join(dict.fromkeys(row[i] for row in spans if row[i] not in ("", own))))
-        for unit in filter(None, (known_unit("".join(row[i : i + 1])) for row in units)):
-            if (stated := split_header(own)[1]) not in ("", unit):
-                raise EtcflowError(
-                    f"{name}: {own!r} is in {stated}, but a row of units says {unit}"
-                )
-            own = own if stated else f"{own} ({unit})"
+        for unit in filter(None, (known_unit(row[i]) for row in units)):
+            if (said := split_header(own)[1]) not in ("", unit):
+                raise EtcflowError(f"{name}: {own!r} is in {said}, but a row of units says {unit}")
+            own = own if said else f"{own} ({unit})"
         header.append(own)
     # A header that is centred over its group would be taken to start in the middle of it.
     uncovered = {own for own, over in zip(header, above, strict=True) if own and not over}
-    for own, over in zip(header, above, strict=True):
-        if over and own in uncovered:
-            raise EtcflowError(
-                f"{name}: it is not clear which columns {over!r} stands over. Put each upper "
-                "header above the first column of its group"
-            )
+    for over in (a for own, a in zip(header, above, strict=True) if a and own in uncovered):
+        raise EtcflowError(
+            f"{name}: it is not clear which columns {over!r} stands over. Put each upper "
+            "header above the first column of its group"
+        )
     return above, header
-
-
-def _carried(left: str, cell: str) -> str:
-    return cell or left
 
 
 def _row_names(grid: Grid, header: list[str], rows: dict[int, list[str]]) -> list[str]:
@@ -198,22 +174,23 @@ def _row_names(grid: Grid, header: list[str], rows: dict[int, list[str]]) -> lis
     return []
 
 
-def _require_one_table(grid: Grid, header: list[str], title: list[str]) -> None:
-    """Files joined end to end repeat their header. Under a new title, it is another table."""
-    for (n, above), (_, row) in pairwise(grid.rows.items()):
-        titled = row == header and _filled(header) > 1 and _is_footnote(above)
-        if titled and (text := "".join(above)) not in title:
-            raise EtcflowError(
-                f"{grid.name}, row {n}: {text[:40]!r} starts a second table. "
-                "Give each a file or a sheet"
-            )
+def _filled(row: Sequence[str]) -> int:
+    return len(row) - row.count("")
+
+
+def _counts(cells: Sequence[str]) -> bool:
+    return list(cells) == [str(i + 1) for i in range(len(cells))]
+
+
+def _is_words(row: Sequence[str]) -> bool:
+    numbers = list(filter(is_number, row[:50]))
+    return 2 * len(numbers) < max(_filled(row[:50]), 1) or (len(numbers) > 1 and _counts(numbers))
 
 
 def _is_units(row: Sequence[str]) -> bool:
     return all(known_unit(cell) for cell in row if cell not in ("", "-"))
 
 
-def _is_footnote(row: Sequence[str]) -> bool:
-    """Prose alone in a row. One that starts with a number may be mistyped data, so it stays."""
-    text = "".join(row)
-    return _filled(row) == 1 and not is_number(text.split()[0]) and not text[0].isdigit()
+def is_prose(row: Sequence[str]) -> bool:
+    """Text alone in a row. One that starts with a number may be mistyped data."""
+    return _filled(row) == 1 and not re.match(r"[-+<>.]?\d|#(HIDDEN|FORMULA)", "".join(row))

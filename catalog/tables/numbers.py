@@ -13,10 +13,6 @@ _FAULTS = {
     HIDDEN: "is a number in a hidden row or column: unhide it to use it, or else delete it",
     UNSAVED: "is a formula with no saved value: open the file in a spreadsheet and save it",
 }
-# A limit, a value, a deviation after ± or in brackets, and the marks of a footnote or a test.
-MEASUREMENT = re.compile(
-    r"([<≤>≥]?)=? ?(.*?)(?: ?(?:±|\+/?-) ?(.+?)(?: ?[a-c]{1,3})?| \(([\d.,]+)\))? ?[*†‡]*", re.S
-)
 _NUMBER = re.compile(r"'?([+-]?)([.,]?\d(?:[\d.,]|[ '’](?=\d{3}\b))*)(e[+-]?\d+)?\s*(.*)")
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{}]\d{{3}})+"
 
@@ -24,14 +20,8 @@ _GROUPED = r"[1-9]\d{{0,2}}(?:[{}]\d{{3}})+"
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The marks that some cell uses in a way that cannot be a thousands separator."""
     text = re.sub(r" ?(±|\+/-|[<>]) ?", "\n", "\n".join(cells))
-    return {
-        mark
-        for mark in ".,"
-        if mark in text
-        and re.search(
-            rf"^[+−-]?(?!{_GROUPED.format(mark)}$)\d*[{mark}]\d+(?:[eE][+-]?\d+)?$", text, re.M
-        )
-    }
+    decimal = r"(?m)^[+−-]?(?!{1}$)\d*[{0}]\d+(?:[eE][+-]?\d+)?$"
+    return {m for m in ".," if m in text and re.search(decimal.format(m, _GROUPED.format(m)), text)}
 
 
 def is_number(cell: str) -> bool:
@@ -72,8 +62,7 @@ def _with_point(digits: str, marks: set[str]) -> str:
             )
         if re.fullmatch(rf"\d*[{decimal}]?\d*", digits):
             return digits.replace(",", ".")
-        if re.fullmatch(
-            rf"{_GROUPED.format(thousands)}(?:[{decimal}]\d*|[{thousands}]\d{{3}})", digits
-        ):
+        grouped = rf"{_GROUPED.format(thousands)}(?:[{decimal}]\d*|[{thousands}]\d{{3}})"
+        if re.fullmatch(grouped, digits):
             return digits.replace(thousands, "").replace(",", ".")
     raise ValueError("is not a number")

@@ -1,16 +1,17 @@
 """A table's columns, and the numbers in them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress, repeat, zip_longest
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from catalog.tables.headers import split_header, words
+from catalog.tables.headers import header_keys, name_key, split_header
 from catalog.tables.numbers import decimal_marks, parse_number
 from catalog.tables.units import HOURS
 from solvers.errors import EtcflowError, some
@@ -18,15 +19,6 @@ from solvers.program import Floats
 
 T = TypeVar("T")
 YES_NO = {"yes": True, "no": False, "true": True, "false": False, "1": True, "0": False}
-
-
-class Remarks(NamedTuple):
-    """The text of a file that is not in its table."""
-
-    title: Sequence[str] = ()
-    comments: Mapping[int, str] = {}  # between the rows, by their number
-    footnotes: Sequence[str] = ()
-    sheet: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,26 +64,23 @@ class Column:
         self.refuse(np.array([key not in known for key in keys]), f"is none of {expected}")
         return [known[key] for key in keys]
 
-    def where(self, i: int) -> str:
-        return f"{self.table.where(i)}, {self.header!r}"
-
     def refuse(self, wrong: NDArray[np.bool_], reason: str) -> None:
         """Raise for the first cell that is marked, if any is."""
         if len(marked := np.flatnonzero(wrong)):
             more = f" (and {len(marked) - 1} more in this column)" if len(marked) > 1 else ""
-            cell = self.cells[marked[0]][:40]
-            raise EtcflowError(f"{self.where(marked[0])}: {cell!r} {reason}{more}")
+            raise self._fault(marked[0], reason + more)
+
+    def _fault(self, i: int, why: str) -> EtcflowError:
+        return EtcflowError(f"{self.table.where(i)}, {self.header!r}: {self.cells[i][:40]!r} {why}")
 
     @cached_property
     def _parsed(self) -> tuple[Floats, str]:
         unit = split_header(self.header)[1]
-        if self.table.marks != {","} and "_" not in "".join(self.cells):
-            try:
-                values = np.array(self.cells, float)
-                if not np.isinf(values).any():
-                    return values, unit
-            except ValueError:
-                pass  # not every cell is plain, so each is read on its own
+        with suppress(ValueError):  # Plain numbers are read at once, and others one by one.
+            values = np.array([cell or "nan" for cell in self.cells], float)
+            odd = "_" in "".join(self.cells) or np.isinf(values).any()
+            if not odd and self.table.marks != {","}:
+                return values, unit
         values = np.empty(len(self.cells))
         for i, cell in enumerate(self.cells):
             try:
@@ -99,13 +88,13 @@ class Column:
                 if typed and unit and typed != unit:
                     raise ValueError(f"is in {typed}, but the column is in {unit}")
             except ValueError as error:
-                raise EtcflowError(f"{self.where(i)}: {cell[:40]!r} {error}") from None
+                raise self._fault(i, str(error)) from None
             unit = unit or typed
         return values, unit
 
 
 class Table:
-    """Columns of text. `rows` numbers their cells as a spreadsheet does."""
+    """Columns of text, and `remarks` around them. Rows are numbered as a spreadsheet shows them."""
 
     def __init__(
         self,
@@ -113,11 +102,12 @@ class Table:
         header: Sequence[str],
         rows: Mapping[int, Sequence[str]],
         axis: str = "row",
-        remarks: Remarks | None = None,
+        remarks: Mapping[int, str] | None = None,
+        sheet: str = "",
         above: Iterable[str] = (),
     ) -> None:
         self.name, self.rows, self._axis = name, tuple(rows), axis
-        self.remarks = remarks or Remarks()
+        self.remarks, self.sheet = dict(remarks or {}), sheet
         cells = zip_longest(header, *rows.values(), fillvalue="")
         columns = zip(cells, chain(above, repeat("")), strict=False)
         self.columns = tuple(Column(self, c[0], c[1:], over) for c, over in columns if any(c))
@@ -141,25 +131,20 @@ class Table:
         """The column with the first of these names, whatever its case, punctuation and unit."""
         for name in names:
             found = self._by_key.get(name_key(name), [])
-            found = [column for column in found if column.header == name] or found
-            if len(found) > 1:
-                raise self._repeated(name, found)
             if found:
-                return found[0]
+                return self._only(name, [c for c in found if c.header == name] or found)
         return None
 
     def find_symbol(self, capital: str, quantity: str) -> Column | None:
         """A column headed T or D. With no unit, t may as well be time and d days."""
         found = [c for c in self.columns if c.name == capital.lower() and c.unit not in HOURS]
         certain = [c for c in found if c.unit or capital in c.header]
-        if len(certain) > 1:
-            raise self._repeated(quantity, certain)
         if found and not certain:
             raise EtcflowError(
                 f"{self.name}: the column {found[0].header!r} may hold times. If it holds the "
                 f"{quantity}, head it {quantity!r}"
             )
-        return certain[0] if certain else None
+        return self._only(quantity, certain) if certain else None
 
     def require(self, *names: str) -> Column:
         if column := self.find(*names):
@@ -170,28 +155,23 @@ class Table:
         wanted = " or ".join(map(repr, names))
         return EtcflowError(f"{self.name} has no column {wanted}; it has {self.listing()}")
 
-    def _repeated(self, name: str, found: Sequence[Column]) -> EtcflowError:
-        headers = " and ".join(repr(column.header) for column in found[:3])
-        return EtcflowError(f"{self.name}: the column {name} is repeated, as {headers}")
+    def _only(self, name: str, found: Sequence[Column]) -> Column:
+        if len(found) > 1:
+            headers = " and ".join(repr(column.header) for column in found[:3])
+            raise EtcflowError(f"{self.name}: the column {name} is repeated, as {headers}")
+        return found[0]
 
-    def select(self, keep: Iterable[bool], columns: Sequence[Column]) -> "Table":
+    def select(self, keep: Sequence[bool], columns: Sequence[Column]) -> "Table":
         """A table of these rows and columns."""
-        cells = zip(self.rows, zip(*(c.cells for c in columns), strict=True), strict=True)
-        header, above = [c.header for c in columns], [c.above for c in columns]
-        return Table(
-            self.name, header, dict(compress(cells, keep)), self._axis, self.remarks, above
+        rows = dict.fromkeys(compress(self.rows, keep), ())
+        new = Table(self.name, (), rows, self._axis, self.remarks, self.sheet)
+        new.columns = tuple(
+            Column(new, c.header, tuple(compress(c.cells, keep)), c.above) for c in columns
         )
+        return new
 
     def listing(self) -> str:
         return some([repr(column.title[:40]) for column in self.columns], 12)
-
-
-def name_key(name: str) -> str:
-    return words(name).replace(" ", "")
-
-
-def header_keys(header: str) -> set[str]:
-    return {name_key(header), split_header(header)[0].replace(" ", "")}
 
 
 def frame_rows(frame: pd.DataFrame) -> list[list[str]]:

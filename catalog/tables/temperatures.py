@@ -18,11 +18,27 @@ def find_temperature(table: Table) -> Column | None:
     return table.find(*NAMES) or next(signs, None) or table.find_symbol("T", "temperature")
 
 
+def celsius(column: Column, elsewhere: str = "") -> Floats:
+    """Rounded, so that one temperature written in two scales is one condition."""
+    return np.round(_to_celsius(column, elsewhere or evident_unit(column) or "°C"), 6)
+
+
+def kelvin(column: Column, bare_celsius: bool = False) -> Floats:
+    """With `bare_celsius`, a column that states no unit may be in either scale."""
+    unit = column.unit or (evident_unit(column) or "°C" if bare_celsius else "K")
+    degrees = _to_celsius(column, unit)
+    return column.numbers() if unit == "K" else degrees + ZERO_CELSIUS
+
+
+def evident_unit(column: Column) -> str:
+    return "K" if np.fmin.reduce(column.numbers()) > HOTTEST else ""
+
+
 def _to_celsius(column: Column, default: str) -> Floats:
     values, unit = column.converted(DEGREES, default), column.unit or default
     degrees = values - {"°C": 0.0, "K": ZERO_CELSIUS, "°F": 32 * 5 / 9}[unit]
-    other = values if unit == "K" else values - ZERO_CELSIUS
     wrong = (degrees < COLDEST) | (degrees > HOTTEST)
+    other = values if unit == "K" else values - ZERO_CELSIUS
     column.refuse(
         wrong & (other > COLDEST) & (other < HOTTEST),
         f"looks like {'Celsius' if unit == 'K' else 'kelvin'}, but the column is read in {unit}: "
@@ -30,20 +46,3 @@ def _to_celsius(column: Column, default: str) -> Floats:
     )
     column.refuse(wrong, f"is not a plausible temperature in {unit}")
     return degrees
-
-
-def evident_unit(column: Column) -> str:
-    values = column.numbers()
-    return "K" if (values > HOTTEST).any() and not (values <= HOTTEST).any() else "°C"
-
-
-def celsius(column: Column, elsewhere: str = "") -> Floats:
-    """Rounded, so that one temperature written in two scales is one condition."""
-    return np.round(_to_celsius(column, elsewhere or evident_unit(column)), 6)
-
-
-def kelvin(column: Column, bare_celsius: bool = False) -> Floats:
-    """With `bare_celsius`, a column that states no unit may be in either scale."""
-    default = evident_unit(column) if bare_celsius else "K"
-    degrees = _to_celsius(column, default)
-    return column.numbers() if (column.unit or default) == "K" else degrees + ZERO_CELSIUS

@@ -26,7 +26,7 @@ def read_sheets(
     archive = ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
     if archive:
         require_size(path, sum(file.file_size for file in archive.infolist()), max_bytes, "a table")
-    book = load_workbook(io.BytesIO(data))
+    book = load_workbook(io.BytesIO(data), load_merged_cells=False)
     if wanted is not None and wanted not in book.sheet_names:
         raise EtcflowError(f"{path}: {unknown('sheet', wanted, book.sheet_names)}")
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]

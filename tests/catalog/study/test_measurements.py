@@ -48,7 +48,7 @@ SAME = {
         "ABCDEF",
         [2, 2, 2, 3, 2, 2],
         [1.1, 1.2, 1.3, 1.1, 1.5, 1.6],
-        ["", "clumps", "", "", "", ""],
+        ["", "clumps", "", "", "clumps", ""],
         [*RATES - 0.01, *RATES + 0.01],
     ),
     "one strain, merged down the sheet": "strain,T,mu\nWT,20,.11\n,20,.13\n,30,.36\n,37.5,.24",

@@ -45,7 +45,8 @@ PLAIN = [
     "T,growth_A,growth_B,growth_C,growth_D|25,.1,.2,.2,.3|30,.3,.4,.3,.6",
     ",Growth of E. coli in M9,|T,Rep 1,Rep 2|25,.1,.3|30,.3,.5",
     ",Replicates,|T,1,2|25,.1,.3|30,.3,.5",
-    ",Temperature (°C),|Strain,25,30|WT,.2,.4",
+    "T,Trial I,Trial II|25,.1,.3|30,.3,.5",
+    "T,Rep 1,Rep 2,R2|25,.1,.3,.99|30,.3,.5,.98",
     "T,growth,K,A|25,.2,1,2|30,.4,1.1,2",
     "T,flask 1,flask 2|25,.1,.3|30,.3,.5",
     "T,growth,growth|25,.1,.3|30,.3,.5",
@@ -62,11 +63,10 @@ PLAIN = [
     "T,unit,growth|77,°F,.2|86,°F,.4",
     f"Growth rates in doublings per hour|T,growth rate|25,{0.2 / LN2}|30,{0.4 / LN2}",
     f",td (h),|T,mean,sd|25,{LN2 / 0.2},.1|30,{LN2 / 0.4},.1",
-    f"Doubling time (h)|T,Rep 1,Rep 2|25,{LN2 / 0.2},|30,,{LN2 / 0.4}",
     "T,growth rate,growth rate unit|25,4.8,1/day|30,9.6,1/day",
     "T,rate,unit|25,4.8,per day|30,9.6,per day",
     "T,rate|25,4.8|30,9.6|Rates are per day.",
-    "Table 2. Growth rates (d-1) of strain K1 in 20 g/L glucose|T,µ|25,4.8|30,9.6",
+    "Table 2. Growth rates (h-1) of strain K1 in 20 g/L glucose|T,µ|25,.2|30,.4",
     "Growth in MM with 2% glucose at 200 rev/min|T,µ|25,.2|30,.4",
     '"temp" "mu" "se"|"1" 25 0.2 0.01|"2" 30 0.4 0.02',
     "temp\tmu|1\t25\t0.2|2\t30\t0.4",
@@ -74,13 +74,11 @@ PLAIN = [
     "T;growth|25;0,20 ± 0,02|30;0,40 +/- 0,02",
     "T,µ (mean ± SD)|25,0.20 ± 0.02a|30,0.40 ± 0.02 b",
     "T,growth|25,.1|,.3|30,.3|,.5",
-    "Strain,25 °C,30 °C|WT,.2,.4",
-    "replicate,µ at 25°C,µ at 30°C|1,.1,.3|2,.3,.5",
-    ",25 °C,,30 °C,|strain,mean,SD,mean,SD|WT,.2,.01,.4,.01",
+    "replicate,25 °C,30 °C|1,.1,.3|2,.3,.5",
     "T,growth|Run 1,|25,.1|30,.3|Run 2,|25,.3|30,.5",
     "At a relative humidity of 80%, in 5% of CO2|T,growth|25,.2|30,.4",
     two_by_two("replicate", "Ana", "Bo"),
-    two_by_two("reactor", "DASGIP1", "DASGIP2"),
+    two_by_two("reactor", "DASGIP 1", "DASGIP 2"),
     two_by_two("culture", "A", "B"),
     two_by_two("Biological replicate", "I", "II"),
     two_by_two("well", "A1", "B7", "C12", "H3"),
@@ -88,7 +86,7 @@ PLAIN = [
     two_by_two("sample", "WT_25_1", "WT_30_1", "WT_25_2", "WT_30_2"),
     two_by_two("sample ID", "S101", "S102", "S103", "S104"),
     two_by_two("", 0, 1, 2, 3),
-    two_by_two("glycerol", 0.51, 0.62, 0.53, 0.66),
+    two_by_two("sample", "25C-1", "30C-1", "25C-2", "30C-2"),
 ]
 
 
@@ -101,6 +99,10 @@ SEVERAL = [
     (two_by_two("culture", "aerobic", "anaerobic"), "culture", "aerobic", "anaerobic"),
     (two_by_two("experiment", "control", "salt"), "experiment", "control", "salt"),
     (two_by_two("replicate", "WT 1", "KO 1"), "replicate", "WT", "KO"),
+    (two_by_two("biomass", "straw", "wood"), "biomass", "straw", "wood"),
+    (two_by_two("culture", "N", "P"), "culture", "N", "P"),
+    (two_by_two("sample", "C41", "C43"), "sample", "C41", "C43"),
+    ("T,µ N2,µ O2|25,.19,.21|30,.39,.41", "column", "N2", "O2"),
     (two_by_two("N", 10, 1), "N", "10", "1"),
     (two_by_two("OD", 0.05, 0.5), "OD", "0.05", "0.5"),
     (two_by_two("day", 0, 100), "day", "0", "100"),
@@ -130,7 +132,7 @@ SEVERAL = [
     ("T,WT 1,WT 2,KO 1,KO 2|25,.18,.2,.2,.22|30,.38,.4,.4,.42", "column", "WT", "KO"),
     (",WT,,KO,|T,Rep 1,Rep 2,Rep 1,Rep 2|25,.18,.2,.2,.22|30,.38,.4,.4,.42", "column", "WT", "KO"),
     ("T,Growth rate (1/h),|,LB,M9|25,.19,.21|30,.39,.41", "column", "LB", "M9"),
-    ("strain,25 °C,30 °C|WT,.19,.39|KO,.21,.41", "strain", "WT", "KO"),
+    ("strain,25 °C,30 °C|WT,.19,.39|KO,.21,.41", "column", "WT", "KO"),
     ("temperature,25,30|WT,.19,.39|KO,.21,.41", "column", "WT", "KO"),
 ]
 
@@ -153,6 +155,19 @@ def test_experiments_are_kept_apart_named_and_can_be_chosen(read, text, name, on
         ("T,line,mu|20,WT,.1|25,ko,.1|30,WT,.3|35,ko,.2", "'line' has WT, ko"),
         (two_by_two("DO", 20.1, 19.8, 80.3, 79.6), "'DO' has"),
         (two_by_two("replicate", "A", "mean"), "'replicate' has"),
+        (two_by_two("aw", 0.997, 0.996, 0.951, 0.949), "'aw' has"),
+        ("T,mu,notes|25,.2,|25,.05,contaminated|30,.4,", "'notes' has blanks, contaminated"),
+        ("T,mu,k,t0|25,.2,1.1,3|25,.21,1.2,4", r'ignore = \["k", "t0"\]'),
+        ("T,mu|25,.2|30,.4|Anaerobic,|35,.1|40,.05", "'section' has .*Anaerobic"),
+        ("T,Rep 1,Rep 2,Rep 1,Rep 2|25,1.2,1.3,.1,.3", "seem to hold the same"),
+        ("T,growth 1,growth 2,OD,Rep 1,Rep 2|25,.1,.3,1,1.2,1.3", "seem to hold the same"),
+        ("Doubling time (h)|T,Rep 1,Rep 2|25,3,3.2", "says 'Doubling time"),
+        ("Table 2. Growth rates (d-1) of K1|T,µ|25,4.8", "says 'Table 2"),
+        ("Growth (OD600 after 24 h)|T,growth|25,1.2", "says 'Growth"),
+        ("T,growth,time unit|25,2.4,day|30,4.8,day", "says 'time unit day'"),
+        ("Colony diameter|T,growth|25,20", "too fast for 1/h"),
+        ("replicate,µ at 25°C,µ at 30°C|1,.1,.3", "no column 'temperature'"),
+        ("T,growth|25,.2|30,<", "is not a number"),
         ("T,growth rate (h)|25,.2", "is in h"),
         ("Growth rate (mm/h)|T,growth|25,.2", "is in mm/h"),
         ("Growth rates ×1000|T,µ (1/h)|25,200", "says 'Growth rates ×1000'"),
@@ -183,6 +198,11 @@ def test_a_comment_between_different_temperatures_is_only_quoted(read):
     experiment = read("T,mu|20,.1|# new incubator|25,.2|30,.3|# old one|35,.4|40,.2")
     assert len(experiment.observations) == 5
     assert experiment.reading.unread_text == ("# new incubator", "# old one")
+
+
+def test_rows_with_a_note_can_be_left_out(read):
+    text = "T,mu,notes|25,.2,|25,.05,contaminated|30,.4,"
+    assert curve(read(text, where={"notes": ""})) == {25: 0.2, 30: 0.4}
 
 
 def test_a_column_can_be_declared_harmless(read):
@@ -254,7 +274,7 @@ def test_rows_typed_twice_keep_the_studys_deviation(read):
 
 
 def test_the_account_names_every_part_of_the_table(read):
-    text = "Strain K1|Temp F,rate (1/d),lag,notes|77,2.4,3,|77,7.2,4,clumps|86,9.6,2,"
+    text = "Strain K1|Temp F,rate (1/d),lag,notes|77,2.4,3,|77,7.2,4,|86,9.6,2,clumps"
     assert read(text).reading.lines() == [
         "Table: t.csv",
         "Read temperature: from 'Temp F': 25 to 30 °C (converted from °F)",

@@ -115,4 +115,4 @@ def test_each_sheet_keeps_its_name(tmp_path):
     book = xlsx(path := tmp_path / "b.xlsx")
     book.copy_worksheet(book.active).title = "mutant"
     book.save(path)
-    assert [read.remarks.sheet for read in read_tables(path, ["T"])] == ["Sheet", "mutant"]
+    assert [read.sheet for read in read_tables(path, ["T"])] == ["Sheet", "mutant"]
