@@ -62,7 +62,7 @@ def find_measured(
                 left = found.setdefault(label, Measured(label))
             if isinstance(left, Measured) and (named or not unit or unit not in DEGREES):
                 left.deviations.append(column)
-            elif not unit:
+            elif not unit and not isinstance(left, Measured):
                 orphans.append((column, left))
         elif not column.header:
             if isinstance(left, Measured) and left.naming == NAMED:

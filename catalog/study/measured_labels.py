@@ -24,13 +24,13 @@ OUTCOME = (
     rf"|(max\w*|final) ?(od ?\d*|ph)|(?!n$)({STATISTIC})|(.* )?({DEVIATION}|ci)"
 )
 _FACTOR = r"strain|genotype|mutant|isolate|organism|species|medium|media|carbon source"
-_REPLICATE = (
+REPLICATE = (
     r"(?:bio(?:logical)?|tech(?:nical)?)? ?(?:rep(?:l|lica|licate|lication|eat)?|run|trial)"
     r"|well|plate|flask|tube|(?:bio)?reactor|ferment[eo]r|vessel|batch"
 )
 _SAMPLE = r"sample|culture|exp|experiment|colony|day|row|col|name|label|section|index|id|no|number"
-COUNTERS = rf"(?:(?:{_REPLICATE}|{_SAMPLE}|x)s? ?)*"  # The labels under these may only count.
-_COUNT = rf"(?:(?:{_REPLICATE}|{_SAMPLE})[\s_.#-]*)?(?:[rs]?\d+|[a-h](?:0?\d|1[0-2])?|i+v?)"
+COUNTERS = rf"(?:(?:{REPLICATE}|{_SAMPLE}|x)s? ?)*"  # The labels under these may only count.
+_COUNT = rf"(?:(?:{REPLICATE}|{_SAMPLE})[\s_.#-]*)?(?:[rs]?\d+|[a-h](?:0?\d|1[0-2])?|i+v?)"
 _COUNTS = re.compile(rf"(?i)(?:(?:^|[\s_#/-]+){_COUNT})+$")
 
 
@@ -45,7 +45,7 @@ def uncounted(labels: Collection[str], numbered: bool = False) -> dict[str, str]
         end = _COUNTS.search(label) if len(label) < 100 else None
         if end and not re.search(rf"({_FACTOR})$", fold(stem := label[: end.start()])):
             stems[label], number = stem, re.search(r"(?<![^\W_])\d+$", label)
-            if number and not (numbered and not stem) and not re.search(_REPLICATE, fold(label)):
+            if number and not (numbered and not stem) and not re.search(REPLICATE, fold(label)):
                 numbers[label] = int(number[0])
     counting = set(numbers.values()) <= set(range(1, len({*numbers.values()}) + 2))
     return stems if counting else stems | {label: label for label in numbers}
@@ -67,7 +67,7 @@ def row_labels(column: Column, celsius: Floats | None = None) -> Sequence[str]:
         return cells
     if column.name == "replicate" and not re.search(rf"(?i)\d|{MEAN}|{DEVIATION}", " ".join(cells)):
         return [""] * len(cells)  # The header settles it, unless a row sums up or names a strain.
-    numbered = bool(re.search(_REPLICATE, column.name)) or len(set(cells)) == len(cells)
+    numbered = bool(re.search(REPLICATE, column.name)) or len(set(cells)) == len(cells)
     if celsius is not None:
         degrees = r"(?i)[\s_-]*(?<![\d.])(?:(?<![a-z])t)?{:g}(?: ?°?c)?(?![\d.])"
         pairs = zip(cells, celsius.tolist(), strict=True)

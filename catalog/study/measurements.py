@@ -37,7 +37,7 @@ from solvers.errors import EtcflowError, some, unknown
 
 HEADERS = (*temperatures.NAMES, "T", "°C", "°F", "time")
 COLUMN, SECTION = "column", "section"  # labels that stand in a header, or between the rows
-_GROUP = ["temperature", "dilution", "observable"]
+_GROUP = ["temperature", "dilution", "medium", "observable"]
 _UNITS = {"temperature": "°C", "dilution": "1/h", "growth": "1/h", ABUNDANCE: "g/gDW"}
 
 
@@ -78,7 +78,7 @@ def read_experiments(
     experiments = []
     keys = [labels[name].map(fold) for name in labels]
     for _, part in values.groupby(keys or np.zeros(len(values)), sort=False):
-        observations, quantities, averaged = _summarise(table, part, spec, remarks := list(notes))
+        observations, quantities, averaged = summarise(table, part, spec, remarks := list(notes))
         spans = [_account(name, [c], unit, part[name]) for name, (c, unit) in axes.items()]
         shown = set(read).union(*set(part["columns"]))
         unread = [c for c in table.columns if c not in shown and c.header not in spec.where]
@@ -170,7 +170,7 @@ def _conditions(
     unit = stated_unit(column, "temperature|temp", units.DEGREES)
     filled = replace(column, cells=tuple(filled_down(column.cells, evenly=True)))
     axes = {"temperature": (column, unit or temperatures.evident_unit(column))}
-    conditions = pd.DataFrame({"temperature": temperatures.celsius(filled, unit)})
+    conditions = pd.DataFrame({"temperature": temperatures.celsius(filled, unit), "medium": ""})
     conditions["dilution"] = spec.dilution or 0.0
     if spec.kind == "chemostat":
         named = spec.columns.get("dilution")
@@ -235,45 +235,46 @@ def _wanted(table: Table, spec: DatasetSpec, name: str, found: list[Measured]) -
     return found
 
 
-def _summarise(
+def summarise(
     table: Table, values: pd.DataFrame, spec: DatasetSpec, notes: list[str]
 ) -> tuple[list[Observation], list[QuantityRead], list[str]]:
     """The observations in the order of their conditions, what was read, and what was averaged."""
-    observations, quantities, averaged = [], [], []
-    for name in dict.fromkeys(["growth", *spec.observables, ABUNDANCE]):
-        if (cells := values[values.quantity == name]).empty:
+    observations, quantities, averaged, lines = [], [], [], values.to_records(index=False)
+    for name in dict.fromkeys(["growth", *spec.observables, *lines.quantity]):
+        if not len(cells := lines[lines.quantity == name]):
             continue
-        group = cells.groupby(_GROUP, sort=False).ngroup().to_numpy()
+        keys: dict[tuple[float, float, str, str], int] = {}
+        group = np.array([keys.setdefault(key, len(keys)) for key in cells[_GROUP].tolist()])
+        count, firsts = np.bincount(group), cells.row[np.unique(group, return_index=True)[1]]
         # A mean is below a limit if all its replicates are, and above one if any of them is.
-        count, below, above = (
-            np.bincount(group, cells.relation.isin([*r])) for r in ("<=>", *"<>")
-        )
+        below, above = (np.bincount(group, cells.relation == sign) for sign in "<>")
         relations = np.select([above > 0, below == count], [">", "<"], "=")
-        for row in cells.row[(below * above)[group] > 0]:
+        for row in firsts[below * above > 0]:
             raise EtcflowError(f"{table.where(row)}: < and > cannot be averaged")
         # Beside replicates that were measured, one below the limit counts as half of that limit.
-        exact = cells.relation.to_numpy() == "="
-        numbers = cells.value.to_numpy() / np.where(~exact & (relations[group] == "="), 2, 1)
-        settings = (s.get(name, s.get("", 0.0)) for s in (spec.sd, spec.relative_sd, spec.min_sd))
-        noise = Noise(*settings)._replace(log10=name == ABUNDANCE)
-        means, sd, sources = average(group, numbers, cells.sd.to_numpy(), exact, noise)
+        exact = cells.relation == "="
+        numbers = cells.value / np.where(~exact & (relations[group] == "="), 2, 1)
+        given = [s.get(name, s.get("", 0.0)) for s in (spec.sd, spec.relative_sd, spec.min_sd)]
+        noise = Noise(given[0], given[1], given[2], log10=name == ABUNDANCE)
+        means, sd, sources = average(group, numbers, cells.sd, exact, noise)
         if assumed := sd[np.equal(sources, "assumed")].tolist():
             notes.append(
                 f"The standard deviation of {name} is assumed to be {assumed[0]:.2g} for "
                 f"{len(assumed)} values that have none; set sd to state it."
             )
         means = 10**means if noise.log10 else means
-        firsts = cells.drop_duplicates(_GROUP)[[*_GROUP, "row"]].to_numpy().tolist()
-        for i, (celsius, dilution, observable, row) in enumerate(firsts):
-            mean = float(means[i]), float(sd[i]), table.where(row), relations.item(i)
-            observations.append(Observation(Condition(celsius, dilution), observable, *mean))
+        for i, (celsius, dilution, medium, observable) in enumerate(keys):
+            mean = float(means[i]), float(sd[i]), table.where(firsts[i]), relations.item(i)
+            observations.append(
+                Observation(Condition(celsius, dilution, medium), observable, *mean)
+            )
         columns = [column for columns in dict.fromkeys(cells["columns"]) for column in columns]
-        quantities.append(_account(name, columns, cells.unit.iloc[0], means, sources))
+        quantities.append(_account(name, columns, cells.unit[0], means, sources))
         if (several := count[count > 1]).size:
-            rows = [str(table.rows[i]) for i in cells.row[group == np.argmax(count > 1)].unique()]
+            rows = [str(table.rows[i]) for i in np.unique(cells.row[group == np.argmax(count > 1)])]
             into = f"{several.size} mean{'s' * (several.size > 1)}"
             averaged.append(
-                f"{several.sum():.0f} values of {name} into {into}, the first from "
+                f"{several.sum()} values of {name} into {into}, the first from "
                 f"row{'s' * (len(rows) > 1)} {some(rows, 6)}"
             )
     return sorted(observations, key=lambda o: o.condition), quantities, averaged

@@ -64,14 +64,15 @@ class Column:
         self.refuse(np.array([key not in known for key in keys]), f"is none of {expected}")
         return [known[key] for key in keys]
 
+    def where(self, i: int) -> str:
+        return f"{self.table.where(i)}, {self.header!r}"
+
     def refuse(self, wrong: NDArray[np.bool_], reason: str) -> None:
         """Raise for the first cell that is marked, if any is."""
         if len(marked := np.flatnonzero(wrong)):
             more = f" (and {len(marked) - 1} more in this column)" if len(marked) > 1 else ""
-            raise self._fault(marked[0], reason + more)
-
-    def _fault(self, i: int, why: str) -> EtcflowError:
-        return EtcflowError(f"{self.table.where(i)}, {self.header!r}: {self.cells[i][:40]!r} {why}")
+            cell = self.cells[marked[0]][:40]
+            raise EtcflowError(f"{self.where(marked[0])}: {cell!r} {reason}{more}")
 
     @cached_property
     def _parsed(self) -> tuple[Floats, str]:
@@ -88,7 +89,7 @@ class Column:
                 if typed and unit and typed != unit:
                     raise ValueError(f"is in {typed}, but the column is in {unit}")
             except ValueError as error:
-                raise self._fault(i, str(error)) from None
+                raise EtcflowError(f"{self.where(i)}: {cell[:40]!r} {error}") from None
             unit = unit or typed
         return values, unit
 

@@ -26,7 +26,7 @@ def read_sheets(
     archive = ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
     if archive:
         require_size(path, sum(file.file_size for file in archive.infolist()), max_bytes, "a table")
-    book = load_workbook(io.BytesIO(data), load_merged_cells=False)
+    book = load_workbook(io.BytesIO(data))
     if wanted is not None and wanted not in book.sheet_names:
         raise EtcflowError(f"{path}: {unknown('sheet', wanted, book.sheet_names)}")
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
@@ -36,7 +36,8 @@ def read_sheets(
         filled = [(down.stop, across.stop) for mark, down, across in marks if mark == FILLED]
         if prod(map(max, zip((0, 0), *filled, strict=True))) > max_cells:
             raise EtcflowError(f"{path}#{name} spans more than {max_cells:,} cells, the limit")
-        values = book.get_sheet_by_name(name).to_python(skip_empty_area=False, preserve_errors=True)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         rows = [list(map(_text, row)) for row in values]
         for mark, down, across in (m for m in marks if m[0] != FILLED):
             for row in rows[down]:
