@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from catalog.study.cultures import read_cultures
 from catalog.study.errors import StudyErrors
 from catalog.study.file import CultureSpec, DatasetSpec, MaintenanceSpec
 from catalog.study.measured_values import ABUNDANCE
-from catalog.study.measurements import read_experiment
+from catalog.study.measurements import Experiment, read_experiment
 from catalog.tables import Table
+from etcmodel.cache import Cache
 from etcmodel.network.exchanges import find_exchange
 from etcmodel.network.medium import find_maintenance, with_knockouts, with_medium
 from etcmodel.network.names import resolve
@@ -82,7 +84,30 @@ def load_observations(
         raise EtcflowError(f"columns: {unknown('role', key, [*COLUMN_ROLES, *spec.observables])}")
     if "growth" in spec.observables:
         raise EtcflowError("growth is the model's own growth reaction: take it out of observables")
-    seen, reading, remarks = read_experiment(table, spec, enzymes)
+    return _fields(read_experiment(table, spec, enzymes), spec, table, notes)
+
+
+def load_cultures(
+    spec: DatasetSpec,
+    network: Network,
+    medium: Mapping[str, float],
+    table: Table,
+    notes: list[str],
+    cache: Cache,
+) -> dict[str, Any]:
+    """As `load_observations`, for a table whose rows have media of their own."""
+    cultures = read_cultures(table, spec, network, {**medium, **spec.medium}, cache)
+    return _fields(cultures.experiment, spec, table, notes) | {
+        "media": cultures.media,
+        "observables": cultures.observables,
+        "substrate": cultures.substrate or None,
+    }
+
+
+def _fields(
+    experiment: Experiment, spec: DatasetSpec, table: Table, notes: list[str]
+) -> dict[str, Any]:
+    seen, reading, remarks = experiment
     notes += remarks
     held = {round(celsius, 6) for celsius in spec.held_out}
     for celsius in held - {observation.condition.celsius for observation in seen}:

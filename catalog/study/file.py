@@ -19,6 +19,7 @@ MAX_BYTES = 1_000_000
 
 Positive = Annotated[float, Field(gt=0)]
 Bound = Annotated[float, Field(allow_inf_nan=True, ge=-float("inf"))]  # infinite, but not NaN
+Limits = dict[str, Annotated[Bound, Field(ge=0)]]  # on uptake, by exchange
 Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 
@@ -85,7 +86,7 @@ class CultureSpec(Section):
 
     model: str | None = None
     pool: Positive | None = None
-    medium: dict[str, Annotated[Bound, Field(ge=0)]] = {}
+    medium: Limits = {}
     byproducts: list[str] | None = None
     knockouts: list[str] = []
     bounds: dict[str, Annotated[list[Bound], Field(min_length=2, max_length=2)]] = {}
@@ -95,6 +96,11 @@ class CultureSpec(Section):
 class DatasetSpec(CultureSpec):
     kind: Literal["batch", "chemostat"] = "batch"
     table: str
+    cultures: bool = False
+    celsius: Annotated[float, Field(gt=-30, lt=130)] | None = None
+    uptake: Literal["predicted", "imposed"] = "predicted"
+    media: dict[str, Limits] = {}
+    group: str | None = None
     columns: dict[str, str] = {}
     where: dict[str, str] = {}
     ignore: list[str] = []
@@ -113,6 +119,9 @@ class DatasetSpec(CultureSpec):
     def _chemostat_keys(self) -> "DatasetSpec":
         if self.kind == "batch" and (self.dilution or self.substrate):
             raise ValueError('dilution and substrate need kind = "chemostat"')
+        own = self.celsius is not None or self.uptake == "imposed" or self.media or self.group
+        if own and not self.cultures:
+            raise ValueError("celsius, uptake, media and group need cultures = true")
         return self
 
 

@@ -11,8 +11,14 @@ from typing import Any
 import numpy as np
 
 from catalog.storage.cache import DiskCache
-from catalog.study import enzyme_tables, measurements
-from catalog.study.datasets import load_observations, make_flux, make_maintenance, with_settings
+from catalog.study import culture_columns, enzyme_tables, measurements
+from catalog.study.datasets import (
+    load_cultures,
+    load_observations,
+    make_flux,
+    make_maintenance,
+    with_settings,
+)
 from catalog.study.errors import StudyErrors
 from catalog.study.file import DatasetSpec
 from catalog.study.models import load_model
@@ -150,13 +156,17 @@ class _Loader:
         pooled = {enzyme.id for enzyme in compress(network.enzymes, network.pooled)}
         named = [enzyme for enzyme in (*network.enzymes, *enzymes) if enzyme.id in pooled]
         with problems.at(place[:-1]):
-            table = self._table(spec.table, [*measurements.HEADERS, *spec.columns.values()])
-            found |= load_observations(spec, named, table, notes)
+            headers = [*measurements.HEADERS, *spec.columns.values()]
+            table = self._table(spec.table, [*headers, *culture_columns.HEADERS * spec.cultures])
+            if spec.cultures:
+                found |= load_cultures(spec, network, self.spec.medium, table, notes, self.cache)
+            else:
+                found |= load_observations(spec, named, table, notes)
         self.notes += [f"{name}: {note}" for note in notes]
         for observable, weights in spec.observables.items():
             with problems.at(f"{place}observables.{observable}"):
                 found["observables"][observable] = make_flux(network, weights)
-        if spec.kind == "chemostat":
+        if spec.kind == "chemostat" and (spec.substrate or not spec.cultures):
             with problems.at(f"{place}substrate"):
                 found["substrate"] = _substrate(network, spec, self.cache)
         found |= spec.model_dump(include={"synthetic", "credit", "pooled_r2"})

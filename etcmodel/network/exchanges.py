@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from etcmodel.network.network import NO_LIMIT, Flux, Network
 from solvers.errors import EtcflowError, unknown
 
 _COMPARTMENT = re.compile(r"(_[a-z]\d?)?( ?\[[^\[\]]*\])?$")
+_WHEREABOUTS = re.compile(r" ?\[[^\[\]]*\]$|, extracellular$")
+_ISOMER = re.compile(r"^(\([rs]\)|[dl])-|__?[dlrs]$")
 # For files without formulas: BiGG ids and common names.
 _INORGANIC = re.compile(
     r"o2|oxygen|h2o|water|h|h\+.*|protons?|h2|n2|nh[34]\+?|ammoni(a|um)|no[23]|nitr[ai]te|pi"
@@ -42,7 +44,15 @@ class Exchange:
             return False
         return self.carbons != 0 and self.formula not in ("CO2", "CHO3", "HCO3", "CH2O3")
 
-    @property
+    @cached_property
+    def common_name(self) -> str:
+        """As a biologist says it: "glucose" for "D-Glucose [extracellular]"."""
+        if self.is_oxygen or self.formula == "CO2":
+            return "oxygen" if self.is_oxygen else "CO2"
+        name = _WHEREABOUTS.sub("", self.name).removesuffix(f" {self.formula}").removeprefix("D-")
+        return re.sub(r"\b[A-Z](?=[a-z]{3})", lambda letter: letter[0].lower(), name)
+
+    @cached_property
     def is_oxygen(self) -> bool:
         superoxide = any("superoxide" in word or word == "o2s" for word in self.words)
         return bool(self.words & {"o2", "oxygen"}) or (self.formula == "O2" and not superoxide)
@@ -88,23 +98,43 @@ def uptake_range(network: Network, reaction: str, weight: float) -> tuple[float,
     return min(ends), max(ends)
 
 
-def find_exchange(network: Network, text: str) -> Exchange:
-    """By the id of the exchange or of either half, or by its metabolite's id or name."""
+def matching_exchanges(network: Network, text: str) -> list[Exchange]:
+    """Those that an id or a name may mean. A loose spelling counts only if no exact one does."""
     text = text.strip()
-    known = exchanges(network).values()
-    found = (
+    known, folded = exchanges(network).values(), text.casefold()
+    return (
         [e for e in known if text == e.id or text in e.uptake]
         or [e for e in known if text == e.metabolite]
-        or [e for e in known if text.casefold() in {e.name.casefold(), *e.words}]
-        or [e for e in known if f"d-{text.casefold()}" in e.words]
-        or [e for e in known if text.casefold() in ("o2", "oxygen") and e.is_oxygen]
+        or [e for e in known if folded in {e.name.casefold(), *e.words}]
+        or [e for e in known if f"d-{folded}" in e.words]
+        or [e for e in known if folded in ("o2", "oxygen") and e.is_oxygen]
+        or [e for e in known if _loosely(text) == _loosely(e.common_name)]
+        or [e for e in known if _loosely(text) in _spellings(e.common_name, e.words)]
     )
+
+
+@lru_cache(maxsize=8192)
+def _loosely(name: str) -> str:
+    """One spelling for "Acetic acid" and "acetate", or "sulphate" and "sulfate"."""
+    name = name.casefold().replace("_", " ").replace("sulph", "sulf").replace("ic acid", "ate")
+    name = re.sub(r"^\((r|s)\)-(?=lactate)", lambda m: "d-" if m[1] == "r" else "l-", name)
+    return name.replace("carbon dioxide", "co2").removeprefix("d-")
+
+
+def _spellings(name: str, words: frozenset[str]) -> set[str]:
+    return {_loosely(_ISOMER.sub("", word)) for word in (name.casefold(), *words)}
+
+
+def find_exchange(network: Network, text: str) -> Exchange:
+    """By the id of the exchange or of either half, or by its metabolite's id or name."""
+    text, found = text.strip(), matching_exchanges(network, text)
     if len(found) == 1:
         return found[0]
     if found:
-        choices = ", ".join(exchange.id for exchange in found)
+        choices = ", ".join(f"{exchange.id} ({exchange.name})" for exchange in found)
         raise EtcflowError(f"{text!r} could be any of the exchanges {choices}: give one id")
     if network.has(text):
         raise EtcflowError(f"{text!r} is a reaction inside the network: expected an exchange")
+    known = exchanges(network).values()
     names = dict.fromkeys(name for e in known for name in (e.id, e.metabolite, e.name))
     raise EtcflowError(unknown("exchange", text, names))
