@@ -1,11 +1,13 @@
 """How predictions are compared with measurements. Every fit and every analysis does it here."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from etcmodel.model_error import Quantity, learned_quantities
 from etcmodel.status import DEAD
 from solvers.program import Floats
 
@@ -20,11 +22,15 @@ class Likelihood:
     log10. A dead culture passes no such ceiling but explains none of a proteome either, so there
     each abundance counts as if the proteome's mean had been predicted.
 
+    Where a dataset's σ leaves out the model's error, that is `learned`. Only `log_density` allows
+    for it: all else here uses the stated σ, so that a misfit still shows.
+
     The last axis of every array runs over the observations. `data` stands in for the observed
     values, as a noisy copy of them does.
     """
 
     def __init__(self, observations: pd.DataFrame) -> None:
+        self._observations = observations
         self.observed = observations["observed"].to_numpy(float)
         self.sd = observations["sd"].to_numpy(float)
         self.ceiling = observations["ceiling"].to_numpy(bool)
@@ -39,9 +45,16 @@ class Likelihood:
         means = np.bincount(self.quantity, self.on_scale) / np.bincount(self.quantity)
         self.from_mean = means[self.quantity] - self.on_scale
 
+    @cached_property
+    def learned(self) -> dict[tuple[str, str], Quantity]:
+        """The quantities with a discrepancy and a scale on σ, by dataset and observable."""
+        return learned_quantities(self._observations)
+
     def record(self) -> dict[str, Any]:
         """The settings that a run stores."""
-        return {"errors": "independent normal"}
+        datasets = sorted({dataset for dataset, _ in self.learned})
+        learned = {"model_error_learned_in": datasets} if datasets else {}
+        return {"errors": "independent normal", **learned}
 
     def errors(
         self, predicted: Floats, status: Statuses | None = None, data: Floats | None = None
@@ -71,11 +84,18 @@ class Likelihood:
         return slopes
 
     def log_density(self, predicted: Floats, status: Statuses | None = None) -> Floats:
-        """The log-likelihood of each particle, and NaN for one on which the solver failed."""
-        return self.log_densities(predicted, status).sum(axis=-1)
+        """The log-likelihood of each particle, and NaN for one on which the solver failed.
+
+        The model's error is integrated out.
+        """
+        alone, total = self.log_densities(predicted, status), 0.0
+        for quantity in self.learned.values():
+            alone[..., quantity.rows] = 0.0
+            total += np.apply_along_axis(quantity.log_density, -1, predicted[..., quantity.rows])
+        return alone.sum(axis=-1) + total
 
     def log_densities(self, predicted: Floats, status: Statuses | None = None) -> Floats:
-        """The log-likelihood of each observation alone."""
+        """The log-likelihood of each observation alone, with the stated σ."""
         return -0.5 * self.residuals(predicted, status) ** 2 - np.log(np.sqrt(2 * np.pi) * self.sd)
 
     def measured(self, values: Floats, standard_normal: Floats | float) -> Floats:

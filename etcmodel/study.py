@@ -74,6 +74,7 @@ class Dataset:
     reading: TableReading | None = None  # what was read, if the observations came from a table
     pooled_r2: bool = False  # one R² over all its observables, as the paper scores a chemostat
     media: Mapping[str, Medium] = field(default_factory=dict)
+    learns_error: bool = False  # its σ leaves out the model's error, so a fit learns that
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
@@ -240,12 +241,14 @@ class Study:
                 dataset.drives(seen.observable),
                 seen.relation,
                 dataset.pooled_r2,
+                dataset.learns_error,
             )
             for dataset in self.datasets
             for seen in dataset.observations
         ]
         columns = ["dataset", "temperature", "dilution", "medium", "observable", "observed", "sd"]
-        return pd.DataFrame(rows, columns=[*columns, "ceiling", "driver", "relation", "pooled"])
+        flags = ["ceiling", "driver", "relation", "pooled", "learns_error"]
+        return pd.DataFrame(rows, columns=[*columns, *flags])
 
     def frame(self, particles: Floats) -> pd.DataFrame:
         """Particles with named columns."""

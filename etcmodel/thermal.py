@@ -48,6 +48,7 @@ class Unfolding:
     melting_gap: Floats  # T90 − Tm in K; NaN where T90 is not measured
     reference_tm: float | None = None
     coldest_tm: Floats | float = -np.inf  # the curve of a lower Tm is this one's, moved likewise
+    widening: float = 1.0  # of each melting transition that has no measured T90
 
 
 def _heat_capacity_term(kelvin: Floats) -> Floats:
@@ -130,7 +131,8 @@ class Thermal:
         by_length = 1000 * (4 * length + 143)
         dh = np.where(measured, COMPENSATION_KELVIN * ds + COMPENSATION_JOULES, by_length)
         dcpu = np.where(measured, dcpu, (tm * ds - dh) / rule.by_dcpu[0])
-        return _Stability(dh, ds, dcpu), rule, measured
+        scale = np.where(measured, 1.0, 1 / self.unfolding.widening)
+        return _Stability(dh * scale, ds * scale, dcpu * scale), rule, measured
 
     def _stability_by_tm(self) -> _Stability:
         """Zero for a curve that keeps its shape. The rest follows from ΔGu(Tm) and ΔGu(T90)."""
@@ -150,14 +152,21 @@ class Thermal:
     def moved(self, shifts: Floats) -> "Thermal":
         """The curves of altered enzymes: `shifts` are added to their THERMAL parameters.
 
-        An enzyme cannot work best above its melting point, so a falling Tm pushes Topt down. One
-        that falls out of the rules' range keeps the shape that its curve had on leaving it.
+        An enzyme cannot work best above its melting point, so a falling Tm pushes Topt down.
         """
         thermal = self.parameters + shifts
         gap = np.minimum(self.tm - self.topt, LEAST_GAP)
         thermal[:, 1] = np.minimum(thermal[:, 1], thermal[:, 0] - gap)
+        return self.altered(thermal)
+
+    def altered(self, thermal: Floats, widening: float = 1.0) -> "Thermal":
+        """The curves of the same enzymes with other THERMAL parameters.
+
+        One whose Tm falls out of the rules' range keeps the shape that its curve had on leaving it.
+        """
         coldest_tm = np.minimum(self._shaped_at, COLDEST_RULE)
-        return Thermal(replace(self.unfolding, coldest_tm=coldest_tm), thermal)
+        widening *= self.unfolding.widening
+        return Thermal(replace(self.unfolding, coldest_tm=coldest_tm, widening=widening), thermal)
 
     def _on_curve(self, celsius: Floats) -> Floats:
         """Where these temperatures lie on each stability curve before it is moved, in K."""
@@ -196,6 +205,14 @@ class Thermal:
         gradient[..., 1] = at_topt + (barrier_by_topt - self.dcpt) / R * inverse
         gradient[..., 2] = (log_ratio + self.topt * inverse) / -R
         return gradient
+
+    def log_burden_by_log_widening(self, celsius: Floats) -> Floats:
+        """Widening divides ΔGu at every temperature."""
+        (stability, _, measured), at = self._rules, self.topt - self._shift
+        odds, odds_at = stability.log_odds(self._on_curve(celsius)), stability.log_odds(at)
+        barrier = (self._barrier + R * self.topt) * (1 + _logistic(-odds_at) * odds_at)
+        inverse = 1 / (celsius[:, None] + ZERO_CELSIUS) - 1 / self.topt
+        return -(_logistic(odds) * odds + barrier / R * inverse) * ~measured
 
     def _barrier_gradient(self, by_tm: _Stability) -> tuple[Floats, Floats]:
         """By Tm and by Topt."""

@@ -27,7 +27,7 @@ FORMAT_1_STUDIES = {file.stem: file for file in (BUILT_IN / "0.1.0").glob("*.tom
 # What a key means in a run that was stored without it. A new key needs an entry here unless its
 # default leaves older runs as they were, and so does a key of 0.1.0 whose default changes.
 FORMER_STUDY_DEFAULTS: Keys = {}
-FORMER_DATASET_DEFAULTS: Keys = {"pooled_r2": True}
+FORMER_DATASET_DEFAULTS: Keys = {"pooled_r2": True, "sd_covers_model_error": True}
 
 # A dataset's keys that only let its table be read. They may change, since the values are compared.
 READING_KEYS = ("ignore",)

@@ -13,6 +13,7 @@ from catalog.storage.files import read_bytes
 from catalog.study.errors import StudyErrors
 from etcmodel.kcat_prior import KcatSettings
 from etcmodel.parameters.maintenance import MaintenanceSettings
+from etcmodel.parameters.shifts import ShiftSettings
 from solvers.errors import EtcflowError, unknown
 
 MAX_BYTES = 1_000_000
@@ -78,6 +79,7 @@ class FitSpec(Section):
     """The blocks of parameters that a study may add, in the order in which they act."""
 
     maintenance: MaintenanceSettings | None = None
+    shifts: ShiftSettings | None = None
     kcats: KcatSettings | None = None
 
 
@@ -110,6 +112,7 @@ class DatasetSpec(CultureSpec):
     sd: ByObservable = {}
     relative_sd: ByObservable = {}
     min_sd: ByObservable = {}
+    sd_covers_model_error: bool = True
     held_out: list[float] = []
     pooled_r2: bool = False
     synthetic: bool = False

@@ -170,6 +170,7 @@ class _Loader:
             with problems.at(f"{place}substrate"):
                 found["substrate"] = _substrate(network, spec, self.cache)
         found |= spec.model_dump(include={"synthetic", "credit", "pooled_r2"})
+        found["learns_error"] = not spec.sd_covers_model_error
         dataset = Dataset(name, spec.kind, network, **found)
         if self.spec.byproducts is not None or spec.byproducts is not None:
             with problems.at(f"{place if spec.byproducts else shared}byproducts"):

@@ -13,12 +13,14 @@ from etcmodel.analysis.claims import Claims, describe_misfits
 from etcmodel.analysis.misfit import misfit_of
 from etcmodel.evaluation.evaluator import Evaluator
 from etcmodel.evaluation.simulator import Simulator
+from etcmodel.model_error import ErrorDraws
 from etcmodel.particles import particle_array
 from solvers.errors import EtcflowError
 from solvers.program import Floats
 
 Answer = TypeVar("Answer")
 CHUNKS = 16
+ERROR_DRAWS = 256  # of the model's error, shared out among the members
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,8 @@ class Ensemble:
 
     `posterior` says that each was fitted on its own to sample the posterior, as gauss-newton's
     are, and `finished` that their search ended by itself. `misfits` and `notices` are as in
-    `Claims`. The misfits are worked out from the particles unless they are given.
+    `Claims`. The misfits are worked out from the particles unless they are given. Draws from
+    the prior are not `fitted`.
     """
 
     def __init__(
@@ -51,9 +54,10 @@ class Ensemble:
         finished: bool = True,
         misfits: Sequence[str] | None = None,
         notices: Sequence[str] = (),
+        fitted: bool = True,
     ) -> None:
         self.evaluator, self.study = evaluator, evaluator.study
-        self.posterior, self.finished = posterior, finished
+        self.posterior, self.finished, self.fitted = posterior, finished, fitted
         self._misfits, self._notices = misfits, tuple(notices)
         named = isinstance(particles, pd.DataFrame | pd.Series)
         table = particles if named else self.study.frame(particles)
@@ -74,6 +78,26 @@ class Ensemble:
             misfits = describe_misfits(table)
         return Claims(len(self), self.posterior, self.finished, tuple(misfits), self._notices)
 
+    @property
+    def _learned_error(self) -> bool:
+        return self.posterior and self.fitted and bool(self.study.likelihood.learned)
+
+    @property
+    def draws(self) -> int:
+        """How many draws of the model's error each member has, or 1 if it has none."""
+        return math.ceil(ERROR_DRAWS / len(self)) if self._learned_error else 1
+
+    @cached_property
+    def errors(self) -> dict[tuple[str, str], list[ErrorDraws]]:
+        """The model's error in each member, by dataset and observable, where it was learned."""
+        if not self._learned_error:
+            return {}
+        predicted, rng = self.evaluator.run(self.particles).predicted, np.random.default_rng(0)
+        return {
+            key: [quantity.draw(row, rng, self.draws) for row in predicted[:, quantity.rows]]
+            for key, quantity in self.study.likelihood.learned.items()
+        }
+
     def map(self, function: Callable[[Simulator, Floats], Answer]) -> list[Answer]:
         """Call `function(simulator, particle)` for each member, in the evaluator's workers."""
         size = math.ceil(len(self) / CHUNKS)
@@ -83,12 +107,12 @@ class Ensemble:
 
     def thinned(self, count: int) -> "Ensemble":
         """At most `count` members, evenly spaced."""
-        origin = self.posterior, self.finished, self._misfits, self._notices
+        origin = self.posterior, self.finished, self._misfits, self._notices, self.fitted
         return Ensemble(self.evaluator, self.particles[spaced(len(self), count)], *origin)
 
     def from_prior(self, count: int, seed: int = 0) -> "Ensemble":
         draws = self.study.prior.draw(np.random.default_rng(seed), count)
-        return Ensemble(self.evaluator, draws, posterior=True, misfits=())
+        return Ensemble(self.evaluator, draws, posterior=True, misfits=(), fitted=False)
 
 
 def spaced(length: int, count: int) -> list[int]:

@@ -71,7 +71,7 @@ def _compare(seen: pd.DataFrame, predicted: Floats) -> pd.DataFrame:
     likelihood = Likelihood(seen)
     model, noisy = interval(predicted), measured_interval(predicted, likelihood)
     covered = likelihood.covered(noisy["low"], noisy["high"])
-    return seen.drop(columns=["driver", "pooled"]).assign(
+    return seen.drop(columns=["driver", "pooled", "learns_error"]).assign(
         **model,
         **prefixed("measured", noisy),
         error=likelihood.errors(model["median"]),

@@ -12,11 +12,12 @@ import pandas as pd
 from etcmodel.analysis.claims import MeasuredGrowth
 from etcmodel.analysis.cultures import culture_of, growth_rates
 from etcmodel.analysis.datasets import chosen_dataset, require_celsius
+from etcmodel.analysis.discrepancy import corrected
 from etcmodel.analysis.ensemble import Ensemble, spaced
 from etcmodel.analysis.enzymes.ranking import enzyme_table
 from etcmodel.analysis.enzymes.rescue_search import LARGEST_SHIFT
 from etcmodel.analysis.enzymes.scan import temperature_grid
-from etcmodel.analysis.intervals import interval, prefixed
+from etcmodel.analysis.intervals import prefixed
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.medium import carbon_uptake, with_knockouts, with_medium
@@ -80,11 +81,14 @@ def what_if(
 
     `before_` is the dataset's own experiment, `after_` is the scenario, and `change_` is their
     difference within each member. The default is the first batch dataset, over the temperature
-    grid. A chemostat is run at each of its dilution rates, and washout predicts zeros.
+    grid. A chemostat is run at each of its dilution rates, and washout predicts zeros. The
+    dataset's learned discrepancy is carried over to the scenario.
     """
     table, before, after = _simulated(ensemble, scenario, celsius, dataset)
-    for name, values in (("before", before), ("after", after), ("change", after - before)):
-        table = table.assign(**prefixed(name, interval(values)))
+    was, now = corrected(ensemble, table, before), corrected(ensemble, table, after)
+    change = now._replace(values=now.values - was.values)
+    for name, values in (("before", was), ("after", now), ("change", change)):
+        table = table.assign(**prefixed(name, values.interval()))
     return _with_counts(ensemble, scenario, table, before, after)
 
 
@@ -95,10 +99,11 @@ def predict(
     table, values, _ = _simulated(ensemble, Scenario(), celsius, dataset)
     seen = ensemble.study.observations
     noise = seen[seen["dataset"] == table["dataset"].iloc[0]].groupby("observable")["sd"].median()
-    noisy = interval(values, table["observable"].map(noise).to_numpy(float))
+    found = corrected(ensemble, table, values)
+    noisy = found.measured(table["observable"].map(noise).to_numpy(float))
     least = np.where(table["observable"] == GROWTH, 0, -np.inf)
     measured = {end: np.maximum(noisy[end], least) for end in ("low", "high")}
-    table = table.assign(**interval(values), **prefixed("measured", measured))
+    table = table.assign(**found.interval(), **prefixed("measured", measured))
     return _with_counts(ensemble, Scenario(), table, values, values)
 
 

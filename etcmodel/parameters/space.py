@@ -112,7 +112,9 @@ class ChainRule:
         """
         thermal = by_log_burden[:, :, None] * self._by_thermal[at]
         celsius = self.traits.celsius[at]
-        by = Sensitivities(celsius, thermal, -by_log_burden, by_log_pool, by_log_maintenance)
+        by = Sensitivities(
+            celsius, thermal, -by_log_burden, by_log_pool, by_log_maintenance, by_log_burden
+        )
         jacobian = np.zeros((len(at), len(self.particle)))
         for block, part, given in reversed(self._stages):
             jacobian[:, part] = block.gradient(self.particle[part], given, by)

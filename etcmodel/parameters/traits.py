@@ -68,3 +68,4 @@ class Sensitivities(NamedTuple):
     log_kcat: Floats  # (prediction, enzyme)
     log_saturation: Floats
     log_maintenance: Floats
+    log_burden: Floats  # (prediction, enzyme), whatever the blocks make of the kcats

@@ -16,17 +16,17 @@ CARDINAL = ("optimum", "peak_growth", "upper_limit")
 def growth_curve(scans: Sequence[GrowthScan]) -> pd.DataFrame:
     """A row for each dataset and temperature, in 1/h.
 
-    `low` to `high` holds 90% of the members. `measured_low` to `measured_high` adds the dataset's
-    noise, and is the one to hold a new measurement against.
+    `low` to `high` holds 90% of the members, with the model's learned error. `measured_low` to
+    `measured_high` adds the dataset's noise, and is the one to hold a new measurement against.
     """
     tables = []
     for scan in scans:
-        noisy = interval(scan.growth, growth_sd(scan.dataset))
+        noisy = scan.corrected.measured(growth_sd(scan.dataset))
         measured = {end: np.maximum(noisy[end], 0) for end in ("low", "high")}
         columns = {
             "dataset": scan.dataset.name,
             "temperature": scan.grid,
-            **interval(scan.growth),
+            **scan.corrected.interval(),
             **prefixed("measured", measured),
             "extrapolated": MeasuredGrowth(scan.dataset).outside(scan.grid),
             "growing": (scan.growth > 0).sum(axis=0),

@@ -5,10 +5,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from etcmodel.analysis.claims import STOPPED
 from etcmodel.analysis.cultures import batch_culture, growth_rates
 from etcmodel.analysis.datasets import HOTTEST, growth_datasets
+from etcmodel.analysis.discrepancy import Corrected, corrected
 from etcmodel.analysis.ensemble import Ensemble, spaced
 from etcmodel.evaluation.culture import Culture, Steady
 from etcmodel.evaluation.simulator import Simulator
@@ -26,11 +28,11 @@ FINE = 0.25  # °C, the step around the optimum and the upper limit
 
 class _Member(NamedTuple):
     growth: Floats
-    cardinal: tuple[float, float, float]
     state_growth: Floats
     control: Floats
     use: Floats
     fluxes: Floats
+    curve: tuple[Floats, Floats]  # temperatures and growth, finer at the optimum and upper limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class GrowthScan:
     """Batch growth in one dataset's medium. Each array's first axis is the member.
 
     The whole state is read only at the few temperatures `state_celsius`. A failed solve leaves NaN.
+    Only `cardinal` and `corrected` include the model's learned error.
     """
 
     study: Study
@@ -45,11 +48,12 @@ class GrowthScan:
     grid: Floats  # °C
     state_celsius: Floats  # °C
     growth: Floats  # (member, grid)
-    cardinal: Floats  # (member, [optimum, peak growth, upper limit])
     state_growth: Floats  # (member, state)
     control: Floats  # (member, state, enzyme): −d ln growth / d ln burden; zero without growth
     use: Floats  # (member, state, enzyme), in g/gDW
     fluxes: Floats  # (member, state, flux of `panel_of`)
+    cardinal: Floats  # (member, [optimum, peak growth, upper limit])
+    corrected: Corrected  # growth on the grid
 
 
 def temperature_grid(study: Study) -> Floats:
@@ -85,7 +89,14 @@ def scan_growth(ensemble: Ensemble) -> list[GrowthScan]:
     for dataset in growth_datasets(study):
         state_celsius, panel = state_temperatures(dataset, grid), panel_of(study, dataset)
         members = ensemble.map(partial(_member, dataset.name, grid, state_celsius, panel))
-        arrays = (np.array(column) for column in zip(*members, strict=True))
+        *columns, curves = zip(*members, strict=True)
+        growth, *states = map(np.array, columns)
+        if errors := ensemble.errors.get((dataset.name, GROWTH)):
+            pairs = zip(errors, curves, strict=True)
+            curves = tuple((t, error.corrected(rates, t)[0]) for error, (t, rates) in pairs)
+        cardinal = np.array([_cardinal(*curve) for curve in curves])
+        rows = pd.DataFrame({"dataset": dataset.name, "observable": GROWTH, "temperature": grid})
+        arrays = (growth, *states, cardinal, corrected(ensemble, rows, growth))
         scans.append(GrowthScan(study, dataset, grid, state_celsius, *arrays))
     return scans
 
@@ -117,15 +128,15 @@ def _member(
             fluxes[k] = [sum(w * every[column(r)] for r, w in f.items()) for f in panel.values()]
         elif np.isnan(growth[position]):
             control[k] = use[k] = fluxes[k] = np.nan
-    cardinal = _cardinal(culture, particle, celsius, growth)
+    curve = _refined(culture, particle, celsius, growth)
     on_grid = growth[np.searchsorted(celsius, grid)]
-    return _Member(on_grid, cardinal, growth[positions], control, use, fluxes)
+    return _Member(on_grid, growth[positions], control, use, fluxes, curve)
 
 
-def _cardinal(
+def _refined(
     culture: Culture, particle: Floats, celsius: Floats, growth: Floats
-) -> tuple[float, float, float]:
-    """The optimum, its growth rate and the upper limit. One failed solve makes all three NaN."""
+) -> tuple[Floats, Floats]:
+    """The curve, carried on until growth stops, and filled in around its peak and its end."""
 
     def with_more(wanted: Floats) -> tuple[Floats, Floats]:
         if not len(new := np.setdiff1d(wanted, celsius)):
@@ -142,6 +153,11 @@ def _cardinal(
     if growth.max() > 0:
         best, last = int(growth.argmax()), np.flatnonzero(growth > STOPPED * growth.max())[-1]
         celsius, growth = with_more(np.append(between(best - 1, best + 1), between(last, last + 1)))
+    return celsius, growth
+
+
+def _cardinal(celsius: Floats, growth: Floats) -> tuple[float, float, float]:
+    """The optimum, its growth rate and the upper limit. One failed solve makes all three NaN."""
     peak = float(growth.max())
     if not peak > 0:
         return np.nan, peak, np.nan

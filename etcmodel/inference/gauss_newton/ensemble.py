@@ -11,6 +11,7 @@ import pandas as pd
 from etcmodel.evaluation.outcomes import Outcomes, Wants
 from etcmodel.inference.gauss_newton.descent import FIRST_DAMPING, Descent
 from etcmodel.inference.gauss_newton.layout import Layout
+from etcmodel.inference.gauss_newton.learning import draw_error
 from etcmodel.inference.gauss_newton.objective import Objective, Stage
 from etcmodel.inference.gauss_newton.starts import cooled, shrunk
 from etcmodel.inference.method import NO_PARENT, Archive, Ids, Method, Proposal, State
@@ -46,6 +47,9 @@ class Member:
     current: int = NONE
     best: int = NONE  # by the objective itself, over all stages and attempts
     best_cost: float = np.inf
+    # For each observation, once the first fit has shown what the model gets wrong:
+    discrepancy: Floats | None = None
+    scale: Floats | None = None  # on σ
 
     @property
     def start(self) -> Callable[[Prior, Floats, float], Floats] | None:
@@ -67,6 +71,8 @@ class GaussNewton(Method):
     That samples the posterior exactly for a linear model with a normal prior, and approximately
     here. A member that ends far worse than the others starts again from elsewhere, with the same
     draw and data. It is left out in the end only if it is the data that it still misses.
+
+    Where the model's error is to be learned, each member then draws one and refines its fit again.
     """
 
     name = "gauss-newton"
@@ -80,10 +86,24 @@ class GaussNewton(Method):
         super().__init__(prior, observations, seed, options)
         self._layout, self._descent = Layout(observations), Descent(prior)
         self._first_stage = Stage.APPROACH if self._layout.driver.any() else Stage.REFINE
+        self._corrected: dict[tuple[int, bytes], Objective] = {}
 
     @cached_property
     def objectives(self) -> list[Objective]:
         return [Objective(self.prior, self._layout, self.stream(n)) for n in range(self.size)]
+
+    def _objective(self, member: Member) -> Objective:
+        if member.discrepancy is None or member.scale is None:
+            return self.objectives[member.number]
+        key = member.number, member.discrepancy.tobytes() + member.scale.tobytes()
+        if key not in self._corrected:
+            observed, sd = (
+                self._layout.observed - member.discrepancy,
+                self._layout.sd * member.scale,
+            )
+            layout = Layout(self.observations.assign(observed=observed, sd=sd))
+            self._corrected[key] = Objective(self.prior, layout, self.stream(member.number))
+        return self._corrected[key]
 
     def start(self) -> State:
         stiffness, forced = np.zeros(self._descent.groups), np.full(self._layout.flux.sum(), np.nan)
@@ -118,6 +138,8 @@ class GaussNewton(Method):
         active = (member for member in members if member.stage != Stage.DONE)
         for member, trial in zip(active, ids.tolist(), strict=True):
             self._judge(member, trial, archive)
+        if members[0].scale is not None:  # costs under different errors cannot be compared
+            return _pack(members)
         good = _good([member.best_cost for member in members])
         donors = [m.best for m in members if m.best_cost <= good and m.best != NONE]
         for member in members:
@@ -131,7 +153,26 @@ class GaussNewton(Method):
                     member.current = rng.choice(donors)
         if all(member.stage == Stage.DONE for member in members):
             self._leave_out_misfits(members, good, archive)
+            if self._layout.likelihood.learned:
+                self._learn_error(members, archive, rng)
         return _pack(members)
+
+    def _learn_error(
+        self, members: list[Member], archive: Archive, rng: np.random.Generator
+    ) -> None:
+        likelihood, count = self._layout.likelihood, len(self.observations)
+        kept = [member for member in members if member.best != NONE]
+        targets = np.array([self._targets(member) for member in kept])
+        archive.outcomes(np.array([member.best for member in kept]), WANTS, targets)  # in parallel
+        points = [self._point(member, member.best, archive) for member in kept]
+        for member in members:
+            member.discrepancy, member.scale = np.zeros(count), np.ones(count)
+        for member, (particle, outcomes) in zip(kept, points, strict=True):
+            if not outcomes.failed[0]:
+                error = draw_error(likelihood, self.prior, particle, outcomes, rng)
+                member.discrepancy, member.scale = error
+                member.current, member.best_cost = member.best, np.inf
+                member.begin(Stage.REFINE)
 
     def _leave_out_misfits(self, members: list[Member], good: float, archive: Archive) -> None:
         """A high cost alone is no fault: the data may lie far from a member's prior draw."""
@@ -147,14 +188,14 @@ class GaussNewton(Method):
                 member.best = NONE
 
     def _targets(self, member: Member) -> Floats:
-        return self.objectives[member.number].targets(Stage(member.stage), member.forced)
+        return self._objective(member).targets(Stage(member.stage), member.forced)
 
     def _point(self, member: Member, id_: int, archive: Archive) -> tuple[Floats, Outcomes]:
         ids = np.array([id_])
         return archive.particles(ids)[0], archive.outcomes(ids, WANTS, self._targets(member)[None])
 
     def _next(self, member: Member, archive: Archive) -> Floats:
-        objective, prior = self.objectives[member.number], self.prior
+        objective, prior = self._objective(member), self.prior
         if member.current == NONE:
             if member.start is None:  # the solver has failed at every start so far
                 return prior.draw(self.stream(member.number, member.attempt), 1)[0]
@@ -168,7 +209,7 @@ class GaussNewton(Method):
 
     def _judge(self, member: Member, trial: int, archive: Archive) -> None:
         """Move to the trial point if it is better, and end the stage once progress has stopped."""
-        objective, stage = self.objectives[member.number], Stage(member.stage)
+        objective, stage = self._objective(member), Stage(member.stage)
         particle, outcomes = self._point(member, trial, archive)
         missed = 0.0  # what a refused step had promised
         if np.isnan(outcomes.r2[0]):
@@ -198,7 +239,7 @@ class GaussNewton(Method):
 
     def _end_stage(self, member: Member, archive: Archive) -> None:
         _, outcomes = self._point(member, member.current, archive)
-        detours = self.objectives[member.number].detours(outcomes)
+        detours = self._objective(member).detours(outcomes)
         wanted, tried = np.isfinite(detours), np.isfinite(member.forced)
         if member.stage == Stage.APPROACH:
             member.begin(Stage.REFINE)
@@ -221,10 +262,12 @@ def _far_worse(cost: float, good: float, attempt: int) -> bool:
 
 
 def _pack(members: list[Member]) -> State:
-    state = {f.name: np.array([getattr(m, f.name) for m in members]) for f in fields(Member)}
+    names = (f.name for f in fields(Member) if getattr(members[0], f.name) is not None)
+    state = {name: np.array([getattr(member, name) for member in members]) for name in names}
     ids = np.union1d(state["current"], state["best"])
     return {**state, "stiffness": state["stiffness"].astype(np.float32), "live": ids[ids != NONE]}
 
 
 def _unpack(state: State) -> list[Member]:
-    return [Member(*row) for row in zip(*(state[f.name] for f in fields(Member)), strict=True)]
+    columns = (state[f.name] for f in fields(Member) if f.name in state)
+    return [Member(*row) for row in zip(*columns, strict=True)]
