@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
+import pandas as pd
 
 from catalog.study.culture_columns import INWARD, OUTWARD, Rate, exchange_named
 from catalog.study.culture_media import MediumMaker, RowMedium, is_aerobic
@@ -13,16 +13,15 @@ from catalog.study.culture_rows import CultureRow, CultureRows, read_rows, requi
 from catalog.study.culture_signs import SignedRate, positive_directions
 from catalog.study.errors import StudyErrors
 from catalog.study.file import DatasetSpec
-from catalog.study.measurements import Experiment
+from catalog.study.measurements import Experiment, summarise
 from catalog.tables import Table
 from catalog.tables.headers import fold, words
 from catalog.tables.numbers import GAPS, is_number
 from etcmodel.cache import Cache, no_cache
 from etcmodel.network.exchanges import Exchange
 from etcmodel.network.network import NO_LIMIT, Flux, Network
-from etcmodel.noise import Noise, average
 from etcmodel.reading import QuantityRead, TableReading
-from etcmodel.study import Condition, Medium, Observation
+from etcmodel.study import Medium, Observation
 from solvers.errors import EtcflowError, some, unknown
 
 # The deviations of values that have none, as (absolute, relative). Rates on different media differ
@@ -91,9 +90,9 @@ class _CultureReader:
                 f"{self.table.name} has nothing to predict in its {self.spec.kind} rows: a "
                 "chemostat needs an exchange rate, and an imposed uptake needs another rate"
             )
-        measured, media = self._placed(measured)
-        observations, quantities, averaged = self._averaged(measured)
-        reading = self._reading(observations, quantities, averaged)
+        lines, media = self._lines(measured)
+        observations, quantities, averaged = summarise(self.table, lines, self._noise(), [])
+        reading = self._reading(observations, quantities, tuple(averaged))
         substrate = self._substrate(media) if self.spec.kind == "chemostat" else {}
         experiment = Experiment(observations, reading, self.notes)
         return Cultures(experiment, media, self.observables, substrate)
@@ -199,8 +198,11 @@ class _CultureReader:
             raise EtcflowError(f"{self.table.where(row.index)}: a chemostat needs a dilution rate")
         return stated[0]
 
-    def _placed(self, measured: Sequence[_Measured]) -> tuple[list[_Measured], dict[str, Medium]]:
-        """Rows at one condition are replicates, unless their source or group tells them apart."""
+    def _lines(self, measured: Sequence[_Measured]) -> tuple[pd.DataFrame, dict[str, Medium]]:
+        """The values as `summarise` takes them, and their media.
+
+        Rows at one condition are replicates, unless their source or group tells them apart.
+        """
         rows = {m.row.index: m.row for m in sorted(measured, key=lambda m: m.row.index)}
         roles = [r for r in ("source", "group") if len({x.cells.get(r) for x in rows.values()}) > 1]
         media, labels = {}, {}
@@ -209,46 +211,24 @@ class _CultureReader:
             labels[i] = self.maker.label(self.media[i]) + (f" ({apart})" if apart else "")
             if labels[i] not in media:
                 media[labels[i]] = self.maker.medium(self.media[i], row.cells.get("group", ""))
-        placed, together = [], defaultdict(list)
-        for row, header, seen in measured:
-            condition = Condition(seen.condition.celsius, self._dilution(row), labels[row.index])
-            placed.append(_Measured(row, header, replace(seen, condition=condition)))
+        read = {q.name: q for reading in self.found.readings for q in reading.quantities}
+        columns = {
+            name: tuple(c for c in self.found.columns.rest if c.title in quantity.headers)
+            for name, quantity in read.items()
+        }
+        lines, together = [], defaultdict(list)
+        for row, header, o in measured:
+            condition = o.condition.celsius, self._dilution(row), labels[row.index]
+            cell = o.value, o.sd, o.relation, read[header].unit_read, columns[header]
+            lines.append((row.index, *condition, o.observable, o.observable, *cell))
             together[condition].append(row)
         for replicates in together.values():
             for name in replicates[0].labels:
                 require_alike(self.table, replicates, name)
-        return placed, media
-
-    def _averaged(
-        self, measured: Sequence[_Measured]
-    ) -> tuple[list[Observation], list[QuantityRead], tuple[str, ...]]:
-        spec, observations, quantities, averaged = self._noise(), [], [], []
-        read = {q.name: q for reading in self.found.readings for q in reading.quantities}
-        for name in dict.fromkeys(m.seen.observable for m in measured):
-            own, keys = [m for m in measured if m.seen.observable == name], dict[object, int]()
-            group = np.array(
-                [keys.setdefault((o.condition, o.relation), len(keys)) for *_, o in own]
-            )
-            values, stated, exact = np.array(
-                [(o.value, o.sd, o.relation == "=") for *_, o in own]
-            ).T
-            given = [key.get(name, 0.0) for key in (spec.sd, spec.relative_sd, spec.min_sd)]
-            means, sd, sources = average(group, values, stated, exact > 0, Noise(*given[:3]))
-            for i, k in enumerate(np.unique(group, return_index=True)[1]):
-                observations.append(replace(own[k].seen, value=float(means[i]), sd=float(sd[i])))
-            quantities.append(
-                replace(
-                    read[own[0].header],
-                    name=name,
-                    headers=tuple(dict.fromkeys(h for m in own for h in read[m.header].headers)),
-                    low=means.min(),
-                    high=means.max(),
-                    deviation=" or ".join(dict.fromkeys(sources)),
-                )
-            )
-            if len(own) > len(keys):
-                averaged.append(f"{len(own)} values of {name} into {len(keys)}")
-        return sorted(observations, key=lambda o: o.condition), quantities, tuple(averaged)
+        fields = (
+            "row temperature dilution medium quantity observable value sd relation unit columns"
+        )
+        return pd.DataFrame(lines, columns=fields.split()), media
 
     def _noise(self) -> DatasetSpec:
         """The dataset's noise by observable, with what is assumed where it states none."""
