@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from catalog.study import protein_names
 from catalog.study.errors import StudyErrors
 from catalog.study.measured_columns import (
     MENTIONED,
@@ -17,7 +16,15 @@ from catalog.study.measured_columns import (
     split_cells,
 )
 from catalog.study.measured_labels import row_labels, tells_apart
-from catalog.study.protein_names import GENES, IDS, Index, enzyme_index, name_rows, read_proteins
+from catalog.study.protein_names import (
+    GENES,
+    IDS,
+    Index,
+    enzyme_index,
+    name_rows,
+    read_proteins,
+    with_synonyms,
+)
 from catalog.tables import Column, Table
 from catalog.tables.numbers import is_number
 from catalog.tables.table import YES_NO
@@ -37,6 +44,8 @@ _NAMES = {
 }
 HEADERS = (*IDS, *GENES, *_NAMES["Tm"], *_NAMES["Topt"])
 _DEVIATIONS = ("sd", "std", "stdev", "std dev", "standard deviation", "se", "sem", "error")
+_ATTACHED = {"Tm": ["Tm_sd", "T90", "Tm_measured"], "Topt": ["Topt_sd"], "dCpt": ["dCpt_sd"]}
+# Columns that describe the protein or its peptides tell no treatments apart.
 _OWN = re.compile("gene|protein|entry|accession|sequence|position|peptide")
 
 
@@ -60,12 +69,11 @@ def merge_enzyme_tables(
     `symbols` are the model's own for its genes. The files teach each other further names.
     """
     known, tables = blank_table(enzymes), [read_proteins(path, HEADERS) for path in paths]
-    index = protein_names.with_synonyms(enzyme_index(enzymes, symbols), tables)
+    index = with_synonyms(enzyme_index(enzymes, symbols), tables)
     for table in tables:
         more = read_enzyme_table(table, enzymes, notes, index)
         # A deviation or a T90 belongs with the value beside it, and is passed over with it.
-        for name in ("Tm", "Topt", "dCpt"):
-            attached = [f"{name}_sd", *["T90", "Tm_measured"] * (name == "Tm")]
+        for name, attached in _ATTACHED.items():
             more.loc[known[name].notna() & more[name].notna(), attached] = np.nan
         known = known.where(known.notna(), more)
     return known

@@ -16,7 +16,7 @@ from solvers.errors import EtcflowError
 
 # How well a column is named: by its own header, by one above it, among other words, or not at all.
 NAMED, NAMED_ABOVE, MENTIONED, UNNAMED = range(4)
-NO_GROWTH = re.compile(r"(?i)no growth( detected| observed)?|n\.?g\.?|did not grow|∞")
+NO_GROWTH = re.compile(r"(?i)no\sgrowth(\s(detected|observed))?|n\.?g\.?|did\snot\sgrow|∞")
 _DENSITY = r"(od|a(?=\d{3})) ?\d*( ?max)?|optical.*|absorbance.*"
 # A limit, a value, a deviation, and the marks of a footnote or a test.
 _CELL = re.compile(r"(?s)([<≤>≥]?)=? ?(.+?|^)(?: ?(?:±|\+/?-) ?(.+?)(?: ?[a-c]{1,3})?)? ?[*†‡]*")
@@ -124,7 +124,9 @@ def _may_hold_it(measured: Measured) -> bool:
     if not columns or re.fullmatch(f"{OUTCOME}|{_DENSITY}", label):
         return False
     levels = 2 * len(set(columns[0].cells)) <= len(columns[0].cells)
-    return measured.naming < UNNAMED or not (levels or re.fullmatch(f"{COUNTERS}|time|t|ph", label))
+    return measured.naming < UNNAMED or not (
+        levels or re.fullmatch(f"{COUNTERS}|time|t|ph|unit", label)
+    )
 
 
 def chosen_columns(measured: Measured) -> tuple[list[Column], Column | None]:

@@ -16,7 +16,9 @@ from catalog.tables.headers import fold, words
 from catalog.tables.numbers import GAPS
 from solvers.program import Floats
 
-DEVIATION = r"std? ?(?:dev|err)|(?:std |standard )?(?:deviation|error)|s ?d|std|s ?e ?m|s ?e|err"
+DEVIATION = (
+    r"std? ?(?:dev|err)|(?:std |standard )?(?:deviation|error)|s ?e ?m|s ?[de]|std|err|sigma"
+)
 MEAN = "mean|avg|ave|average"
 STATISTIC = r"n|n \w+s|count|replicates|reps|samples|median|min(imum)?|max(imum)?|range|cv|r ?2"
 OUTCOME = (

@@ -21,6 +21,7 @@ RATE = (
     "(?:growth ?rates?|gr ?rate|growth|rates?|mu|u|gr)(?: ?mu)?(?: ?max)?"
 )
 DOUBLING = "(?:doubling|generation)(?: ?times?)?|td"
+DILUTION = "dilution(?: rate)?"
 FASTEST_PER_HOUR = 5.0  # No known organism grows faster.
 _FACTORS = {
     "growth": units.PER_HOUR,
@@ -50,16 +51,19 @@ def stated_unit(column: Column, quantity: str, known: Collection[str], shared: s
     """
     table, degrees = column.table, "°C" in known
     texts = [column.above, *table.remarks.values(), table.sheet]
-    stated = [split_header(column.above)[1]]
+    stated = [column.unit or split_header(column.above)[1]]
     for other in table.columns:
         cells = set(other.cells) - {""}
         if re.fullmatch(rf"({quantity})? ?units?|units? of ({quantity})", other.name):
             stated += [known_unit(cell) or cell for cell in cells]
-        elif len(cells) == 1 and not is_number(*cells):  # One label throughout is like a title.
+        if len(cells) == 1 and not is_number(*cells):  # One label throughout is like a title.
             texts.append(f"{other.name} " * ("unit" in other.name) + min(cells))
     headings = [split_header(text) for text in texts]
     stated += [unit for name, unit in headings if re.fullmatch(rf"({quantity})s?( are)?", name)]
-    said = {column.unit or shared, *(u for u in stated if degrees == (u in units.DEGREES))}
+    # A unit that a condition cannot have is the measurement's.
+    condition = degrees or quantity == DILUTION
+    ours = [u for u in stated if (u in known if condition else u not in units.DEGREES)]
+    said = {column.unit or shared, *ours}
     if len(said := said - {""}) > 1:
         both = " and in ".join(sorted(said))
         raise EtcflowError(f"{table.name}: {column.title!r} is said to be in {both}. Use one unit")

@@ -18,6 +18,7 @@ from catalog.study.measured_columns import MENTIONED, Measured, find_measured, h
 from catalog.study.measured_labels import filled_down, row_labels, tells_apart
 from catalog.study.measured_values import (
     ABUNDANCE,
+    DILUTION,
     DOUBLING,
     RATE,
     log_abundances,
@@ -176,7 +177,7 @@ def _conditions(
         named = spec.columns.get("dilution")
         found = table.require(named) if named else table.find("dilution", "dilution rate")
         if dilution := found or table.find_symbol("D", "dilution rate"):
-            axes["dilution"] = dilution, stated_unit(dilution, "dilution( rate)?", units.PER_HOUR)
+            axes["dilution"] = dilution, stated_unit(dilution, DILUTION, units.PER_HOUR)
             rates = dilution.converted(units.PER_HOUR, axes["dilution"][1])
             dilution.refuse(rates <= 0, "should be a dilution rate above zero")
             differs = np.abs(rates - (spec.dilution or rates)) > 1e-9
@@ -257,7 +258,7 @@ def summarise(
         given = [s.get(name, s.get("", 0.0)) for s in (spec.sd, spec.relative_sd, spec.min_sd)]
         noise = Noise(given[0], given[1], given[2], log10=name == ABUNDANCE)
         means, sd, sources = average(group, numbers, cells.sd, exact, noise)
-        if assumed := sd[np.equal(sources, "assumed")].tolist():
+        if assumed := sd[np.array(sources) == "assumed"].tolist():
             notes.append(
                 f"The standard deviation of {name} is assumed to be {assumed[0]:.2g} for "
                 f"{len(assumed)} values that have none; set sd to state it."

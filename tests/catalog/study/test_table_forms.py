@@ -216,6 +216,7 @@ def test_a_column_can_be_declared_harmless(read):
         "T,growth|25,0.20 ± 0.01|30,0.40±0.02",
         "T,growth rate (SD)|25,0.20 (0.01)|30,0.40 (0.02)",
         "T,growth rate (1/h),|,mean,sd|25,.2,.01|30,.4,.02",
+        "T,growth,sigma|25,.2,.01|30,.4,.02",
         "sd,growth,T|.01,.2,25|.02,.4,30",
         ",Measured,Statistics|T,growth,sd|25,.2,.01|30,.4,.02",
         "T,growth,error|25,.2,± 0.01|30,.4,± 0.02",
@@ -232,6 +233,11 @@ def test_each_bare_deviation_belongs_to_the_flux_on_its_left(read):
         ("glucose", 1.2, 0.3),
         ("co2", 2.7, 0.6),
     ]
+
+
+def test_a_column_of_flux_units_is_not_the_dilution_rates(read):
+    seen = read("T,D,glucose,CO2,unit|30,.1,1.2,2.7,mmol/gDW/h", **FLUXES).observations
+    assert [(o.condition.dilution, o.value) for o in seen] == [(0.1, 1.2), (0.1, 2.7)]
 
 
 def test_deviations_that_stand_before_their_fluxes_are_refused(read):
