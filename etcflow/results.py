@@ -13,6 +13,7 @@ import pandas as pd
 
 from catalog.enzyme_answers import ensemble_of, predicted_measurements
 from catalog.results.analyses import assess, cluster_table, pca_table, sampled
+from catalog.results.export import exported
 from catalog.results.reports import report_of, views
 from catalog.runs.base import BaseRun
 from catalog.runs.manifest import RESULTS
@@ -402,6 +403,45 @@ class Fit:
         {'chain': 1, 'draw': 20, 'enzyme': 32}
         """
         return to_arviz(self.study, self.particles, self.run.predictions, self._assessed[0])
+
+    def to_cobra(
+        self,
+        celsius: float | None = None,
+        dataset: str | None = None,
+        *,
+        on: str | None = None,
+        member: int | None = None,
+    ) -> Any:
+        """Give back the study's model with the fitted kcats, as `ExportModel` does for COBRApy.
+
+        It has the study's medium, pool and maintenance, and grows at the fit's rate.
+
+        Parameters
+        ----------
+        celsius
+            The temperature. By default, that of the dataset's fastest growth.
+        dataset, on
+            Whose model to use, and which of its media. By default, the first batch dataset's main
+            medium.
+        member
+            A row of `particles`. By default each kcat is the particles' median, times one factor
+            that gives their median growth.
+
+        Returns
+        -------
+        cobra.Model
+            With your model's ids, genes, compartments and annotations.
+
+        Examples
+        --------
+        >>> model = fit.to_cobra(celsius=30)
+        >>> bool(abs(model.slim_optimize() - fit.predict(30)["median"][0]) < 1e-6)
+        True
+        """
+        with self.run.evaluator(study=self.study, **self._placement()) as evaluator:
+            model, _ = exported(self.run, evaluator, celsius, dataset, on, member)
+        warn(model.cautions)
+        return model.to_cobra()
 
     def _computed(self, name: str) -> dict[str, pd.DataFrame]:
         if name in ANSWERS:

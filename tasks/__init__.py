@@ -6,6 +6,7 @@ from tasks import (  # noqa: F401  (importing registers the tasks)
     compare_runs,
     enzymes,
     evaluate,
+    export,
     formulations,
     inference,
     paper,

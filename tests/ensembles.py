@@ -10,11 +10,13 @@ import catalog
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.evaluation.culture import Culture
+from etcmodel.kcat_prior import fitting_kcats
 from etcmodel.media import make_medium
 from etcmodel.status import Status
 from etcmodel.study import Condition, Observation
 from solvers.program import SolverFailure
 from tests.particles import thermal_of
+from tests.random_networks import study_of
 
 TRUTH = Path(catalog.__file__).parent / "studies" / "demo" / "truth.csv"
 
@@ -93,3 +95,12 @@ def with_media(study, celsius=30.0):
     pairs = zip(asked.observations, values, strict=True)
     seen = tuple(replace(o, value=v, sd=0.01 + 0.03 * abs(v)) for o, v in pairs)
     return replace(study, datasets=(replace(asked, name="media", observations=seen),))
+
+
+def drawn(network, count=1, seed=0, maintenance=None, sd=1.0):
+    """Draws from a prior of thermal parameters and kcats, and their growth at 33 °C."""
+    study = fitting_kcats(study_of(network, (25.0, 33.0), saturation=0.8))
+    study = replace(study, datasets=(replace(study.datasets[0], maintenance=maintenance),))
+    study = study.with_prior(sd=sd * study.prior.sd)
+    particles, evaluator = study.prior.draw(np.random.default_rng(seed), count), Evaluator(study)
+    return Ensemble(evaluator, particles), np.median(evaluator.run(particles).predicted[:, 1])

@@ -166,6 +166,9 @@ def matlab_struct(model):
         "ub": numbers("reactions", "upper_bound"),
         "c": numbers("reactions", "objective_coefficient"),
         "grRules": cells("reactions", "gene_reaction_rule"),
+        "comps": np.array(["c"], dtype=object),
+        "compNames": np.array(["cytosol"], dtype=object),
+        "metComps": np.ones(len(model["metabolites"])),
         "metFormulas": cells("metabolites", "formula"),
     }
     if "ec-rxns" in model:

@@ -1,7 +1,7 @@
 """Model files, read once and then loaded as arrays."""
 
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,20 @@ from etcmodel.cache import Arrays
 from etcmodel.network.network import Enzyme, Network
 from etcmodel.network.packing import pack_sparse, unpack_sparse
 from etcmodel.network.readers import read_model
+from etcmodel.network.source import ModelSource
+from etcmodel.network.writers import kept_copy
 
 _SPARSE = {"stoichiometry": sp.csc_array, "demand": sp.csr_array}
 
 
 def load_model(path: Path | Any, pool: str | None = None, growth: str | None = None) -> Network:
-    """As `read_model`, through the cache if the model is a file."""
+    """As `read_model`, through the cache if the model is a file, and with its `source`."""
     if not (isinstance(path, Path) and path.is_file()):
-        return read_model(path, pool, growth)
+        network = read_model(path, pool, growth)
+        return replace(network, source=ModelSource(kept_copy(path), "", pool, growth))
     key = repr((checksum(path), path.suffixes, pool, growth))
-    return _unpack(DiskCache()(key, lambda: _pack(read_model(path, pool, growth))))
+    network = _unpack(DiskCache()(key, lambda: _pack(read_model(path, pool, growth))))
+    return replace(network, source=ModelSource(path.absolute(), checksum(path), pool, growth))
 
 
 def _pack(network: Network) -> Arrays:

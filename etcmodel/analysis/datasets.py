@@ -1,9 +1,9 @@
-"""Which dataset and temperature a question is about, and how noisy that dataset is."""
+"""Which dataset, medium and temperature a question is about, and how noisy that dataset is."""
 
 import numpy as np
 
 from etcmodel.study import Dataset, Study
-from solvers.errors import EtcflowError
+from solvers.errors import EtcflowError, unknown
 
 COLDEST, HOTTEST = -50.0, 150.0  # °C
 
@@ -14,9 +14,41 @@ def growth_datasets(study: Study) -> list[Dataset]:
     return batches or [study.datasets[0]]
 
 
-def chosen_dataset(study: Study, name: str | None) -> Dataset:
-    """The dataset of this name, or by default the first batch one."""
-    return study.dataset(name) if name else growth_datasets(study)[0]
+def chosen_dataset(study: Study, name: str | None, medium: str | None = None) -> Dataset:
+    """The dataset of this name. By default it is the first batch one that has this medium."""
+    if name:
+        return study.dataset(name)
+    datasets = [*growth_datasets(study), *study.datasets]
+    if medium:
+        having = [d for d in datasets if medium.casefold() in map(str.casefold, d.media)]
+        datasets = having or [d for d in datasets if d.media] or datasets
+    return datasets[0]
+
+
+def measured_media(dataset: Dataset) -> dict[str, list[float]]:
+    """Each medium's temperatures. The main medium comes first: the one that was measured at most
+    temperatures, and among equals the one with the fastest growth."""
+    celsius: dict[str, set[float]] = {}
+    fastest: dict[str, float] = {}
+    for seen in dataset.observations:
+        at, rate, medium = seen.condition
+        celsius.setdefault(medium, set()).add(at)
+        rate = seen.value if seen.observable == "growth" else rate
+        fastest[medium] = max(fastest.get(medium, 0.0), rate)
+    main = max(celsius, key=lambda medium: (len(celsius[medium]), fastest[medium]))
+    return {medium: sorted(celsius[medium]) for medium in (main, *celsius)}
+
+
+def chosen_medium(dataset: Dataset, label: str | None) -> str:
+    """The medium with this label, in any letter case, or by default the dataset's main one."""
+    if not label:
+        return next(iter(measured_media(dataset)))
+    if not dataset.media:
+        raise EtcflowError(f"the dataset {dataset.name!r} has one medium, so none is {label!r}")
+    alike = [known for known in dataset.media if known.casefold() == label.casefold()]
+    if label not in dataset.media and len(alike) != 1:
+        raise EtcflowError(f"{dataset.name}: {unknown('medium', label, dataset.media)}")
+    return label if label in dataset.media else alike[0]
 
 
 def require_celsius(celsius: float) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from etcmodel.network.source import ModelSource
 from solvers.errors import EtcflowError, unknown
 from solvers.program import Floats
 
@@ -54,6 +55,7 @@ class Network:
     gene_symbols: Mapping[str, str] = field(default_factory=dict)  # such as b2551 to glyA
     subsystems: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each reaction
     ec_numbers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each reaction
+    source: ModelSource | None = None  # what a study read it from
 
     @cached_property
     def _columns(self) -> dict[str, int]:

@@ -61,11 +61,19 @@ def read_model(
 
 def read_raw(source: Path | Any) -> RawModel:
     """The own matrix of a file or of a model in memory, enzyme rows and all."""
-    raw = _parse(source) if isinstance(source, Path) else from_object(source)
+    if isinstance(source, Path):
+        return read_content(*content_of(source))
+    return with_constraints(with_sound_rules(from_object(source)))
+
+
+def read_content(content: bytes, suffix: str) -> RawModel:
+    """As `read_raw`, for what a file with this suffix holds."""
+    raw = import_module(f"{__name__}.{FORMATS[suffix]}").parse(content)
     return with_constraints(with_sound_rules(raw))
 
 
-def _parse(path: Path) -> RawModel:
+def content_of(path: Path) -> tuple[bytes, str]:
+    """A model file's bytes, uncompressed, and the suffix that tells their format."""
     name = path.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix not in FORMATS:
@@ -82,4 +90,4 @@ def _parse(path: Path) -> RawModel:
         raise EtcflowError(f"a model file may hold at most {MAX_BYTES >> 20} MB, uncompressed")
     if content.startswith(b"version https://git-lfs"):
         raise EtcflowError("this is a Git LFS pointer, not the model: run `git lfs pull`")
-    return import_module(f"{__name__}.{FORMATS[suffix]}").parse(content)
+    return content, suffix

@@ -4,6 +4,8 @@ SBML files and models in memory are put in this layout too, so that all are read
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from math import nan
 from typing import Any
 
@@ -100,7 +102,29 @@ def from_document(document: Any) -> RawModel:
         ec_numbers=filled((_text(entry, "id") for entry in table), ec_numbers(table))
         | filled(ids, ec_numbers(reaction_facts)),
         notes=tuple(notes),
+        details=partial(_details, model),
     )
+
+
+def _details(model: Record) -> Record:
+    """See `RawModel.details`."""
+
+    def described(record: Record, *texts: str) -> Record:
+        found: Record = {key: _text(record, key) for key in texts}
+        for key in ("annotation", "notes", "compartments"):
+            value = record.get(key)
+            with suppress(EtcflowError):  # It is free text, where COBRApy expects a map.
+                value = dict(_pairs(value, key))
+            found[key] = value if isinstance(value, dict) else {key: value}
+        with suppress(EtcflowError, ValueError, OverflowError):
+            found["charge"] = round(_number(record, "charge", ""))
+        return {key: value for key, value in found.items() if value or value == 0}
+
+    about = _record(model.get("metaData"), "metaData") | model
+    return described(about, "id", "name") | {
+        section: {_text(r, "id"): described(r, "compartment") for r in _records(model, section)}
+        for section in ("reactions", "metabolites", "genes")
+    }
 
 
 def _unread(model: Record, reactions: list[Record], species: list[Record]) -> list[str]:

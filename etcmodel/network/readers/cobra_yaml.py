@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import yaml
@@ -18,6 +20,7 @@ from etcmodel.network.readers.raw import RawModel
 from solvers.errors import EtcflowError
 
 MAX_ALIASED = 1_000_000  # values that aliases may stand for, in all
+Scalar = Callable[[yaml.ScalarEvent], str]
 
 _LINE = re.compile(r'( *(?:- +)?)(?:("[^"]*"|[^\s"#].*?):(?: +|$))?(.*)')
 # Nothing, a number or word, a tag, a comment, an empty collection, or the start of a longer text.
@@ -29,16 +32,23 @@ _SOUND = re.compile(
 def parse(content: bytes) -> RawModel:
     require_small_text(content)
     require_at_most(max(map(content.count, (b"\n", b"- ", b": "))), MAX_VALUES, "values")
-    text = content.decode("utf-8-sig", errors="replace")
+    return from_document(load(content.decode("utf-8-sig", errors="replace"))[0])
+
+
+def load(text: str, scalar: Scalar = attrgetter("value")) -> tuple[Any, str]:
+    """The document, and the text that was parsed, which has the same lines but may have quotes.
+
+    `scalar` makes each value from the parser's event.
+    """
     try:
-        document = _load(text)
+        return _load(text, scalar), text
     except yaml.YAMLError:
         try:
-            document = _load("\n".join(map(_escaped, re.split("\r?\n", text))))
+            text = "\n".join(map(_escaped, re.split("\r?\n", text)))
+            return _load(text, scalar), text
         except yaml.YAMLError as error:
             reason = " ".join(str(error).replace('in "<unicode string>",', "at").split())
             raise EtcflowError(f"not valid YAML ({reason})") from None
-    return from_document(document)
 
 
 def _escaped(line: str) -> str:
@@ -59,7 +69,7 @@ def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _load(text: str) -> Any:
+def _load(text: str, scalar: Scalar) -> Any:
     """Lists, maps and strings, straight from the events of libyaml's parser.
 
     Tags are ignored and nothing is converted, so ids such as 10 or NO stay text, no object is
@@ -74,7 +84,7 @@ def _load(text: str) -> Any:
         if values > MAX_VALUES:
             require_at_most(values, MAX_VALUES, "values")
         if kind is yaml.ScalarEvent:
-            items.append(event.value)
+            items.append(scalar(event))
             values += 1
             if event.anchor:
                 anchors[event.anchor] = event.value, 1

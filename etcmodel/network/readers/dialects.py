@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -31,12 +32,31 @@ class NoEnzymes(EtcflowError):
     """A sound model that has no enzyme constraint."""
 
 
+class Encoding(NamedTuple):
+    """Where a file states what the network holds as demands, pool and caps.
+
+    An enzyme's demand is in its row, if it has one. A pooled enzyme that is not drawn from the pool
+    by its row's supply is paid for in the pool's row, or in the budget.
+    """
+
+    pool: Pool | None
+    proteins: Mapping[str, ProteinRow]  # by enzyme
+    grams: float  # in a unit of the pool's row
+
+
 def to_network(raw: RawModel, pool_name: str | None = None, growth: str | None = None) -> Network:
+    return decode(raw, pool_name, growth)[0]
+
+
+def decode(
+    raw: RawModel, pool_name: str | None = None, growth: str | None = None
+) -> tuple[Network, Encoding]:
+    """The network, and how the file encodes its enzymes."""
     if raw.budget and (second := [m for m in raw.metabolites if POOL_NAME.fullmatch(m)]):
         raise EtcflowError(
             f"the model has two protein pools, enzyme_constraint and {second[0]!r}: keep one"
         )
-    pool = None if raw.budget else find_pool(raw, pool_name)
+    pool = own_pool = None if raw.budget else find_pool(raw, pool_name)
     light = bool(pool) and is_light(raw)
     if pool and light:
         raw = rebuild_isozymes(raw, pool)
@@ -71,7 +91,7 @@ def to_network(raw: RawModel, pool_name: str | None = None, growth: str | None =
     reactions = tuple(raw.reactions[j] for j in columns)
     metabolites = tuple(raw.metabolites[i] for i in rows)
     growth, growth_notes = find_growth(raw, columns.tolist(), growth)
-    return Network(
+    network = Network(
         reactions=reactions,
         metabolites=metabolites,
         stoichiometry=raw.stoichiometry[:, columns][rows].tocsc(),
@@ -93,6 +113,8 @@ def to_network(raw: RawModel, pool_name: str | None = None, growth: str | None =
         subsystems=_only(raw.subsystems, reactions),
         ec_numbers=_only(raw.ec_numbers, reactions),
     )
+    # A light model's rows of proteins were rebuilt above, and are not the file's.
+    return network, Encoding(own_pool, {} if light else {p.id: p for p in proteins}, grams)
 
 
 def _what_is_missing(raw: RawModel) -> str:

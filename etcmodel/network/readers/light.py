@@ -98,6 +98,12 @@ def rebuild_isozymes(raw: RawModel, pool: Pool) -> RawModel:
     )
 
 
+def light_reaction(name: str) -> str:
+    """The file's reaction for an entry of its `ec` table, or for a column that was rebuilt."""
+    rebuilt = re.sub(r"^arm_|_EXP_\d+$", "", name)
+    return rebuilt if rebuilt != name else _NUMBER.sub("", name)
+
+
 def _isozymes(raw: RawModel) -> dict[str, list[Isozyme]]:
     """Those of each reaction whose subunits the table describes."""
     isozymes: dict[str, list[Isozyme]] = {}

@@ -4,7 +4,10 @@ import io
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -141,6 +144,7 @@ def parse(content: bytes) -> RawModel:
         genes=_genes(model),
         subsystems=filled(reactions, map(distinct, model.lists(n, "subSystems"))),
         ec_numbers=(_ec_numbers(ec) if ec else {}) | _ec_numbers(model),
+        details=partial(_details, model),
     )
     if not model.holds("unconstrained"):  # RAVEN's name for SBML's boundary species
         return raw
@@ -247,6 +251,52 @@ def _genes(model: Struct) -> dict[str, str]:
         n = model.fields[ids].size if ids in model else 0
         for gene, symbol in zip(model.texts(n, ids), model.texts(n, *names), strict=True):
             found[gene] = found.get(gene) or (symbol if symbol != gene else "")
+    return found
+
+
+def _details(model: Struct) -> dict[str, Any]:
+    """See `RawModel.details`."""
+    found: dict[str, Any] = {"id": model.letters("id") or model.letters("modelID") or model.name}
+    for section, kind in ("reactions", "rxn"), ("metabolites", "met"), ("genes", "gene"):
+        size = model.fields[f"{kind}s"].size if f"{kind}s" in model else 0
+        links = ({"annotation": own} for own in _annotations(model, kind, size))
+        found[section] = dict(zip(model.texts(size, f"{kind}s"), links, strict=True))
+    species, count = found["metabolites"], model.fields["comps"].size if "comps" in model else 0
+    places = model.texts(count, "comps")
+    found["compartments"] = dict(zip(places, model.texts(count, "compNames"), strict=True))
+    for name, record in species.items():  # The COBRA Toolbox ends each id with its compartment.
+        if suffix := re.search(r"\[(\w+)\]$", name):
+            record["compartment"] = suffix[1]
+    for key in filter(model.holds, ("metComps", "metCharge", "metCharges")):
+        with suppress(EtcflowError):  # Older files have fields that lag behind their metabolites.
+            for record, n in zip(species.values(), model.numbers(key, len(species)), strict=True):
+                if key != "metComps" and np.isfinite(n):
+                    record["charge"] = round(n)
+                elif key == "metComps" and 1 <= n <= count:
+                    record["compartment"] = places[int(n) - 1]
+    return found
+
+
+def _annotations(model: Struct, kind: str, size: int) -> list[dict[str, list[str]]]:
+    """RAVEN's Miriams, and the COBRA Toolbox's fields such as metKEGGID."""
+    found: list[dict[str, list[str]]] = [{} for _ in range(size)]
+    for key, cells in model.fields.items():
+        if cells.size != size or cells.dtype.kind != "O":
+            continue
+        for links, cell in zip(found, cells.flat, strict=True):
+            if key == f"{kind}Miriams" and {"name", "value"} <= set(cell.dtype.names or ()):
+                pairs = [
+                    p
+                    for c in cell.flat
+                    for p in zip(*map(_texts, (c["name"], c["value"])), strict=False)
+                ]
+            elif field := re.fullmatch(f"{kind}(?:is)?(.+)ID", key):
+                pairs = [(field[1].lower().replace("__46__", "."), text) for text in _texts(cell)]
+            else:
+                break
+            for name, value in pairs:
+                if name and value:
+                    links.setdefault(name, []).append(value)
     return found
 
 

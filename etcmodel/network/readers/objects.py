@@ -48,10 +48,12 @@ def _from_cobrapy(model: Any) -> RawModel:
                 reactions[member.id]["subsystem"].append(group.name or group.id)
     document = {
         "reactions": list(reactions.values()),
-        "metabolites": [record(m, "formula", "_bound") for m in model.metabolites],
+        "metabolites": [
+            record(m, "formula", "_bound", "compartment", "charge") for m in model.metabolites
+        ],
         "genes": list(map(record, model.genes)),
         "objective_direction": model.objective.direction,
-    }
+    } | record(model, "compartments")
     return replace(from_document(document), constraints=tuple(_constraints(model, fluxes)))
 
 
@@ -102,7 +104,11 @@ def _from_reframed(model: Any) -> RawModel:
     ]
     document = {
         "reactions": reactions,
-        "metabolites": list(map(record, model.metabolites.values())),
+        "metabolites": [
+            record(m) | {"compartment": m.compartment} for m in model.metabolites.values()
+        ],
+        "compartments": {c.id: c.name for c in model.compartments.values()},
+        "id": model.id,
         "genes": list(map(record, model.genes.values())),
     }
     return from_document(unescaped(document))

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -65,6 +65,9 @@ class RawModel:
     subsystems: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by reaction
     ec_numbers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by reaction
     notes: tuple[str, ...] = ()
+    # What no solve needs, gathered only for an export: a COBRA document's id, name and
+    # compartments, and for each of its sections a map from ids to annotations and the like.
+    details: Callable[[], dict[str, Any]] = dict
 
     def __post_init__(self) -> None:
         require_unique("reaction", self.reactions)

@@ -47,7 +47,7 @@ REACTION_PARTS |= {"listOfReactants", "listOfProducts", "listOfModifiers"}
 
 
 def parse(content: bytes) -> RawModel:
-    root = _tree(content)
+    root = tree(content)
     model = root.find("model")
     if root.tag != "sbml" or model is None:
         raise EtcflowError("not an SBML model (expected the elements <sbml> and <model>)")
@@ -69,8 +69,11 @@ def parse(content: bytes) -> RawModel:
     )
 
 
-def _tree(content: bytes) -> Element:
-    """The file's elements, without their namespace prefixes, if it is within the limits."""
+def tree(content: bytes, starts: dict[Element, int] | None = None) -> Element:
+    """The file's elements, without their namespace prefixes, if it is within the limits.
+
+    `starts` is filled with the place in the bytes at which each begins.
+    """
     builder, depth = TreeBuilder(), 0
 
     def enter(name: str, attributes: dict[str, str]) -> None:
@@ -80,7 +83,9 @@ def _tree(content: bytes) -> Element:
             raise EtcflowError(TOO_DEEP)
         if depth == 1:
             _require_known_packages(attributes)
-        builder.start(_local(name), {_local(key): value for key, value in attributes.items()})
+        element = builder.start(_local(name), {_local(k): value for k, value in attributes.items()})
+        if starts is not None:
+            starts[element] = parser.CurrentByteIndex
 
     def leave(name: str) -> None:
         nonlocal depth
@@ -169,6 +174,10 @@ class _Source:
         require_unique("metabolite", (record["id"] for record in species))
         genes = list(map(_described, self._all("GeneProducts")))
         document: Record = {"reactions": reactions, "metabolites": species, "genes": genes}
+        document |= {key: self.model.get(key) for key in ("id", "name")}
+        document["compartments"] = {
+            c.get("id"): c.get("name", "") for c in self._all("Compartments")
+        }
         by_id = {record["id"]: record for record in reactions}
 
         def reaction(part: Element) -> Record:
@@ -213,6 +222,7 @@ class _Source:
         return record | {
             "formula": species.get("chemicalFormula"),
             "compartment": species.get("compartment"),
+            "charge": species.get("charge"),
             "boundary": _true(species.get("boundaryCondition")),
             "amount": _number(species, "initialAmount"),
             "protein": named or "Protein" in self._groups_of(species),
@@ -304,5 +314,7 @@ def _described(element: Element) -> Record:
         for item in part.iter("li"):
             if link := re.search(r"identifiers.org/([\w.-]+)[/:](.+)", item.get("resource", "")):
                 links[link[1]].append(link[2])
+    if term := element.get("sboTerm"):
+        links["sbo"].append(term)
     name = element.get("name", "")
     return {"id": element.get("id", ""), "name": name, "notes": notes, "annotation": links}
