@@ -5,6 +5,7 @@ from pathlib import Path
 
 from catalog.runs.manifest import TOY, Manifest
 from catalog.storage.files import write_bytes, write_text
+from catalog.storage.ownership import require_own
 from tasks.enzymes import COLDEST, HOTTEST, Question
 from tasks.parameters import Integer, Location, Number, Text, refuse
 
@@ -47,7 +48,10 @@ class ExportModel(Question):
         return f"fitted-model{suffix}", COBRA, CUSTOM_KCATS, ABOUT
 
     def is_done(self) -> bool:
-        self.entry.require_own(self.paths)
+        # Models and kcats are files that people curate, so an edited one is no longer ours.
+        require_own(self.folder, self.get_task_family(), self.paths, "--into")
+        for path in self.entry.edited(self.paths):
+            refuse(f"{path} has been edited since it was exported: move it, or give another --into")
         return super().is_done()
 
     def work(self) -> None:

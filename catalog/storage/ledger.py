@@ -101,6 +101,13 @@ class Entry:
             return False
         return self._receipt.read_bytes() == self._describe(origin, outputs).encode()
 
+    def edited(self, outputs: Sequence[Path]) -> list[Path]:
+        """The outputs that differ from what the job wrote when it last finished."""
+        with suppress(OSError, ValueError, KeyError, TypeError):  # It has never finished.
+            written = json.loads(self._receipt.read_bytes())["outputs"]
+            return [p for p in outputs if p.exists() and written[p.name] != checksum(p)]
+        return []
+
     def require_own(self, outputs: Sequence[Path]) -> None:
         """Refuse outputs that exist although this kind of job did not write them."""
         # A lock with the job's very name was left by version 0.1.0, or is a run's own. Either

@@ -36,13 +36,13 @@ def _wrote(folder: Path, kind: str, path: Path) -> bool:
     return False
 
 
-def require_own(folder: Path, kind: str, paths: Iterable[Path]) -> None:
+def require_own(folder: Path, kind: str, paths: Iterable[Path], option: str = "--run-dir") -> None:
     """Refuse to go on if writing these files would replace someone else's."""
     if found := foreign(folder, kind, paths):
         others = f" (nor {', '.join(path.name for path in found[1:])})" * (len(found) > 1)
         raise EtcflowError(
             f"{found[0]} exists, and {kind} did not write it{others}: move it and repeat the "
-            "command, or give another --run-dir"
+            f"command, or give another {option}"
         )
 
 

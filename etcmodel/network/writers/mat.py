@@ -31,6 +31,8 @@ def edit_mat(content: bytes, edits: ModelEdits) -> bytes:
         reversible = model.numbers("rev", None)
         reversible[changed] = np.maximum(reversible[changed], lower[changed] < 0)
         _set(fields, "rev", reversible)
+    if model.holds("metComps"):  # COBRApy takes these for indices, and fails on doubles.
+        fields["metComps"] = fields["metComps"].astype(np.int32)
     if edits.objective and "c" in model:
         _set(fields, "c", np.array([r == edits.objective for r in reactions], float))
         for key in filter(model.holds, ("osense", "osenseStr")):
@@ -67,7 +69,7 @@ def _scaled(
 def _edit_budget(model: Struct, fields: Any, costs: Mapping[str, float], budget: float) -> None:
     """The pool is the one coupling constraint on several reactions."""
     row = np.diff(sp.csr_array(fields["C"]).indptr).argmax()
-    names = ["pool" * (i == row) for i in range(fields["C"].shape[0])]
+    names = ["pool" if i == row else "" for i in range(fields["C"].shape[0])]
     fields["C"] = _scaled(fields["C"], names, model.ids("rxns"), {"pool": costs})
     limits = model.numbers("d", None)
     limits[row] = budget

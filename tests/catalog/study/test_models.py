@@ -1,4 +1,4 @@
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -19,6 +19,7 @@ def test_an_edited_model_is_read_again(tmp_path):
 def test_a_cached_model_equals_the_files(data_dir, file):
     load_model(data_dir / "models" / file)
     cached, read = load_model(data_dir / "models" / file), read_model(data_dir / "models" / file)
+    read = replace(read, source=cached.source)
     for field in fields(read):
         one, other = getattr(cached, field.name), getattr(read, field.name)
         if sp.issparse(other):

@@ -2,9 +2,11 @@
 
 import gzip
 import json
+import re
 
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from catalog.study.models import load_model
 from etcmodel.analysis.export import fitted_model
@@ -15,7 +17,20 @@ from etcmodel.thermal import Maintenance
 from solvers.errors import EtcflowError
 from tests.ensembles import drawn, ensemble, predict, with_media
 from tests.model_files import GROWTH
-from tests.model_toys import DIALECTS, find, saved, toy, write
+from tests.model_toys import (
+    DIALECTS,
+    changed,
+    document,
+    fbc_3_constraint,
+    find,
+    legacy_sbml,
+    matlab_struct,
+    pooled_chain,
+    reaction,
+    saved,
+    toy,
+    write,
+)
 
 cobra = pytest.importorskip("cobra")
 FORMS = ("json", "raven-yml", "cobra-yml", "mat", "xml")
@@ -55,6 +70,63 @@ def test_every_format_and_dialect_grows_at_the_fits_rate(tmp_path, dialect, form
     if dialect != "ecmpy" and form != "raven-yml":
         model = getattr(cobra.io, load.get(form, "load_matlab_model"))(str(path))
         assert model.slim_optimize() == pytest.approx(growth, abs=1e-6)
+
+
+def in_fbc_1(folder):
+    import libsbml
+
+    path = write(toy("gecko1"), folder, "xml")
+    file, options = libsbml.readSBML(str(path)), libsbml.ConversionProperties()
+    options.addOption("convert fbc v2 to fbc v1", True)
+    file.convert(options)
+    libsbml.writeSBML(file, str(path))
+    return path
+
+
+def in_level_2(folder):
+    return saved(folder, "m.sbml", legacy_sbml(toy("gecko1")))
+
+
+def with_measured_autopacmen_proteins(folder):
+    model = toy("smoment")
+    find(model, "FERM")["metabolites"]["ENZYME_gP5"] = -1 / (3600 * 70)
+    find(model, "RESP")["metabolites"]["ENZYME_gP3"] = -1 / (3600 * 17)
+    given = [reaction(f"ENZYME_DELIVERY_{g}", {f"ENZYME_{g}": 1}, 0, 2e-5) for g in ("gP5", "gP3")]
+    return write(changed(model, *given), folder)
+
+
+def without_a_pool():
+    reactions = pooled_chain(reaction("ATPM", {"y": -1}))["reactions"]
+    for each in reactions:
+        each["metabolites"].pop("prot_pool", None)
+    return document([each for each in reactions if each["metabolites"]])
+
+
+def with_an_fbc_3_pool(folder):
+    text = write(without_a_pool(), folder, "xml").read_text()
+    for old, new in fbc_3_constraint("R_A", "R_B"):
+        text = re.sub(old, new.replace('value="2"', 'value="0.02"'), text, count=1)
+    return saved(folder, "m.xml", text)
+
+
+def with_a_coupling_constraint(folder):
+    pool = {"C": [[0, 0.01, 0.005, 0, 0]], "d": 0.05, "dsense": "L"}
+    savemat(folder / "m.mat", {"model": matlab_struct(without_a_pool()) | pool})
+    return folder / "m.mat"
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        *(in_fbc_1, in_level_2, with_measured_autopacmen_proteins),
+        *(with_an_fbc_3_pool, with_a_coupling_constraint),
+    ],
+)
+def test_rarer_forms_are_exported(tmp_path, make):
+    fit, growth = drawn(load_model(make(tmp_path)), 1, 0, Maintenance("ATPM", 0.3), 0.3)
+    exported = fitted_model(fit, 33.0)
+    assert read_back(exported, tmp_path)[1].max_growth() == pytest.approx(growth, abs=1e-6)
+    assert cobra_growth(exported, tmp_path) == pytest.approx(growth, abs=1e-6)
 
 
 def gecko_costs(raw):

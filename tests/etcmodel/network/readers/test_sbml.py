@@ -8,7 +8,9 @@ from tests.model_toys import (
     chain,
     changed,
     document,
+    fbc_3_constraint,
     find,
+    legacy_sbml,
     reaction,
     saved,
     solved_as_written,
@@ -17,43 +19,6 @@ from tests.model_toys import (
 )
 
 GROWTH = solved_as_written(toy("gecko1"))
-
-
-def legacy_sbml(model):
-    """Level 2, as the COBRA Toolbox wrote it: bounds in kinetic laws, boundary species, notes."""
-
-    def code(name):
-        return f"M_{name}_LSQBKT_c_RSQBKT_"
-
-    species = "".join(
-        f'<species id="{code(m["id"])}" compartment="c"/>' for m in model["metabolites"]
-    )
-    reactions = ""
-    for r in model["reactions"]:
-        entries = {code(m): v for m, v in r["metabolites"].items()}
-        entries |= {"M_out_b": 1} if r["id"].startswith("EX_") else {}
-        sides = [
-            "".join(
-                f'<speciesReference species="{m}" stoichiometry="{abs(v)}"/>'
-                for m, v in entries.items()
-                if v * sign > 0
-            )
-            for sign in (-1, 1)
-        ]
-        values = "".join(
-            f'<parameter id="{key.upper()}" value="{r.get(key, 0)}"/>'
-            for key in ("lower_bound", "upper_bound", "objective_coefficient")
-        )
-        reactions += f"""<reaction id="R_{r["id"]}"><notes>
-            <body xmlns="http://www.w3.org/1999/xhtml">
-            <p>GENE_ASSOCIATION: {r["gene_reaction_rule"]}</p></body></notes>
-            <listOfReactants>{sides[0]}</listOfReactants><listOfProducts>{sides[1]}</listOfProducts>
-            <kineticLaw><listOfParameters>{values}</listOfParameters></kineticLaw></reaction>"""
-    return f"""<?xml version="1.0" encoding="UTF-8"?>
-        <sbml xmlns="http://www.sbml.org/sbml/level2" level="2" version="1"><model id="toy">
-        <listOfCompartments><compartment id="c"/></listOfCompartments><listOfSpecies>{species}
-        <species id="M_out_b" compartment="c" boundaryCondition="true"/></listOfSpecies>
-        <listOfReactions>{reactions}</listOfReactions></model></sbml>"""
 
 
 def test_sbml_level_2(tmp_path):
@@ -106,30 +71,15 @@ def test_a_boundary_species_is_balanced_only_if_it_has_an_exchange(tmp_path):
     assert edited(tmp_path, model, boundary("glc_e")).max_growth() == pytest.approx(0.44)
 
 
-def constraint(*variables, kind="linear"):
-    terms = "".join(
-        f'<fbc:userDefinedConstraintComponent fbc:coefficient="two" fbc:variable="{name}"'
-        f' fbc:variableType="{kind}"/>'
-        for name in variables
-    )
-    values = {"two": 2, "cap": 0.1}
-    parameters = "".join(
-        f'<parameter id="{k}" value="{v}" constant="true"/>' for k, v in values.items()
-    )
-    text = f"""<fbc:listOfUserDefinedConstraints><fbc:userDefinedConstraint fbc:id="mine"
-        fbc:lowerBound="cobra_0_bound" fbc:upperBound="cap">
-        <fbc:listOfUserDefinedConstraintComponents>{terms}</fbc:listOfUserDefinedConstraintComponents>
-        </fbc:userDefinedConstraint></fbc:listOfUserDefinedConstraints></model>"""
-    return [
-        ("fbc/version2", "fbc/version3"),
-        ("(?=</listOfParameters>)", parameters),
-        ("</model>", text),
-    ]
-
-
 def test_fbc_3_constraints(tmp_path):
-    assert edited(tmp_path, chain(), *constraint("R_growth")).max_growth() == pytest.approx(0.05)
-    for edits in constraint("R_A", "R_B"), constraint("two"), constraint("R_A", kind="quadratic"):
+    assert edited(tmp_path, chain(), *fbc_3_constraint("R_growth")).max_growth() == pytest.approx(
+        0.05
+    )
+    for edits in (
+        fbc_3_constraint("R_A", "R_B"),
+        fbc_3_constraint("two"),
+        fbc_3_constraint("R_A", kind="quadratic"),
+    ):
         with pytest.raises(EtcflowError, match=r"constraints? '?mine.*cannot be kept"):
             edited(tmp_path, chain(), *edits)
 
