@@ -139,7 +139,7 @@ def _stack(name: str, levels: Sequence[Sequence[str]]) -> tuple[list[str], list[
     levels = [[*row, *[""] * width][:width] for row in levels]
     units = [row for row in levels if _is_units(row) and len(levels) > 1]
     names = [row for row in levels if row not in units] or levels
-    spans: list[list[str]] = [[*accumulate(row, lambda a, b: b or a)] for row in names[:-1]]
+    spans = [list(accumulate(row, _carried)) for row in names[:-1]]
     above, header = [], []
     for i in range(width):
         own = next((row[i] for row in names[::-1] if row[i]), "")
@@ -157,6 +157,10 @@ def _stack(name: str, levels: Sequence[Sequence[str]]) -> tuple[list[str], list[
             "header above the first column of its group"
         )
     return above, header
+
+
+def _carried(left: str, cell: str) -> str:
+    return cell or left
 
 
 def _row_names(grid: Grid, header: list[str], rows: dict[int, list[str]]) -> list[str]:
