@@ -26,7 +26,7 @@ def find_growth(raw: RawModel, columns: Sequence[int], named: str | None) -> tup
     goals = [j for j in np.flatnonzero(raw.objective > 0).tolist() if j in labels]
     if len(goals) == 1:
         j, goal = goals[0], raw.reactions[goals[0]]
-        chemical = raw.column_sizes[j] == 1 and raw.metabolites[raw.column(j)[0][0]] in raw.formulas
+        chemical = raw.column_sizes[j] == 1 and _is_chemical(raw, raw.column(j)[0][0], likely)
         unlike = chemical or goal in raw.rules or MAINTENANCE_NAME.search(labels[j])
         if j in likely or not likely or not unlike:
             notes = []
@@ -56,3 +56,11 @@ def find_growth(raw: RawModel, columns: Sequence[int], named: str | None) -> tup
     return choices[0], [
         f"The file's objective is not growth (it {stated}): {choices[0]} is used, by its name."
     ]
+
+
+def _is_chemical(raw: RawModel, row: int, likely: Sequence[int]) -> bool:
+    """Whether a metabolite is no biomass, given the reactions that are named like growth."""
+    name, (columns, values) = raw.metabolites[row], raw.row(row)
+    named = _GROWTH.search(f"{name} {raw.metabolite_names.get(name, '')}")
+    made_by_growth = np.isin(columns[values > 0], likely).any()
+    return name in raw.formulas or bool(likely and not (named or made_by_growth))

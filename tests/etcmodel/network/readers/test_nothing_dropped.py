@@ -206,6 +206,16 @@ def test_an_enzymes_flux_as_the_objective_is_not_growth(tmp_path, form):
     assert network.growth == "growth" and noted(network, "it maximises A")
 
 
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("goal", ["EX_glc", "EX_x"])
+def test_an_exchange_as_the_objective_is_not_growth_without_formulas_either(tmp_path, form, goal):
+    model = chain(reaction("EX_x", {"x": -1}))
+    find(model, "growth")["objective_coefficient"] = 0
+    find(model, goal)["objective_coefficient"] = 1
+    network = read(model, tmp_path, form)
+    assert network.max_growth() == pytest.approx(0.5) and noted(network, f"maximises {goal}")
+
+
 def test_other_terms_of_the_objective_are_named(tmp_path):
     model = chain()
     find(model, "prot_pool_exchange")["objective_coefficient"] = -0.01
