@@ -108,11 +108,14 @@ class Claims:
         """What a reader must know before believing any answer, the misfit first."""
         texts = []
         if self.misfits:
-            texts.append(
-                f"The model misses the data: {some(list(self.misfits), 4, '; ')}. Either the data "
-                "contradict each other or the model, or their stated noise is too small. The "
-                "intervals do not allow for that."
+            cause = (
+                "Either the data contradict each other or the model, or their stated noise is too "
+                "small. The intervals do not allow for that."
+                if self.finished
+                else "The search may not have gone far enough. If it has, the data contradict "
+                "each other or the model, or their stated noise is too small."
             )
+            texts.append(f"The model misses the data: {some(list(self.misfits), 4, '; ')}. {cause}")
         if not self.posterior:
             texts.append(
                 "This method gives no posterior: its particles share ancestors, so their spread is "
@@ -282,6 +285,8 @@ class MeasuredGrowth:
         if not len(self.rates):
             return f"{unknown}: no batch growth rate was measured on this medium."
         coldest, hottest, best = self.celsius[0], self.celsius[-1], self.fastest_celsius
+        if not self.rates.max() > 0:
+            return f"{unknown}: nothing grew at any measured temperature."
         if coldest == hottest:
             return f"{unknown}: growth was measured only at {best:g} °C."
         if not rises and not falls:

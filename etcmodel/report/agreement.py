@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from statistics import NormalDist
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -86,12 +87,14 @@ def one_seed_answer(claims: Claims) -> Answer:
         return Answer(question, "Cannot tell", "The search has not finished.")
     if not claims.has_spread:
         return Answer(question, "Cannot tell", "There are too few particles.")
-    # The standard error of a normal sample's median, over the width of its 90% interval.
-    share = 1.253 / np.sqrt(count) / 3.29
+    # The standard error of a normal sample's median, over the width of its interval. That holds
+    # 90%, or is the range of a small sample, whose expected ends are given by Blom's formula.
+    width = 2 * NormalDist().inv_cdf(min(0.95, (count - 0.375) / (count + 0.25)))
+    share = 1.253 / np.sqrt(count) / width
     detail = (
         "Each particle was fitted from its own draw of the prior, so their spread already shows "
         f"what the seed does. Another seed would move a median by about {np.sqrt(2) * share:.0%} "
-        "of its interval. That shows a stable search, not a right model."
+        "of its interval. That says nothing of whether the model is right."
     )
     return Answer(question, f"These are {count} independent fits", detail)
 

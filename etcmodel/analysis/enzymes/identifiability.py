@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtr, chdtrc, ndtr, ndtri
 
+from etcmodel.analysis.claims import FEWEST_FOR_SPREAD
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.ranking import enzyme_table
 from etcmodel.analysis.intervals import interval, prefixed
@@ -81,7 +82,7 @@ def constrained_parameters(ensemble: Ensemble) -> pd.DataFrame:
         cdf = np.cumsum(weights[row]) - weights[row] / 2
         ranks[:, p] = np.interp(standard[:, p], NODES, cdf)
     p_value = _p_values(ndtri(np.clip(ranks, 1e-15, 1 - 1e-15)), ensemble.posterior)
-    spread = pd.DataFrame(standard).std().to_numpy()
+    spread = standard.std(axis=0, ddof=1) if len(values) >= FEWEST_FOR_SPREAD else np.nan
     table = table.assign(
         prior_mean=mean + sd * centre,
         prior_sd=sd * width,

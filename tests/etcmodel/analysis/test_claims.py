@@ -32,7 +32,7 @@ def measured(demo, rates, sd=0.008):
         ({25: 0.3, 30: 0.39}, 28, "beyond the data"),
         ({30: 0.39}, 30, "only at 30 °C"),
         ({25: 0.3, 30: 0.305, 35: 0.298}, 30, "only by noise"),
-        ({20: 0.0, 30: 0.0, 40: 0.0}, 30, "only by noise"),
+        ({20: 0.0, 30: 0.0, 40: 0.0}, 30, "nothing grew"),
         ({20: 0.2, 30: 0.39, 33: 0.41, 35: 0.405}, 33, "from 33 to 35 °C, growth falls by no more"),
         ({14: 0.1, 20: 0.2, 24: 0.28, 44: 0.03}, 30, "nothing was measured between 24 and 44"),
         (WHOLE, 45, "the model peaks outside"),
@@ -91,6 +91,7 @@ def test_too_few_members_give_no_interval_and_no_share(demo, members):
     answers = answer(ensemble(demo.select(["aerobic"]), members))
     for table in answers.tables().values():
         assert table.filter(regex="low$|high$|^first|^top_five").isna().all(axis=None)
+    assert answers.constrained_parameters[["sd", "sd_ratio"]].isna().all(axis=None)
     assert answers.growth_curve["median"].notna().all()
     cards = enzymes.headlines(answers)
     assert "%" not in " ".join(map(str, cards)) and cards[1].answer.startswith("Perhaps 3")
@@ -110,6 +111,12 @@ def test_each_weakness_is_said_and_names_no_enzyme(claims, words):
     (caution,) = claims.cautions()
     assert words in caution and not claims.may_name(1.0, claims.members)
     assert Claims.of(claims.applied_to(pd.DataFrame({"median": [1.0]}))) == claims
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_misfit_is_laid_to_the_search_only_while_that_is_unfinished(finished):
+    caution = Claims(64, True, finished, ("growth is off",)).cautions()[0]
+    assert ("The search may not have gone far enough" in caution) != finished
 
 
 def test_a_sound_posterior_needs_no_caution():

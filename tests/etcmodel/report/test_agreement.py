@@ -1,11 +1,13 @@
+import re
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from etcmodel.analysis.claims import Claims
 from etcmodel.prior import Prior
-from etcmodel.report.agreement import agreement_answers, agreement_blocks
+from etcmodel.report.agreement import agreement_answers, agreement_blocks, one_seed_answer
 
 
 @pytest.mark.parametrize(
@@ -21,6 +23,15 @@ from etcmodel.report.agreement import agreement_answers, agreement_blocks
 def test_the_worst_pair_decides(verdicts, answers):
     table = pd.DataFrame({"verdict": verdicts}).assign(replicates=True, auc=0.5, reason="")
     assert [found.answer for found in agreement_answers(table)] == answers
+
+
+@pytest.mark.parametrize("count", [6, 64])
+def test_what_another_seed_would_do_agrees_with_a_simulation(count):
+    runs = np.random.default_rng(0).normal(size=(2, 4000, count))
+    ends = np.quantile(runs, (0, 1) if count < 19 else (0.05, 0.95), axis=2, method="weibull")
+    share = np.diff(np.median(runs, axis=2), axis=0).std() / np.diff(ends, axis=0).mean()
+    stated = re.search(r"(\d+)%", one_seed_answer(Claims(count, True)).detail)[1]
+    assert int(stated) / 100 == pytest.approx(share, rel=0.12)
 
 
 def test_a_fixed_parameter_has_no_shift():
