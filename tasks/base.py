@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import luigi
 
 import catalog
-from catalog.runs.checkpoints import MANIFEST
+from catalog.storage.ownership import MANIFEST
 from solvers.errors import EtcflowError
 from tasks.parameters import Choice, CommaList, Integer, Location, Number, StudyName, Text
 from tasks.task import Task, digest

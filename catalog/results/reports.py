@@ -10,10 +10,10 @@ import pandas as pd
 
 from catalog.results.analyses import assess, observations_of, open_runs, selection, stack, stacked
 from catalog.runs.base import BaseRun
-from catalog.runs.checkpoints import MANIFEST
 from catalog.runs.manifest import TOY, Manifest
 from catalog.runs.run import Run, open_run
 from catalog.storage.files import read_parquet
+from catalog.storage.ownership import MANIFEST
 from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.fit import PARTICLES
 from etcmodel.analysis.fva import FRACTION, summarise

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from catalog.storage.files import file_checksum, reading
+from catalog.storage.ownership import MANIFEST
 from solvers.errors import EtcflowError
 
-MANIFEST = "run.json"
 FOLDER = "checkpoints"
 CHECKSUM_DIGITS = 16
 CHECKPOINT = re.compile(r"(\d+)-(\d+)(\.final)?\.([0-9a-f]+)\.parquet")

@@ -1,13 +1,21 @@
 """Whether a folder holds this run, and whether its study is still the one that it fitted."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
-from catalog.runs.checkpoints import CHECKPOINT, FOLDER, MANIFEST
+from catalog.runs.checkpoints import CHECKPOINT, FOLDER
 from catalog.runs.manifest import INPUTS, OBSERVATIONS, PRIOR, RESULTS, TOY, Manifest, RunSettings
 from catalog.storage.files import read_parquet
+from catalog.storage.ownership import MANIFEST
 from catalog.version import VERSION
 from solvers.errors import EtcflowError
+
+# The report would refuse to replace any figure, but only after the fit. These are known before.
+FIGURE_NAMES = re.compile(
+    "carbon|constrained|control|convergence|curves|dendrogram|drop-causes|enzyme-curves|fva-.*|"
+    "fitted-against-measured|growth-curve|pca|seed-agreement|toy"
+)
 
 _compared: dict[str, tuple[str, ...]] = {}  # tasks ask again and again, and loading a study is slow
 
@@ -16,13 +24,14 @@ def check_folder(run: Path, settings: RunSettings) -> bool:
     """Whether `run` holds work to go on from. Refuses work of any other origin."""
     patterns = ("*.parquet", "report.html", f"{INPUTS}/*.parquet", "failures/**/*.parquet")
     others = [path for pattern in patterns for path in run.glob(pattern)]
+    others += [path for path in run.glob("figures/*.svg") if FIGURE_NAMES.fullmatch(path.stem)]
     work = [path for name in RESULTS if (path := run / f"{name}.parquet").exists()]
     work += [path for path in (run / FOLDER).glob("*.parquet") if CHECKPOINT.fullmatch(path.name)]
     if not (run / MANIFEST).exists():  # a run writes it first, so these files are not a run's
         for path in (*work, *others):
             raise EtcflowError(
                 f"{run} holds {path.name} but no {MANIFEST} to say what made it, and a run might "
-                "replace it: give another --run-dir"
+                "replace it: move it, or give another --run-dir"
             )
         return False
     manifest = Manifest.read(run)  # which refuses another program's file of that name

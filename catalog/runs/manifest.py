@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import catalog
-from catalog.runs.checkpoints import MANIFEST, manifest_path
+from catalog.runs.checkpoints import manifest_path
 from catalog.storage.files import write_text
+from catalog.storage.ownership import MANIFEST
 from catalog.version import VERSION
 from solvers.errors import EtcflowError
 
@@ -118,9 +119,7 @@ class Manifest:
             manifest = cls(**{**fields, **lists, "settings": RunSettings(**settings)})
             if not is_path(study := manifest.settings.study):
                 return manifest
-            return manifest.with_study(
-                find_study(run, study, from_run, lambda place: not manifest._edits(place))
-            )
+            return manifest.with_study(find_study(run, study, from_run, manifest._is_copy_of_study))
         except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise EtcflowError(
                 f"{path} cannot be read ({error!r}): restore it, or use another --run-dir"
@@ -155,6 +154,14 @@ class Manifest:
         from catalog.runs.study_record import StudyRecord
 
         return self.study_file or StudyRecord.from_format_1(study, self.inputs["study.toml"])
+
+    def _is_copy_of_study(self, study: str) -> bool:
+        """Whether a study file has this run's keys, or else has been edited beside its data."""
+        from catalog.study.sources import StudyFile
+
+        return not self._edits(study) or (
+            StudyFile(study).data_checksums().items() <= self.inputs.items()
+        )
 
     def _edits(self, study: str) -> list[str]:
         record = self._record(study)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from catalog.runs import failures
-from catalog.runs.checkpoints import MANIFEST, survey
+from catalog.runs.checkpoints import survey
 from catalog.runs.fitted_study import fitted_study
 from catalog.runs.folder import check_folder
 from catalog.runs.inputs import read_lineage, write_inputs
@@ -14,6 +14,7 @@ from catalog.runs.manifest import INPUTS, TOY, Manifest, RunSettings, library_ve
 from catalog.runs.study_record import StudyRecord
 from catalog.runs.writer import Writer
 from catalog.storage.files import remove_partial
+from catalog.storage.ownership import MANIFEST
 from catalog.study.loader import load_study
 from catalog.version import VERSION
 from etcmodel.evaluation.executors import Abandoned

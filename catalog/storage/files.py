@@ -99,6 +99,19 @@ def write_table(path: Path, table: "pd.DataFrame | pa.Table", **options: Any) ->
     write_bytes(path, buffer.getvalue())
 
 
+def is_written_like_our_tables(path: Path) -> bool:
+    """Whether Arrow compressed a Parquet file with Zstandard. pandas and R choose Snappy."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        about = pq.read_metadata(path)
+        compression = about.row_group(0).column(0).compression
+    except (OSError, IndexError, pa.ArrowException):
+        return False
+    return bool(about.created_by.startswith("parquet-cpp-arrow") and compression == "ZSTD")
+
+
 def absolute(path: Path) -> Path:
     """As `resolve`, but a link keeps its name, which tells the file's format."""
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name

@@ -11,11 +11,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from catalog.storage.files import checksum, remove_partial, write_text, writing
-from catalog.storage.ownership import LEDGER, WRITTEN, mark, marked, require_own, unmark_missing
+from catalog.storage.ownership import (
+    FIGURES,
+    LEDGER,
+    REPORT,
+    WRITTEN,
+    mark,
+    marked,
+    require_own,
+    unmark_missing,
+)
 from catalog.version import VERSION
 from solvers.errors import EtcflowError
 
-REPORT, FIGURES = "report.html", "figures"
 PATIENCE_SECONDS = 1.0  # a killed process's forks hold its locks for a moment more
 
 _held: set[Path] = set()  # a fork inherits both this and the locks themselves

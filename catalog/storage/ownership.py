@@ -1,28 +1,26 @@
 """Which files in a folder etcflow wrote, so that it never replaces or deletes any other.
 
 Before a job first writes a file, it leaves a marker of the same name in `.etcflow/written/`.
+A run is often copied without that hidden folder, so there a file's contents can stand in for it.
 """
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from catalog.storage.files import write_text, writing
+from catalog.storage.files import is_written_like_our_tables, write_text, writing
 from solvers.errors import EtcflowError
 
 LEDGER = ".etcflow"
 WRITTEN = f"{LEDGER}/written"
+MANIFEST, REPORT, FIGURES = "run.json", "report.html", "figures"
 
 
 def _marker(folder: Path, path: Path) -> Path:
     return folder / WRITTEN / f"{os.path.relpath(path, folder)}.by"
-
-
-def foreign(folder: Path, kind: str, paths: Iterable[Path]) -> list[Path]:
-    """Those of the files that exist, although no job of this kind wrote them."""
-    return [path for path in paths if os.path.lexists(path) and not _wrote(folder, kind, path)]
 
 
 def _wrote(folder: Path, kind: str, path: Path) -> bool:
@@ -33,12 +31,24 @@ def _wrote(folder: Path, kind: str, path: Path) -> bool:
         with suppress(OSError, ValueError, KeyError, TypeError):
             if os.path.relpath(path, folder) in json.loads(receipt.read_bytes())["outputs"]:
                 return True
-    return False
+    in_a_run = any((place / MANIFEST).exists() for place in (folder, folder.parent))
+    return in_a_run and not path.is_symlink() and _has_our_contents(folder, path)
+
+
+def _has_our_contents(folder: Path, path: Path) -> bool:
+    """A report names each figure's file in its caption, which vouches for both."""
+    if path.suffix == ".parquet":
+        return is_written_like_our_tables(path)
+    page = ""
+    with suppress(OSError):
+        page = (folder / REPORT).read_text("utf-8", errors="replace")
+    figures = re.findall(r"<code>(figures/[\w-]+\.svg)</code></figcaption>", page)
+    return bool(figures) and os.path.relpath(path, folder) in (REPORT, *figures)
 
 
 def require_own(folder: Path, kind: str, paths: Iterable[Path], option: str = "--run-dir") -> None:
     """Refuse to go on if writing these files would replace someone else's."""
-    if found := foreign(folder, kind, paths):
+    if found := [p for p in paths if os.path.lexists(p) and not _wrote(folder, kind, p)]:
         others = f" (nor {', '.join(path.name for path in found[1:])})" * (len(found) > 1)
         raise EtcflowError(
             f"{found[0]} exists, and {kind} did not write it{others}: move it and repeat the "

@@ -4,8 +4,15 @@ import re
 from pathlib import Path
 
 from catalog.storage.files import remove_partial, write_text, writing
-from catalog.storage.ledger import FIGURES, REPORT
-from catalog.storage.ownership import LEDGER, mark, marked, require_own, unmark_missing
+from catalog.storage.ownership import (
+    FIGURES,
+    LEDGER,
+    REPORT,
+    mark,
+    marked,
+    require_own,
+    unmark_missing,
+)
 from etcmodel.report.html import render
 from etcmodel.report.page import Report
 

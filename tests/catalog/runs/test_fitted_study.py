@@ -51,7 +51,10 @@ def test_run_json_is_strict_json_and_records_the_study(original):
 def test_the_study_beside_a_copied_run_is_used_and_the_original_for_a_run_alone(project, original):
     run, study = project
     assert catalog.open_run(run).settings.study == str(study / "study.toml")
-    edit(study, "study.toml", "inf", "0")  # now it is some other study
+    edit(study, "study.toml", "inf", "0")
+    with pytest.raises(EtcflowError, match="oxygen was inf, and is now 0"):
+        build(WhatIf(run_dir=run))
+    edit(study, "d.csv", "0.33", "0.43")  # now it is some other study
     assert catalog.open_run(run).settings.study == str(original / "study/study.toml")
     shutil.rmtree(study)
     assert len(catalog.open_run(run).study().observations) == 3

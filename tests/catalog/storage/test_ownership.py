@@ -2,10 +2,12 @@
 
 import shutil
 
+import pandas as pd
 import pytest
 
 from catalog.runs.failures import clear_failures, save_failures
 from etcmodel.evaluation.outcomes import Failure
+from solvers.errors import EtcflowError
 from tasks.analyses import ClusterParticles, OrdinateParticles
 from tasks.inference import RunInference
 from tests.runs import TINY, build, search
@@ -22,7 +24,34 @@ def reported(tmp_path_factory):
     return folder
 
 
+def test_a_users_figure_is_refused_before_the_fit(reported, tmp_path):
+    for figure in (reported / "figures").iterdir():
+        mine = tmp_path / figure.stem / "figures" / figure.name
+        mine.parent.mkdir(parents=True)
+        mine.write_text("mine")
+        with pytest.raises(EtcflowError, match=f"holds {figure.name} but no run.json"):
+            report(mine.parents[1])
+        assert list(mine.parents[1].rglob("*")) == [mine.parent, mine]
+
+
+def test_a_run_copied_without_its_hidden_folder_is_extended(reported, tmp_path):
+    run = shutil.copytree(reported, tmp_path / "run", ignore=shutil.ignore_patterns(".*"))
+    (run / "figures/mine.svg").write_text("mine")
+    before = {name: (run / name).read_bytes() for name in ("pca.parquet", "figures/pca.svg")}
+    assert build(RunInference(study="toy", run_dir=run, generations=2, **TINY))
+    assert all((run / name).read_bytes() != old for name, old in before.items())
+    assert (run / "figures/mine.svg").read_text() == "mine"
+
+
+def test_a_table_that_a_user_saved_into_such_a_copy_is_kept(reported, tmp_path, capsys):
+    run = shutil.copytree(reported, tmp_path / "run", ignore=shutil.ignore_patterns(".*"))
+    pd.read_parquet(run / "pca.parquet").assign(mine=1).to_parquet(run / "pca.parquet")
+    assert not report(run) and "pca.parquet exists" in capsys.readouterr().err
+    assert "mine" in pd.read_parquet(run / "pca.parquet")
+
+
 def test_a_users_figure_stops_the_report_and_is_kept(tmp_path, capsys):
+    assert search(tmp_path, 1)
     figures = tmp_path / "figures"
     figures.mkdir()
     for name in ("pca.svg", "mine.svg"):
