@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
@@ -56,6 +56,10 @@ def new_study(
     *,
     into: str | Path | None = None,
     medium: Mapping[str, float] | str = "",
+    byproducts: Sequence[str] = (),
+    start: Literal["minimal", "saved"] = "minimal",
+    celsius: float | None = None,
+    uptake: Literal["predicted", "imposed"] = "predicted",
     where: Mapping[str, object] | None = None,
     ignore: Sequence[str] = (),
     enzymes: new.TableSource | Sequence[new.TableSource] = (),
@@ -73,12 +77,21 @@ def new_study(
         An enzyme-constrained model: the path of its file, or a COBRApy or ReFramed model.
     growth
         Temperatures and growth rates (docs/inputs.md): a path or a DataFrame. A column `sd` gives
-        their noise.
+        their noise. Rows may also have carbon sources, dilution rates and exchange rates.
     into
         A folder for `study.toml` and `prior.csv`, and for a copy of a model or growth table that
         is not a file. By default nothing is written.
     medium
         Uptake limits in mmol/gDW/h, as `{"glucose": 10, "oxygen": 0}`. The rest is the model's.
+    byproducts
+        What the cells secrete though it was not measured, as `["ethanol"]`.
+    start
+        `"minimal"` makes the model's medium minimal and holds other by-products small. `"saved"`
+        leaves both as the model has them.
+    celsius
+        The temperature of the cultures, if the table has none.
+    uptake
+        Whether a measured uptake of the carbon source is `"predicted"`, or `"imposed"` as a limit.
     where
         One of the table's experiments, as `{"strain": "WT"}`.
     ignore
@@ -94,7 +107,7 @@ def new_study(
     Returns
     -------
     Study
-        Its one dataset is called `growth`.
+        Its batch cultures are the dataset `growth`, and any chemostats are `chemostat`.
 
     Examples
     --------
@@ -106,8 +119,9 @@ def new_study(
     tables = [enzymes] if isinstance(enzymes, str | Path | pd.DataFrame) else enzymes
     labels = {column: str(label) for column, label in (where or {}).items()}
     ids = pool_metabolite, growth_reaction
+    cultures = names(byproducts), celsius, uptake, start
     made = new.new_study(
-        model, growth, into, medium, tables, best_celsius, *ids, labels, names(ignore)
+        model, growth, into, medium, tables, best_celsius, *ids, labels, names(ignore), *cultures
     )
     for note in made.notes:
         print(note)

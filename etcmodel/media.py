@@ -43,12 +43,8 @@ def with_small_byproducts(
         medium = dataset.media.get(seen.condition.medium, Medium({}))
         if not isinstance(flux, Abundance):
             measured |= {by_column[r] for r in flux if r in by_column} - {medium.carbon_source}
-    # Media that differ only in amounts need the same by-products.
-    distinct = {
-        ((network.lower < 0).tobytes(), (network.upper > 0).tobytes()): network
-        for network in networks.values() or [dataset.network]
-    }
-    limits = byproduct_limits([*distinct.values()], [*allowed, *measured], cache)
+    every = [*networks.values()] or [dataset.network]
+    limits = byproduct_limits(every, [*allowed, *measured], cache)
     base = with_secretion_limits(dataset.network, limits)
     media = {
         label: replace(

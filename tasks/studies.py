@@ -6,7 +6,7 @@ from pathlib import Path
 
 from solvers.errors import EtcflowError
 from tasks.base import StudyTask, load_study
-from tasks.parameters import CommaList, Location, Number, Text
+from tasks.parameters import Choice, CommaList, Location, Number, Text
 from tasks.task import Task, say
 
 
@@ -45,12 +45,26 @@ class NewStudy(Task):
     """Write a study file and a prior table for a model and a table of growth rates."""
 
     model = Text(description="An enzyme-constrained model: MAT, SBML, YAML or JSON")
-    growth = Text(description="A table of temperatures and growth rates: text or a spreadsheet")
+    growth = Text(description="A table of growth rates, with any carbon sources and exchange rates")
     into = Location(description="The folder for study.toml and prior.csv")
     medium = Text(
         default=None,
         description="Uptake limits in mmol/gDW/h, as glucose=10,oxygen=0 or as a table "
-        "(default: the model's own)",
+        "(default: the model's own, made minimal)",
+    )
+    byproducts = CommaList(default=(), description="Unmeasured products, as ethanol,acetate")
+    start = Choice(
+        choices=("minimal", "saved"),
+        default="minimal",
+        description="Whether the model's medium and secretions are made minimal, or stay as saved",
+    )
+    celsius = Number(
+        least=-29, most=129, default=None, description="The temperature, if the table has none"
+    )
+    uptake = Choice(
+        choices=("predicted", "imposed"),
+        default="predicted",
+        description="Whether a measured uptake of the carbon source is predicted, or is a limit",
     )
     where = Text(default=None, description="One of the table's experiments, as strain=WT,pH=7")
     ignore = CommaList(default=(), description="Columns that may differ between replicates, as a,b")
@@ -86,6 +100,10 @@ class NewStudy(Task):
             self.growth_reaction,
             _labels(self.where or ""),
             self.ignore,
+            self.byproducts,
+            self.celsius,
+            self.uptake,
+            self.start,
         )
         print(f"Wrote {created.path} and prior.csv", *created.notes, sep="\n", flush=True)
         try:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from catalog.study.file import DatasetSpec
 from catalog.study.measured_labels import DEVIATION, REPLICATE
-from catalog.tables import Column, Table
+from catalog.tables import Column, Table, units
 from catalog.tables.headers import cut_unit, fold, words
 from catalog.tables.numbers import GAPS, is_number
 from etcmodel.network.exchanges import Exchange, find_exchange, matching_exchanges
@@ -156,7 +156,9 @@ def _parts(text: str) -> tuple[str, int, bool, bool]:
 def _rate(network: Network, column: Column, name: str) -> Rate | None:
     """None if the column holds something else."""
     unit = cut_unit(column.header)[1] or cut_unit(column.above)[1]
-    if _CONCENTRATION.fullmatch(unit) or not any(map(is_number, column.cells)):
+    timed = bool(unit) and unit in units.PER_HOUR | units.HOURS
+    of_growth = timed or (not unit and bool(re.search("growth|doubling", words(column.above))))
+    if _CONCENTRATION.fullmatch(unit) or of_growth or not any(map(is_number, column.cells)):
         return None
     compound, direction, limit, _ = _parts(name)
     certain = bool(direction) or cut_unit(column.header)[1] == "mmol/gDW/h"

@@ -11,6 +11,7 @@ from catalog.study.measured_values import ABUNDANCE
 from catalog.study.measurements import Experiment, read_experiment
 from catalog.tables import Table
 from etcmodel.cache import Cache
+from etcmodel.network.byproducts import with_secretion_limits
 from etcmodel.network.exchanges import find_exchange
 from etcmodel.network.medium import find_maintenance, with_knockouts, with_medium
 from etcmodel.network.names import resolve
@@ -46,6 +47,9 @@ def with_settings(
             twin = seen.setdefault(find_exchange(network, nutrient).id, nutrient)
             if twin != nutrient:
                 raise EtcflowError(f"{twin!r} and {nutrient!r} are one exchange: keep one")
+    for product in culture.not_secreted:
+        with problems.at(f"{place}not_secreted"):
+            network = with_secretion_limits(network, {find_exchange(network, product).id: 0.0})
     for reaction, (low, high) in culture.bounds.items():
         with problems.at(f"{place}bounds"):
             if low > high:

@@ -58,6 +58,11 @@ class SaturationSpec(Section):
     sd: Positive | None = None
 
 
+class YieldSpec(Section):
+    mean: Annotated[float, Field(gt=0, le=1)]
+    sd: Positive
+
+
 class PriorSpec(Section):
     table: str | None = None
     best_celsius: Annotated[float, Field(gt=-30, lt=130)] | None = None
@@ -90,6 +95,7 @@ class CultureSpec(Section):
     pool: Positive | None = None
     medium: Limits = {}
     byproducts: list[str] | None = None
+    not_secreted: list[str] = []
     knockouts: list[str] = []
     bounds: dict[str, Annotated[list[Bound], Field(min_length=2, max_length=2)]] = {}
     maintenance: Annotated[MaintenanceSpec, _shorthand("base")] | None = None
@@ -113,6 +119,7 @@ class DatasetSpec(CultureSpec):
     relative_sd: ByObservable = {}
     min_sd: ByObservable = {}
     sd_covers_model_error: bool = True
+    yield_prior: YieldSpec | None = None
     held_out: list[float] = []
     pooled_r2: bool = False
     synthetic: bool = False
@@ -122,6 +129,8 @@ class DatasetSpec(CultureSpec):
     def _chemostat_keys(self) -> "DatasetSpec":
         if self.kind == "batch" and (self.dilution or self.substrate):
             raise ValueError('dilution and substrate need kind = "chemostat"')
+        if self.kind == "chemostat" and self.yield_prior:
+            raise ValueError("yield_prior is for batch cultures: a chemostat has the best yield")
         own = self.celsius is not None or self.uptake == "imposed" or self.media or self.group
         if own and not self.cultures:
             raise ValueError("celsius, uptake, media and group need cultures = true")

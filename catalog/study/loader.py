@@ -32,6 +32,7 @@ from etcmodel.network.medium import carbon_uptake
 from etcmodel.network.network import Enzyme, Flux, Network
 from etcmodel.parameters.settings import BlockSettings
 from etcmodel.study import Dataset, Study
+from etcmodel.yield_prior import with_yield_prior
 from solvers.errors import EtcflowError
 
 RESERVED = ("r2", "particle", "id", "generation")  # columns beside the datasets' in score tables
@@ -162,7 +163,6 @@ class _Loader:
                 found |= load_cultures(spec, network, self.spec.medium, table, notes, self.cache)
             else:
                 found |= load_observations(spec, named, table, notes)
-        self.notes += [f"{name}: {note}" for note in notes]
         for observable, weights in spec.observables.items():
             with problems.at(f"{place}observables.{observable}"):
                 found["observables"][observable] = make_flux(network, weights)
@@ -176,6 +176,10 @@ class _Loader:
             with problems.at(f"{place if spec.byproducts else shared}byproducts"):
                 allowed = [*(self.spec.byproducts or ()), *(spec.byproducts or ())]
                 dataset = with_small_byproducts(dataset, allowed, self.cache)
+        if share := spec.yield_prior:
+            with problems.at(f"{place}yield_prior"):
+                dataset = with_yield_prior(dataset, share.mean, share.sd, notes, self.cache)
+        self.notes += [f"{name}: {note}" for note in notes]
         return dataset
 
 

@@ -1,7 +1,8 @@
-"""A study file and a prior table, from a model and a table of growth rates."""
+"""A study file and a prior table, from a model and a table of growth rates or cultures."""
 
 import math
 import tomllib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from io import StringIO
@@ -13,12 +14,13 @@ import pandas as pd
 
 from catalog.sources import locate
 from catalog.storage.cache import DiskCache
-from catalog.study import measurements
+from catalog.study import culture_columns, measurements
 from catalog.study.enzyme_tables import merge_enzyme_tables
 from catalog.study.file import DatasetSpec
 from catalog.study.loader import load_study
 from catalog.study.medium import parse_medium
 from catalog.study.models import load_model
+from catalog.study.new_experiment import NewExperiment, design_experiment, read_datasets
 from catalog.study.sources import StudyFile
 from catalog.study.writing import (
     prior_text,
@@ -29,13 +31,14 @@ from catalog.study.writing import (
     write_study,
 )
 from catalog.tables import read_table
-from etcmodel.checks.saturation import propose_saturation
-from etcmodel.network.exchanges import find_exchange
+from etcmodel.checks.proposal import Proposal, propose_fit
 from etcmodel.network.medium import describe, find_maintenance, with_medium
 from etcmodel.network.network import Network
 from etcmodel.prior_defaults import complete
 from etcmodel.study import Observation
+from solvers.errors import EtcflowError, unknown
 
+STARTS, UPTAKES = ("minimal", "saved"), ("predicted", "imposed")
 TableSource: TypeAlias = str | Path | pd.DataFrame
 
 
@@ -60,6 +63,10 @@ def new_study(
     growth_reaction: str | None = None,
     where: Mapping[str, str] | None = None,
     ignore: Sequence[str] = (),
+    byproducts: Sequence[str] = (),
+    celsius: float | None = None,
+    uptake: str = "predicted",
+    start: str = "minimal",
 ) -> Created:
     """Write `into`/study.toml and prior.csv. The user's own files or edits are never replaced.
 
@@ -67,17 +74,24 @@ def new_study(
     saved there too.
     `enzymes` are tables of measured or predicted Tm, Topt, T90 and length; the first has priority.
     `where` chooses one of the table's experiments, and `ignore` names columns not to be read.
+    `celsius` and `uptake` are the keys of a dataset of cultures. The medium is made minimal, and
+    products other than `byproducts` are held small, unless `start` is "saved".
     """
+    for kind, given, choices in (("start", start, STARTS), ("uptake", uptake, UPTAKES)):
+        if given not in choices:
+            raise EtcflowError(unknown(kind, given, choices))
     folder, notes = None if into is None else Path(into).expanduser().resolve(), list[str]()
     network_as_read = load_model(_source(model), pool_metabolite, growth_reaction)
     spec = DatasetSpec(table="", where=dict(where or {}), ignore=list(ignore))
-    table = read_table(_source(growth), measurements.HEADERS)
-    seen, _, remarks = measurements.read_experiment(table, spec)
+    spec = spec.model_copy(update={"celsius": celsius, "uptake": uptake})
+    table = read_table(_source(growth), (*measurements.HEADERS, *culture_columns.HEADERS))
     limits = parse_medium(medium) if isinstance(medium, str) else dict(medium)
     network = with_medium(network_as_read, limits)
+    datasets = read_datasets(table, spec, network)
+    experiment = design_experiment(network, datasets, limits, byproducts, start == "saved", notes)
     from_data = best_celsius is None
     if best_celsius is None:
-        best_celsius = _best_celsius(seen, notes)
+        best_celsius = _best_celsius(datasets[0].observations, notes)
     prior = _prior(enzymes, network, best_celsius, notes)
     fields = {
         "name": folder.name if folder else _name_of(model),
@@ -85,27 +99,28 @@ def new_study(
         "best_from_data": from_data,
         "pool_metabolite": pool_metabolite,
         "growth_reaction": growth_reaction,
-        "remarks": remarks,
-        "where": spec.where,
-        "ignore": spec.ignore,
-        **_setting(network, limits),
+        "datasets": datasets,
+        **_setting(experiment),
     }
 
-    def in_memory(saturation: dict[str, float] | None) -> StudyFile:
-        keys = tomllib.loads(study_text(saturation=saturation, model="", growth="", **fields))
-        keys["model"], keys["datasets"]["growth"]["table"] = model, growth
+    def in_memory(proposal: Proposal) -> StudyFile:
+        keys = tomllib.loads(study_text(proposal=proposal, model="", growth="", **fields))
+        keys["model"] = model
+        for dataset in keys["datasets"].values():
+            dataset["table"] = growth
         keys["prior"]["table"] = pd.read_csv(StringIO(prior), dtype=str, keep_default_na=False)
         return StudyFile.in_memory(keys)
 
-    saturation = propose_saturation(load_study(in_memory(None)), notes)
+    proposal = propose_fit(load_study(in_memory(Proposal())), overflow=bool(byproducts))
+    notes += _decisions(proposal)
     if folder is None:
-        return Created(in_memory(saturation), notes)
+        return Created(in_memory(proposal), notes)
     if not _is_path(model):
         model = save_model(folder, model, network_as_read, pool_metabolite, growth_reaction)
     if isinstance(growth, pd.DataFrame):
         growth = save_table(folder, growth)
     files = {"model": reference(model, folder), "growth": reference(growth, folder)}
-    write_study(folder, study_text(saturation=saturation, **files, **fields), prior)
+    write_study(folder, study_text(proposal=proposal, **files, **fields), prior)
     return Created(StudyFile(folder), notes)
 
 
@@ -122,24 +137,39 @@ def _source(given: Any) -> Any:
     return locate(given) if _is_path(given) else given
 
 
-def _setting(network: Network, limits: Mapping[str, float]) -> dict[str, object]:
+def _setting(experiment: NewExperiment) -> dict[str, object]:
+    network = experiment.network
     setting = describe(network, cache=DiskCache())
     main = [*setting.carbon_sources[:1], *filter(None, [setting.oxygen])]
+    shown = [*(e for e in main if e.limit), *(experiment.byproducts or ())]
     return {
-        "medium": [(find_exchange(network, name), float(limit)) for name, limit in limits.items()],
+        "experiment": experiment,
         "lines": setting.lines(),
         "pool": network.pool if network.pool < math.inf else None,
         "maintenance": find_maintenance(network),
-        "panel": {"growth": network.growth} | {e.name: e.id for e in main if e.limit},
+        "panel": {"growth": network.growth} | {e.common_name: e.id for e in shown},
     }
 
 
+def _decisions(proposal: Proposal) -> list[str]:
+    if prior := proposal.saturation:
+        fitted = f"a saturation factor, from {prior['mean']} ± {prior['sd']}"
+        return [f"{proposal.reason} The study therefore fits {fitted}."]
+    return [f"{proposal.reason} The study therefore fits the kcats."] * proposal.kcats
+
+
 def _best_celsius(seen: Sequence[Observation], notes: list[str]) -> float:
-    best = max(seen, key=lambda o: (o.relation != "<", o.value)).condition.celsius
-    if best in (seen[0].condition.celsius, seen[-1].condition.celsius):
+    """That of the fastest growth on the medium with most temperatures."""
+    rates = [o for o in seen if o.observable == "growth"] or seen
+    medium = Counter(o.condition.medium for o in rates).most_common(1)[0][0]
+    rates = [o for o in rates if o.condition.medium == medium]
+    degrees = {o.condition.celsius for o in rates}
+    fastest = max(rates, key=lambda o: (o.condition.dilution, o.relation != "<", o.value))
+    if (best := fastest.condition.celsius) in (min(degrees), max(degrees)):
+        where = "the end of the measured range" if len(degrees) > 1 else "the only one measured"
         notes.append(
-            f"Growth is fastest at {best:g} °C, the end of the measured range. If the "
-            "organism grows best elsewhere, give --best-celsius."
+            f"Growth is fastest at {best:g} °C, {where}. If the organism grows best elsewhere, "
+            "give --best-celsius."
         )
     return best
 

@@ -5,20 +5,21 @@ and no measurement of the usual products can stop it.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
-import scipy.sparse as sp
 
 from etcmodel.cache import Arrays, Cache, no_cache
-from etcmodel.network.cone import make_cone
 from etcmodel.network.exchanges import Exchange, exchanges, find_exchange
+from etcmodel.network.medium import find_maintenance
 from etcmodel.network.network import Network
-from solvers import LinearProgram, Solver, Verdict
+from etcmodel.network.plain import fastest_fluxes
+from etcmodel.network.stoichiometry import SteadyStates
+from solvers.errors import EtcflowError
 from solvers.program import Floats
 
 SMALL = 0.1  # mmol/gDW/h: what is allowed of a by-product that growth makes in traces
 TRACE = 0.05  # mmol/gDW: below this, a by-product is a trace
+BULK = 2.0  # mmol/gDW: above this, it is a product of fermentation
 GROWTH_PER_H = 0.1  # at which the by-products of growth are sought
 RELUCTANCE = 3.0  # the cost of carbon in an unnamed by-product, where that in a nutrient costs 1
 
@@ -32,12 +33,8 @@ def byproduct_limits(
     do without the product. Then it is `SMALL` for a trace, and infinite for fermentation.
     """
     named = {find_exchange(media[0], name).id for name in allowed}
-    others = [
-        e
-        for e in exchanges(media[0]).values()
-        if (e.organic or e.formula == "H2" or "h2" in e.words) and e.id not in named
-    ]
-    needed = np.max([_needed(medium, others, cache) for medium in media], axis=0)
+    others = [e for e in _products(media[0]) if e.id not in named]
+    needed = np.max([_needed(medium, others, cache) for medium in distinct_media(media)], axis=0)
     limits = np.select([needed > TRACE, needed > 1e-9], [np.inf, SMALL], 0.0)
     return {exchange.id: limit for exchange, limit in zip(others, limits.tolist(), strict=True)}
 
@@ -56,41 +53,62 @@ def with_secretion_limits(network: Network, limits: Mapping[str, float]) -> Netw
     return network.with_bounds(bounds)
 
 
-def _needed(network: Network, others: Sequence[Exchange], cache: Cache) -> Floats:
+def fermentation_products(media: Sequence[Network], cache: Cache = no_cache) -> list[Exchange]:
+    """What growth at the best yield secretes, on those of the media that cannot be respired."""
+    products, made = _products(media[0]), set[str]()
+    for medium in distinct_media(media):
+        if _needed(medium, products, cache).max(initial=0.0) > BULK:
+            needed = _needed(medium, products, cache, reluctance=0.01)
+            made |= {e.id for e, amount in zip(products, needed, strict=True) if amount > BULK}
+    return [exchange for exchange in products if exchange.id in made]
+
+
+def overflow_products(network: Network) -> list[Exchange]:
+    """What the network secretes in bulk at its fastest growth, the most carbon first."""
+    try:
+        flux = fastest_fluxes(network)
+    except EtcflowError:  # The study's check says why nothing grows.
+        return []
+    least = BULK * max(flux[network.column(network.growth)], GROWTH_PER_H)
+    rates = [
+        (-sum(weight * flux[network.column(r)] for r, weight in e.uptake.items()), e)
+        for e in _products(network)
+    ]
+    ranked = sorted(rates, key=lambda pair: -pair[0] * (pair[1].carbons or 1))
+    return [exchange for rate, exchange in ranked if rate > least]
+
+
+def distinct_media(media: Sequence[Network]) -> list[Network]:
+    """Media that differ only in amounts have the same needs."""
+    return list({((n.lower < 0).tobytes(), (n.upper > 0).tobytes()): n for n in media}.values())
+
+
+def _products(network: Network) -> list[Exchange]:
+    upkeep = find_maintenance(network)  # A small model may write it as an exchange of ATP.
+    known = [
+        e for e in exchanges(network).values() if not upkeep or upkeep.reaction not in e.uptake
+    ]
+    return [e for e in known if e.organic or e.formula == "H2" or "h2" in e.words]
+
+
+def _needed(
+    network: Network, others: Sequence[Exchange], cache: Cache, reluctance: float = RELUCTANCE
+) -> Floats:
     """The mmol/gDW of each that slow growth secretes, if it wastes as little carbon as it can."""
 
     def solve() -> Arrays:
-        plain = replace(network, caps=np.full(len(network.caps), np.inf))
-        cone = make_cone(plain, {"growth": {network.growth: 1.0}})
+        states = SteadyStates(network, GROWTH_PER_H)
         organic = [e for e in exchanges(network).values() if e.organic]
-        uptake = (_inflows(network, organic) @ cone.directions).maximum(0)
-        secretion = (-_inflows(network, others) @ cone.directions).maximum(0)
-        cost = _carbons(organic) @ uptake + RELUCTANCE * _carbons(others) @ secretion
-        # Fluxes are scaled up, so that traces stand clear of the solver's tolerance.
-        scale, balanced = 1e3, np.zeros(cone.balances.shape[0])
-        program = LinearProgram(
-            cone.matrix,
-            cost=cost,
-            lower=np.zeros(len(cost)),
-            upper=np.full(len(cost), np.inf),
-            row_lower=scale * np.concatenate(([GROWTH_PER_H], cone.lower[1:], balanced)),
-            row_upper=scale * np.concatenate(([GROWTH_PER_H], cone.upper[1:], balanced)),
-        )
-        solution = Solver(program).solve()
-        if solution.verdict is not Verdict.OPTIMAL:  # the study's check says why nothing grows
-            return {"needed": np.zeros(len(others))}
-        return {"needed": secretion @ solution.primal / (scale * GROWTH_PER_H)}
+        secretion = states.secretions(others)
+        waste = reluctance * _carbons(others) @ secretion
+        flux = states.cheapest(_carbons(organic) @ states.uptakes(organic) + waste)
+        # If nothing grows, the study's check says why.
+        return {
+            "needed": np.zeros(len(others)) if flux is None else secretion @ flux / GROWTH_PER_H
+        }
 
-    return cache(f"byproducts-{network.checksum}-{[e.id for e in others]}", solve)["needed"]
-
-
-def _inflows(network: Network, chosen: Sequence[Exchange]) -> sp.csr_array:
-    """(exchange, reaction) weights of the net uptakes."""
-    weights = sp.lil_array((len(chosen), len(network.reactions)))
-    for k, exchange in enumerate(chosen):
-        for reaction, weight in exchange.uptake.items():
-            weights[k, network.column(reaction)] = weight
-    return sp.csr_array(weights)
+    key = f"byproducts-{network.checksum}-{reluctance}-{[e.id for e in others]}"
+    return cache(key, solve)["needed"]
 
 
 def _carbons(chosen: Sequence[Exchange]) -> Floats:

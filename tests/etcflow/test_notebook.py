@@ -63,7 +63,7 @@ def test_objects_give_the_study_that_files_give(model, into, tmp_path):
 def test_a_constraint_that_no_file_holds_is_kept_or_refused(tmp_path):
     model = cobra_model()
     model.add_cons_vars(model.problem.Constraint(model.reactions.PDH.flux_expression, ub=0.1))
-    free, bound = (etcflow.new_study(m, RATES) for m in (cobra_model(), model))
+    free, bound = (etcflow.new_study(m, RATES, start="saved") for m in (cobra_model(), model))
     assert bound.datasets[0].network.max_growth() < free.datasets[0].network.max_growth()
     with pytest.raises(etcflow.EtcflowError, match="cannot be saved as it is"):
         etcflow.new_study(model, RATES, into="mine")

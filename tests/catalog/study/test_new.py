@@ -39,11 +39,60 @@ def test_a_stated_best_temperature_is_not_blamed_on_the_data(tmp_path):
     assert not any("fitted data" in note for note in study.notes)
 
 
-def test_growth_out_of_reach_gets_a_fitted_saturation(tmp_path):
-    study = catalog.load_study(make(tmp_path, GROWTH.replace("0.33", "0.9")).path)
-    assert study.prior.names[-1] == "saturation"
-    assert 2 < study.prior.mean[-1] < 3
+def test_growth_out_of_reach_gets_fitted_kcats_and_a_prior_on_yield(tmp_path):
+    made = make(tmp_path, GROWTH.replace("0.33", "0.9"))
+    study = catalog.load_study(made.path)
+    assert "FBA1_lnkcat" in study.prior.names and "saturation" not in study.prior.names
+    assert "fits the kcats" in made.notes[-1]
+    assert any("yield is assumed, not measured" in note for note in study.notes)
+    (assumed,) = (o for o in study.datasets[0].observations if o.observable != "growth")
+    assert (assumed.observable, assumed.condition.celsius) == ("assumed glucose uptake", 30)
+    assert 0.3 < 0.9 / (assumed.value * 0.18) < 0.55  # g of biomass for each g of glucose
     assert not any(finding.error for finding in check_study(study))
+
+
+def test_a_pool_with_little_room_gets_a_fitted_saturation(tmp_path):
+    study = catalog.load_study(make(tmp_path, GROWTH.replace("0.3", "0.26")).path)
+    assert study.prior.names[-1] == "saturation" and 1 < study.prior.mean[-1] < 1.25
+    assert study.observations.observable.unique().tolist() == ["growth"]
+
+
+def secretion_limit(study, reaction):
+    network = study.datasets[0].network
+    return network.real_bounds()[1][network.column(reaction)]
+
+
+@pytest.mark.parametrize(
+    "options, limit",
+    [
+        ({}, 0),
+        ({"byproducts": ["ethanol"]}, math.inf),
+        ({"medium": "oxygen=0"}, math.inf),
+        ({"start": "saved"}, math.inf),
+    ],
+)
+def test_ethanol_is_closed_unless_it_is_named_or_needed(tmp_path, options, limit):
+    made = make(tmp_path, **options)
+    assert secretion_limit(catalog.load_study(made.path), "EX_etoh") == limit
+    assert any("would secrete ethanol" in note for note in made.notes) == (not limit)
+
+
+def test_a_table_of_cultures_gives_a_dataset_of_each_kind(tmp_path):
+    table = "carbon source,growth rate,D (1/h),substrate uptake,ethanol secretion\n"
+    table += "glucose,0.38,,15,22\nethanol,0.1,,,\nglucose,,0.1,1.1,0\n"
+    study = catalog.load_study(make(tmp_path, table, celsius=30).path)
+    assert [(d.name, list(d.media)) for d in study.datasets] == [
+        ("growth", ["glucose", "ethanol"]),
+        ("chemostat", ["glucose"]),
+    ]
+    assert "FBA1_lnkcat" in study.prior.names and not study.prior.sd[study.prior.where("Tm")].any()
+    assert not study.observations.observable.str.contains("assumed").any()
+
+
+def test_names_of_rich_media_stay_labels(tmp_path):
+    table = "medium,T,growth\nLB,30,0.2\nLB,35,0.22\nYPD,30,0.1\n"
+    study = catalog.load_study(make(tmp_path, table, where={"medium": "LB"}).path)
+    assert not study.datasets[0].media and len(study.observations) == 2
 
 
 def test_protein_is_not_proposed_for_a_lack_of_glucose(tmp_path):
@@ -95,7 +144,7 @@ def test_a_models_text_stays_text(tmp_path):
 def test_a_deviation_that_is_not_read_is_noted(tmp_path):
     (tmp_path / "tm.csv").write_text("enzyme,Tm,SD,Topt,Topt SE\nFBA1,55,1,35,2\n")
     made = make(tmp_path, enzymes=[tmp_path / "tm.csv"])
-    assert sum("was not read" in note for note in made.notes) == 1 and "'SD'" in made.notes[0]
+    assert sum("was not read" in note for note in made.notes) == 1 and "'SD'" in str(made.notes)
     prior = catalog.load_study(made.path).prior
     assert prior.sd[prior.names.index("FBA1_Topt")] == 2
 
