@@ -11,8 +11,24 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.compiled import subroutine
-from solvers.kernel.inverse import add_multiple, fill, load_column, load_row, pivot, solve_basic
-from solvers.kernel.primal import DUAL_TOLERANCE, NOTHING, STALL, index_of, perturbation, ranked
+from solvers.kernel.inverse import (
+    add_multiple,
+    fill,
+    largest_size,
+    load_column,
+    load_row,
+    pivot,
+    solve_basic,
+)
+from solvers.kernel.primal import (
+    DUAL_TOLERANCE,
+    NOTHING,
+    SMALLEST_PIVOTS,
+    STALL,
+    index_of,
+    perturbation,
+    ranked,
+)
 from solvers.kernel.tableau import BLOCKED, NO_ROW, OPTIMAL, OVER_BUDGET, UNPROVED, Tableau
 from solvers.units import SLOWEST
 
@@ -120,20 +136,22 @@ def dual_ratio_test(t: Tableau, direction: float, smallest_pivot: float) -> int:
 
 @subroutine
 def dual_simplex(
-    t: Tableau, goal: Goal, tolerance: float, smallest_pivot: float, most_steps: int
+    t: Tableau, goal: Goal, tolerance: float, tiers: int, most_steps: int
 ) -> tuple[int, float, float]:
     """From feasible reduced costs, pivot until the vertex is feasible too.
 
     Returns how that ended, the level, and how far a variable is out of bounds. If that variable is
     BLOCKED from coming back, `inverse_row` holds the weights of the rows that show it.
     """
-    level, stalled = 0.0, 0
+    level, stalled = np.inf, 0
     fill(t.row_norm, 0.0)
     for _ in range(most_steps):
         if goal.row == NO_ROW:
             solve_basic(t)
         else:
-            level = parametric_step(t, goal)
+            last, level = level, parametric_step(t, goal)
+            if level > last + 1e-6 * abs(last) + 1e-9:
+                break  # Pivots only raise the lower bound, so the reduced costs have drifted.
             if level < goal.lowest:
                 return OVER_BUDGET, goal.lowest, 0.0
         position, distance = choose_infeasible(t, tolerance * flux_unit(t))
@@ -141,7 +159,10 @@ def dual_simplex(
             return OPTIMAL, level, 0.0
         load_row(t, position)
         direction = np.sign(distance)
-        entering = dual_ratio_test(t, direction, smallest_pivot)
+        entering, size = -1, largest_size(t.pivot_row)
+        for tier in range(tiers):
+            if entering < 0:
+                entering = dual_ratio_test(t, direction, SMALLEST_PIVOTS[tier] * size)
         if entering < 0:
             for i in range(len(t.inverse_row)):
                 t.inverse_row[i] *= -direction

@@ -28,6 +28,15 @@ def copy(source: Floats, target: Floats) -> None:
 
 
 @subroutine
+def largest_size(vector: Floats) -> float:
+    """Positive numbers sort as their bits do, and those can be compared by vector instructions."""
+    largest = 0
+    for i in range(len(vector)):
+        largest = max(largest, np.float64(abs(vector[i])).view(np.int64))
+    return np.int64(largest).view(np.float64)
+
+
+@subroutine
 def add_multiple(total: Floats, factor: float, vector: Floats) -> None:
     """Add factor × vector to the total, with an exact zero wherever the two cancel."""
     for i in range(len(total)):

@@ -8,12 +8,14 @@ start for the dual method, and that restores the true values.
 import numpy as np
 
 from solvers.compiled import subroutine
-from solvers.kernel.inverse import fill, load_column, load_row, pivot
+from solvers.kernel.inverse import fill, largest_size, load_column, load_row, pivot
 from solvers.kernel.tableau import Tableau
 
-DUAL_TOLERANCE = 1e-10
-OVERSHOOT = 1e-12  # The ratio test lets a variable pass its bound by this, for a larger pivot.
-SMALLEST_PIVOT = 1e-9
+DUAL_TOLERANCE = 1e-9
+OVERSHOOT = 1e-11  # The ratio test lets a variable pass its bound by this, for a larger pivot.
+# A small pivot magnifies the rounding in the inverse. Each ratio test first passes over entries
+# below the first share of the largest one, and takes the smaller ones only if nothing else blocks.
+SMALLEST_PIVOTS = (1e-7, 1e-9, 1e-12)
 NOTHING, INDEX_BITS = -1, 2**24 - 1  # These are for `ranked`.
 STALL = 40  # After this many steps of zero length in a row, the program is perturbed.
 
@@ -57,16 +59,16 @@ def distance_to_bound(t: Tableau, position: int, fall: float) -> float:
 
 
 @subroutine
-def choose_leaving(t: Tableau, direction: float, count: int) -> tuple[int, float]:
+def choose_leaving(t: Tableau, direction: float, count: int, smallest: float) -> tuple[int, float]:
     """Harris's ratio test: the position with the largest pivot among those that block first, and
     the length of the step. They are −1 and infinity if nothing blocks."""
     longest = np.inf
     for k in range(count):
         fall = direction * t.pivot_column[t.nonzero[k]]
         room = distance_to_bound(t, t.nonzero[k], fall) + OVERSHOOT
-        if (abs(fall) > SMALLEST_PIVOT) & (room < longest * abs(fall)):
+        if (abs(fall) > smallest) & (room < longest * abs(fall)):
             longest = room / abs(fall)
-    position, largest, step = -1, SMALLEST_PIVOT, np.inf
+    position, largest, step = -1, smallest, np.inf
     for k in range(count if longest < np.inf else 0):
         fall = direction * t.pivot_column[t.nonzero[k]]
         room = distance_to_bound(t, t.nonzero[k], fall)
@@ -95,7 +97,10 @@ def primal_step(t: Tableau, entering: int, direction: float) -> float:
     If that is infinitely far, nothing changes.
     """
     count, value = load_column(t, entering), t.value[entering]
-    position, step = choose_leaving(t, direction, count)
+    position, step, size = -1, np.inf, largest_size(t.pivot_column)
+    for share in SMALLEST_PIVOTS:
+        if position < 0:
+            position, step = choose_leaving(t, direction, count, share * size)
     bound = t.upper[entering] if direction > 0 else t.lower[entering]
     flips = abs(bound - value) <= step
     step = min(step, abs(bound - value))

@@ -6,7 +6,7 @@ from solvers.compiled import subroutine
 from solvers.kernel.checks import demand, optimality_error, pricing_error, read_fluxes, separates
 from solvers.kernel.dual import Goal, dual_simplex, flux_unit, holds, set_level
 from solvers.kernel.inverse import copy, fill, invert, price, refine_column
-from solvers.kernel.primal import SMALLEST_PIVOT, move_to_bounds, primal_simplex
+from solvers.kernel.primal import move_to_bounds, primal_simplex
 from solvers.kernel.tableau import (
     BLOCKED,
     INFEASIBLE,
@@ -108,10 +108,10 @@ def solve_stage(
             price(t, min(attempt, 2))
             move_to_bounds(t)
         if not stale or primal_simplex(t, most_steps):
-            smallest_pivot = SMALLEST_PIVOT if attempt < 3 else SMALLEST_PIVOT * 1e-3
-            verdict, level, excess = dual_simplex(t, goal, tolerance, smallest_pivot, most_steps)
+            tiers = 2 if attempt < 3 else 3
+            verdict, level, excess = dual_simplex(t, goal, tolerance, tiers, most_steps)
         # The first attempts are held to a higher standard, since it costs little to do better.
-        allowed, unit, stale = CLOSE if attempt < 2 else TOLERANCE, flux_unit(t), False
+        allowed, unit, stale = TOLERANCE / 10 if attempt < 2 else TOLERANCE, flux_unit(t), False
         duals = t.reduced[t.columns :]
         fill(fluxes, 0.0)
 
@@ -145,19 +145,24 @@ def solve_stage(
             worth = slope * abs(level)  # the protein that stands for the whole level
             fits = row == NO_ROW or gap >= -allowed * max(goal.budget, 1.0)
             spent = not binds or gap <= allowed * max(goal.budget, worth)
-            if fits and spent and optimality_error(t, unit, fluxes) <= allowed:
-                if not capped and (expected == least_expected or protein > BUDGET * 1e-6):
-                    return OPTIMAL, POOL if binds else limit, scale
-                if capped < NEGLIGIBLE * worth and capped and level > lowest:
-                    # A negligible step back is rid of the capped columns.
-                    back = max(2 * capped / slope, CLOSE * abs(level))
-                    highest, limit = max(level - back, lowest), OTHER_BOUNDS
-                    copy(duals, t.limiting)
-                elif budgeted:
-                    cap, stale = cap * 1024, True
-                else:
-                    floor = expected * 32 if capped else least_expected
-                    expected, stale = max(floor, true_protein), True
+            proved = spent and optimality_error(t, unit, fluxes) <= allowed
+            settled = expected == least_expected or protein > BUDGET * 1e-6
+            if proved and fits and settled and not capped:
+                return OPTIMAL, POOL if binds else limit, scale
+            # On a very steep piece, a negligible step back is rid of the capped columns, or of
+            # the protein that the rounding of the level has added.
+            surplus = capped if capped or worth < 1e4 * goal.budget else -gap
+            if proved and 0 < surplus < NEGLIGIBLE * worth and level > lowest:
+                back = max(2 * surplus / slope, CLOSE * abs(level))
+                highest, limit = max(level - back, lowest), OTHER_BOUNDS
+                copy(duals, t.limiting)
+                continue
+            if proved and capped and budgeted:
+                cap, stale = cap * 1024, True
+                continue
+            if proved and (capped or not settled):
+                floor = expected * 32 if capped else least_expected
+                expected, stale = max(floor, true_protein), True
                 continue
 
         attempt, stale = attempt + 1, True
