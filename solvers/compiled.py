@@ -15,12 +15,14 @@ from numba import njit
 from numba.core import event
 from numba.extending import register_jitable
 
+from solvers.program import Floats
+
 logger = logging.getLogger(__name__)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Sums may be reordered, which lets them use vector instructions. No flag here assumes that values
-# are finite, since bounds are often infinite and NaN has to fail the checks.
-OPTIONS: dict[str, Any] = {"fastmath": {"contract", "reassoc", "nsz"}, "error_model": "numpy"}
+# No flag here assumes that values are finite, since bounds are often infinite and NaN has to fail
+# the checks. Nor may sums be reordered: most are too short to gain from vector instructions.
+OPTIONS: dict[str, Any] = {"fastmath": {"contract", "nsz"}, "error_model": "numpy"}
 _entry_points: set[object] = set()
 
 
@@ -28,6 +30,15 @@ def subroutine(function: Function) -> Function:
     """For a function that only compiled code calls. It cannot allocate arrays, and in return it
     counts no references to them."""
     return cast(Function, register_jitable(_nrt=False, **OPTIONS)(function))
+
+
+@register_jitable(_nrt=False, fastmath={"contract", "nsz", "reassoc"})
+def dot(one: Floats, other: Floats) -> float:
+    """A long sum of products, in the order that suits the processor's vector instructions."""
+    total = 0.0
+    for i in range(len(one)):
+        total += one[i] * other[i]
+    return total
 
 
 def compiled(*sources: str) -> Callable[[Function], Function]:

@@ -10,14 +10,13 @@ Rows = tuple[NDArray[np.uint32], NDArray[np.uint32], Floats]
 
 
 @subroutine
-def weigh(rows: Rows, row: int, values: Floats, total: Floats) -> None:
-    """Write a row's sum of the (atom, case) values, for every case."""
+def weighed(rows: Rows, row: int, values: Floats) -> float:
+    """A row's sum of the atoms' values."""
     start, atom, weight = rows
-    for case in range(len(total)):
-        total[case] = 0.0
+    total = 0.0
     for k in range(start[row], start[row + 1]):
-        for case in range(len(total)):
-            total[case] += weight[k] * values[atom[k], case]
+        total += weight[k] * values[atom[k]]
+    return total
 
 
 @subroutine
@@ -35,23 +34,18 @@ def forward(
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """See `Graph.cheapest`."""
     (cases, count), choices = inputs.shape, len(first[0]) - 1
-    values, totals = np.empty((count + choices, cases)), np.empty((cases, len(sums[0]) - 1))
+    values, totals = np.empty(count + choices), np.empty((cases, len(sums[0]) - 1))
     takes_second = np.empty((cases, choices), np.bool_)
-    one, other = np.empty(cases), np.empty(cases)
     for case in range(cases):
         for atom in range(count):
-            values[atom, case] = inputs[case, atom]
-    for choice in range(choices):
-        weigh(first, choice, values, one)
-        weigh(second, choice, values, other)
-        for case in range(cases):
+            values[atom] = inputs[case, atom]
+        for choice in range(choices):
+            one, other = weighed(first, choice, values), weighed(second, choice, values)
             # NaN is passed on, whichever option has it.
-            takes_second[case, choice] = other[case] < one[case] or np.isnan(other[case])
-            values[count + choice, case] = other[case] if takes_second[case, choice] else one[case]
-    for row in range(totals.shape[1]):
-        weigh(sums, row, values, one)
-        for case in range(cases):
-            totals[case, row] = one[case]
+            takes_second[case, choice] = (other < one) | np.isnan(other)
+            values[count + choice] = other if takes_second[case, choice] else one
+        for row in range(totals.shape[1]):
+            totals[case, row] = weighed(sums, row, values)
     return totals, takes_second
 
 

@@ -1,7 +1,7 @@
 """What a particle says about the organism, and what that asks of a metabolic model."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -55,9 +55,15 @@ class Traits:
         """`at` picks a temperature for each condition, by its position in `celsius`."""
         maintenance = None
         if dataset.maintenance:
-            stated = np.array([dataset.maintenance.flux(t) for t in self.celsius.tolist()])
+            stated = _stated(dataset.maintenance, tuple(self.celsius.tolist()))
             maintenance = (stated * self.maintenance)[at]
         return Demands(self.log_burdens[at], dataset.network.pool * self.saturation, maintenance)
+
+
+@lru_cache(256)
+def _stated(maintenance: Maintenance, celsius: tuple[float, ...]) -> Floats:
+    """A dataset's maintenance fluxes, which are the same for every particle."""
+    return np.array([maintenance.flux(t) for t in celsius])
 
 
 class Sensitivities(NamedTuple):

@@ -84,9 +84,11 @@ class Kernel:
         t = self._tableau
         if costs.shape[1] != t.columns or not lower.shape == upper.shape == (len(costs), t.named):
             raise ValueError("the costs or the bounds do not have the shape of the program")
-        if starts is None:
+        # A solve from no start takes many pivots, and its vertex may serve as a start for others.
+        if reinvert := starts is None:
             cold = Vertex.stacked([Vertex.of_logicals(len(t.basis), t.columns)])
             starts = cold, np.zeros(len(costs), np.int64)
+        assert starts is not None
         stages = np.array(objectives or [RowObjective(NO_ROW, 1.0)], float)
         found = solve_conditions(
             t,
@@ -94,6 +96,7 @@ class Kernel:
             np.ascontiguousarray(starts[1], np.int64),
             np.arange(len(costs)) if order is None else np.ascontiguousarray(order, np.int64),
             warm,
+            reinvert,
             np.ascontiguousarray(costs, float),
             float(pool),
             np.ascontiguousarray(lower, float),

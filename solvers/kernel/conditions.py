@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiled import compiled, subroutine
+from solvers.compiled import compiled, dot, subroutine
 from solvers.kernel.dual import Goal
-from solvers.kernel.inverse import copy, fill
+from solvers.kernel.inverse import copy, fill, invert
 from solvers.kernel.sensitivity import level_response, vertex_response
 from solvers.kernel.stages import solve_stage
 from solvers.kernel.tableau import INFEASIBLE, NO_ROW, OPTIMAL, UNPROVED, Tableau, Vertex
@@ -64,6 +64,7 @@ def solve_conditions(
     start_of: NDArray[np.int64],
     order: NDArray[np.int64],
     warm: bool,
+    reinvert: bool,
     costs: Floats,
     pool: float,
     lower: Floats,
@@ -108,10 +109,7 @@ def solve_conditions(
                 break
             copy(fluxes, values[c])
             copy(t.residual[: t.named], values[c, t.columns :])
-            protein = 0.0
-            for j in range(t.columns):
-                protein += costs[c, j] * fluxes[j]
-            values[c, -1], count = protein, first_response
+            values[c, -1], count = dot(costs[c], fluxes), first_response
             level_response(t, rows, stage, limit, scale, levels)
             for source in sources:
                 causes[count, 0], causes[count, 1] = c, source
@@ -125,4 +123,6 @@ def solve_conditions(
                 held = min(max(sign * best, lower[c, row]), upper[c, row])
                 (t.lower if sign > 0 else t.upper)[t.columns + row] = held
         restored = start_of[c] if warm and verdicts[c] != UNPROVED else -1
+    if reinvert:
+        invert(t)
     return verdicts, values, causes[:count], responses[:count]

@@ -6,12 +6,12 @@ has many zeros. They are kept exact, and the loops skip them.
 
 import numpy as np
 
-from solvers.compiled import subroutine
+from solvers.compiled import dot, subroutine
 from solvers.kernel.tableau import Tableau
 from solvers.program import Floats
 
 CANCELLED = 1e-13  # A sum this much smaller than its terms is their rounding error.
-TINY = 1e-15  # An entry of the tableau this small is zero.
+TINY = 1e-13  # A pivot leaves no entry this small, or noise would soon fill the inverse.
 SPARSE = 8  # Visiting only the entries of a column pays if it has under one in this many.
 
 
@@ -73,6 +73,12 @@ def load_row(t: Tableau, position: int) -> None:
 
 
 @subroutine
+def eliminated(entry: float, amount: float) -> float:
+    left = entry - amount
+    return 0.0 if abs(left) < CANCELLED * abs(entry) + TINY else left
+
+
+@subroutine
 def update_inverse(t: Tableau, position: int, count: int) -> None:
     """Gauss-Jordan elimination on the loaded column, which has `count` entries."""
     column, reciprocal = t.pivot_column, 1.0 / t.pivot_column[position]
@@ -81,15 +87,13 @@ def update_inverse(t: Tableau, position: int, count: int) -> None:
         factor = line[np.uint32(position)] * reciprocal
         if factor == 0.0:
             continue
-        if abs(factor) < TINY * TINY:
-            factor = 0.0
-        elif count * SPARSE < len(column):
+        if count * SPARSE < len(column):
             for k in range(count):
                 at = t.nonzero[k]
-                summed = line[at] - factor * column[at]
-                line[at] = 0.0 if abs(summed) < CANCELLED * abs(line[at]) else summed
+                line[at] = eliminated(line[at], factor * column[at])
         else:
-            add_multiple(line, -factor, column)
+            for k in range(len(line)):
+                line[k] = eliminated(line[k], factor * column[k])
         line[np.uint32(position)] = factor
 
 
@@ -120,11 +124,8 @@ def price(t: Tableau, refinements: int) -> None:
         left[i] = t.cost[t.basis[i]]
     for _ in range(1 + refinements):
         for i in range(len(left)):
-            total, line = 0.0, t.inverse[i]
             if not t.is_basic[t.columns + i]:
-                for k in range(len(left)):
-                    total += line[k] * left[k]
-            duals[i] += total
+                duals[i] += dot(t.inverse[i], left)
         for j in range(t.columns):
             total = size = t.cost[j]
             for k in range(start[j], start[j + 1]):
