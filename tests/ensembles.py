@@ -59,7 +59,7 @@ def fail_when(monkeypatch, failing):
 
     def fragile(self, conditions, demands):
         steadies = solve(self, conditions, demands)
-        for k, condition in enumerate(conditions):
+        for k, condition in enumerate([*conditions] * len(demands)):
             if failing(condition.celsius):
                 steadies.status[k] = Status.FAILED
                 steadies.states.put(k, SolverFailure("made to fail"))

@@ -127,7 +127,7 @@ class Culture:
 
         Each has its condition's medium, or without `conditions` that of the dataset's network.
         """
-        medium = None if conditions is None else self._medium_of(conditions)
+        medium = 0 if conditions is None else self._medium_of(conditions)
         return self.engine.problems(self._terms(self.engine, log_burdens, pool, medium))
 
     def question(
@@ -152,7 +152,7 @@ class Culture:
         The conditions give only the media: growth and maintenance are as the question bounds them.
         """
         terms = self._terms(self.engine, log_burdens, pool, self._medium_of(conditions))
-        order = self._order(terms.medium)
+        order = self._order(terms)
         return self.engine.solve(terms, question, order if where is None else order[where[order]])
 
     def simulate(
@@ -165,26 +165,39 @@ class Culture:
         """Each condition's steady state. Without `maintenance`, it is what the dataset states."""
         if maintenance is None and self.dataset.maintenance:
             maintenance = np.array([self.maintenance(c.celsius) for c in conditions], float)
-        status, states = self.solve(conditions, Demands(log_burdens, pool, maintenance))
+        status, states = self.solve(conditions, [Demands(log_burdens, pool, maintenance)])
         return [
             Steady(Status(code), states.state(k), states.failures.get(k))
             for k, code in enumerate(status.tolist())
         ]
 
-    def solve(self, conditions: Sequence[Condition], demands: Demands) -> Steadies:
-        """As `simulate`, with arrays in place of an object for each condition."""
-        dilution = np.array([condition.dilution for condition in conditions])
-        medium = self._medium_of(conditions)
-        asked = (dilution, medium, demands)
-        steadies = status, states = self._solve(self.engine, *asked, self._order(medium))
+    def solve(self, conditions: Sequence[Condition], demands: Sequence[Demands]) -> Steadies:
+        """As `simulate`, for several particles at once, and with arrays in place of objects.
+
+        The arrays have the first particle's conditions, then the second's, and so on.
+        """
+        log_burdens, pools, fluxes = zip(*demands, strict=True)
+        if any(len(rows) != len(conditions) for rows in log_burdens):
+            raise ValueError("expected a row of burdens for each condition")
+        particle, k_of = np.divmod(np.arange(len(demands) * len(conditions)), len(conditions) or 1)
+        dilution = np.array([condition.dilution for condition in conditions])[k_of]
+        maintenance = None if fluxes[0] is None else np.concatenate(fluxes)
+        given = (np.concatenate(log_burdens), np.array(pools)[particle])
+        posed = (*given, self._medium_of(conditions)[k_of], particle)
+        terms = self._terms(self.engine, *posed)
+        steadies = self._solve(self.engine, terms, dilution, maintenance, self._order(terms))
+        status, states = steadies
         # Bounds that stand for "none" become real ones if an answer passes them.
         for k in states.may_pass_limits().nonzero()[0].tolist():
             strict = frozenset[int]()
             while passed := self._passed_limits(states.state(k)) - strict:
                 strict |= passed
-                again = self._solve(self._engine(strict), *asked, np.array([k]))
-                status[k] = again.status[k]
-                states.put(k, again.states.answer(k))
+                engine, one = self._engine(strict), slice(k, k + 1)
+                terms = self._terms(engine, *(array[one] for array in posed))
+                upkeep = None if maintenance is None else maintenance[one]
+                again = self._solve(engine, terms, dilution[one], upkeep, self._order(terms))
+                status[k] = again.status[0]
+                states.put(k, again.states.answer(0))
             if states[GROWTH][k] > 0.999 * NO_LIMIT:
                 status[k] = Status.FAILED
                 states.put(k, SolverFailure("growth is unbounded: no protein or flux limits it"))
@@ -197,17 +210,20 @@ class Culture:
             raise EtcflowError(unknown("medium", error.args[0], self.dataset.media)) from None
 
     def _terms(
-        self, engine: Engine, log_burdens: Floats, pool: float, medium: Indices | None
+        self,
+        engine: Engine,
+        log_burdens: Floats,
+        pool: ByCondition,
+        medium: Indices | int,
+        particle: Indices | int = 0,
     ) -> Terms:
-        if medium is not None and len(medium) != len(log_burdens):
-            raise ValueError("expected a row of burdens for each condition")
         own = log_burdens.take(self.enzymes, axis=1)
-        return terms(engine.reduction, own, pool, medium, self._medium_bounds)
+        return terms(engine.reduction, own, pool, medium, self._medium_bounds, particle)
 
-    def _order(self, medium: Indices) -> Indices:
-        """Each medium's conditions in turn. Batch cultures take fewer pivots from hot to cold, and
-        chemostats from cold to hot."""
-        return medium.argsort(kind="stable")[:: 1 if self.chemostat else -1]
+    def _order(self, terms: Terms) -> Indices:
+        """Each particle's conditions in each medium, in turn. Batch cultures take fewer pivots from
+        hot to cold, and chemostats from cold to hot."""
+        return np.lexsort((terms.medium, terms.particle))[:: 1 if self.chemostat else -1]
 
     def _passed_limits(self, state: State | None) -> frozenset[int]:
         if state is None:
@@ -217,11 +233,14 @@ class Culture:
         return frozenset(np.flatnonzero(outside & (np.abs(flux) > NO_LIMIT)).tolist())
 
     def _solve(
-        self, engine: Engine, dilution: Floats, medium: Indices, demands: Demands, order: Indices
+        self,
+        engine: Engine,
+        terms: Terms,
+        dilution: Floats,
+        maintenance: Floats | None,
+        order: Indices,
     ) -> Steadies:
-        """Only the conditions in `order` are solved."""
-        (log_burdens, pool, maintenance), settings = demands, self.settings
-        terms = self._terms(engine, log_burdens, pool, medium)
+        settings = self.settings
 
         def in_three_stages(problem: Problem, k: int) -> State | None:
             upkeep = None if maintenance is None else float(maintenance[k])

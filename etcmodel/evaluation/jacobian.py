@@ -2,11 +2,13 @@
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from etcmodel.evaluation.readout import Gradients
+from etcmodel.evaluation.state import BY_BURDEN, BY_MAINTENANCE, BY_POOL
 from etcmodel.parameters.space import ChainRule
 from etcmodel.parameters.traits import Demands
-from solvers.program import Floats, Indices
+from solvers.program import Indices
 
 
 class Jacobian:
@@ -14,7 +16,7 @@ class Jacobian:
 
     def __init__(self, observations: int, parameters: int) -> None:
         self._shape = (observations, parameters)
-        self._parts: list[tuple[Indices, Floats]] = []
+        self._parts: dict[ChainRule, list[tuple[NDArray, ...]]] = {}
 
     def add(
         self,
@@ -32,23 +34,29 @@ class Jacobian:
         rows, conditions, gradients = found
         if not len(rows):
             return
-        by_burden = np.zeros((len(rows), demands.log_burdens.shape[1]))
-        by_burden[:, enzymes] = gradients[:, : len(enzymes)]
-        by_pool, by_maintenance = gradients[:, len(enzymes) :].T
+        by_burden = gradients[:, BY_BURDEN]
+        if not np.array_equal(enzymes, np.arange(demands.log_burdens.shape[1])):
+            by_burden = np.zeros((len(rows), demands.log_burdens.shape[1]))
+            by_burden[:, enzymes] = gradients[:, BY_BURDEN]
+        by_maintenance = gradients[:, BY_MAINTENANCE]
         if demands.maintenance is not None:
             by_maintenance = by_maintenance * demands.maintenance[conditions]
-        values = chain.jacobian(temperatures[conditions], by_burden, by_pool, by_maintenance)
-        self._parts.append((rows, values))
+        part = (rows, temperatures[conditions], by_burden, gradients[:, BY_POOL], by_maintenance)
+        self._parts.setdefault(chain, []).append(part)
 
     def matrix(self) -> sp.csr_array:
-        if not self._parts:
-            return sp.csr_array(self._shape)
-        rows, values = map(np.concatenate, zip(*self._parts, strict=True))
-        order = np.argsort(rows)
-        values = values[order]
-        filled = values != 0
-        lengths = np.zeros(self._shape[0] + 1, np.int32)
-        lengths[rows[order] + 1] = filled.sum(axis=1)
-        columns = (np.flatnonzero(filled) % self._shape[1]).astype(np.int32)
-        entries = (values[filled], columns, np.cumsum(lengths, dtype=np.int32))
+        """Datasets with the same chain rule go through it together."""
+        matrices = [self._chained(chain, parts) for chain, parts in self._parts.items()]
+        return sum(matrices[1:], matrices[0]) if matrices else sp.csr_array(self._shape)
+
+    def _chained(self, chain: ChainRule, parts: list[tuple[NDArray, ...]]) -> sp.csr_array:
+        rows, *gradients = map(np.concatenate, zip(*parts, strict=True))
+        order, (height, width) = np.argsort(rows), self._shape
+        values = chain.jacobian(*(array[order] for array in gradients)).ravel()
+        filled = np.flatnonzero(values != 0)
+        starts = np.arange(len(rows) + 1) * width
+        lengths = np.zeros(height + 1, np.int32)
+        lengths[rows[order] + 1] = counts = np.diff(np.searchsorted(filled, starts))
+        columns = (filled - np.repeat(starts[:-1], counts)).astype(np.int32)
+        entries = (values.take(filled), columns, np.cumsum(lengths, dtype=np.int32))
         return sp.csr_array(entries, self._shape)

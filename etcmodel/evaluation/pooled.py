@@ -58,12 +58,14 @@ class AsWritten(ABC):
         return one_at_a_time(self, terms, order, ask)
 
     def problems(self, terms: Terms) -> Iterator["PooledProblem"]:
-        """One solver serves all the conditions, and is changed in place from one to the next."""
-        settings, solver = self._settings, None
+        """One solver serves all of a particle's conditions, and is changed in place for each."""
+        settings, solver, particle = self._settings, None, None
         # Dual simplex, and the solvers' own scaling, often reach no verdict where nothing grows.
         tuning = Tuning("primal", self.presolve, scaling=False, seed=settings.solver_seed)
         for condition in terms:
-            posed = self.pose(condition, terms.pool)
+            posed = self.pose(condition, float(condition.pool))
+            if condition.particle != particle:
+                solver, particle = None, condition.particle
             solver = solver or Solver(
                 posed.program,
                 settings.solver,
@@ -96,7 +98,7 @@ class PooledProblem:
             posed = self._engine.pose(self._terms, pool)
             return self._solve(posed, LEAST_PROTEIN, bounds, under_pool=False)
 
-        pool = min(self._terms.pool, 1.0) * POOL_STEP or 1.0
+        pool = min(float(self._terms.pool), 1.0) * POOL_STEP or 1.0
         if state := within(pool):
             return state
         if (unlimited := within(math.inf)) is None:

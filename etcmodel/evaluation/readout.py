@@ -50,21 +50,26 @@ class Readout:
         return self.rows.start + np.flatnonzero(self.conditions == condition)
 
     def predict(self, states: States, into: Floats) -> None:
+        """`into` is (particle, observation), and `states` has the particles' conditions."""
+        first = np.arange(len(into))[:, None] * (len(states.found) // len(into))
         rows, conditions, columns = self.fluxes
-        into[rows] = states.readings[conditions, columns]
+        into[:, rows] = states.readings[first + conditions, columns]
         rows, conditions, enzymes = self.abundances
         if len(rows):
-            into[rows] = states.enzyme_use[conditions, enzymes]
+            into[:, rows] = states.enzyme_use[first + conditions, enzymes]
 
-    def gradients(self, states: States, floors: Floats | None) -> list[Gradients]:
-        """Those of the conditions with a state, but for enzymes whose use is not above a floor."""
-        kept = states.found[self.fluxes[1]]
+    def gradients(self, states: States, first: int, floors: Floats | None) -> list[Gradients]:
+        """Those of the particle whose conditions start at `first` in the states.
+
+        A condition with no state has none, and nor has an enzyme whose use is not above its floor.
+        """
+        kept = states.found[first + self.fluxes[1]]
         rows, conditions, columns = (line[kept] for line in self.fluxes)
-        found = [(rows, conditions, states.gradients(conditions, columns))]
+        found = [(rows, conditions, states.gradients(first + conditions, columns))]
         rows, conditions, enzymes = self.abundances
         if len(rows):
-            used = states.enzyme_use[conditions, enzymes]
-            kept = states.found[conditions] & (used > (0.0 if floors is None else floors[rows]))
+            used, at = states.enzyme_use, first + conditions
+            kept = states.found[at] & (used[at, enzymes] > (0 if floors is None else floors[rows]))
             rows, conditions, enzymes = (line[kept] for line in self.abundances)
-            found.append((rows, conditions, states.use_gradients(conditions, enzymes)))
+            found.append((rows, conditions, states.use_gradients(first + conditions, enzymes)))
         return found

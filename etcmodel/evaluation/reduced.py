@@ -10,7 +10,7 @@ from etcmodel.evaluation.engine import EngineSpec
 from etcmodel.evaluation.pooled import PooledEngine
 from etcmodel.evaluation.state import State, States, sources_of
 from etcmodel.evaluation.terms import Terms, terms
-from solvers.kernel import OPTIMAL, UNPROVED, Answers, Kernel, RowObjective, Vertex
+from solvers.kernel import OPTIMAL, UNPROVED, Kernel, Optima, RowObjective, Vertex
 from solvers.problem import GROWTH, PROTEIN, Bounds, Objective, Question
 from solvers.program import Indices, LinearProgram, SolverFailure
 
@@ -39,6 +39,7 @@ class KernelEngine:
             usual = terms(self.reduction, plain, pool, medium, spec.media)
             self._ask(kernel, None, usual, spec.usual, ONLY)
             starts.append(kernel.vertex())
+        self.reduction.enzymes(usual.cost, usual.choices)  # This compiles the other pass.
         return kernel, Vertex.stacked(starts)
 
     @property
@@ -53,7 +54,7 @@ class KernelEngine:
         terms: Terms,
         question: Question,
         order: Indices,
-    ) -> Answers:
+    ) -> Optima:
         """Every answer has the least protein, so PROTEIN as the last objective comes free."""
         names, warm = self.reduction.cone.meters, self._spec.settings.warm
         objectives = [
@@ -62,8 +63,9 @@ class KernelEngine:
             if o.meter != PROTEIN
         ]
         program = (terms.cost, terms.pool, *terms.limits(question.bounds), objectives)
+        series = terms.particle if warm else np.arange(len(terms))
         start = None if starts is None or not warm else (starts, terms.medium)
-        return kernel.solve(*program, self._sources, start, order, warm)
+        return kernel.solve(*program, self._sources, start, order, series)
 
     def solve(self, terms: Terms, question: Question, order: Indices) -> States:
         verdicts, values, causes, responses = self._ask(*self._opened, terms, question, order)

@@ -3,6 +3,8 @@
 from collections import Counter
 
 import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.jacobian import Jacobian
@@ -12,7 +14,7 @@ from etcmodel.evaluation.readout import Gradients, Readout
 from etcmodel.evaluation.routes import Routes
 from etcmodel.evaluation.scores import Scorer
 from etcmodel.evaluation.settings import Settings
-from etcmodel.evaluation.state import BY_POOL
+from etcmodel.evaluation.state import BY_POOL, States
 from etcmodel.parameters.block import Block
 from etcmodel.parameters.space import ChainRule
 from etcmodel.parameters.traits import Demands
@@ -20,6 +22,8 @@ from etcmodel.status import Status
 from etcmodel.study import Study
 from solvers.problem import PROTEIN
 from solvers.program import Floats, Indices, SolverFailure
+
+GROUP_SIZE = 120_000  # A group of particles has about this many costs, which fit the CPU's cache.
 
 
 class Simulator:
@@ -41,29 +45,34 @@ class Simulator:
         self.celsius = np.unique(np.concatenate(asked))
         self.temperatures = [np.searchsorted(self.celsius, celsius) for celsius in asked]
         self._score = Scorer(study.observations)
+        widths = (culture.engine.reduction.matrix.shape[1] + 1 for culture in self.cultures)
+        costs = sum(len(at) * width for at, width in zip(self.temperatures, widths, strict=True))
+        self._group = min(max(GROUP_SIZE // costs, 1), 16)
 
     def run(
         self, particles: Floats, wants: Wants = Wants.SCORES, targets: Floats | None = None
     ) -> Outcomes:
+        """Particles are solved in groups, which saves calls and changes no result."""
         self.counts.clear()
-        done = [
-            _Evaluation(self, i, particle, wants, None if targets is None else targets[i])
-            for i, particle in enumerate(particles)
-        ]
-        shape = (len(done), len(self.observed))
-        predicted = np.array([one.predicted for one in done]).reshape(shape)
-        status = np.array([one.status for one in done], np.int8).reshape(shape)
+        shape = (len(particles), len(self.observed))
+        predicted, protein = np.full((2, *shape), np.nan)
+        status, done = np.zeros(shape, np.int8), []
+        for start in range(0, len(particles), self._group):
+            rows = slice(start, start + self._group)
+            group = [
+                _Evaluation(self, i, particles[i], predicted[i], protein[i], status[i])
+                for i in range(len(particles))[rows]
+            ]
+            solved = self._predict(group, predicted[rows], status[rows], wants)
+            for place, one in enumerate(group):
+                one.finish(solved, place, wants, None if targets is None else targets[one.index])
+            done += group
         scores, r2 = self._score(predicted, status)
-        extra = {}
-        if Wants.PROTEIN in wants:
-            extra["protein"] = np.array([one.protein for one in done]).reshape(shape)
+        extra = {"protein": protein} if Wants.PROTEIN in wants else {}
         for name, want in (("jacobian", Wants.SCORES), ("protein_jacobian", Wants.PROTEIN)):
             if want | Wants.DERIVATIVES in wants:
-                matrices = (getattr(one, name).matrix() for one in done)
-                extra[name] = np.fromiter(matrices, object, len(done))
+                extra[name] = np.fromiter((one.jacobians[want] for one in done), object, len(done))
         failed = (status == Status.FAILED).any(axis=1)
-        for code, count in sorted(Counter(code for one in done for code in one.ends).items()):
-            self.counts["status_" + Status(code).label] = count
         return Outcomes(
             r2=np.where(failed, np.nan, r2),
             scores=scores,
@@ -74,42 +83,72 @@ class Simulator:
             **extra,
         )
 
+    def _predict(
+        self, group: "list[_Evaluation]", predicted: Floats, status: NDArray[np.int8], wants: Wants
+    ) -> list[States]:
+        """Solve each dataset for all the particles of a group, and fill in their rows."""
+        solved = []
+        for d, culture in enumerate(self.cultures if Wants.SCORES in wants else ()):
+            readout, conditions = self.readouts[d], culture.dataset.conditions
+            ends, states = culture.solve(conditions, [one.demands[d] for one in group])
+            for code, count in enumerate(np.bincount(ends).tolist()):
+                if count:
+                    self.counts["status_" + Status(code).label] += count
+            status[:, readout.rows] = ends.reshape(len(group), -1)[:, readout.conditions]
+            readout.predict(states, predicted)
+            solved.append(states)
+        return solved
+
 
 class _Evaluation:
-    """Of one particle."""
+    """One particle's part in a run. `predicted`, `protein` and `status` are its rows."""
 
     def __init__(
         self,
         simulator: Simulator,
         index: int,
         particle: Floats,
-        wants: Wants,
-        targets: Floats | None,
+        predicted: Floats,
+        protein: Floats,
+        status: NDArray[np.int8],
     ) -> None:
-        self._simulator, self._index = simulator, index
-        study, size = simulator.study, len(simulator.observed)
-        self._derivatives = Wants.DERIVATIVES in wants
-        self._floors = targets  # in a fit, use below its ceiling needs no gradient
-        self.predicted, self.protein = np.full((2, size), np.nan)
-        self.status = np.zeros(size, np.int8)
-        self.jacobian = Jacobian(size, len(particle))
-        self.protein_jacobian = Jacobian(size, len(particle))
+        self._simulator, self.index, self._parameters = simulator, index, len(particle)
+        self.predicted, self.protein, self.status = predicted, protein, status
+        self.jacobians: dict[Wants, sp.csr_array] = {}
         self.failures: list[Failure] = []
-        self.ends: list[int] = []  # the Status of each solve that is counted
-        chains: dict[tuple[Block, ...], ChainRule] = {}  # datasets with the same blocks share one
-        for d, dataset in enumerate(study.datasets):
-            if (acting := study.space.acting_in(dataset.name)) not in chains:
-                chains[acting] = study.space.linearised(particle, simulator.celsius, dataset.name)
-            chain, at = chains[acting], simulator.temperatures[d]
-            demands = chain.traits.demands(dataset, at)
-            where = (chain, at, demands, simulator.cultures[d].enzymes)
-            if Wants.SCORES in wants:
-                for gradients in self._predict(d, demands):
-                    self.jacobian.add(gradients, *where)
+        self.demands: list[Demands] = []
+        self._chains: list[ChainRule] = []
+        space = simulator.study.space
+        shared: dict[tuple[Block, ...], ChainRule] = {}  # Datasets with the same blocks share one.
+        for dataset, at in zip(simulator.study.datasets, simulator.temperatures, strict=True):
+            if (acting := space.acting_in(dataset.name)) not in shared:
+                shared[acting] = space.linearised(particle, simulator.celsius, dataset.name)
+            self._chains.append(shared[acting])
+            self.demands.append(shared[acting].traits.demands(dataset, at))
+
+    def finish(
+        self, solved: list[States], place: int, wants: Wants, targets: Floats | None
+    ) -> None:
+        """All that follows the predictions. The particle has this `place` in the `solved` group."""
+        simulator, self._derivatives = self._simulator, Wants.DERIVATIVES in wants
+        of_scores, of_protein = (Jacobian(len(self.status), self._parameters) for _ in range(2))
+        for d, (culture, demands) in enumerate(zip(simulator.cultures, self.demands, strict=True)):
+            where = (self._chains[d], simulator.temperatures[d], demands, culture.enzymes)
+            if solved:
+                count, failures = len(demands.log_burdens), solved[d].failures.items()
+                self._record_failures(d, {k % count: f for k, f in failures if k // count == place})
+            if solved and self._derivatives:
+                # In a fit, an enzyme's use below its target needs no gradient.
+                for found in simulator.readouts[d].gradients(solved[d], place * count, targets):
+                    of_scores.add(found, *where)
             if Wants.PROTEIN in wants:
                 goals = simulator.observed if targets is None else targets
-                for gradients in self._need(d, demands, goals):
-                    self.protein_jacobian.add(gradients, *where)
+                for found in self._need(d, demands, goals):
+                    of_protein.add(found, *where)
+        for want, jacobian in ((Wants.SCORES, of_scores), (Wants.PROTEIN, of_protein)):
+            if self._derivatives and want in wants:
+                self.jacobians[want] = jacobian.matrix()
+        self.demands, self._chains = [], []  # They are large, and a run may have many particles.
 
     def _record_failures(self, d: int, failures: dict[int, SolverFailure]) -> None:
         dataset, readout = self._simulator.study.datasets[d], self._simulator.readouts[d]
@@ -117,17 +156,8 @@ class _Evaluation:
             rows = readout.rows_of(k)
             self.status[rows], self.predicted[rows] = Status.FAILED, np.nan
             self.protein[rows] = np.nan
-            where = (self._index, dataset.name, dataset.conditions[k].celsius)
+            where = (self.index, dataset.name, dataset.conditions[k].celsius)
             self.failures.append(Failure(*where, str(failure), failure.program))
-
-    def _predict(self, d: int, demands: Demands) -> list[Gradients]:
-        culture, readout = self._simulator.cultures[d], self._simulator.readouts[d]
-        status, states = culture.solve(culture.dataset.conditions, demands)
-        self.ends += status.tolist()
-        self.status[readout.rows] = status[readout.conditions]
-        readout.predict(states, self.predicted)
-        self._record_failures(d, states.failures)
-        return readout.gradients(states, self._floors) if self._derivatives else []
 
     def _need(self, d: int, demands: Demands, targets: Floats) -> list[Gradients]:
         readout = self._simulator.readouts[d]
@@ -152,7 +182,8 @@ class _Evaluation:
             gradients = [_apart_from(routes.rows, *found) for found in gradients]
             if costs.gradients is not None:
                 gradients.append((costs.rows, costs.conditions, costs.gradients))
-        self.ends += [Status.FAILED] * len(failures)
+        if failures:
+            self._simulator.counts["status_" + Status.FAILED.label] += len(failures)
         self._record_failures(d, failures)
         return gradients
 

@@ -101,19 +101,14 @@ class States:
 
     def gradients(self, conditions: Indices, columns: Indices) -> Floats:
         """A row for each pair of a condition and the column of a reading."""
-        gradients = self._chained(conditions, self._rates(conditions, columns))
-        if (protein := columns == -1).any():
-            gradients[protein, BY_BURDEN] += self._pool_use(conditions[protein])
+        gradients = self._chained(conditions, self._rates(conditions, columns), columns == -1)
         for at, other, there in self._elsewhere(conditions):
             gradients[at] = other.gradients(there, columns[at])
         return gradients
 
     def use_gradients(self, conditions: Indices, enzymes: Indices) -> Floats:
         """A row for each pair of a condition and an enzyme, whose use is differentiated."""
-        places, causes, responses = self._sensitivity
-        terms, of = self.terms, causes[:, 0]
-        demand = self._reduction.enzymes(responses[:, : self._width], terms.choices[of])
-        rates = _picked(terms.burden[of] * demand, places[conditions], enzymes)
+        rates = _picked(self._use_responses, self._sensitivity[0][conditions], enzymes)
         gradients = self._chained(conditions, rates)
         gradients[np.arange(len(enzymes)), enzymes] += self.enzyme_use[conditions, enzymes]
         for at, other, there in self._elsewhere(conditions):
@@ -142,25 +137,35 @@ class States:
         places[~self.found] = -1
         return places, causes, responses
 
+    @cached_property
+    def _use_responses(self) -> Floats:
+        _, causes, responses = self._sensitivity
+        terms, of = self.terms, causes[:, 0]
+        demand = self._reduction.enzymes(responses[:, : self._width], terms.choices[of])
+        return terms.burden[of] * demand
+
     def _rates(self, conditions: Indices, columns: Indices) -> Floats:
         """(pair, source): how a reading responds to each row's bound, and to the pool."""
         places, _, responses = self._sensitivity
         return _picked(responses[:, self._width :], places[conditions], columns)
 
-    def _pool_use(self, conditions: Indices) -> Floats:
-        return self.enzyme_use[conditions] * self._cone.pooled
+    @cached_property
+    def _pool_use(self) -> Floats:
+        return self.enzyme_use * self._cone.pooled
 
-    def _chained(self, conditions: Indices, rates: Floats) -> Floats:
-        """Gradients, from responses to the sources. A higher burden takes from the pool what its
-        enzyme uses, and lowers the bound of that enzyme's cap in proportion."""
-        cone, terms = self._cone, self.terms
+    def _chained(
+        self, conditions: Indices, rates: Floats, is_protein: NDArray[np.bool_] | bool = False
+    ) -> Floats:
+        """Gradients, from responses to the sources. A higher burden adds its enzyme's use to the
+        protein, takes as much from the pool, and lowers that enzyme's cap in proportion."""
+        cone, terms, by_pool = self._cone, self.terms, rates[:, -1]
         gradients = np.zeros((len(conditions), terms.burden.shape[1] + 2))
-        if (by_pool := rates[:, -1]).any():
-            gradients[:, BY_BURDEN] = -by_pool[:, None] * self._pool_use(conditions)
-            gradients[:, BY_POOL] = by_pool * terms.pool
+        by_use = (is_protein - by_pool)[:, None]
+        np.multiply(by_use, self._pool_use[conditions], out=gradients[:, BY_BURDEN])
+        gradients[:, BY_POOL] = by_pool * np.where(by_pool, terms.pool[conditions], 0.0)
         if count := len(cone.capped):
-            bounds = cone.upper[-count:] / terms.burden[:, cone.capped]
-            gradients[:, cone.capped] -= rates[:, -count - 1 : -1] * bounds[conditions]
+            bounds = cone.upper[-count:] / terms.burden[conditions[:, None], cone.capped]
+            gradients[:, cone.capped] -= rates[:, -count - 1 : -1] * bounds
         if MAINTENANCE in cone.meters:
             gradients[:, BY_MAINTENANCE] = rates[:, cone.meters.index(MAINTENANCE)]
         return gradients

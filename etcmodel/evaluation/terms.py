@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etcmodel.network.reduction import Reduction
-from solvers.problem import Bounds, ConditionBounds
+from solvers.problem import Bounds, ByCondition, ConditionBounds
 from solvers.program import Floats, Indices
 
 LOG_BURDEN_RANGE = 600.0  # This keeps sums of burdens finite.
@@ -23,7 +23,8 @@ class Terms:
     burden: Floats  # of each enzyme
     cost: Floats  # of each column, in g/gDW for a unit of flux
     choices: NDArray[np.bool_]  # as for Reduction
-    pool: float
+    pool: Floats
+    particle: Indices  # No condition's answer may depend on those of another particle.
     medium: Indices  # each condition's place in `media`
     media: Floats  # (medium, row, [lower, upper]) for the last of the named rows, which they set
 
@@ -31,8 +32,8 @@ class Terms:
         return len(self.burden)
 
     def __getitem__(self, at: int | slice | Indices | None) -> "Terms":
-        own = (self.burden[at], self.cost[at], self.choices[at])
-        return Terms(self.reduction, *own, self.pool, self.medium[at], self.media)
+        own = (self.burden[at], self.cost[at], self.choices[at], self.pool[at])
+        return Terms(self.reduction, *own, self.particle[at], self.medium[at], self.media)
 
     def __iter__(self) -> Iterator["Terms"]:
         return map(self.__getitem__, range(len(self)))
@@ -62,11 +63,14 @@ class Terms:
 def terms(
     reduction: Reduction,
     log_burdens: Floats,
-    pool: float,
-    medium: Indices | None = None,
+    pool: ByCondition,
+    medium: Indices | int = 0,
     media: Floats = ONE_MEDIUM,
+    particle: Indices | int = 0,
 ) -> Terms:
     """`log_burdens` is (condition, enzyme), in the network's order of enzymes."""
-    burdens = np.exp(np.minimum(np.maximum(log_burdens, -LOG_BURDEN_RANGE), LOG_BURDEN_RANGE))
-    medium = np.zeros(len(burdens), np.int64) if medium is None else medium
-    return Terms(reduction, burdens, *reduction.costs(burdens), pool, medium, media)
+    burdens = np.clip(log_burdens, -LOG_BURDEN_RANGE, LOG_BURDEN_RANGE, dtype=float)
+    np.exp(burdens, out=burdens)
+    each = np.zeros(len(burdens), np.int64)
+    own = (each + np.asarray(pool, float), each + particle, each + medium)
+    return Terms(reduction, burdens, *reduction.costs(burdens), *own, media)

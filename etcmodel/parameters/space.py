@@ -110,7 +110,9 @@ class ChainRule:
 
         `by_log_burden` is (prediction, enzyme), and the other two have a value a prediction.
         """
-        thermal = by_log_burden[:, :, None] * self._by_thermal[at]
+        thermal = self._by_thermal[at]
+        for parameter in range(thermal.shape[2]):  # Broadcasting over so short an axis is slower.
+            thermal[:, :, parameter] *= by_log_burden
         celsius = self.traits.celsius[at]
         by = Sensitivities(
             celsius, thermal, -by_log_burden, by_log_pool, by_log_maintenance, by_log_burden

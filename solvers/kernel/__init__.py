@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from solvers.kernel.tableau import INFEASIBLE, NO_ROW, OPTIMAL, UNPROVED, Tableau, Vertex
 from solvers.program import Floats, Indices
 
-__all__ = ["INFEASIBLE", "OPTIMAL", "UNPROVED", "Answers", "Kernel", "RowObjective", "Vertex"]
+__all__ = ["INFEASIBLE", "OPTIMAL", "UNPROVED", "Kernel", "Optima", "RowObjective", "Vertex"]
 
 
 class RowObjective(NamedTuple):
@@ -28,7 +28,7 @@ class RowObjective(NamedTuple):
     relative: float = 0.0
 
 
-class Answers(NamedTuple):
+class Optima(NamedTuple):
     """`values` has each condition's fluxes, named rows and protein, and zeros unless OPTIMAL.
 
     Each row of `responses` is d values / d source, for the (condition, source) in `causes`. Those
@@ -59,15 +59,15 @@ class Kernel:
     def solve(
         self,
         costs: Floats,
-        pool: float,
+        pool: float | Floats,
         lower: Floats,
         upper: Floats,
         objectives: Sequence[RowObjective],
         sources: Sequence[int] | Indices = (),
         starts: tuple[Vertex, Indices] | None = None,
         order: Indices | None = None,
-        warm: bool = True,
-    ) -> Answers:
+        series: Indices | None = None,
+    ) -> Optima:
         """Optimise the objectives in order under the pool, and then minimise protein.
 
         With no objective, find the least protein however far it is from the pool. `costs` are
@@ -75,34 +75,35 @@ class Kernel:
         bounds responses are wanted, with `named` standing for the pool.
 
         Conditions are solved in `order`, and those that it leaves out count as INFEASIBLE. `starts`
-        has stacked vertices, and each condition's place among them. If `warm`, a condition with the
-        same start as the last one goes on from that one's vertex instead. Answers depend on these
-        arguments alone. A condition is UNPROVED if no answer passed the checks.
+        has stacked vertices, and each condition's place among them. A condition with the same start
+        and `series` as the last one goes on from that one's vertex instead, so a series' answers
+        depend on nothing outside it. A condition is UNPROVED if no answer passed the checks.
         """
         from solvers.kernel.conditions import solve_conditions
 
-        t = self._tableau
+        t, zeros = self._tableau, np.zeros(len(costs), np.int64)
         if costs.shape[1] != t.columns or not lower.shape == upper.shape == (len(costs), t.named):
             raise ValueError("the costs or the bounds do not have the shape of the program")
-        # A solve from no start takes many pivots, and its vertex may serve as a start for others.
-        if reinvert := starts is None:
-            cold = Vertex.stacked([Vertex.of_logicals(len(t.basis), t.columns)])
-            starts = cold, np.zeros(len(costs), np.int64)
-        assert starts is not None
+        cold = starts is None
+        vertices, start_of = starts or (
+            Vertex.stacked([Vertex.of_logicals(len(t.basis), t.columns)]),
+            zeros,
+        )
         stages = np.array(objectives or [RowObjective(NO_ROW, 1.0)], float)
+        # Numba compiles anew for each layout of an array, and checks no index.
         found = solve_conditions(
             t,
-            starts[0],
-            np.ascontiguousarray(starts[1], np.int64),
-            np.arange(len(costs)) if order is None else np.ascontiguousarray(order, np.int64),
-            warm,
-            reinvert,
+            vertices,
+            zeros + start_of,
+            np.arange(len(costs))[slice(None) if order is None else order],
+            zeros if series is None else zeros + series,
+            cold,  # Such a solve takes many pivots, and its vertex may become a start for others.
             np.ascontiguousarray(costs, float),
-            float(pool),
+            zeros + np.asarray(pool, float),
             np.ascontiguousarray(lower, float),
             np.ascontiguousarray(upper, float),
             stages[:, 0].astype(np.int64),
             stages[:, 1:].copy(),
             np.asarray(sources, np.int64),
         )
-        return Answers(*found)
+        return Optima(*found)

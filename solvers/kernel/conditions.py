@@ -63,10 +63,10 @@ def solve_conditions(
     starts: Vertex,
     start_of: NDArray[np.int64],
     order: NDArray[np.int64],
-    warm: bool,
+    series: NDArray[np.int64],
     reinvert: bool,
     costs: Floats,
-    pool: float,
+    pools: Floats,
     lower: Floats,
     upper: Floats,
     rows: NDArray[np.int64],
@@ -82,13 +82,14 @@ def solve_conditions(
     verdicts, values = np.full(len(costs), INFEASIBLE), np.zeros((len(costs), width))
     fluxes, levels = np.empty(t.columns), np.empty((len(rows), t.named + 1))
     causes, responses = np.empty((len(costs) * len(sources), 2), np.int64), np.empty((0, width))
-    count, restored = 0, -1
+    count, last = 0, -1
     for c in order:
+        pool = pools[c]
         budget = np.inf if rows[0] == NO_ROW else pool
         verdicts[c] = screen(t, costs[c], budget, lower[c], upper[c])
         if verdicts[c] != OPTIMAL:
             continue
-        if restored != start_of[c]:
+        if last < 0 or series[last] != series[c] or start_of[last] != start_of[c]:
             restore(t, starts, start_of[c])
         copy(lower[c], t.lower[t.columns :])
         copy(upper[c], t.upper[t.columns :])
@@ -122,7 +123,7 @@ def solve_conditions(
                 best -= objectives[stage, 1] + objectives[stage, 2] * abs(best)
                 held = min(max(sign * best, lower[c, row]), upper[c, row])
                 (t.lower if sign > 0 else t.upper)[t.columns + row] = held
-        restored = start_of[c] if warm and verdicts[c] != UNPROVED else -1
+        last = -1 if verdicts[c] == UNPROVED else c
     if reinvert:
         invert(t)
     return verdicts, values, causes[:count], responses[:count]

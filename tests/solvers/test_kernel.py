@@ -153,7 +153,9 @@ def test_a_damaged_inverse_gives_the_right_answer_or_none(damage):
         start = Vertex.stacked([kernel.vertex()])
         start.inverse[:] += np.random.default_rng(seed).normal(size=start.inverse.shape) * damage
         starts = (start, np.zeros(CONDITIONS, int))
-        found = kernel.solve(costs, POOL, lower, upper, FASTEST, starts=starts, warm=False)
+        found = kernel.solve(
+            costs, POOL, lower, upper, FASTEST, starts=starts, series=np.arange(CONDITIONS)
+        )
         proved = found.verdicts != UNPROVED
         assert proved.all() or not damage < 1e-3
         assert np.array_equal(found.verdicts[proved], right.verdicts[proved])
