@@ -8,6 +8,16 @@ if (SHARED / "data").is_dir():
     os.environ.setdefault("ETCFLOW_DATA", str(SHARED / "data"))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    """Compile the kernel before pytest-xdist starts its workers, which would each do so."""
+    if session.config.getoption("numprocesses", None):
+        import catalog
+        from etcmodel import Evaluator
+
+        Evaluator(catalog.load_study("demo"))
+
+
 @pytest.fixture(scope="session")
 def shared_dir():
     if not SHARED.is_dir():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -67,8 +68,26 @@ class KernelEngine:
         start = None if starts is None or not warm else (starts, terms.medium)
         return kernel.solve(*program, self._sources, start, order, series)
 
+    def _optima(self, terms: Terms, question: Question, order: Indices) -> Optima:
+        """Where the first objectives are to reach targets, they are first taken to be reached.
+        That saves their stages in all but the conditions that fall short."""
+        wanted = list(takewhile(lambda objective: objective.maximise, question.objectives[:-2]))
+        targets = {o.meter: question.bounds.get(o.meter, (0.0, np.inf))[1] for o in wanted}
+        if not targets or not all(np.isfinite(target).all() for target in targets.values()):
+            return self._ask(*self._opened, terms, question, order)
+        bounds = {**question.bounds, **{name: (target, target) for name, target in targets.items()}}
+        rest = Question(question.objectives[len(wanted) :], bounds)
+        met = self._ask(*self._opened, terms, rest, order)
+        short = self._ask(*self._opened, terms, question, order[met.verdicts[order] != OPTIMAL])
+        return Optima(
+            np.where(met.verdicts == OPTIMAL, OPTIMAL, short.verdicts),
+            met.values + short.values,
+            np.concatenate((met.causes, short.causes)),
+            np.concatenate((met.responses, short.responses)),
+        )
+
     def solve(self, terms: Terms, question: Question, order: Indices) -> States:
-        verdicts, values, causes, responses = self._ask(*self._opened, terms, question, order)
+        verdicts, values, causes, responses = self._optima(terms, question, order)
         states = States(terms, verdicts == OPTIMAL, values, lambda: (causes, responses))
         if question.objectives and question.objectives[0].meter == PROTEIN:
             for k in np.flatnonzero(states[PROTEIN] > terms.pool).tolist():

@@ -18,7 +18,7 @@ from solvers.kernel.tableau import (
 )
 from solvers.optimality import TOLERANCE
 from solvers.program import Floats
-from solvers.units import BUDGET, NOISE
+from solvers.units import BUDGET, NOISE, SLOWEST
 
 COST_CAP = 1e7  # A capped cost is a lower bound, and exact as long as its column has no flux.
 CLOSE = 1e-9  # Levels, and amounts of protein, that differ by this share are the same.
@@ -86,7 +86,7 @@ def solve_stage(
     # The scale suits the protein that is expected. Without a pool, that has to be searched for.
     least_expected = expected = min(pool, 1.0) or 1.0
     budgeted, cap = row != NO_ROW and pool < np.inf, COST_CAP
-    limit, attempt, tolerance, stale = OWN_BOUND, 0, NOISE, True
+    limit, attempt, retreats, tolerance, stale = OWN_BOUND, 0, 0, NOISE, True
     most_steps = 1000 + 8 * len(t.basis)
     if row != NO_ROW:
         level = sign * t.value[t.columns + row] if holds(t, wanted) else lowest
@@ -142,7 +142,7 @@ def solve_stage(
             protein, capped, true_protein = protein_of(t, costs, cap, fluxes)
             slope = sign * duals[row] if holds(t, goal) else 0.0
             gap, binds = goal.budget - protein, row != NO_ROW and level < highest
-            worth = slope * abs(level)  # the protein that stands for the whole level
+            worth = slope * max(abs(level), SLOWEST)  # the protein that stands for the whole level
             fits = row == NO_ROW or gap >= -allowed * max(goal.budget, 1.0)
             spent = not binds or gap <= allowed * max(goal.budget, worth)
             proved = spent and optimality_error(t, unit, fluxes) <= allowed
@@ -152,13 +152,14 @@ def solve_stage(
             # On a very steep piece, a negligible step back is rid of the capped columns, or of
             # the protein that the rounding of the level has added.
             surplus = capped if capped or worth < 1e4 * goal.budget else -gap
-            if proved and 0 < surplus < NEGLIGIBLE * worth and level > lowest:
+            if proved and 0 < surplus < NEGLIGIBLE * worth and level > lowest and retreats < 4:
                 back = max(2 * surplus / slope, CLOSE * abs(level))
                 highest, limit = max(level - back, lowest), OTHER_BOUNDS
                 copy(duals, t.limiting)
+                retreats += 1
                 continue
             if proved and capped and budgeted:
-                cap, stale = cap * 1024, True
+                cap, stale, retreats = cap * 1024, True, 0
                 continue
             if proved and (capped or not settled):
                 floor = expected * 32 if capped else least_expected
