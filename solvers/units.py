@@ -5,6 +5,7 @@ import math
 BUDGET = 10.0  # Costs are scaled so that the pool is this much.
 NOISE = 1e-11  # A magnified flux this small is none.
 SLOWEST = 2.0**-13  # Fluxes are not magnified past this growth rate, in 1/h.
+MIN_GROWTH = 1e-7  # Anything slower is no growth, in 1/h.
 LIMIT = 1000.0  # An objective reaches this if nothing limits it.
 
 

@@ -22,8 +22,8 @@ from solvers.formulations import QUESTIONS, three_stage
 from solvers.formulations.targets import SHORTFALL, targets
 from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE, ByCondition, Objective, Question
 from solvers.program import Floats, Indices, SolverFailure
+from solvers.units import MIN_GROWTH
 
-MIN_GROWTH = 1e-7  # 1/h; anything slower is no growth
 FASTEST = (Objective(GROWTH, maximise=True),)
 USUAL = Condition(30.0, 0.1)  # for a dataset that has no conditions of its own
 

@@ -7,10 +7,10 @@ from solvers.compiled import compiled, dot, subroutine
 from solvers.kernel.dual import Goal
 from solvers.kernel.inverse import copy, fill, invert
 from solvers.kernel.sensitivity import level_response, vertex_response
-from solvers.kernel.stages import solve_stage
+from solvers.kernel.stages import CLOSE, solve_stage
 from solvers.kernel.tableau import INFEASIBLE, NO_ROW, OPTIMAL, UNPROVED, Tableau, Vertex
 from solvers.program import Floats
-from solvers.units import LIMIT
+from solvers.units import LIMIT, MIN_GROWTH
 
 CLEARLY = 1.001  # A quick bound on the protein has to pass the pool by this factor to count.
 
@@ -55,6 +55,18 @@ def goal_of(t: Tableau, row: int, sign: float) -> Goal:
     lowest, highest = (lower, upper) if sign > 0 else (-upper, -lower)
     lowest = max(lowest, min(-LIMIT, highest))
     return Goal(row, sign, lowest, min(highest, max(LIMIT, lowest)), 0.0)
+
+
+@subroutine
+def hold(
+    t: Tableau, row: int, objective: Floats, best: float, lower: Floats, upper: Floats
+) -> None:
+    """Bound a row near its best value, within the objective's tolerance, for the later stages."""
+    sign, absolute, relative = objective[0], objective[1], max(objective[2], CLOSE)
+    level = best - sign * (absolute + relative * abs(best))
+    if row == t.growth_row and abs(level) < MIN_GROWTH:
+        level = 0.0
+    (t.lower if sign > 0 else t.upper)[t.columns + row] = min(max(level, lower[row]), upper[row])
 
 
 @compiled("*.py", "../units.py", "../optimality.py", "../proofs.py")
@@ -104,9 +116,8 @@ def solve_conditions(
             verdict, limit, scale = solve_stage(t, costs[c], pool, goal_of(t, row, sign), fluxes)
             if verdict != OPTIMAL:
                 # The last stage's state is still one, so a later stage cannot lose feasibility.
-                if stage == 0 or verdict == UNPROVED:
-                    verdicts[c], count = verdict, first_response
-                    fill(values[c], 0.0)
+                verdicts[c], count = verdict if stage == 0 else UNPROVED, first_response
+                fill(values[c], 0.0)
                 break
             copy(fluxes, values[c])
             copy(t.residual[: t.named], values[c, t.columns :])
@@ -118,11 +129,7 @@ def solve_conditions(
                     t, rows[: stage + 1], levels, source, scale, responses[count]
                 )
             if row != NO_ROW:
-                # Later objectives may worsen this one by its tolerance.
-                best = sign * values[c, t.columns + row]
-                best -= objectives[stage, 1] + objectives[stage, 2] * abs(best)
-                held = min(max(sign * best, lower[c, row]), upper[c, row])
-                (t.lower if sign > 0 else t.upper)[t.columns + row] = held
+                hold(t, row, objectives[stage], values[c, t.columns + row], lower[c], upper[c])
         last = -1 if verdicts[c] == UNPROVED else c
     if reinvert:
         invert(t)

@@ -68,7 +68,7 @@ def set_level(t: Tableau, goal: Goal, level: float) -> None:
 
 
 @subroutine
-def parametric_step(t: Tableau, goal: Goal) -> float:
+def parametric_step(t: Tableau, goal: Goal, highest: float) -> float:
     """Move the vertex to the highest level at which this basis keeps to the budget, and return
     that level. If it is below the lowest, the vertex goes to the lowest."""
     follows, protein, slope = holds(t, goal), 0.0, 0.0
@@ -80,8 +80,8 @@ def parametric_step(t: Tableau, goal: Goal) -> float:
         protein += t.cost[t.basis[i]] * t.basic[i]
         slope += t.cost[t.basis[i]] * rate[i]
     slope *= goal.sign * follows
-    if protein + slope * goal.highest <= goal.budget:
-        level = goal.highest
+    if protein + slope * highest <= goal.budget:
+        level = highest
     else:
         level = (goal.budget - protein) / slope if slope > 0 else -np.inf
     set_level(t, goal, max(level, goal.lowest))
@@ -143,15 +143,14 @@ def dual_simplex(
     Returns how that ended, the level, and how far a variable is out of bounds. If that variable is
     BLOCKED from coming back, `inverse_row` holds the weights of the rows that show it.
     """
-    level, stalled = np.inf, 0
+    level, stalled = goal.highest, 0
     fill(t.row_norm, 0.0)
     for _ in range(most_steps):
         if goal.row == NO_ROW:
             solve_basic(t)
         else:
-            last, level = level, parametric_step(t, goal)
-            if level > last + 1e-6 * abs(last) + 1e-9:
-                break  # Pivots only raise the lower bound, so the reduced costs have drifted.
+            # Pivots only raise the lower bound on protein, so only rounding can raise the level.
+            level = parametric_step(t, goal, level)
             if level < goal.lowest:
                 return OVER_BUDGET, goal.lowest, 0.0
         position, distance = choose_infeasible(t, tolerance * flux_unit(t))
