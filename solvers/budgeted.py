@@ -47,28 +47,28 @@ def optimise(
     objectives: Sequence[Objective],
     bounds: Bounds,
 ) -> Floats | None:
-    """The best values of the columns. `rows` has each meter's row, and PROTEIN's.
+    """The best values of the columns. `rows` has each named flux's row, and PROTEIN's.
 
     Fluxes are magnified until growth is near 1, since tolerances are absolute and a slow cell would
     otherwise get its trace components for nothing.
     """
     lower, upper = program.row_lower.copy(), program.row_upper.copy()
-    for meter, pair in bounds.items():
-        lower[rows[meter]], upper[rows[meter]] = pair
+    for row_name, pair in bounds.items():
+        lower[rows[row_name]], upper[rows[row_name]] = pair
     for objective in objectives:
-        if objective.meter != PROTEIN:
-            row = rows[objective.meter]
+        if objective.row_name != PROTEIN:
+            row = rows[objective.row_name]
             lower[row], upper[row] = max(lower[row], -LIMIT), min(upper[row], LIMIT)
-    meters = [GROWTH, *(objective.meter for objective in objectives)]
-    growth, *costs = program.matrix[[rows[meter] for meter in meters]].toarray()
+    names = [GROWTH, *(objective.row_name for objective in objectives)]
+    growth, *costs = program.matrix[[rows[row_name] for row_name in names]].toarray()
     first = -costs[0] if objectives[0].maximise else costs[0]
-    pace = min(upper[rows[GROWTH]], max(lower[rows[GROWTH]], 0.1))
+    rate = min(upper[rows[GROWTH]], max(lower[rows[GROWTH]], 0.1))
     while True:
-        scale = magnification(pace)
+        scale = magnification(rate)
         sides = (program.lower, program.upper, lower, upper)
         solver.update(LinearProgram(program.matrix, first, *(scale * s for s in sides)))
         priorities = [
-            Priority(cost, rows[o.meter], o.maximise, o.absolute * scale, o.relative)
+            Priority(cost, rows[o.row_name], o.maximise, o.absolute * scale, o.relative)
             for cost, o in zip(costs, objectives, strict=True)
         ]
         solution = solve_staged(solver, priorities)
@@ -76,6 +76,6 @@ def optimise(
             return None
         if solution.verdict is Verdict.UNBOUNDED:
             raise SolverFailure("protein is negative", solver.program)
-        pace = float(growth @ solution.primal) / scale
-        if pace * scale > 1 / 16 or scale * SLOWEST >= 1:
+        rate = float(growth @ solution.primal) / scale
+        if rate * scale > 1 / 16 or scale * SLOWEST >= 1:
             return np.where(np.abs(solution.primal) > NOISE, solution.primal / scale, 0.0)

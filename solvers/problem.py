@@ -1,6 +1,6 @@
 """The protein problem: what an engine makes of one particle in one condition.
 
-A *meter* is a named weighted sum of fluxes. Formulations and FVA bound meters and optimise them.
+A *named flux* is a weighted sum of reactions. Formulations bound and optimise them by name.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,15 +20,15 @@ ConditionBounds = Mapping[str, tuple[ByCondition, ByCondition]]
 
 @dataclass(frozen=True)
 class Objective:
-    """A meter, or PROTEIN. Later objectives may worsen it by `absolute + relative·|best|`."""
+    """A named flux, or PROTEIN. Later ones may worsen it by `absolute + relative·|best|`."""
 
-    meter: str
+    row_name: str
     maximise: bool = False
     absolute: float = 0.0
     relative: float = 0.0
 
 
-class Question(NamedTuple):
+class FluxQuestion(NamedTuple):
     """What is asked of several conditions at once: the best state under the pool, by the objectives
     in order. With no objective, it is the state with least protein, however large the pool."""
 
@@ -43,19 +43,19 @@ class Question(NamedTuple):
 
         return {name: (at(lower), at(upper)) for name, (lower, upper) in self.bounds.items()}
 
-    def at(self, k: int) -> "Question":
-        return Question(self.objectives, self.bounds_at(k))
+    def at(self, k: int) -> "FluxQuestion":
+        return FluxQuestion(self.objectives, self.bounds_at(k))
 
 
 class FluxState(Protocol):
     """A steady state."""
 
-    def __getitem__(self, meter: str) -> float:
-        """A meter's reading. PROTEIN is the mass drawn from the pool, in g/gDW."""
+    def __getitem__(self, name: str) -> float:
+        """A named flux. PROTEIN is the mass drawn from the pool, in g/gDW."""
 
 
 class ProteinProblem(Protocol):
-    """`bounds` replace those of the meters that they name. None means that no state meets them.
+    """`bounds` replace those of the fluxes that they name. None means that no state meets them.
 
     Both methods raise SolverFailure rather than guess.
     """

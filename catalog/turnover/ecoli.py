@@ -118,10 +118,10 @@ def labels() -> pd.DataFrame:
 def carbon13_fluxes() -> dict[str, list[Measurement]]:
     """Gerosa et al.'s fluxes on eight carbon sources, in iML1515's reactions."""
     table = pd.read_csv(fetch(FOLDER, "gerosa_fluxes.csv"))
-    meters: dict[str, tuple[Flux, int]] = {}
+    measured_fluxes: dict[str, tuple[Flux, int]] = {}
     for row, (label, names) in enumerate(table.iloc[:, :2].to_numpy()):
         if label in UPTAKES:
-            meters[label] = {f"EX_{UPTAKES[label]}_e": -1.0}, row
+            measured_fluxes[label] = {f"EX_{UPTAKES[label]}_e": -1.0}, row
             continue
         for name in names.split(";"):  # in series; within a name, + is a sum and - a net flux
             terms = re.findall(r"([+-]?)(\w+)", name)
@@ -130,8 +130,8 @@ def carbon13_fluxes() -> dict[str, list[Measurement]]:
                 for sign, term in terms
                 for reaction, weight in RENAMED.get(term, {term: 1}).items()
             }
-            meters[name] = flux, row
+            measured_fluxes[name] = flux, row
     return {
-        source: [Measurement(flux, table[source][row]) for flux, row in meters.values()]
+        source: [Measurement(flux, table[source][row]) for flux, row in measured_fluxes.values()]
         for source in table.columns[2:]
     }

@@ -217,5 +217,5 @@ def _predict(
     values = np.repeat(growth_rates(results)[:, None], len(observables), axis=1)
     for row, steady in zip(values, results, strict=True):
         if steady.state:
-            row[:] = [steady.state[culture.meter_of[name]] for name in observables]
+            row[:] = [steady.state[culture.row_name_of[name]] for name in observables]
     return values

@@ -120,14 +120,14 @@ class PriorMean:
         """An observable that differs among equally good states is the solver's choice."""
         trial, culture = self.trial, self.trial.culture
         ends = dict.fromkeys(extreme(self.states) for extreme in (min, max) if self.states)
-        for name, meter in culture.meter_of.items():
+        for name, row_name in culture.row_name_of.items():
             noise = min(
                 (o.sd for o in trial.dataset.observations if o.observable == name), default=0
             )
-            if meter in (GROWTH, SUBSTRATE) or not noise > 0:
+            if row_name in (GROWTH, SUBSTRATE) or not noise > 0:
                 continue
             for condition in ends:
-                low, high = self._range(condition, meter, 100 * noise)
+                low, high = self._range(condition, row_name, 100 * noise)
                 if high - low > 0.1 * noise:
                     yield Finding(
                         high - low > noise,
@@ -138,13 +138,15 @@ class PriorMean:
                     )
                     break
 
-    def _range(self, condition: Condition, meter: str, widest: float) -> tuple[float, float]:
+    def _range(self, condition: Condition, row_name: str, widest: float) -> tuple[float, float]:
         state = self.states[condition]
         bounds = self.trial.bounds(condition, state[GROWTH] * (1 - TIE))
         if self.trial.culture.chemostat:
             bounds[GROWTH] = (condition.dilution, condition.dilution)
             bounds[SUBSTRATE] = (-np.inf, state[SUBSTRATE] + TIE * abs(state[SUBSTRATE]))
-        bounds[meter] = (state[meter] - widest, state[meter] + widest)
+        bounds[row_name] = (state[row_name] - widest, state[row_name] + widest)
         problem = self.trial.problem(condition, state[PROTEIN] * (1 + TIE), self.burdens[condition])
-        found = [problem.optimise([Objective(meter, up)], bounds) or state for up in (False, True)]
-        return found[0][meter], found[1][meter]
+        found = [
+            problem.optimise([Objective(row_name, up)], bounds) or state for up in (False, True)
+        ]
+        return found[0][row_name], found[1][row_name]

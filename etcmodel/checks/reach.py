@@ -8,7 +8,7 @@ import numpy as np
 from etcmodel.checks.findings import Finding, place_of
 from etcmodel.checks.trial import AT_LIMIT, Trial
 from etcmodel.checks.values import CLEAR, FASTEST_KNOWN
-from etcmodel.evaluation.culture import FASTEST, MIN_GROWTH
+from etcmodel.evaluation.culture import FASTEST
 from etcmodel.evaluation.state import State
 from etcmodel.network.medium import describe
 from etcmodel.network.no_growth import what_blocks_growth
@@ -16,6 +16,7 @@ from etcmodel.network.plain import growth_program
 from etcmodel.study import Condition, Dataset
 from solvers import Solver, Verdict
 from solvers.problem import GROWTH, PROTEIN
+from solvers.units import MIN_GROWTH
 
 SLOW = 0.02  # of the model's best growth: below it, a rate per minute was likely read per hour
 
@@ -120,9 +121,9 @@ def _out_of_reach(
 
 def check_fluxes(trial: Trial, pool: float) -> Iterator[Finding]:
     """A flux that no steady state has is most often one with the wrong sign."""
-    for name, meter in trial.culture.meter_of.items():
+    for name, row_name in trial.culture.row_name_of.items():
         seen = [o for o in trial.dataset.observations if o.observable == name and o.sd > 0]
-        if meter == GROWTH or not seen:
+        if row_name == GROWTH or not seen:
             continue
         by_medium = [
             [o for o in seen if o.condition.medium == m] for m in ("", *trial.dataset.media)
@@ -134,8 +135,8 @@ def check_fluxes(trial: Trial, pool: float) -> Iterator[Finding]:
             if not np.isfinite(o.value) or low <= 0 <= high:
                 continue
             free = {GROWTH: (0.0, np.inf)}
-            if problem.least_protein({**free, meter: (low, high)}) is None:
-                flipped = problem.least_protein({**free, meter: (-high, -low)}) is not None
+            if problem.least_protein({**free, row_name: (low, high)}) is None:
+                flipped = problem.least_protein({**free, row_name: (-high, -low)}) is not None
                 advice = "Check the medium and the reaction"
                 if flipped:
                     advice = "The opposite sign is possible: an exchange is positive outwards"

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from etcmodel.checks.values import CLEAR
-from etcmodel.evaluation.culture import FASTEST, MIN_GROWTH, Culture
+from etcmodel.evaluation.culture import FASTEST, Culture
 from etcmodel.evaluation.engine import Problem
 from etcmodel.evaluation.state import State
 from etcmodel.network.exchanges import exchanges
@@ -14,6 +14,7 @@ from etcmodel.study import Condition, Dataset, Observation, Study
 from solvers.errors import some
 from solvers.problem import GROWTH, MAINTENANCE, PROTEIN
 from solvers.program import Floats
+from solvers.units import MIN_GROWTH
 
 AT_LIMIT = 1 - 1e-6
 

@@ -12,7 +12,7 @@ from etcmodel.evaluation.engine import Engine, EngineSpec, Problem, one_at_a_tim
 from etcmodel.evaluation.engines import make_engine
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.state import State, States
-from etcmodel.evaluation.terms import Terms, terms
+from etcmodel.evaluation.terms import Terms, alike_media, terms
 from etcmodel.network.network import NO_LIMIT, Flux
 from etcmodel.parameters.traits import Demands
 from etcmodel.status import Status
@@ -20,7 +20,7 @@ from etcmodel.study import Abundance, Condition, Dataset, Study
 from solvers.errors import EtcflowError, unknown
 from solvers.formulations import QUESTIONS, three_stage
 from solvers.formulations.targets import SHORTFALL, targets
-from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE, ByCondition, Objective, Question
+from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE, ByCondition, FluxQuestion, Objective
 from solvers.program import Floats, Indices, SolverFailure
 from solvers.units import MIN_GROWTH
 
@@ -47,7 +47,8 @@ class Steadies(NamedTuple):
 class Culture:
     """Log burdens are (condition, enzyme) arrays in the study's order of enzymes.
 
-    `meters` are read besides the dataset's observables. `meter_of` gives each one's meter.
+    `named_fluxes` are read besides the dataset's observables. `row_name_of` gives the name by which
+    a state reads each, since equal fluxes share a row.
     """
 
     def __init__(
@@ -55,33 +56,34 @@ class Culture:
         study: Study,
         dataset: Dataset,
         settings: Settings | None = None,
-        meters: Mapping[str, Flux] | None = None,
+        named_fluxes: Mapping[str, Flux] | None = None,
         counts: Counter[str] | None = None,
     ) -> None:
         self.study, self.dataset, self.settings = study, dataset, settings or Settings()
         self.counts = Counter[str]() if counts is None else counts
         self.chemostat = dataset.kind == "chemostat"
         self.network, self._opened = dataset.network, dataset.opened
-        self.meters: dict[str, Flux] = {GROWTH: {self.network.growth: 1.0}}
+        self.named_fluxes: dict[str, Flux] = {GROWTH: {self.network.growth: 1.0}}
         if dataset.maintenance:
             free = {dataset.maintenance.reaction: (0.0, np.inf)}
             self.network, self._opened = (n.with_bounds(free) for n in (self.network, self._opened))
-            self.meters[MAINTENANCE] = {dataset.maintenance.reaction: 1.0}
+            self.named_fluxes[MAINTENANCE] = {dataset.maintenance.reaction: 1.0}
         if self.chemostat:
             assert dataset.substrate is not None
-            self.meters[SUBSTRATE] = dataset.substrate
-        self.meter_of = {GROWTH: GROWTH}
-        for name, flux in {**dataset.observables, **(meters or {})}.items():
+            self.named_fluxes[SUBSTRATE] = dataset.substrate
+        self.row_name_of = {GROWTH: GROWTH}
+        for name, flux in {**dataset.observables, **(named_fluxes or {})}.items():
             if not isinstance(flux, Abundance):
-                same = (meter for meter, known in self.meters.items() if known == flux)
-                self.meter_of[name] = next(same, f"flux {name}")
-                self.meters[self.meter_of[name]] = flux
+                same = (row_name for row_name, known in self.named_fluxes.items() if known == flux)
+                self.row_name_of[name] = next(same, f"flux {name}")
+                self.named_fluxes[self.row_name_of[name]] = flux
         position = {enzyme.id: e for e, enzyme in enumerate(study.enzymes)}
         self.enzymes = np.array([position[enzyme.id] for enzyme in self.network.enzymes], int)
         # The engine has the network that is open to all the media, and rows for what each closes.
         self._media = {label: k for k, label in enumerate(dict.fromkeys(("", *dataset.media)))}
         sides = [[dataset.bounds_in(label)[r] for r in dataset.switched] for label in self._media]
         self._medium_bounds = np.array(sides, float).reshape(len(sides), len(sides[0]), 2)
+        self._alike = alike_media(self._medium_bounds)
         lower = np.append(self._opened.lower, self._medium_bounds[..., 0])
         upper = np.append(self._opened.upper, self._medium_bounds[..., 1])
         self._forced = bool((lower > 0).any() or (upper < 0).any())
@@ -95,7 +97,7 @@ class Culture:
             first = next(iter(self.dataset.conditions), USUAL)
             usual = self.question(first.dilution, self.maintenance(first.celsius), "lexicographic")
             how = (self.settings, self.study.cache, self.counts)
-            rows = self.meters | {f"medium {r}": {r: 1.0} for r in self.dataset.switched}
+            rows = self.named_fluxes | {f"medium {r}": {r: 1.0} for r in self.dataset.switched}
             spec = EngineSpec(self._opened, rows, strict, self._medium_bounds, usual, *how)
             self._engines[strict] = make_engine(spec, self.chemostat)
         return self._engines[strict]
@@ -132,16 +134,16 @@ class Culture:
 
     def question(
         self, dilution: ByCondition, maintenance: ByCondition | None, formulation: str
-    ) -> Question:
+    ) -> FluxQuestion:
         """What the cells optimise. Only a chemostat has a dilution rate and a formulation."""
         if self.chemostat:
             return QUESTIONS[formulation](dilution, maintenance)
         kept = {} if maintenance is None else {MAINTENANCE: (maintenance, maintenance)}
-        return Question(FASTEST, {GROWTH: (MIN_GROWTH, np.inf), **kept})
+        return FluxQuestion(FASTEST, {GROWTH: (MIN_GROWTH, np.inf), **kept})
 
     def ask(
         self,
-        question: Question,
+        question: FluxQuestion,
         conditions: Sequence[Condition],
         log_burdens: Floats,
         pool: float,
@@ -221,9 +223,10 @@ class Culture:
         return terms(engine.reduction, own, pool, medium, self._medium_bounds, particle)
 
     def _order(self, terms: Terms) -> Indices:
-        """Each particle's conditions in each medium, in turn. Batch cultures take fewer pivots from
-        hot to cold, and chemostats from cold to hot."""
-        return np.lexsort((terms.medium, terms.particle))[:: 1 if self.chemostat else -1]
+        """Each particle's conditions in turn, with like media together. Batch cultures take fewer
+        pivots from hot to cold, and chemostats from cold to hot."""
+        keys = (terms.medium, self._alike[terms.medium], terms.particle)
+        return np.lexsort(keys)[:: 1 if self.chemostat else -1]
 
     def _passed_limits(self, state: State | None) -> frozenset[int]:
         if state is None:
@@ -263,7 +266,9 @@ class Culture:
         status[~states.found] = (Status.WASHOUT if self.chemostat else Status.NO_GROWTH).value
         if self._forced and (dead := [k for k in order.tolist() if not states.answer(k)]):
             # A forced flux is to blame if there is no state even with no demand on the cells.
-            idle = engine.solve(terms, Question(FASTEST, {GROWTH: (0.0, np.inf)}), np.array(dead))
+            idle = engine.solve(
+                terms, FluxQuestion(FASTEST, {GROWTH: (0.0, np.inf)}), np.array(dead)
+            )
             status[[k for k in dead if not idle.found[k]]] = Status.INFEASIBLE.value
             states.failures |= idle.failures
         for k in states.failures:

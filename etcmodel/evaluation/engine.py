@@ -13,7 +13,7 @@ from etcmodel.evaluation.terms import Terms
 from etcmodel.network.cone import Cone, make_cone
 from etcmodel.network.network import Flux, Network
 from etcmodel.network.reduction import Reduction, reduce_cone
-from solvers.problem import Bounds, Objective, ProteinProblem, Question
+from solvers.problem import Bounds, FluxQuestion, Objective, ProteinProblem
 from solvers.program import Floats, Indices, SolverFailure
 
 
@@ -34,7 +34,7 @@ class Engine(Protocol):
 
     reduction: Reduction
 
-    def solve(self, terms: Terms, question: Question, order: Indices) -> States:
+    def solve(self, terms: Terms, question: FluxQuestion, order: Indices) -> States:
         """Answer in the conditions that `order` lists, in turn. The others have no state."""
 
     def problems(self, terms: Terms) -> Iterator[Problem]:
@@ -46,16 +46,16 @@ class EngineSpec:
     """What an engine is built from."""
 
     network: Network
-    meters: Mapping[str, Flux]
+    named_fluxes: Mapping[str, Flux]
     strict: Collection[int]  # as for `make_cone`
     media: Floats  # as for Terms
-    usual: Question  # Its answer at the model's own kcats is a good start for others.
+    usual: FluxQuestion  # Its answer at the model's own kcats is a good start for others.
     settings: Settings
     cache: Cache
     counts: Counter[str]  # gains the recovery steps taken
 
     def cone(self) -> Cone:
-        return make_cone(self.network, self.meters, self.strict)
+        return make_cone(self.network, self.named_fluxes, self.strict)
 
     @cached_property
     def reduction(self) -> Reduction:

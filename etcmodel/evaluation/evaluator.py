@@ -27,7 +27,7 @@ MAX_CHUNK = 64  # particles, so that a lost worker loses little
 
 
 @dataclass(frozen=True, eq=False)
-class Chunk:
+class ParticleBatch:
     start: int
     particles: Floats
     wants: Wants
@@ -37,7 +37,7 @@ class Chunk:
         return f"particles {self.start} to {self.start + len(self.particles) - 1}"
 
 
-def _run(simulator: Simulator, chunk: Chunk) -> Outcomes:
+def _run(simulator: Simulator, chunk: ParticleBatch) -> Outcomes:
     return simulator.run(chunk.particles, chunk.wants, chunk.targets)
 
 
@@ -117,7 +117,9 @@ class Evaluator:
             share = math.ceil(left / (2 * workers)) if workers > 1 else left
             rows = slice(start, start + min(MAX_CHUNK, share))
             chunks.append(
-                Chunk(start, particles[rows], wants, None if targets is None else targets[rows])
+                ParticleBatch(
+                    start, particles[rows], wants, None if targets is None else targets[rows]
+                )
             )
             start = rows.stop
         if not chunks:

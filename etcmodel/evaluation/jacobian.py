@@ -51,12 +51,12 @@ class Jacobian:
 
     def _chained(self, chain: ChainRule, parts: list[tuple[NDArray, ...]]) -> sp.csr_array:
         rows, *gradients = map(np.concatenate, zip(*parts, strict=True))
-        order, (height, width) = np.argsort(rows), self._shape
+        order, height, width = np.argsort(rows), self._shape[0], len(chain.columns)
         values = chain.jacobian(*(array[order] for array in gradients)).ravel()
         filled = np.flatnonzero(values != 0)
         starts = np.arange(len(rows) + 1) * width
         lengths = np.zeros(height + 1, np.int32)
         lengths[rows[order] + 1] = counts = np.diff(np.searchsorted(filled, starts))
-        columns = (filled - np.repeat(starts[:-1], counts)).astype(np.int32)
+        columns = chain.columns.take(filled - np.repeat(starts[:-1], counts)).astype(np.int32)
         entries = (values.take(filled), columns, np.cumsum(lengths, dtype=np.int32))
         return sp.csr_array(entries, self._shape)

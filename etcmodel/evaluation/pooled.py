@@ -17,7 +17,7 @@ from solvers import budgeted
 from solvers.backend import Tuning
 from solvers.backends import require_backend
 from solvers.budgeted import Prices
-from solvers.problem import PROTEIN, Bounds, Objective, Question
+from solvers.problem import PROTEIN, Bounds, FluxQuestion, Objective
 from solvers.program import Floats, Indices, LinearProgram
 from solvers.sensitivity import responses
 from solvers.solver import Solver
@@ -32,7 +32,7 @@ class Posed:
     """One condition as a program."""
 
     program: LinearProgram
-    rows: Mapping[str, int]  # of the meters, and of PROTEIN
+    rows: Mapping[str, int]  # of the named fluxes, and of PROTEIN
     primal: Callable[[Floats], Floats]  # from the program's columns to the reduction's
 
 
@@ -49,7 +49,7 @@ class AsWritten(ABC):
     def pose(self, terms: Terms, pool: float) -> Posed:
         """Every call gives a matrix with entries in the same places."""
 
-    def solve(self, terms: Terms, question: Question, order: Indices) -> States:
+    def solve(self, terms: Terms, question: FluxQuestion, order: Indices) -> States:
         def ask(problem: Problem, k: int) -> State | None:
             if question.objectives:
                 return problem.optimise(question.objectives, question.bounds_at(k))
@@ -116,7 +116,7 @@ class PooledProblem:
         if found is None:
             return None
         terms, primal = self._terms, np.maximum(posed.primal(found), 0.0)
-        activity = np.clip(terms.reduction.gauges @ primal, *terms.limits(bounds))
+        activity = np.clip(terms.reduction.constraints @ primal, *terms.limits(bounds))
         values = np.concatenate((primal, activity, [terms.cost @ primal]))
         later = partial(_vertex_responses, terms, values, bounds, under_pool)
         return State(States(terms[None], np.ones(1, bool), values[None], later), 0)
@@ -135,7 +135,7 @@ def _vertex_responses(terms: Terms, values: Floats, bounds: Bounds, under_pool: 
     causes = np.column_stack((np.zeros(len(sources), int), sources))
     if not len(sources):
         return causes, np.zeros((0, len(values)))
-    readings = np.vstack((reduction.gauges, np.where(primal > 0, terms.cost, 0)))
+    readings = np.vstack((reduction.constraints, np.where(primal > 0, terms.cost, 0)))
     balances = reduction.matrix[len(lower) :]
     held = sp.vstack((sp.csr_array(readings[binding]), balances), format="csr")
     moves = responses(held, primal, (np.cumsum(binding) - 1)[sources])
@@ -152,7 +152,9 @@ class PooledEngine(AsWritten):
         self.reduction = spec.reduction
         rows, columns = self.reduction.matrix.shape
         require_backend(spec.settings.solver, rows + 1, columns)
-        self._rows = {meter: row for row, meter in enumerate(spec.meters)} | {PROTEIN: rows}
+        self._rows = {row_name: row for row, row_name in enumerate(spec.named_fluxes)} | {
+            PROTEIN: rows
+        }
 
     @cached_property
     def _pattern(self) -> sp.csc_array:

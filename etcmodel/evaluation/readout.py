@@ -20,7 +20,7 @@ class Readout:
     """
 
     def __init__(self, culture: Culture, first_row: int) -> None:
-        dataset, names = culture.dataset, list(culture.meters)
+        dataset, names = culture.dataset, list(culture.named_fluxes)
         place = {condition: k for k, condition in enumerate(dataset.conditions)}
         position = {enzyme.id: e for e, enzyme in enumerate(culture.network.enzymes)}
         self.rows = slice(first_row, first_row + len(dataset.observations))
@@ -34,7 +34,7 @@ class Readout:
         for row, seen in enumerate(dataset.observations, first_row):
             k, observable = place[seen.condition], dataset.observables.get(seen.observable)
             if not isinstance(observable, Abundance):
-                fluxes.append((row, k, names.index(culture.meter_of[seen.observable])))
+                fluxes.append((row, k, names.index(culture.row_name_of[seen.observable])))
             elif culture.network.pooled[position[observable.enzyme]]:
                 abundances.append((row, k, position[observable.enzyme]))
             else:

@@ -10,9 +10,9 @@ import numpy as np
 from etcmodel.evaluation.engine import EngineSpec
 from etcmodel.evaluation.pooled import PooledEngine
 from etcmodel.evaluation.state import State, States, sources_of
-from etcmodel.evaluation.terms import Terms, terms
+from etcmodel.evaluation.terms import Terms, alike_media, terms
 from solvers.kernel import OPTIMAL, UNPROVED, Kernel, Optima, RowObjective, Vertex
-from solvers.problem import GROWTH, PROTEIN, Bounds, Objective, Question
+from solvers.problem import GROWTH, PROTEIN, Bounds, FluxQuestion, Objective
 from solvers.program import Indices, LinearProgram, SolverFailure
 
 ONLY = np.zeros(1, np.int64)  # the order of a single condition
@@ -22,6 +22,7 @@ class KernelEngine:
     def __init__(self, spec: EngineSpec) -> None:
         self.reduction, self._spec = spec.reduction, spec
         self._sources = sources_of(self.reduction.cone)
+        self._start_of = alike_media(spec.media)
         self.as_written = PooledEngine(spec)
         # Opening it here compiles the kernel, if need be, before any worker starts.
         self._opened  # noqa: B018
@@ -31,12 +32,12 @@ class KernelEngine:
 
     @cached_property
     def _opened(self) -> tuple[Kernel, Vertex]:
-        """The kernel, and for each medium the vertex that every particle starts from."""
+        """The kernel, and for each kind of medium the vertex that every particle starts from."""
         spec, cone = self._spec, self.reduction.cone
-        kernel = Kernel(self.reduction.matrix, len(cone.lower), cone.meters.index(GROWTH))
+        kernel = Kernel(self.reduction.matrix, len(cone.lower), cone.row_names.index(GROWTH))
         plain, pool = np.zeros((1, cone.demand.shape[0])), min(spec.network.pool, 1.0)
         starts = []
-        for medium in np.arange(len(spec.media))[:, None]:
+        for medium in np.unique(self._start_of, return_index=True)[1].tolist():
             usual = terms(self.reduction, plain, pool, medium, spec.media)
             self._ask(kernel, None, usual, spec.usual, ONLY)
             starts.append(kernel.vertex())
@@ -53,30 +54,32 @@ class KernelEngine:
         kernel: Kernel,
         starts: Vertex | None,
         terms: Terms,
-        question: Question,
+        question: FluxQuestion,
         order: Indices,
     ) -> Optima:
         """Every answer has the least protein, so PROTEIN as the last objective comes free."""
-        names, warm = self.reduction.cone.meters, self._spec.settings.warm
+        names, warm = self.reduction.cone.row_names, self._spec.settings.warm
         objectives = [
-            RowObjective(names.index(o.meter), 1.0 if o.maximise else -1.0, o.absolute, o.relative)
+            RowObjective(
+                names.index(o.row_name), 1.0 if o.maximise else -1.0, o.absolute, o.relative
+            )
             for o in question.objectives
-            if o.meter != PROTEIN
+            if o.row_name != PROTEIN
         ]
         program = (terms.cost, terms.pool, *terms.limits(question.bounds), objectives)
         series = terms.particle if warm else np.arange(len(terms))
-        start = None if starts is None or not warm else (starts, terms.medium)
+        start = None if starts is None or not warm else (starts, self._start_of[terms.medium])
         return kernel.solve(*program, self._sources, start, order, series)
 
-    def _optima(self, terms: Terms, question: Question, order: Indices) -> Optima:
+    def _optima(self, terms: Terms, question: FluxQuestion, order: Indices) -> Optima:
         """Where the first objectives are to reach targets, they are first taken to be reached.
         That saves their stages in all but the conditions that fall short."""
         wanted = list(takewhile(lambda objective: objective.maximise, question.objectives[:-2]))
-        targets = {o.meter: question.bounds.get(o.meter, (0.0, np.inf))[1] for o in wanted}
+        targets = {o.row_name: question.bounds.get(o.row_name, (0.0, np.inf))[1] for o in wanted}
         if not targets or not all(np.isfinite(target).all() for target in targets.values()):
             return self._ask(*self._opened, terms, question, order)
         bounds = {**question.bounds, **{name: (target, target) for name, target in targets.items()}}
-        rest = Question(question.objectives[len(wanted) :], bounds)
+        rest = FluxQuestion(question.objectives[len(wanted) :], bounds)
         met = self._ask(*self._opened, terms, rest, order)
         short = self._ask(*self._opened, terms, question, order[met.verdicts[order] != OPTIMAL])
         return Optima(
@@ -86,10 +89,10 @@ class KernelEngine:
             np.concatenate((met.responses, short.responses)),
         )
 
-    def solve(self, terms: Terms, question: Question, order: Indices) -> States:
+    def solve(self, terms: Terms, question: FluxQuestion, order: Indices) -> States:
         verdicts, values, causes, responses = self._optima(terms, question, order)
         states = States(terms, verdicts == OPTIMAL, values, lambda: (causes, responses))
-        if question.objectives and question.objectives[0].meter == PROTEIN:
+        if question.objectives and question.objectives[0].row_name == PROTEIN:
             for k in np.flatnonzero(states[PROTEIN] > terms.pool).tolist():
                 states.put(k, None)
         if UNPROVED in verdicts.tolist():
@@ -97,7 +100,7 @@ class KernelEngine:
                 states.put(k, self._recover(terms[k : k + 1], question.at(k)))
         return states
 
-    def _recover(self, terms: Terms, question: Question) -> State | SolverFailure | None:
+    def _recover(self, terms: Terms, question: FluxQuestion) -> State | SolverFailure | None:
         """Hand one condition, for which the kernel has proved nothing, to HiGHS."""
         if not self._spec.settings.recovery:
             return SolverFailure("the kernel proved no answer")
@@ -123,7 +126,7 @@ class KernelProblem:
         return self.optimise((), bounds)
 
     def optimise(self, objectives: Sequence[Objective], bounds: Bounds) -> State | None:
-        answer = self._engine.solve(self._terms, Question(objectives, bounds), ONLY).answer(0)
+        answer = self._engine.solve(self._terms, FluxQuestion(objectives, bounds), ONLY).answer(0)
         if isinstance(answer, SolverFailure):
             raise answer
         return answer

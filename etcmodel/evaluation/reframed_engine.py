@@ -21,7 +21,7 @@ from solvers.program import Floats, Indices, LinearProgram
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class FullProgram:
     """The model's program at burdens of 1, and where a particle changes it."""
 
     program: LinearProgram
@@ -46,22 +46,25 @@ class ReframedEngine(AsWritten):
         super().__init__(spec)
         self.reduction = unreduced(spec.cone())
         lower, upper = network.real_bounds(spec.strict)
-        self._network, self._meters = replace(network, lower=lower, upper=upper), spec.meters
+        self._network, self._named_fluxes = (
+            replace(network, lower=lower, upper=upper),
+            spec.named_fluxes,
+        )
         rows, columns = np.add(self.reduction.matrix.shape, len(network.enzymes) + 2)
         require_backend(settings.solver, rows, columns)
 
     @cached_property
-    def _layout(self) -> Layout:
+    def _layout(self) -> FullProgram:
         from etcmodel.evaluation.reframed_model import MG, POOL, POOL_EXCHANGE, full_model
         from solvers.reframed import CheckedSolver
 
         network = self._network
         full = full_model(network, np.ones(len(network.enzymes)), np.inf)
         interface = CheckedSolver(full.model)
-        for meter, flux in self._meters.items():
+        for row_name, flux in self._named_fluxes.items():
             parts = ((weight, full.columns[network.column(r)]) for r, weight in flux.items())
             weights = {name: w * sign for w, columns in parts for name, sign in columns.items()}
-            interface.add_constraint(meter, weights, "<", np.inf)
+            interface.add_constraint(row_name, weights, "<", np.inf)
         interface.add_constraint(PROTEIN, {POOL_EXCHANGE: 1.0}, "<", np.inf)
         program = interface.program()
 
@@ -87,11 +90,11 @@ class ReframedEngine(AsWritten):
             for name, sign in parts_of_one.items():
                 fluxes[j, column[name]] = sign
         sides = (program.lower[columns], program.upper[columns])
-        return Layout(
+        return FullProgram(
             LinearProgram(
                 matrix, program.cost, *sides, program.row_lower[rows], program.row_upper[rows]
             ),
-            {meter: row[meter] for meter in (*self._meters, PROTEIN)},
+            {row_name: row[row_name] for row_name in (*self._named_fluxes, PROTEIN)},
             sp.csr_array(self.reduction.cone.directions.T @ fluxes),
             draws,
             supplied=places[proteins, draws],

@@ -14,7 +14,7 @@ from etcmodel.evaluation.readout import Readout
 from etcmodel.evaluation.state import States
 from etcmodel.network.network import NO_LIMIT
 from etcmodel.parameters.traits import Demands
-from solvers.problem import GROWTH, MAINTENANCE, PROTEIN, Objective, Question
+from solvers.problem import GROWTH, MAINTENANCE, PROTEIN, FluxQuestion, Objective
 from solvers.program import Floats, Indices, SolverFailure
 
 NEAR_SIGMAS = 1.5  # A flux this close to its target is on the route that the target shows.
@@ -35,7 +35,7 @@ class RouteCosts(NamedTuple):
 
 class Routes:
     def __init__(self, culture: Culture, readout: Readout) -> None:
-        self._culture, self._names = culture, list(culture.meters)
+        self._culture, self._names = culture, list(culture.named_fluxes)
         wanted = (readout.fluxes[2] != self._names.index(GROWTH)) & (not culture.chemostat)
         self.rows, self._conditions, self._columns = (line[wanted] for line in readout.fluxes)
         seen = [culture.dataset.observations[row] for row in self.rows - readout.rows.start]
@@ -121,5 +121,5 @@ class Routes:
         if demands.maintenance is not None:
             bounds[MAINTENANCE] = (demands.maintenance[at], demands.maintenance[at])
         conditions = [self._culture.dataset.conditions[k] for k in at.tolist()]
-        question = Question(objectives, bounds)
+        question = FluxQuestion(objectives, bounds)
         return self._culture.ask(question, conditions, demands.log_burdens[at], demands.pool)

@@ -25,7 +25,7 @@ Responses = tuple[Indices, Floats]
 
 def sources_of(cone: Cone) -> Indices:
     """The rows whose bounds can move with a particle, and then the pool as the row after all."""
-    named = [row for row, name in enumerate(cone.meters) if name in (MAINTENANCE, SUBSTRATE)]
+    named = [row for row, name in enumerate(cone.row_names) if name in (MAINTENANCE, SUBSTRATE)]
     rows = len(cone.lower)
     return np.array([*named, *range(rows - len(cone.capped), rows + 1)], np.int64)
 
@@ -50,7 +50,7 @@ class States:
         self._reduction, self._cone = terms.reduction, terms.reduction.cone
         self._width = width = terms.cost.shape[1]
         self.primal = values[:, :width]
-        self.readings = values[:, width : width + len(self._cone.meters) + 1].copy()
+        self.readings = values[:, width : width + len(self._cone.row_names) + 1].copy()
         self.readings[:, -1] = values[:, -1]
         self.failures: dict[int, SolverFailure] = {}
         self._replaced: dict[int, State] = {}
@@ -79,7 +79,7 @@ class States:
         return self._replaced.get(k) or State(self, k) if self.found[k] else None
 
     def column(self, name: str) -> int:
-        return -1 if name == PROTEIN else self._cone.meters.index(name)
+        return -1 if name == PROTEIN else self._cone.row_names.index(name)
 
     def __getitem__(self, name: str) -> Floats:
         return self.readings[:, self.column(name)]
@@ -166,8 +166,8 @@ class States:
         if count := len(cone.capped):
             bounds = cone.upper[-count:] / terms.burden[conditions[:, None], cone.capped]
             gradients[:, cone.capped] -= rates[:, -count - 1 : -1] * bounds
-        if MAINTENANCE in cone.meters:
-            gradients[:, BY_MAINTENANCE] = rates[:, cone.meters.index(MAINTENANCE)]
+        if MAINTENANCE in cone.row_names:
+            gradients[:, BY_MAINTENANCE] = rates[:, cone.row_names.index(MAINTENANCE)]
         return gradients
 
 

@@ -46,18 +46,24 @@ class Terms:
         if len(cone.capped):
             upper[..., -len(cone.capped) :] /= self.burden[..., cone.capped]
         if count := self.media.shape[1]:
-            rows = slice(len(cone.meters) - count, len(cone.meters))
+            rows = slice(len(cone.row_names) - count, len(cone.row_names))
             lower[..., rows], upper[..., rows] = np.moveaxis(self.media[self.medium], -1, 0)
         for name, pair in bounds.items():
-            row = cone.meters.index(name)
+            row = cone.row_names.index(name)
             lower[..., row], upper[..., row] = pair
         return lower, upper
 
     def medium_bounds(self) -> Bounds:
         """Those that one condition's medium sets, by the rows' names."""
-        names = self.reduction.cone.meters
+        names = self.reduction.cone.row_names
         sides = map(tuple, self.media[self.medium].tolist())
         return dict(zip(names[len(names) - self.media.shape[1] :], sides, strict=True))
+
+
+def alike_media(media: Floats) -> Indices:
+    """A number for each medium, the same for those that differ only in amounts."""
+    directions = np.sign(media).reshape(len(media), -1)
+    return np.unique(directions, axis=0, return_inverse=True)[1].ravel()
 
 
 def terms(

@@ -38,15 +38,15 @@ class FluxModel(Protocol):
 class Cone:
     """A column is one direction of a reaction.
 
-    The rows of `gauges` are the meters, then the reactions with bounds, then the capped enzymes.
-    Only their bounds and the columns' costs ever change.
+    The rows of `constraints` are the named fluxes, then the reactions with bounds, then the capped
+    enzymes. Only their bounds and the columns' costs ever change.
     """
 
     balances: sp.csc_array
-    gauges: sp.csc_array
-    lower: Floats  # of the gauges; a capped enzyme's upper bound is that at a burden of 1
+    constraints: sp.csc_array
+    lower: Floats  # of the constraints; a capped enzyme's upper bound is that at a burden of 1
     upper: Floats
-    meters: tuple[str, ...]
+    row_names: tuple[str, ...]  # of the named fluxes
     capped: Indices  # enzymes
     directions: sp.csc_array  # (reaction, column): ±1
     demand: sp.csc_array  # (enzyme, column)
@@ -54,8 +54,8 @@ class Cone:
 
     @property
     def matrix(self) -> sp.csc_array:
-        """The gauges, then the balances."""
-        return sp.csc_array(sp.vstack((self.gauges, self.balances))).sorted_indices()
+        """The constraints, then the balances."""
+        return sp.csc_array(sp.vstack((self.constraints, self.balances))).sorted_indices()
 
     @property
     def free(self) -> NDArray[np.bool_]:
@@ -64,9 +64,11 @@ class Cone:
 
 
 def make_cone(
-    network: FluxModel, meters: Mapping[str, Mapping[str, float]], strict: Collection[int] = ()
+    network: FluxModel,
+    named_fluxes: Mapping[str, Mapping[str, float]],
+    strict: Collection[int] = (),
 ) -> Cone:
-    """`meters` are weighted sums of reactions, and `strict` is as for `Network.real_bounds`."""
+    """`named_fluxes` are weighted sums of reactions. `strict` is as for `Network.real_bounds`."""
     count = len(network.lower)
     lower, upper = network.real_bounds(strict)
     reaction = np.concatenate((np.flatnonzero(upper > 0), np.flatnonzero(lower < 0)))
@@ -74,8 +76,8 @@ def make_cone(
     directions = sp.csc_array((sign, (reaction, np.arange(len(sign)))), (count, len(sign)))
     demand = sp.csr_array(network.demand @ abs(directions))
 
-    weights = sp.lil_array((len(meters), count))
-    for row, flux in enumerate(meters.values()):
+    weights = sp.lil_array((len(named_fluxes), count))
+    for row, flux in enumerate(named_fluxes.values()):
         for name, weight in flux.items():
             weights[row, network.column(name)] = weight
     bounded = np.flatnonzero(~np.isin(lower, (0, -np.inf)) | ~np.isin(upper, (0, np.inf)))
@@ -83,13 +85,13 @@ def make_cone(
     largest = demand.max(axis=1).toarray().ravel() if demand.nnz else np.zeros(demand.shape[0])
     capped = np.flatnonzero(np.isfinite(network.caps) & (largest > 0))
     caps = sp.diags_array(1 / largest[capped]) @ demand[capped]
-    free = np.full(len(meters), np.inf)
+    free = np.full(len(named_fluxes), np.inf)
     return Cone(
         balances=sp.csc_array(network.stoichiometry @ directions),
-        gauges=sp.csc_array(sp.vstack((weights @ directions, directions[bounded], caps))),
+        constraints=sp.csc_array(sp.vstack((weights @ directions, directions[bounded], caps))),
         lower=np.concatenate((-free, lower[bounded], np.full(len(capped), -np.inf))),
         upper=np.concatenate((free, upper[bounded], network.caps[capped] / largest[capped])),
-        meters=tuple(meters),
+        row_names=tuple(named_fluxes),
         capped=capped,
         directions=directions,
         demand=sp.csc_array(demand),

@@ -1,4 +1,4 @@
-"""The steps that shrink a cone without changing what its gauges and its least protein can be."""
+"""The steps that shrink a cone, and keep what its constraint rows and least protein can be."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -28,11 +28,11 @@ LONG = 120  # entries: more than one organism's biomass has
 
 
 class Elimination:
-    """The gauges' rows stay. With `exact`, so does every flux state of the cone."""
+    """The constraint rows stay. With `exact`, so does every flux state of the cone."""
 
     def __init__(self, cone: Cone, exact: bool) -> None:
-        self.gauges, self.exact = len(cone.lower), exact
-        self.height = self.gauges + cone.balances.shape[0]
+        self.first_balance, self.exact = len(cone.lower), exact
+        self.height = self.first_balance + cone.balances.shape[0]
         self.columns: dict[int, ReducedColumn] = {}
         # Atoms of demand besides the enzymes: the cheaper of two demands.
         self.prices: dict[int, tuple[Vector, Vector]] = {}
@@ -57,12 +57,14 @@ class Elimination:
                 pass
 
     def drop_blocked(self) -> None:
-        for key in list(compress(self.columns, blocked(self.matrix()[self.gauges :]))):
+        for key in list(compress(self.columns, blocked(self.matrix()[self.first_balance :]))):
             self._remove(key)
 
     def thin(self) -> None:
         """Give the balances fewer entries."""
-        rows = sorted(row for row, keys in self._touching.items() if keys and row >= self.gauges)
+        rows = sorted(
+            row for row, keys in self._touching.items() if keys and row >= self.first_balance
+        )
         old = [{key: self.columns[key].entries[r] for key in self._touching[r]} for r in rows]
         changed: dict[int, Vector] = {}
         for row, before, after in zip(rows, old, thinned(old, next(self._ids)), strict=True):
@@ -77,7 +79,7 @@ class Elimination:
     def factor(self, gain: int) -> None:
         """Give a carrier to each family that it would spare more than `gain` columns. Only once."""
         halves = []
-        for table in list(families(self.columns, self.gauges, gain)):
+        for table in list(families(self.columns, self.first_balance, gain)):
             halves += self._halves(table)
             for key, _, _ in (member for line in table for member in line):
                 self._remove(key)
@@ -104,14 +106,14 @@ class Elimination:
         return donors + acceptors
 
     def matrix(self) -> sp.csc_array:
-        """The gauges, then the balances that are left."""
+        """The constraints, then the balances that are left."""
         full = to_matrix((column.entries for column in self.columns.values()), self.height).T
-        rows = [r for r in range(self.height) if r < self.gauges or self._touching[r]]
+        rows = [r for r in range(self.height) if r < self.first_balance or self._touching[r]]
         return sp.csc_array(sp.csr_array(full)[rows])
 
     def _add(self, column: ReducedColumn) -> None:
         if not column.entries and not self.exact:
-            return  # a cycle: it changes no gauge and saves no protein
+            return  # a cycle: it changes no constraint row and saves no protein
         size = size_of(column.entries)
         column = column if size == 1 else column.scaled(1 / size)
         shape = shape_of(column.entries)
@@ -168,7 +170,7 @@ class Elimination:
         return self._by_shape.get(shape_of(entries, -size_of(entries)))
 
     def _sweep(self, allowed: int) -> bool:
-        rows = [row for row, keys in self._touching.items() if keys and row >= self.gauges]
+        rows = [row for row, keys in self._touching.items() if keys and row >= self.first_balance]
         rows.sort(key=lambda row: (len(self._touching[row]), row))
         # Each step rewrites the columns that it joins, so long ones wait until they must.
         for longest in (LONG, inf):

@@ -17,14 +17,14 @@ Member = tuple[int, tuple[int, int], float]
 
 
 def families(
-    columns: Mapping[int, ReducedColumn], gauges: int, gain: int
+    columns: Mapping[int, ReducedColumn], first_balance: int, gain: int
 ) -> Iterator[list[list[Member]]]:
     """Disjoint (donor, acceptor) tables that would each save more than `gain` columns.
 
     A donor is two entries. The acceptor is the rest, with all the demand for enzymes.
     """
     donors: defaultdict[tuple[Shape, Shape], dict[Shape, Member]] = defaultdict(dict)
-    for key, pair in _splits(columns, gauges):
+    for key, pair in _splits(columns, first_balance):
         column = columns[key]
         size, rest = abs(column.entries[pair[0]]), dict(column.entries)
         donor = shape_of({row: rest.pop(row) for row in pair}, size)
@@ -48,12 +48,14 @@ def _saving(table: list[list[Member]]) -> int:
     return (len(table) - 1) * (len(table[0]) - 1) - 1
 
 
-def _splits(columns: Mapping[int, ReducedColumn], gauges: int) -> list[tuple[int, tuple[int, int]]]:
+def _splits(
+    columns: Mapping[int, ReducedColumn], first_balance: int
+) -> list[tuple[int, tuple[int, int]]]:
     """The pairs of rows without which a column has the rows and the enzymes of another."""
     alike = defaultdict(list)
     for key, column in columns.items():
         if 2 < len(column.entries) <= LONGEST:
             rows, enzymes = frozenset(column.entries), frozenset(column.demand)
-            for pair in combinations(sorted(row for row in rows if row >= gauges), 2):
+            for pair in combinations(sorted(row for row in rows if row >= first_balance), 2):
                 alike[rows.difference(pair), enzymes].append((key, pair))
     return [split for splits in alike.values() if len(splits) > 1 for split in splits]

@@ -22,7 +22,7 @@ def growth_program(network: FluxModel, burden: Floats | None = None) -> LinearPr
     reaction, forward = cone.directions.indices, cone.directions.data > 0
     return LinearProgram(
         matrix=sp.csc_array(sp.vstack((cone.matrix, pool))),
-        cost=-cone.gauges[[0]].toarray().ravel(),
+        cost=-cone.constraints[[0]].toarray().ravel(),
         lower=np.zeros(cone.directions.shape[1]),
         upper=np.where(forward, network.upper[reaction], -network.lower[reaction]),
         row_lower=np.concatenate((cone.lower, balanced, [-np.inf])),

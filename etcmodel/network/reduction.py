@@ -28,14 +28,14 @@ class Reduction:
     """
 
     cone: Cone
-    matrix: sp.csc_array  # the cone's gauges, then the balances that are left
+    matrix: sp.csc_array  # the cone's constraints, then the balances that are left
     demand: Graph
     recipes: Graph
     deciders: Indices  # for each choice of `recipes`, the choice of `demand` that it follows
     members: Indices  # (2, member): its donor and its acceptor, among the halves
 
     @cached_property
-    def gauges(self) -> Floats:
+    def constraints(self) -> Floats:
         """The matrix's first rows, dense."""
         return self.matrix[: len(self.cone.lower)].toarray()
 
@@ -43,8 +43,11 @@ class Reduction:
         """The same, with the columns and the balances in another order. Seed 0 keeps theirs."""
         if not seed:
             return self
-        rng, gauges = np.random.default_rng(seed), len(self.cone.lower)
-        rows = np.append(np.arange(gauges), gauges + rng.permutation(self.matrix.shape[0] - gauges))
+        rng, constraints = np.random.default_rng(seed), len(self.cone.lower)
+        rows = np.append(
+            np.arange(constraints),
+            constraints + rng.permutation(self.matrix.shape[0] - constraints),
+        )
         columns = rng.permutation(self.matrix.shape[1])
         demand, recipes = (
             replace(g, sums=g.sums[np.append(columns, np.arange(len(columns), g.sums.shape[0]))])
@@ -86,14 +89,14 @@ class Reduction:
 def reduce_cone(
     cone: Cone, exact: bool = False, cache: Cache = no_cache, linear: bool = False
 ) -> Reduction:
-    """Keep what the gauges can read with any amount of protein, whatever the burdens.
+    """Keep what the constraint rows can be with any amount of protein, whatever the burdens.
 
     With `linear` there are no families, so a mean of states expands to the mean of their fluxes.
     With `exact`, keep every flux state too. There are then no choices either, and
     `recipes.sums.T` is the linear map to the cone's columns.
     """
     kind = (exact, exact or linear)
-    digest = hashlib.sha256(repr((kind, cone.gauges.shape, cone.demand.shape)).encode())
+    digest = hashlib.sha256(repr((kind, cone.constraints.shape, cone.demand.shape)).encode())
     for matrix in (cone.matrix, cone.demand.sorted_indices()):
         for array in (matrix.data, matrix.indices, matrix.indptr, cone.pooled):
             digest.update(array.astype(float).tobytes())

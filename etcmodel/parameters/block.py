@@ -20,6 +20,7 @@ class Block(ABC):
     """
 
     name: ClassVar[str]
+    shapes_curves: ClassVar[bool] = False  # whether its gradient needs `Sensitivities.thermal`
     prior: Prior
     datasets: frozenset[str] | None = field(default=None, kw_only=True)  # None stands for all
 

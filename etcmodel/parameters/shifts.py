@@ -37,6 +37,7 @@ class ShiftBlock(Block):
     """
 
     name = "shifts"
+    shapes_curves = True
 
     @staticmethod
     def _factors(values: Floats) -> Floats:

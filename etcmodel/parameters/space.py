@@ -11,6 +11,7 @@ from etcmodel.parameters.block import Block
 from etcmodel.parameters.thermal import ThermalBlock
 from etcmodel.parameters.traits import Sensitivities, Traits
 from etcmodel.prior import Prior
+from etcmodel.thermal import THERMAL
 from solvers.program import Floats, Indices
 
 NO_TEMPERATURE = np.empty(0)
@@ -103,22 +104,37 @@ class ChainRule:
     def _by_thermal(self) -> Floats:
         return self.traits.curves.log_burden_gradient(self.traits.celsius)
 
+    @cached_property
+    def _fitted(self) -> list[Block]:
+        return [block for block, _, _ in self._stages if block.prior.sd.any()]
+
+    @cached_property
+    def columns(self) -> Indices:
+        """The parameters that `jacobian` covers. A block that is not fitted has no derivatives."""
+        parts = (part for block, part, _ in self._stages if block in self._fitted)
+        return np.concatenate([np.zeros(0, int), *(np.arange(p.start, p.stop) for p in parts)])
+
     def jacobian(
         self, at: Indices, by_log_burden: Floats, by_log_pool: Floats, by_log_maintenance: Floats
     ) -> Floats:
-        """A (prediction, parameter) array. `at` gives each prediction's place in the temperatures.
+        """A (prediction, column) array. `at` gives each prediction's place in the temperatures.
 
         `by_log_burden` is (prediction, enzyme), and the other two have a value a prediction.
         """
-        thermal = self._by_thermal[at]
-        for parameter in range(thermal.shape[2]):  # Broadcasting over so short an axis is slower.
-            thermal[:, :, parameter] *= by_log_burden
+        thermal = np.broadcast_to(0.0, (*by_log_burden.shape, len(THERMAL)))
+        if any(block.shapes_curves for block in self._fitted):
+            thermal = self._by_thermal[at]
+            for parameter in range(len(THERMAL)):  # Broadcasting over so short an axis is slower.
+                thermal[:, :, parameter] *= by_log_burden
         celsius = self.traits.celsius[at]
         by = Sensitivities(
             celsius, thermal, -by_log_burden, by_log_pool, by_log_maintenance, by_log_burden
         )
-        jacobian = np.zeros((len(at), len(self.particle)))
+        parts = []
         for block, part, given in reversed(self._stages):
-            jacobian[:, part] = block.gradient(self.particle[part], given, by)
+            if block in self._fitted:
+                parts.append(block.gradient(self.particle[part], given, by))
+            if len(parts) == len(self._fitted):
+                break
             by = block.carried_back(self.particle[part], given, by)
-        return jacobian
+        return parts[0] if len(parts) == 1 else np.hstack([np.zeros((len(at), 0)), *parts[::-1]])

@@ -25,6 +25,7 @@ class ThermalBlock(Block):
     """The parameters of Li et al. 2021. Every space begins with them."""
 
     name = "thermal"
+    shapes_curves = True
     unfolding: Unfolding
 
     @property

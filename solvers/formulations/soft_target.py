@@ -2,10 +2,10 @@
 
 from solvers.formulations.lexicographic import LEAST_UPTAKE
 from solvers.formulations.targets import SHORTFALL, targets
-from solvers.problem import ByCondition, Objective, Question
+from solvers.problem import ByCondition, FluxQuestion, Objective
 
 
-def soft_target(dilution: ByCondition, maintenance: ByCondition | None) -> Question:
+def soft_target(dilution: ByCondition, maintenance: ByCondition | None) -> FluxQuestion:
     """Least shortfall in maintenance, then in growth, then least uptake, then least protein.
 
     Each penalty outranks all later ones (pre-emptive goal programming), since with finite weights
@@ -15,4 +15,4 @@ def soft_target(dilution: ByCondition, maintenance: ByCondition | None) -> Quest
     wanted = targets(dilution, maintenance)
     nearest = [Objective(name, maximise=True, relative=SHORTFALL / 100) for name in wanted]
     bounds = {name: (0.0, value) for name, value in wanted.items()}
-    return Question([*nearest, *LEAST_UPTAKE], bounds)
+    return FluxQuestion([*nearest, *LEAST_UPTAKE], bounds)

@@ -13,6 +13,8 @@ from solvers.program import Floats
 from solvers.units import LIMIT, MIN_GROWTH
 
 CLEARLY = 1.001  # A quick bound on the protein has to pass the pool by this factor to count.
+# A stage that spends the pool leaves the next no room for rounding, so each gets this share more.
+EASE = 3e-8
 
 
 @subroutine
@@ -113,7 +115,8 @@ def solve_conditions(
 
         for stage in range(len(rows)):
             row, sign = rows[stage], objectives[stage, 0]
-            verdict, limit, scale = solve_stage(t, costs[c], pool, goal_of(t, row, sign), fluxes)
+            goal, eased = goal_of(t, row, sign), pool * (1 + EASE * stage)
+            verdict, limit, scale = solve_stage(t, costs[c], eased, goal, fluxes)
             if verdict != OPTIMAL:
                 # The last stage's state is still one, so a later stage cannot lose feasibility.
                 verdicts[c], count = verdict if stage == 0 else UNPROVED, first_response

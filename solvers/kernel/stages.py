@@ -23,6 +23,7 @@ from solvers.units import BUDGET, NOISE, SLOWEST
 COST_CAP = 1e7  # A capped cost is a lower bound, and exact as long as its column has no flux.
 CLOSE = 1e-9  # Levels, and amounts of protein, that differ by this share are the same.
 NEGLIGIBLE = 1e-7  # This share of a level may be given up to be rid of a melted enzyme.
+STRICT = TOLERANCE / 10
 ATTEMPTS = 6  # An answer that fails its check is worked out again this often.
 MOST_ROUNDS = 400  # This bounds all the restarts of the dual method for one objective.
 
@@ -50,7 +51,7 @@ def protein_of(t: Tableau, costs: Floats, cap: float, fluxes: Floats) -> tuple[f
 
 
 @subroutine
-def blocked_level(t: Tableau, goal: Goal, no_fluxes: Floats) -> float:
+def blocked_level(t: Tableau, goal: Goal, allowed: float, no_fluxes: Floats) -> float:
     """The level that the ray in `inverse_row` proves to be the highest, whatever the protein.
 
     It is infinite if the ray proves no such thing.
@@ -60,7 +61,8 @@ def blocked_level(t: Tableau, goal: Goal, no_fluxes: Floats) -> float:
     if goal.row == NO_ROW or not weight > 0:
         return np.inf
     others, _ = demand(t, ray, goal.row)
-    return -others / weight if pricing_error(t, ray, 0.0, weight, no_fluxes) <= CLOSE else np.inf
+    proved = pricing_error(t, ray, 0.0, weight, no_fluxes) <= allowed
+    return -others / weight if proved else np.inf
 
 
 @subroutine
@@ -94,7 +96,7 @@ def solve_stage(
         # A ray holds for any costs and bounds, so the last one often gives the highest level.
         copy(t.ray, t.inverse_row)
         fill(fluxes, 0.0)
-        furthest = blocked_level(t, wanted, fluxes)
+        furthest = blocked_level(t, wanted, STRICT, fluxes)
         if lowest < furthest < highest:
             highest, limit = max(furthest - CLOSE * abs(furthest), lowest), OTHER_BOUNDS
             copy(t.inverse_row, t.limiting)
@@ -111,12 +113,12 @@ def solve_stage(
             tiers = 2 if attempt < 3 else 3
             verdict, level, excess = dual_simplex(t, goal, tolerance, tiers, most_steps)
         # The first attempts are held to a higher standard, since it costs little to do better.
-        allowed, unit, stale = TOLERANCE / 10 if attempt < 2 else TOLERANCE, flux_unit(t), False
+        allowed, unit, stale = STRICT if attempt < 2 else TOLERANCE, flux_unit(t), False
         duals = t.reduced[t.columns :]
         fill(fluxes, 0.0)
 
         if verdict == BLOCKED:
-            furthest = blocked_level(t, goal, fluxes)
+            furthest = blocked_level(t, goal, allowed, fluxes)
             if furthest < lowest - CLOSE * abs(lowest):
                 return INFEASIBLE, limit, scale
             backed_off = max(furthest - CLOSE * abs(furthest), lowest)
@@ -128,6 +130,8 @@ def solve_stage(
             if tolerance < CLOSE and excess <= CLOSE * unit:
                 tolerance = CLOSE
                 continue
+            if row != NO_ROW:
+                set_level(t, goal, lowest)  # The ray has to rule out every level.
             if separates(t, t.inverse_row, unit):
                 return INFEASIBLE, limit, scale
 

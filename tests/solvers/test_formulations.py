@@ -66,7 +66,7 @@ def solve(formulation, way, pool, log_burdens=(0.0, 0.0), slack=0.0):
 
 
 def readings(steady):
-    return [steady.state[meter] for meter in (MAINTENANCE, GROWTH, SUBSTRATE, PROTEIN)]
+    return [steady.state[row_name] for row_name in (MAINTENANCE, GROWTH, SUBSTRATE, PROTEIN)]
 
 
 @everywhere

@@ -13,7 +13,7 @@ import catalog
 from benchmarks.faults import fingerprint
 from catalog.runs.checkpoints import survey
 from catalog.storage.files import read_parquet
-from etcmodel.evaluation.evaluator import Chunk
+from etcmodel.evaluation.evaluator import ParticleBatch
 from etcmodel.evaluation.executors import Abandoned
 from etcmodel.evaluation.outcomes import Failure
 from etcmodel.inference.choice import METHODS
@@ -287,7 +287,7 @@ def test_rare_failures_are_counted_kept_out_and_reported(tmp_path, monkeypatch, 
 
 def test_particles_that_kill_every_worker_are_saved(run, monkeypatch, capsys):
     def lose_workers(toy, particles, wants, targets):
-        raise Abandoned("gave up", Chunk(0, particles[:2], wants, targets))
+        raise Abandoned("gave up", ParticleBatch(0, particles[:2], wants, targets))
 
     monkeypatch.setattr(Toy, "run", lose_workers)
     assert not search(run, 81)

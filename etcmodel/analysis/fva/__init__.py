@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etcmodel.analysis.fva.panel import panel_fluxes
-from etcmodel.analysis.fva.ranges import MOST_METERS, FluxRanges
+from etcmodel.analysis.fva.ranges import MOST_NAMED_FLUXES, FluxRanges
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.executors import Workers
 from etcmodel.network.network import Flux
@@ -35,7 +35,9 @@ class Variability:
     ) -> None:
         self.fluxes, self.slack = fluxes, max(1 - fraction, LEAST_SLACK)
         self.culture = culture = Culture(study, replace(dataset, observables={}))
-        self._ranges = FluxRanges(culture.network, culture.meters, [*fluxes.values()], study.cache)
+        self._ranges = FluxRanges(
+            culture.network, culture.named_fluxes, [*fluxes.values()], study.cache
+        )
 
     def intervals(
         self, particle: Floats, conditions: Sequence[Condition]
@@ -93,7 +95,7 @@ def flux_variability(
         for name, analysis in analyses.items()
         for conditions in [analysis.culture.dataset.conditions]
         for row in range(len(values))
-        for part in (zip(conditions) if len(analysis.fluxes) > MOST_METERS else [conditions])
+        for part in (zip(conditions) if len(analysis.fluxes) > MOST_NAMED_FLUXES else [conditions])
     ]
     with Workers(lambda: (analyses, values), processes, cluster) as workers:
         answers = workers.map(_solve, jobs)

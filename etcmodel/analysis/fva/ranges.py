@@ -18,27 +18,33 @@ from solvers.problem import Bounds
 from solvers.program import Basis, Floats
 from solvers.units import SLOWEST
 
-MOST_METERS = 100  # for more fluxes than this, the reduction keeps every state instead
+MOST_NAMED_FLUXES = 100  # for more fluxes than this, the reduction keeps every state instead
 ZERO = 1e-11
 
 
 class FluxRanges:
     """Only costs change from one flux to the next, so each solve starts from the last one's basis.
 
-    `meters` are the ones that conditions bound.
+    `named_fluxes` are the ones that conditions bound.
     """
 
     def __init__(
-        self, network: Network, meters: Mapping[str, Flux], fluxes: Sequence[Flux], cache: Cache
+        self,
+        network: Network,
+        named_fluxes: Mapping[str, Flux],
+        fluxes: Sequence[Flux],
+        cache: Cache,
     ) -> None:
-        cone = make_cone(network, {**meters, **{str(k): flux for k, flux in enumerate(fluxes)}})
-        wanted = slice(len(meters), len(cone.meters))
-        if len(fluxes) <= MOST_METERS:
+        cone = make_cone(
+            network, {**named_fluxes, **{str(k): flux for k, flux in enumerate(fluxes)}}
+        )
+        wanted = slice(len(named_fluxes), len(cone.row_names))
+        if len(fluxes) <= MOST_NAMED_FLUXES:
             self.reduction = reduce_cone(cone, cache=cache)
             readouts = self.reduction.matrix[wanted]
         else:
-            self.reduction = reduce_cone(make_cone(network, meters), exact=True, cache=cache)
-            readouts = cone.gauges[wanted] @ self.reduction.recipes.sums.T
+            self.reduction = reduce_cone(make_cone(network, named_fluxes), exact=True, cache=cache)
+            readouts = cone.constraints[wanted] @ self.reduction.recipes.sums.T
         self.readouts, self.source, self.factor = _distinct(sp.csr_array(readouts))
         # Each condition only rescales this, which is far quicker than stacking it anew.
         pool_row = np.ones((1, self.reduction.matrix.shape[1]))
@@ -56,7 +62,7 @@ class FluxRanges:
         self._basis: Basis | None = None
 
     def _cycles(self) -> Floats:
-        """1 for the columns of cycles that need no protein and move no gauge, else 0."""
+        """1 for the columns of cycles that need no protein and move no constraint row, else 0."""
         reduction = self.reduction
         free = np.flatnonzero(reduction.costs(np.ones((1, reduction.cone.demand.shape[0])))[0] == 0)
         found = np.zeros(reduction.matrix.shape[1])

@@ -93,13 +93,13 @@ class Sampler:
             pooled=np.array([True]),
             caps=np.array([np.inf]),
         )
-        meters = {"growth": {network.growth: 1.0}} | {
+        named_fluxes = {"growth": {network.growth: 1.0}} | {
             f"uptake {e.id}": e.uptake for e in self.exchanges
         }
-        cone = make_cone(network, meters)
+        cone = make_cone(network, named_fluxes)
         self.reduction = reduction = reduce_cone(cone, cache=cache, linear=True)
         costs, prices = reduction.costs(np.ones((1, 1)))
-        self._prices, self._growth = prices[0], reduction.gauges[0]
+        self._prices, self._growth = prices[0], reduction.constraints[0]
         balanced = np.zeros(reduction.matrix.shape[0] - len(cone.lower))
         lower, upper = (np.append(side, balanced) for side in (cone.lower, cone.upper))
         upper[0] = MOST_GROWTH

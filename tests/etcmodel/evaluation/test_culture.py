@@ -110,7 +110,9 @@ def test_a_lethal_temperature_leaves_nothing_behind(demo, name):
         log_burdens = culture.log_burdens(particle, conditions)
         results = culture.simulate(conditions, log_burdens, culture.pool(particle))
         assert not any(steady.failure for steady in results)
-        return [s.state and [s.state[meter] for meter in culture.meters] for s in results]
+        return [
+            s.state and [s.state[row_name] for row_name in culture.named_fluxes] for s in results
+        ]
 
     first, lethal, again, warm = fluxes(30.0, 70.0, 30.0, 37.0)
     assert first and warm and lethal is None and again == pytest.approx(first, abs=1e-7)

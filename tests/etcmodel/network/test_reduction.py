@@ -8,15 +8,17 @@ from etcmodel.network.cone import make_cone
 from etcmodel.network.reduction import reduce_cone, unreduced
 from tests.random_networks import random_network, with_family
 
-METERS = {"growth": {"R1": 1.0}, "mix": {"R2": 1.0, "R3": -2.0}}
+NAMED_FLUXES = {"growth": {"R1": 1.0}, "mix": {"R2": 1.0, "R3": -2.0}}
 
 
 def steady_state(reduction, cost, readings=None):
-    """The cheapest fluxes up to 10, with the gauges at `readings` if there are any."""
-    matrix, gauges = reduction.matrix.toarray(), len(reduction.cone.lower)
+    """The cheapest fluxes up to 10, with the constraints at `readings` if there are any."""
+    matrix, constraints = reduction.matrix.toarray(), len(reduction.cone.lower)
     if readings is None:
-        return linprog(cost, A_eq=matrix[gauges:], b_eq=0 * matrix[gauges:, 0], bounds=(0, 10)).x
-    return linprog(cost, A_eq=matrix, b_eq=np.append(readings, 0 * matrix[gauges:, 0])).x
+        return linprog(
+            cost, A_eq=matrix[constraints:], b_eq=0 * matrix[constraints:, 0], bounds=(0, 10)
+        ).x
+    return linprog(cost, A_eq=matrix, b_eq=np.append(readings, 0 * matrix[constraints:, 0])).x
 
 
 def check(cone, reduction, rng):
@@ -28,11 +30,11 @@ def check(cone, reduction, rng):
 
     assert full.min() >= 0
     assert cone.balances @ full == pytest.approx(0, abs=1e-7)
-    assert reduction.gauges @ flux == pytest.approx(cone.gauges @ full, abs=1e-7)
+    assert reduction.constraints @ flux == pytest.approx(cone.constraints @ full, abs=1e-7)
     assert reduction.enzymes(flux, choices) == pytest.approx(cone.demand @ full, abs=1e-9)
     assert cost @ flux == pytest.approx((burden * cone.pooled) @ (cone.demand @ full), abs=1e-9)
     assert full.max() <= reduction.reach @ flux * (1 + 1e-9)
-    whole, readings = unreduced(cone), cone.gauges @ full
+    whole, readings = unreduced(cone), cone.constraints @ full
     (plain,), _ = whole.costs(burden[None])
     least = plain @ steady_state(whole, plain, readings=readings)
     assert cost @ steady_state(reduction, cost, readings=readings) == pytest.approx(least, abs=1e-6)
@@ -41,7 +43,7 @@ def check(cone, reduction, rng):
 @pytest.mark.parametrize("exact", [False, True])
 @pytest.mark.parametrize("seed", range(25))
 def test_random_networks(seed, exact):
-    cone = make_cone(random_network(seed), METERS)
+    cone = make_cone(random_network(seed), NAMED_FLUXES)
     reduction = reduce_cone(cone, exact)
     check(cone, reduction.shuffled(seed % 2), np.random.default_rng(seed))
     assert not exact or reduction.recipes.first.shape[0] == 0
@@ -50,7 +52,7 @@ def test_random_networks(seed, exact):
 def test_families_are_factored_and_expand_to_their_members():
     factored = 0
     for seed in range(20):
-        cone = make_cone(with_family(random_network(seed, limits=seed % 2), seed), METERS)
+        cone = make_cone(with_family(random_network(seed, limits=seed % 2), seed), NAMED_FLUXES)
         reduction = reduce_cone(cone)
         check(cone, reduction.shuffled(seed % 4), np.random.default_rng(seed))
         factored += reduction.members.size > 0
@@ -79,12 +81,12 @@ def test_the_cache_is_keyed_by_what_the_reduction_depends_on():
         return stored.get(key) or stored.setdefault(key, compute())
 
     network = random_network(1, limits=False)
-    meters = {"growth": {"R1": 1.0}}
+    named_fluxes = {"growth": {"R1": 1.0}}
     for limit in (1.0, 2.0):
-        reduce_cone(make_cone(network.with_bounds({"R0": (0, limit)}), meters), cache=cache)
+        reduce_cone(make_cone(network.with_bounds({"R0": (0, limit)}), named_fluxes), cache=cache)
     assert len(stored) == 1
-    reduce_cone(make_cone(network.with_bounds({"R2": (0, 0)}), meters), cache=cache)
+    reduce_cone(make_cone(network.with_bounds({"R2": (0, 0)}), named_fluxes), cache=cache)
     reduce_cone(make_cone(network, {"growth": {"R1": 2.0}}), cache=cache)
     assert len(stored) == 3
-    reduce_cone(make_cone(replace(network, demand=network.demand[::-1]), meters), cache=cache)
+    reduce_cone(make_cone(replace(network, demand=network.demand[::-1]), named_fluxes), cache=cache)
     assert len(stored) == 4

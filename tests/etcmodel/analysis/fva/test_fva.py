@@ -38,12 +38,12 @@ def assert_equals_cobra(study, particles, reactions, columns=None):
     return ours
 
 
-@pytest.mark.parametrize("most_meters", [0, 1000])
+@pytest.mark.parametrize("most_named", [0, 1000])
 @pytest.mark.parametrize(
     ("name", "index"), [("aerobic", 1), ("aerobic", 6), ("anaerobic", 3), ("chemostat", 0)]
 )
-def test_equals_cobrapy_on_either_reduction(demo, monkeypatch, name, index, most_meters):
-    monkeypatch.setattr(flux_ranges, "MOST_METERS", most_meters)
+def test_equals_cobrapy_on_either_reduction(demo, monkeypatch, name, index, most_named):
+    monkeypatch.setattr(flux_ranges, "MOST_NAMED_FLUXES", most_named)
     assert_equals_cobra(one_condition(demo, name, index), near_mean(demo, 1), ["all"])
 
 
@@ -64,15 +64,18 @@ def test_equals_the_protein_problem_on_wide_particles_with_caps(demo):
     for index, (_, particle) in enumerate(near_mean(demo, 10, 1.0).iterrows()):
         study = one_condition(demo, "aerobic", index, network=replace(network, caps=caps))
         ours = flux_variability(study, particle.to_frame().T).set_index("reaction")
-        culture = Culture(study, study.datasets[0], meters=demo.panel)
+        culture = Culture(study, study.datasets[0], named_fluxes=demo.panel)
         (condition,) = culture.dataset.conditions
         burdens = culture.log_burdens(particle.to_numpy(), [condition])
         (problem,) = culture.problems(burdens, culture.pool(particle.to_numpy()))
         bounds = {MAINTENANCE: (culture.maintenance(condition.celsius),) * 2}
         bounds[GROWTH] = ours.at["growth", "maximum"] * FRACTION, np.inf
         for name in ours.dropna().index:
-            meter = culture.meter_of[name]
-            ends = [problem.optimise([Objective(meter, up)], bounds)[meter] for up in (False, True)]
+            row_name = culture.row_name_of[name]
+            ends = [
+                problem.optimise([Objective(row_name, up)], bounds)[row_name]
+                for up in (False, True)
+            ]
             assert ours.loc[name, ["minimum", "maximum"]].tolist() == pytest.approx(ends, abs=1e-5)
             compared += 1
     assert compared >= 25
@@ -84,8 +87,8 @@ def test_equals_a_plain_program_on_random_networks(seed, monkeypatch):
     study = study_of(network, (30.0, 44.0))
     particles = near_mean(study, 1, 1.0)
     tables = []
-    for most_meters in (0, 1000):
-        monkeypatch.setattr(flux_ranges, "MOST_METERS", most_meters)
+    for most_named in (0, 1000):
+        monkeypatch.setattr(flux_ranges, "MOST_NAMED_FLUXES", most_named)
         tables.append(flux_variability(study, particles, ["all"], fraction=0.9))
     pd.testing.assert_frame_equal(*tables, atol=1e-6)
     thermal = Thermal(
