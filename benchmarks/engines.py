@@ -14,6 +14,7 @@ import pandas as pd
 import catalog
 from catalog.study.particle_tables import read_particles
 from etcmodel import Evaluator
+from etcmodel.evaluation.settings import ENGINES
 from etcmodel.study import Study
 from solvers.backends import USUAL
 from solvers.errors import EtcflowError
@@ -47,7 +48,7 @@ def measure(study: Study, particles: pd.DataFrame, known: pd.DataFrame, **settin
     return {
         "particles": len(particles),
         "failures": counts["status_failed"],
-        "recoveries": counts["recovery_cold"],
+        "recoveries": counts["recovery_highs"] + counts["recovery_cold"],
         "growth gap": gap[growth].max(),
         "flux gap": gap[~growth].max(),
         **(timing if settings["solver"] == "highs" else {}),
@@ -60,7 +61,7 @@ def main() -> None:
     parser.add_argument("predictions", type=Path)
     parser.add_argument("--study", default="yeast")
     parser.add_argument("--solvers", nargs="+", default=USUAL)
-    parser.add_argument("--engines", nargs="+", default=["reduced", "reframed"])
+    parser.add_argument("--engines", nargs="+", default=ENGINES)
     parser.add_argument("--every", type=int, default=6, help="slow ones get one particle in N")
     options = parser.parse_args()
     study = catalog.load_study(options.study)

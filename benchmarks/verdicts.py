@@ -1,7 +1,7 @@
 """Failures and changed verdicts of the default path, over many yeast conditions.
 
-Each particle is solved as a plain run solves it, then again with rows and columns shuffled and
-another solver seed. A sample is also solved from cold starts, and with the pool as a row.
+Each particle is solved as a plain run solves it, then again with rows and columns shuffled.
+A sample is also solved from cold starts, and with the pool as a row.
 """
 
 import argparse
@@ -24,13 +24,15 @@ from etcmodel.study import Study
 from solvers.program import Floats
 
 CHANGES = {
-    "shuffled": {"shuffle": 1, "solver_seed": 1},
+    "shuffled": {"shuffle": 1},
     "cold": {"warm": False, "shuffle": 2},
     "as written": {"engine": "as-written"},
 }
 
 
-def particles_of(evaluator: Evaluator, fitted: Floats, count: int, seed: int) -> dict[str, Floats]:
+def particles_of(
+    evaluator: Evaluator, fitted: Floats, runs: list[Path], count: int, seed: int
+) -> dict[str, Floats]:
     prior, rng = evaluator.prior, np.random.default_rng(seed)
     # Fitted particles are spread a little, as a search's children are.
     near = [replace(prior, mean=mean, sd=0.05 * prior.sd) for mean in fitted]
@@ -39,7 +41,10 @@ def particles_of(evaluator: Evaluator, fitted: Floats, count: int, seed: int) ->
         "wide": replace(prior, sd=2 * prior.sd).draw(rng, count),
         "fitted": np.vstack([fitted, *(near[i % len(near)].draw(rng, 1) for i in range(count))]),
     }
-    starts = rng.permutation(np.vstack(list(kinds.values())))[: count // 4]
+    for folder in runs:  # These are the children that a real search proposed.
+        run = catalog.open_run(folder)
+        kinds[folder.name] = run.take(rng.permutation(run.evaluated.index)[:count])
+    starts = rng.permutation(np.vstack(list(kinds.values())))[: count // 8]
     edges = evaluator.map(bisect_to_edge, [Start(*pair) for pair in enumerate(starts)])
     return kinds | {"edge": np.array([edge for edge in edges if edge is not None])}
 
@@ -73,7 +78,8 @@ def measure(study: Study, fitted: Floats, options: argparse.Namespace) -> pd.Dat
     common = {"formulation": options.formulation, "processes": options.processes}
     table, suspects = [], []
     with Evaluator(study, **common) as evaluator:
-        for kind, particles in particles_of(evaluator, fitted, options.count, options.seed).items():
+        drawn = particles_of(evaluator, fitted, options.runs, options.count, options.seed)
+        for kind, particles in drawn.items():
             plain = evaluator.run(particles)
             runs = {"plain": plain}
             for name, change in CHANGES.items():
@@ -105,10 +111,11 @@ def measure(study: Study, fitted: Floats, options: argparse.Namespace) -> pd.Dat
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fitted", type=Path, help="particles, such as a run's particles.parquet")
+    parser.add_argument("runs", type=Path, nargs="*", help="runs whose children to solve too")
     parser.add_argument("--study", default="yeast")
     parser.add_argument("--formulation", default="lexicographic")
     parser.add_argument("--count", type=int, default=1420, help="particles of each kind")
-    parser.add_argument("--every", type=int, default=32, help="one in N gets the slow repeats")
+    parser.add_argument("--every", type=int, default=128, help="one in N gets the slow repeats")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--processes", type=int, default=2)
     parser.add_argument("--save", type=Path, help="a Parquet file for the particles at fault")

@@ -7,13 +7,13 @@ from solvers.compiled import compiled, dot, subroutine
 from solvers.kernel.dual import Goal
 from solvers.kernel.inverse import copy, fill, invert
 from solvers.kernel.sensitivity import level_response, vertex_response
-from solvers.kernel.stages import CLOSE, solve_stage
+from solvers.kernel.stages import CLOSE, POOL, solve_stage
 from solvers.kernel.tableau import INFEASIBLE, NO_ROW, OPTIMAL, UNPROVED, Tableau, Vertex
 from solvers.program import Floats
 from solvers.units import LIMIT, MIN_GROWTH
 
 CLEARLY = 1.001  # A quick bound on the protein has to pass the pool by this factor to count.
-# A stage that spends the pool leaves the next no room for rounding, so each gets this share more.
+# A stage that spends the pool leaves the next no room for rounding, so that gets this share more.
 EASE = 3e-8
 
 
@@ -115,8 +115,7 @@ def solve_conditions(
 
         for stage in range(len(rows)):
             row, sign = rows[stage], objectives[stage, 0]
-            goal, eased = goal_of(t, row, sign), pool * (1 + EASE * stage)
-            verdict, limit, scale = solve_stage(t, costs[c], eased, goal, fluxes)
+            verdict, limit, scale = solve_stage(t, costs[c], pool, goal_of(t, row, sign), fluxes)
             if verdict != OPTIMAL:
                 # The last stage's state is still one, so a later stage cannot lose feasibility.
                 verdicts[c], count = verdict if stage == 0 else UNPROVED, first_response
@@ -133,6 +132,8 @@ def solve_conditions(
                 )
             if row != NO_ROW:
                 hold(t, row, objectives[stage], values[c, t.columns + row], lower[c], upper[c])
+            if limit == POOL and objectives[stage, 2] < EASE:
+                pool *= 1 + EASE
         last = -1 if verdicts[c] == UNPROVED else c
     if reinvert:
         invert(t)
