@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from catalog.storage.files import write_table, write_text, writing
-from etcmodel.evaluation.evaluator import Chunk
+from etcmodel.evaluation.evaluator import ParticleBatch
 from etcmodel.evaluation.outcomes import Failure
 from solvers.export import lp_text
 from solvers.program import Floats
@@ -27,7 +27,7 @@ def clear_failures(run: Path) -> None:
                 reasons.parent.rmdir()
 
 
-def save_suspects(run: Path, generation: int, chunk: Chunk, names: Sequence[str]) -> Path:
+def save_suspects(run: Path, generation: int, chunk: ParticleBatch, names: Sequence[str]) -> Path:
     """The particles that were being evaluated each time that a worker was lost."""
     path = run / FOLDER / f"generation-{generation}.parquet"
     write_table(path, pd.DataFrame(chunk.particles, columns=list(names)))

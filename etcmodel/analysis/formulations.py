@@ -75,7 +75,7 @@ def combinations(
         require_backend(solver)
     pyomo = "pyomo:cbc" if obstacle("pyomo:glpk") and not obstacle("pyomo:cbc") else "pyomo:glpk"
     pairs = dict.fromkeys(product(engines or ENGINES, solvers or ("highs", "gurobi", pyomo)))
-    found, refused = [], {}
+    found, refused = [], dict[str, str]()
     chemostat = any(dataset.kind == "chemostat" for dataset in study.datasets)
     for engine, solver in pairs:
         try:

@@ -184,9 +184,9 @@ class Culture:
         particle, k_of = np.divmod(np.arange(len(demands) * len(conditions)), len(conditions) or 1)
         dilution = np.array([condition.dilution for condition in conditions])[k_of]
         maintenance = None if fluxes[0] is None else np.concatenate(fluxes)
-        given = (np.concatenate(log_burdens), np.array(pools)[particle])
-        posed = (*given, self._medium_of(conditions)[k_of], particle)
-        terms = self._terms(self.engine, *posed)
+        stacked, pool = np.concatenate(log_burdens), np.array(pools)[particle]
+        medium = self._medium_of(conditions)[k_of]
+        terms = self._terms(self.engine, stacked, pool, medium, particle)
         steadies = self._solve(self.engine, terms, dilution, maintenance, self._order(terms))
         status, states = steadies
         # Bounds that stand for "none" become real ones if an answer passes them.
@@ -195,7 +195,7 @@ class Culture:
             while passed := self._passed_limits(states.state(k)) - strict:
                 strict |= passed
                 engine, one = self._engine(strict), slice(k, k + 1)
-                terms = self._terms(engine, *(array[one] for array in posed))
+                terms = self._terms(engine, stacked[one], pool[one], medium[one])
                 upkeep = None if maintenance is None else maintenance[one]
                 again = self._solve(engine, terms, dilution[one], upkeep, self._order(terms))
                 status[k] = again.status[0]

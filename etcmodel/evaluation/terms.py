@@ -78,5 +78,5 @@ def terms(
     burdens = np.clip(log_burdens, -LOG_BURDEN_RANGE, LOG_BURDEN_RANGE, dtype=float)
     np.exp(burdens, out=burdens)
     each = np.zeros(len(burdens), np.int64)
-    own = (each + np.asarray(pool, float), each + particle, each + medium)
-    return Terms(reduction, burdens, *reduction.costs(burdens), *own, media)
+    pools, (cost, choices) = each + np.asarray(pool, float), reduction.costs(burdens)
+    return Terms(reduction, burdens, cost, choices, pools, each + particle, each + medium, media)

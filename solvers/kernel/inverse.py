@@ -32,7 +32,7 @@ def largest_size(vector: Floats) -> float:
     """Positive numbers sort as their bits do, and those can be compared by vector instructions."""
     largest = 0
     for i in range(len(vector)):
-        largest = max(largest, np.float64(abs(vector[i])).view(np.int64))
+        largest = max(largest, int(np.float64(abs(vector[i])).view(np.int64)))
     return np.int64(largest).view(np.float64)
 
 
@@ -170,7 +170,7 @@ def invert(t: Tableau) -> None:
         for k in range(count):
             i = t.nonzero[k]
             if not t.is_basic[t.basis[i]] and abs(t.pivot_column[i]) > largest:
-                position, largest = np.int64(i), abs(t.pivot_column[i])
+                position, largest = int(i), abs(t.pivot_column[i])
         if position < 0:
             t.is_basic[j], t.side[j] = False, 1.0
         else:

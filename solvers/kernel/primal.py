@@ -32,7 +32,7 @@ def ranked(score: float, index: int) -> int:
 
     Vector instructions can find the largest of these, and so the best index, in one pass.
     """
-    return np.float64(score).view(np.int64) & ~INDEX_BITS | index
+    return int(np.float64(score).view(np.int64)) & ~INDEX_BITS | index
 
 
 @subroutine
@@ -73,7 +73,7 @@ def choose_leaving(t: Tableau, direction: float, count: int, smallest: float) ->
         fall = direction * t.pivot_column[t.nonzero[k]]
         room = distance_to_bound(t, t.nonzero[k], fall)
         if (abs(fall) > largest) & (room <= longest * abs(fall)):
-            position, largest, step = np.int64(t.nonzero[k]), abs(fall), room / abs(fall)
+            position, largest, step = int(t.nonzero[k]), abs(fall), room / abs(fall)
     return position, step
 
 

@@ -63,6 +63,10 @@ class Vertex(NamedTuple):
         return Vertex(*map(np.array, zip(*vertices, strict=True)))
 
 
+BY_VARIABLE = ("cost", "lower", "upper", "reduced", "pivot_row")
+BY_ROW = ("pivot_column", "inverse_row", "limiting", "row_norm", "residual", "terms")
+
+
 class Tableau(NamedTuple):
     """A program, a vertex of it, and the row and column of the pivot in hand."""
 
@@ -103,13 +107,16 @@ class Tableau(NamedTuple):
         matrix = matrix.copy()
         matrix.resize((rows := rows + -rows % LINE, columns))
         whole = sp.hstack((matrix, -sp.eye_array(rows)), format="csc")
-        by_variable = [_aligned(np.zeros(columns + rows)) for _ in range(5)]
-        by_position = [_aligned(np.zeros(rows)) for _ in range(6)]
-        t = Tableau(
-            columns, named, growth_row, Compressed.of(whole), Compressed.of(whole.tocsr()),
-            *map(_aligned, Vertex.of_logicals(rows, columns)), *by_variable, *by_position,
-            np.zeros(rows, np.uint32), np.zeros(1, np.int64),
-        )  # fmt: skip
+        arrays = {
+            **Vertex.of_logicals(rows, columns)._asdict(),
+            **dict.fromkeys(BY_VARIABLE, np.zeros(columns + rows)),
+            **dict.fromkeys(BY_ROW, np.zeros(rows)),
+            "nonzero": np.zeros(rows, np.uint32),
+            "pivots": np.zeros(1, np.int64),
+        }
+        matrices = Compressed.of(whole), Compressed.of(whole.tocsr())
+        own = {name: _aligned(array) for name, array in arrays.items()}
+        t = Tableau(columns, named, growth_row, *matrices, **own)
         t.upper[:columns] = np.inf
         return t
 
