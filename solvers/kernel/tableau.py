@@ -114,9 +114,9 @@ class Tableau(NamedTuple):
             "nonzero": np.zeros(rows, np.uint32),
             "pivots": np.zeros(1, np.int64),
         }
-        matrices = Compressed.of(whole), Compressed.of(whole.tocsr())
+        by_column, by_row = Compressed.of(whole), Compressed.of(whole.tocsr())
         own = {name: _aligned(array) for name, array in arrays.items()}
-        t = Tableau(columns, named, growth_row, *matrices, **own)
+        t = Tableau(columns, named, growth_row, by_column, by_row, **own)
         t.upper[:columns] = np.inf
         return t
 
