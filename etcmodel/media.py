@@ -6,11 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from etcmodel.cache import Cache, no_cache
-from etcmodel.network.byproducts import byproduct_limits, with_secretion_limits
+from etcmodel.network.byproducts import (
+    byproduct_limits,
+    distinct_media,
+    fermentation_products,
+    with_secretion_limits,
+)
 from etcmodel.network.exchanges import exchanges, find_exchange
 from etcmodel.network.medium import with_medium
-from etcmodel.network.network import Network
+from etcmodel.network.network import Network, entries
+from etcmodel.network.stoichiometry import SteadyStates, without_limits
 from etcmodel.study import Abundance, Dataset, Medium, Observation
+
+SLOW = 0.01  # 1/h: a culture that cannot grow at this rate lacks something
 
 
 def make_medium(
@@ -52,7 +60,48 @@ def with_small_byproducts(
         )
         for label, network in networks.items()
     }
-    return replace(dataset, network=base, media=media)
+    was = _differences(base, dataset.network)
+    return replace(dataset, network=base, media=media, open_bounds=was)
+
+
+def with_needed_byproducts(dataset: Dataset, cache: Cache = no_cache) -> Dataset:
+    """After a change of medium or genes, open the by-products without which nothing now grows.
+
+    Without this, a culture that was fitted with oxygen could not ferment when it is taken away.
+    """
+    if not dataset.open_bounds:
+        return dataset
+    networks = {k: dataset.network.with_bounds(dataset.bounds_in(k)) for k in ("", *dataset.media)}
+    stuck = [n for n in distinct_media([*networks.values()]) if not SteadyStates(n, SLOW).exist()]
+    if not (free := [without_limits(_reopened(n, dataset.open_bounds)) for n in stuck]):
+        return dataset
+    limits = byproduct_limits(free, (), cache)
+    limits |= {product.id: np.inf for product in fermentation_products(free, cache)}
+    known = exchanges(dataset.network)
+    needed = {
+        e: limit
+        for e, limit in limits.items()
+        if limit and dataset.open_bounds.keys() & known[e].uptake.keys()
+    }
+    bounds = {
+        r: b for r, b in dataset.open_bounds.items() if any(r in known[e].uptake for e in needed)
+    }
+    opened = {k: with_secretion_limits(_reopened(n, bounds), needed) for k, n in networks.items()}
+    media = {
+        label: replace(medium, bounds=_differences(opened[""], opened[label]))
+        for label, medium in dataset.media.items()
+    }
+    return replace(dataset, network=opened[""], media=media)
+
+
+def _reopened(network: Network, bounds: Mapping[str, tuple[float, float]]) -> Network:
+    """With these bounds on exchanges, but only on the side of secretion."""
+    changed = {}
+    for reaction, (low, high) in bounds.items():
+        j = network.column(reaction)
+        secretes = entries(network.stoichiometry, j)[1][0] < 0
+        changed[reaction] = (network.lower[j], high) if secretes else (low, network.upper[j])
+    return network.with_bounds(changed)
 
 
 def with_uptakes_imposed(dataset: Dataset) -> Dataset:

@@ -74,6 +74,8 @@ class Dataset:
     reading: TableReading | None = None  # what was read, if the observations came from a table
     pooled_r2: bool = False  # one R² over all its observables, as the paper scores a chemostat
     media: Mapping[str, Medium] = field(default_factory=dict)
+    # The bounds that exchanges had before unmeasured by-products were held small.
+    open_bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     learns_error: bool = False  # its σ leaves out the model's error, so a fit learns that
 
     @cached_property

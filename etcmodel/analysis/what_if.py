@@ -20,6 +20,7 @@ from etcmodel.analysis.enzymes.scan import temperature_grid
 from etcmodel.analysis.intervals import prefixed
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.simulator import Simulator
+from etcmodel.media import with_needed_byproducts
 from etcmodel.network.medium import carbon_uptake, with_knockouts, with_medium
 from etcmodel.study import Abundance, Condition, Dataset, Study
 from etcmodel.thermal import THERMAL
@@ -196,7 +197,9 @@ def _changed(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
         lost += enzymes or [name]
     network = with_knockouts(network, lost)  # together, since a rule may need only one of them
     closed = maintenance and not network.upper[network.column(maintenance.reaction)]
-    return replace(data, network=network, maintenance=None if closed else maintenance)
+    still = {r: bounds for r, bounds in data.open_bounds.items() if r not in lost}
+    changed = replace(data, network=network, maintenance=None if closed else maintenance)
+    return with_needed_byproducts(replace(changed, open_bounds=still), study.cache)
 
 
 def _predict(

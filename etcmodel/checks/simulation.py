@@ -8,6 +8,7 @@ from etcmodel.checks.prior_mean import PriorMean
 from etcmodel.checks.reach import check_fluxes, check_growth, why_no_answer
 from etcmodel.checks.trial import Trial
 from etcmodel.checks.values import CLEAR
+from etcmodel.checks.yields import check_yields
 from etcmodel.parameters.kcats import LN_KCAT
 from etcmodel.parameters.saturation import SATURATION
 from etcmodel.study import Study
@@ -23,6 +24,9 @@ def check_simulations(study: Study) -> Iterator[Finding]:
     seen = study.observations
     fluxes_seen = (~seen["ceiling"] & (seen["observable"] != GROWTH)).any()
     for dataset in study.datasets:
+        if impossible := list(check_yields(dataset, study.cache)):
+            yield from impossible  # The other checks would only say the same again.
+            continue
         pool = dataset.network.pool * most
         try:
             trial = Trial(study, dataset)

@@ -17,7 +17,7 @@ from etcmodel.network.byproducts import distinct_media
 from etcmodel.network.exchanges import Exchange, exchanges
 from etcmodel.network.medium import with_medium
 from etcmodel.network.network import Network
-from etcmodel.network.stoichiometry import SteadyStates
+from etcmodel.network.stoichiometry import SteadyStates, without_limits
 
 LEAST_LIMIT = 0.01  # mmol/gDW/h: far more than any vitamin's need, and no source of carbon
 MARGIN = 3.0  # a needed supplement is limited to this many times its need at the fastest growth
@@ -113,7 +113,7 @@ def _needs(
     """The mmol/gDW of each that growth cannot avoid taking up, and secreting, on some medium."""
     taken, secreted = defaultdict[str, float](float), defaultdict[str, float](float)
     for medium in media if inputs or outputs else ():
-        states = SteadyStates(medium, per_gram=True)
+        states = SteadyStates(without_limits(medium))
         weights = np.array([e.carbons or 1.0 for e in inputs])
         # Carbon sources cost nothing here, so no supplement is taken only to spare them.
         flux = states.cheapest(weights @ states.uptakes(inputs) + states.secretions(outputs).sum(0))
@@ -129,7 +129,7 @@ def _needs(
 
 def _secretable(network: Network, candidates: Sequence[Exchange]) -> list[Exchange]:
     """Those that some steady state secretes. To close the others would change nothing."""
-    states = SteadyStates(network, per_gram=True)
+    states = SteadyStates(without_limits(network))
     return [e for e in candidates if states.can_secrete(e)]
 
 

@@ -15,17 +15,17 @@ from solvers.program import Floats
 SCALE = 1e3  # Fluxes are scaled up, so that traces stand clear of the solver's tolerance.
 
 
+def without_limits(network: Network) -> Network:
+    """Its bounds give only directions. At a growth rate of 1, fluxes are then in mmol/gDW."""
+    backward, forward = (np.where(b > 0, np.inf, 0.0) for b in (-network.lower, network.upper))
+    return replace(network, lower=-backward, upper=forward)
+
+
 class SteadyStates:
-    """Those at one growth rate. Fluxes are vectors over the directions of the reactions.
+    """Those at one growth rate. Fluxes are vectors over the directions of the reactions."""
 
-    With `per_gram`, bounds give only directions, and fluxes are in mmol per gDW grown.
-    """
-
-    def __init__(self, network: Network, growth_per_h: float = 1.0, per_gram: bool = False) -> None:
+    def __init__(self, network: Network, growth_per_h: float = 1.0) -> None:
         network = replace(network, caps=np.full(len(network.caps), np.inf))
-        if per_gram:
-            lower, upper = (np.where(b > 0, np.inf, 0.0) for b in (-network.lower, network.upper))
-            network = replace(network, lower=-lower, upper=upper)
         self._network, self._growth = network, growth_per_h
         self._cone = make_cone(network, {"growth": {network.growth: 1.0}})
 
@@ -46,6 +46,9 @@ class SteadyStates:
     def cheapest(self, cost: Floats) -> Floats | None:
         """The fluxes of least cost, which is not negative. None if nothing grows at this rate."""
         return self._solve(cost, self._cone.matrix, [], [])
+
+    def exist(self) -> bool:
+        return self.cheapest(np.zeros(self._cone.directions.shape[1])) is not None
 
     def can_secrete(self, exchange: Exchange) -> bool:
         """Whether its net secretion can be a tenth of a mmol."""

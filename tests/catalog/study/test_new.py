@@ -1,5 +1,6 @@
 import math
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -7,6 +8,8 @@ import catalog
 from catalog.study.enzyme_tables import merge_enzyme_tables
 from catalog.study.new import new_study
 from etcmodel.checks import check_study, describe_experiments
+from etcmodel.media import with_needed_byproducts
+from etcmodel.network.medium import with_medium
 from etcmodel.network.network import Enzyme
 from solvers.errors import EtcflowError
 from tests.study_files import DEMO, GROWTH, edit
@@ -210,3 +213,11 @@ def test_melting_points_of_two_treatments_are_not(tmp_path, text):
 
 def test_replicates_that_disagree_widen_the_prior(tmp_path):
     assert pytest.approx(10) == known(tmp_path, a_csv="id,Tm\nP1,45\nP1,65\n").Tm_sd.P1
+
+
+def test_a_culture_fitted_with_oxygen_ferments_when_it_is_taken_away(tmp_path):
+    study = catalog.load_study(make(tmp_path).path)
+    dataset = study.datasets[0]
+    anoxic = replace(dataset, network=with_medium(dataset.network, {"oxygen": 0}))
+    assert with_needed_byproducts(anoxic).network.max_growth() > 0.1
+    assert with_needed_byproducts(dataset).network.checksum == dataset.network.checksum

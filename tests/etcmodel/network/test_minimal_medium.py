@@ -1,0 +1,79 @@
+import math
+from dataclasses import replace
+
+import pytest
+
+from catalog.study.models import load_model
+from etcmodel.network.byproducts import with_secretion_limits
+from etcmodel.network.exchanges import exchanges
+from etcmodel.network.medium import carbon_sources, with_medium
+from etcmodel.network.minimal_medium import minimal_medium
+from etcmodel.network.readers import read_model
+from etcmodel.network.stoichiometry import SteadyStates, without_limits
+
+FORMULAS = {
+    "glc": "C6H12O6",
+    "o2": "O2",
+    "co2": "CO2",
+    "fe2": "Fe",
+    "fe3": "Fe",
+    "so4": "O4S",
+    "so3": "O3S",
+    "btn": "C10H16N2O3S",
+    "thm": "C12H17N4OS",
+    "atp": "C10H16N5O13P3",
+}
+REACTIONS = {
+    "respire": {"glc": -1, "o2": -6, "co2": 6, "atp": 20},
+    "burn_thiamin": {"thm": -1, "o2": -12, "co2": 12, "atp": 30},
+    "oxidise_iron": {"fe2": -4, "o2": -1, "fe3": 4, "atp": 1},
+    "reduce_sulfate": {"so4": -1, "atp": -2, "so3": 1},
+    "growth": {"glc": -7, "atp": -50, "so3": -0.2, "fe2": -0.01, "btn": -0.02},
+}
+
+
+@pytest.fixture(scope="module")
+def network():
+    cobra = pytest.importorskip("cobra")
+    model = cobra.Model()
+    made = {name: cobra.Metabolite(name, formula, name) for name, formula in FORMULAS.items()}
+    pool = made["prot_pool"] = cobra.Metabolite("prot_pool")
+    columns = {name: {**terms, "prot_pool": -0.001} for name, terms in REACTIONS.items()}
+    columns |= {f"EX_{name}": {name: -1} for name in FORMULAS if name != "atp"}
+    for name, terms in (columns | {"prot_pool_exchange": {pool.id: 1}}).items():
+        reaction = cobra.Reaction(name, lower_bound=-1000 * (name[:3] == "EX_"))
+        model.add_reactions([reaction])
+        reaction.add_metabolites({made[m]: value for m, value in terms.items()})
+    model.reactions.EX_fe3.lower_bound, model.reactions.prot_pool_exchange.upper_bound = 0, 0.1
+    model.objective = "growth"
+    return read_model(model)
+
+
+def test_only_the_carbon_source_is_left_to_give_energy(network):
+    uptakes, retained = minimal_medium([network], ["EX_glc"], growth_per_h=0.5)
+    limits = {change.exchange.id: change.limit for change in uptakes}
+    assert limits == {"EX_btn": 0.03, "EX_thm": 0, "EX_so3": 0}
+    assert {exchange.id for exchange in retained} == {"EX_fe3", "EX_so3"}
+
+
+def test_what_the_user_names_is_left_alone(network):
+    uptakes, retained = minimal_medium([network], ["EX_glc", "EX_thm", "EX_fe2", "EX_so3"], 0.5)
+    assert [change.exchange.id for change in uptakes] == ["EX_btn"] and not retained
+
+
+@pytest.mark.parametrize(
+    "file", ["models/eciML1515_batch.mat", "organisms/eciSM966_batch.mat", "organisms/ecBSU1.json"]
+)
+def test_public_models_grow_and_do_nothing_without_their_carbon_source(shared_dir, file):
+    network = load_model(shared_dir / "data" / file)
+    main = carbon_sources(network)[0]
+    uptakes, retained = minimal_medium([network], [main.id], 1.0)
+    network = with_medium(network, {change.exchange.id: change.limit for change in uptakes})
+    network = with_secretion_limits(network, {exchange.id: 0.0 for exchange in retained})
+    known = exchanges(network).values()
+    assert network.max_growth() > 0.02
+    assert [e.id for e in known if e.organic and e.limit > 0.01] == [main.id]
+    starved = without_limits(with_medium(network, {e.id: 0.0 for e in known if e.organic}))
+    (oxygen,) = (e for e in known if e.is_oxygen and e.limit == math.inf)
+    breathing = replace(oxygen, uptake={r: -w for r, w in oxygen.uptake.items()})
+    assert not SteadyStates(starved, 0.0).can_secrete(breathing)
