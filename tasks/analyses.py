@@ -187,7 +187,8 @@ class AnalyseRun(FluxOptions, RunTask):
         from catalog.results.reports import report_on_run
         from tasks.command_lines import commands_for
 
-        self.write_report(report_on_run(self.folder, self.fva_file, self.fraction, commands_for))
+        report = report_on_run(self.folder, self.fva_file, self.fraction, commands_for)
+        self.write_report(report, self.placement()["processes"])
 
     def headlines(self) -> list[str]:
         """The lines that a command prints of these analyses."""

@@ -58,6 +58,9 @@ class InferenceTask(EvaluationTask, MethodOptions):
         least=0, default=None, description="Shuffle the priors among the enzymes, with this seed"
     )
     leave_out = Text(default=None, description="A medium, or group of media, to hold out")
+    part_of = Location(
+        default=None, significant=False, description="Take the study as this other run stored it"
+    )
     max_failures = Number(
         least=0,
         most=1,
@@ -121,15 +124,7 @@ class InferenceTask(EvaluationTask, MethodOptions):
         return self.clone(Generations, until=until, run_dir=self.folder)  # type: ignore[no-any-return]
 
 
-class InferenceStep(InferenceTask):
-    """A step of a run, which another task may also ask for."""
-
-    part_of = Location(
-        default=None, significant=False, description="A run whose study is taken as it has it"
-    )
-
-
-class Generations(InferenceStep):
+class Generations(InferenceTask):
     """A block of generations, with a checkpoint after each."""
 
     until = Integer(least=0, description="The block's last generation")
@@ -197,7 +192,7 @@ class Generations(InferenceStep):
             warm[1].close()
 
 
-class Search(InferenceStep):
+class Search(InferenceTask):
     """A run and its result tables, without the analyses."""
 
     writes = tuple(f"{name}.parquet" for name in RESULTS)

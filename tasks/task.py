@@ -96,10 +96,10 @@ class Task(luigi.Task):
         for name, table in tables.items():
             write_table(self.folder / f"{name}.parquet", table)
 
-    def write_report(self, report: "Report") -> None:
+    def write_report(self, report: "Report", processes: int = 1) -> None:
         from catalog.storage.reports import write_report
 
-        write_report(self.folder, report)
+        write_report(self.folder, report, processes)
 
     def read(self, name: str) -> "pd.DataFrame":
         return read_parquet(self.folder / name)

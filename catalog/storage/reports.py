@@ -25,9 +25,9 @@ FIRST_FIGURES = re.compile(
 )
 
 
-def write_report(folder: str | Path, report: Report) -> Path:
+def write_report(folder: str | Path, report: Report, processes: int = 1) -> Path:
     """Write report.html and figures/*.svg. Figures that only an earlier report had are removed."""
-    folder, rendered = Path(folder), render(report)
+    folder, rendered = Path(folder), render(report, processes)
     figures = {folder / FIGURES / f"{stem}.svg": svg for stem, svg in rendered.figures.items()}
     inherited = any((folder / LEDGER).glob("*-*.lock"))  # version 0.1.0 worked here
     require_own(

@@ -1,6 +1,7 @@
 """Whether runs give the same answer."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import combinations
 from statistics import NormalDist
 from typing import TYPE_CHECKING
@@ -119,7 +120,9 @@ def agreement_blocks(runs: Sequence[RunView], agreement: pd.DataFrame) -> list[B
             "runs on the same data. In the shaded part it cannot. That shows a stable method, not "
             "a right answer."
         )
-    return [Plot("seed-agreement", agreement_figure(pd.DataFrame(shifts), agreement), caption)]
+    return [
+        Plot("seed-agreement", partial(agreement_figure, pd.DataFrame(shifts), agreement), caption)
+    ]
 
 
 def agreement_figure(moved: pd.DataFrame, agreement: pd.DataFrame) -> "Figure":

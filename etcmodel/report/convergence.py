@@ -1,6 +1,7 @@
 """How the search went."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -49,7 +50,9 @@ def convergence_figure(histories: Mapping[str, pd.DataFrame]) -> "Figure":
 
 
 def convergence_plot(runs: Sequence[RunView]) -> Plot:
-    figure = convergence_figure({run.label if len(runs) > 1 else "": run.history for run in runs})
+    figure = partial(
+        convergence_figure, {run.label if len(runs) > 1 else "": run.history for run in runs}
+    )
     return Plot("convergence", figure, f"{CAPTION} The right panel shows the top, by evaluations.")
 
 

@@ -5,13 +5,16 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from etcmodel.evaluation.executors import Workers
 from etcmodel.report.page import Block, Plot, Report, ReportTable
+
+PLOTS_FOR_A_WORKER = 4  # fewer would not repay its import of Matplotlib
 
 
 @dataclass(frozen=True)
@@ -20,20 +23,31 @@ class Rendered:
     figures: dict[str, str]  # SVG text, by a file stem that is safe everywhere
 
 
-def render(report: Report) -> Rendered:
+def _drawn(_: None, plot: Plot) -> str:
+    from etcmodel.report.svg import to_svg
+
+    return to_svg(plot.figure)
+
+
+def render(report: Report, processes: int = 1) -> Rendered:
+    """Drawing the figures is most of the work, so `processes` share it."""
     import jinja2
 
+    blocks = chain(report.summary, *(section.blocks for section in report.sections))
+    plots = [block for block in blocks if isinstance(block, Plot)]
+    shared = [plot for plot in plots if callable(plot.drawing)]
+    needed = max(1, min(processes, len(shared) // PLOTS_FOR_A_WORKER))
+    with Workers[None](lambda: None, needed) as workers:
+        drawn = dict(zip(shared, workers.map(_drawn, shared), strict=True))
     figures: dict[str, str] = {}
 
     def picture(plot: Plot) -> dict[str, Any]:
-        from etcmodel.report.svg import to_svg
-
         stem = base = re.sub(r"[^a-z0-9_]+", "-", plot.name.lower()).strip("-")[:80] or "figure"
         copies = 1
         while stem in figures:
             copies += 1
             stem = f"{base}-{copies}"
-        figures[stem] = to_svg(plot.figure)
+        figures[stem] = drawn.get(plot) or _drawn(None, plot)
         return {"stem": stem, "data": b64encode(figures[stem].encode()).decode()}
 
     source = files(__package__).joinpath("report.html.j2").read_text("utf-8")

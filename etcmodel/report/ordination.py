@@ -1,6 +1,7 @@
 """Where the particles lie in parameter space: PCA and the dendrogram."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -71,7 +72,7 @@ def pca_plot(pca: pd.DataFrame) -> Plot:
         f"Principal components of the standardised parameters of {len(pca):,} particles (left), "
         f"and of the {(pca['stage'] == 'selected').sum():,} fitted ones (right)."
     )
-    return Plot("pca", pca_figure(pca), caption)
+    return Plot("pca", partial(pca_figure, pca), caption)
 
 
 def pca_panels(pca: pd.DataFrame, groups: Mapping[str, Sequence[str]]) -> Plot:
@@ -124,7 +125,7 @@ def dendrogram_figure(clusters: pd.DataFrame) -> "Figure":
 
 
 def dendrogram(clusters: pd.DataFrame, selected: int) -> Plot:
-    figure = dendrogram_figure(clusters)
+    figure = partial(dendrogram_figure, clusters)
     count, groups = len(clusters), clusters["cluster"].nunique()
     which = f"{count:,}" if count == selected else f"a random {count:,} of the {selected:,}"
     outcome = (

@@ -1,6 +1,6 @@
 """What a report is made of. Every string is plain text, never markup."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -13,8 +13,12 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False)
 class Plot:
     name: str  # the stem of its SVG file
-    figure: "Figure"
+    drawing: "Figure | Callable[[], Figure]"  # a function lets another process draw it
     caption: str
+
+    @property
+    def figure(self) -> "Figure":
+        return self.drawing() if callable(self.drawing) else self.drawing
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,5 +68,10 @@ def to_svg(figure: Figure) -> str:
         # The viewer draws the text, with fonts of its own.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         keep_text_literal(figure)
+        # savefig would lay the figure out by drawing all of it a first time.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
         figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+        figure.set_layout_engine(engine)
     return NOT_IN_XML.sub("\ufffd", buffer.getvalue())

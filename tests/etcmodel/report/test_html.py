@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -69,3 +70,14 @@ def test_matplotlib_is_imported_only_to_draw():
     code = "import sys, catalog.storage.reports, etcmodel.report.style\n"
     code += "exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_figures_drawn_in_workers_are_the_same_bytes():
+    def line(slope):
+        figure, (axes,) = style.panels()
+        axes.plot([0, 1], [0, slope])
+        return figure
+
+    plots = [Plot(f"line-{k}", partial(line, k), "") for k in range(8)]
+    report = Report("lines", [ReportSection("all", plots)])
+    assert render(report, processes=2) == render(report)
