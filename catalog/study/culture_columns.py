@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from catalog.study.file import DatasetSpec
+from catalog.study.measured_columns import has_column
 from catalog.study.measured_labels import DEVIATION, REPLICATE
+from catalog.study.measured_values import DOUBLING, RATE
+from catalog.study.measurements import HEADERS
 from catalog.tables import Column, Table, units
 from catalog.tables.headers import cut_unit, fold, words
 from catalog.tables.numbers import GAPS, is_number
@@ -23,8 +26,8 @@ ROLES = {
     "uptake": ("uptake", "uptake is", "uptake mode", "imposed", "uptake imposed"),
     "source": ("source", "reference", "ref", "citation", "doi", "study", "paper", "lab"),
 }
-HEADERS = (*ROLES["carbon"], *ROLES["medium"], "growth rate", "dilution rate")
 MODES = {"batch": "batch", "chemostat": "chemostat", "continuous": "chemostat"}
+GROWTH_OR_DILUTION = "(?:growth(?: rate)?|mu)(?: or)? dilution rate|mu or d"
 
 _IN = "uptake|consumption|consumed|utili[sz]ation"
 _OUT = "secretion|secreted|excretion|excreted|production|produced|formation|evolution|release"
@@ -52,6 +55,12 @@ class CultureColumns:
     rest: list[Column]  # for the reader of measurements, with the rates among them
 
 
+def expected_headers(spec: DatasetSpec) -> list[str]:
+    """Those by which the header row of a dataset's table is found."""
+    without_temperature = [*ROLES["carbon"], *ROLES["medium"], "growth rate", "dilution rate"]
+    return [*(HEADERS if spec.celsius is None else without_temperature), *spec.columns.values()]
+
+
 def find_columns(table: Table, spec: DatasetSpec, network: Network) -> CultureColumns:
     roles = _roles(table, spec)
     stated = {
@@ -62,6 +71,14 @@ def find_columns(table: Table, spec: DatasetSpec, network: Network) -> CultureCo
     named = (*spec.observables, *spec.ignore, *spec.columns.values())
     others = {table.find(name) for name in named} - stated.keys()
     rates, rest, deviations = dict[str, Rate](), list[Column](), dict[int, Rate]()
+    # With no other growth rates in the table, a column headed "glucose" holds those on glucose.
+    bare = (
+        spec.kind == "chemostat"
+        or "dilution" in roles
+        or "growth" in spec.columns
+        or has_column(table, f"{RATE}|{DOUBLING}")
+        or any(re.fullmatch(GROWTH_OR_DILUTION, column.name) for column in table.columns)
+    )
     for column in table.columns:
         if column in roles.values():
             # A column of oxygen uptakes may say "anaerobic" in some rows.
@@ -77,7 +94,9 @@ def find_columns(table: Table, spec: DatasetSpec, network: Network) -> CultureCo
         name, unit = cut_unit(column.header)
         spread, name = _without(DEVIATION, name)
         name = _COUNT.sub("", name)
-        if column not in others and (rate := stated.get(column) or _rate(network, column, name)):
+        if column not in others and (
+            rate := stated.get(column) or _rate(network, column, name, bare)
+        ):
             if spread:
                 deviations[len(rest)] = rate
             elif rates.setdefault(name, rate) != rate:
@@ -153,8 +172,8 @@ def _parts(text: str) -> tuple[str, int, bool, bool]:
     return text, direction, bool(limit) and not outward, bool(direction or rate)
 
 
-def _rate(network: Network, column: Column, name: str) -> Rate | None:
-    """None if the column holds something else."""
+def _rate(network: Network, column: Column, name: str, bare: bool) -> Rate | None:
+    """None if the column holds something else. With `bare`, a compound's name alone will do."""
     unit = cut_unit(column.header)[1] or cut_unit(column.above)[1]
     timed = bool(unit) and unit in units.PER_HOUR | units.HOURS
     of_growth = timed or (not unit and bool(re.search("growth|doubling", words(column.above))))
@@ -163,6 +182,8 @@ def _rate(network: Network, column: Column, name: str) -> Rate | None:
     compound, direction, limit, _ = _parts(name)
     certain = bool(direction) or cut_unit(column.header)[1] == "mmol/gDW/h"
     direction = direction or _parts(cut_unit(column.above)[0])[1]
+    if not (bare or certain or direction or limit or unit or compound[:1] == "q"):
+        return None
     symbol = re.sub(r"^[qrv][ _]?", "", compound, flags=re.IGNORECASE)
     own = fold(compound) in _OWN_SOURCE[1:] or (symbol != compound and fold(symbol) in _OWN_SOURCE)
     if (own and (certain or symbol != compound)) or (not compound and direction == INWARD and name):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from catalog.study.culture_columns import MODES, CultureColumns, find_columns
+from catalog.study.culture_columns import GROWTH_OR_DILUTION, MODES, CultureColumns, find_columns
 from catalog.study.file import DatasetSpec
 from catalog.study.measured_labels import filled_down
 from catalog.study.measurements import COLUMN, SECTION, read_experiments
@@ -20,11 +20,10 @@ from solvers.errors import EtcflowError, some, unknown
 
 MAX_CULTURES = 1000  # rows of one dataset
 _UNSTATED = 1e-30  # the deviation by which values without one of their own are known
-_LINE = "line in the table"  # a label that keeps the reader of measurements from averaging rows
-_GROWTH_OR_DILUTION = re.compile(r"(growth( rate)?|mu)( or)? dilution rate|mu or d")
+LINE = "line in the table"  # a label that keeps the reader of measurements from averaging rows
 
 
-@dataclass
+@dataclass(eq=False)
 class CultureRow:
     index: int  # in `CultureRows.table`
     cells: dict[str, str]  # by role
@@ -95,26 +94,26 @@ def read_rows(table: Table, spec: DatasetSpec, network: Network) -> CultureRows:
     whole = [_filled(c, headings, evenly[c]) if c in evenly else c for c in table.columns]
     keep = [kind == spec.kind or heading for kind, heading in zip(kinds, headings, strict=True)]
     table = table.select(keep, whole)
-    spec = (
-        spec.model_copy(update={"ignore": [name for name in spec.ignore if table.find(name)]})
-        if SECTION not in spec.ignore
-        else spec
-    )
+    left = [name for name in spec.ignore if name == SECTION or table.find(name)]  # not now empty
+    spec = spec.model_copy(update={"ignore": left})
     found, headings = find_columns(table, spec, network), _headings(table)
     dilution = found.roles.get("dilution")
     rates = dilution.converted(units.PER_HOUR) if dilution else np.full(len(table.rows), np.nan)
     places = {table.where(i): i for i in range(len(table.rows))}
-    rows, readings, notes = dict[int, CultureRow](), [], list[str]()
+    rows, readings, notes = dict[tuple[int, str], CultureRow](), [], list[str]()
     for seen, reading, remarks in read_experiments(*_for_reader(table, found, spec, headings)):
         readings.append(reading)
         notes += remarks
-        labels = {name: label for name, label in reading.labels.items() if name != _LINE}
+        labels = {name: label for name, label in reading.labels.items() if name != LINE}
+        # Columns of growth rates may be headed by their carbon sources.
+        header = "" if found.roles.keys() & {"carbon", "medium"} else labels.pop(COLUMN, "")
         for o in seen:
             i = places[o.origin]
             cells = {role: column.cells[i] for role, column in found.roles.items()}
-            row = rows.setdefault(i, CultureRow(i, cells, float(rates[i]), labels))
+            cells |= {"carbon": header} if header else {}
+            row = rows.setdefault((i, header), CultureRow(i, cells, float(rates[i]), labels))
             row.seen.append(o if o.sd > 2 * _UNSTATED else replace(o, sd=np.nan))
-    ordered = [rows[i] for i in sorted(rows)]
+    ordered = sorted(rows.values(), key=lambda row: row.index)
     for name in ordered[0].labels:
         if name in (COLUMN, SECTION) or re.search(
             r"(?i)strain|genotype|mutant|organism|species", name
@@ -187,7 +186,7 @@ def _for_reader(
         if role in spec.columns
     }
     for column in columns:
-        if _GROWTH_OR_DILUTION.fullmatch(column.name):
+        if re.fullmatch(GROWTH_OR_DILUTION, column.name):
             headers.setdefault("growth", column.header)
     plain = DatasetSpec(
         table=spec.table,
@@ -201,4 +200,4 @@ def _for_reader(
         observables={name: {name: 1.0} for name in (*found.rates, *spec.observables)},
         sd={"": _UNSTATED},
     )
-    return table.select([True] * len(texts), [*columns, Column(table, _LINE, marks)]), plain
+    return table.select([True] * len(texts), [*columns, Column(table, LINE, marks)]), plain

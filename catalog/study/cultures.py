@@ -9,7 +9,7 @@ import pandas as pd
 
 from catalog.study.culture_columns import INWARD, OUTWARD, Rate, exchange_named
 from catalog.study.culture_media import MediumMaker, RowMedium, is_aerobic
-from catalog.study.culture_rows import CultureRow, CultureRows, read_rows, require_alike
+from catalog.study.culture_rows import LINE, CultureRow, CultureRows, read_rows, require_alike
 from catalog.study.culture_signs import SignedRate, positive_directions
 from catalog.study.errors import StudyErrors
 from catalog.study.file import DatasetSpec
@@ -67,7 +67,7 @@ class _CultureReader:
     def __init__(self, read: CultureRows, spec: DatasetSpec, maker: MediumMaker) -> None:
         self.found, self.table, self.rates = read, read.table, read.columns.rates
         self.spec, self.maker, self.notes = spec, maker, list(read.notes)
-        self.media: dict[int, RowMedium] = {}  # by the row's index
+        self.media: dict[CultureRow, RowMedium] = {}
         self.observables: dict[str, Flux] = {}
         self.exchange_of: dict[str, Exchange] = {}  # of each observable
 
@@ -75,7 +75,7 @@ class _CultureReader:
         problems = StudyErrors()
         for row in self.found.rows:
             with problems.at(self.table.where(row.index)):
-                self.media[row.index] = self._medium(row)
+                self.media[row] = self._medium(row)
         problems.raise_any()
         others = (
             _Measured(row, seen.observable, seen)
@@ -134,13 +134,13 @@ class _CultureReader:
         ]
 
     def _sources(self, row: CultureRow) -> list[Exchange]:
-        return self.maker.sources_of(self.media[row.index]) or [*filter(None, [self.maker.main])]
+        return self.maker.sources_of(self.media[row]) or [*filter(None, [self.maker.main])]
 
     def _exchange_rates(self) -> Iterator[_Measured]:
         """Those to be predicted. The others become limits in their rows' media."""
         cells, signed = [], []
         for row in self.found.rows:
-            sources, limits = self._sources(row), self.maker.limits(self.media[row.index])
+            sources, limits = self._sources(row), self.maker.limits(self.media[row])
             for seen in (o for o in row.seen if o.observable in self.rates):
                 rate = self.rates[seen.observable]
                 if not rate.exchange and len(sources) != 1:
@@ -162,7 +162,7 @@ class _CultureReader:
         fed = {e.id for row in self.found.rows for e in self._sources(row)}
         made = {e.id for _, _, e, expected, o in cells if expected == OUTWARD and o.value}
         for (row, rate, exchange, expected, seen), positive in zip(cells, directions, strict=True):
-            way, medium = expected or rate.direction or INWARD, self.media[row.index]
+            way, medium = expected or rate.direction or INWARD, self.media[row]
             value = seen.value * positive * way + 0.0
             relation = seen.relation if positive == way else _OPPOSITE[seen.relation]
             absent = rate.direction == INWARD or (exchange.id in fed - made and not rate.direction)
@@ -203,22 +203,24 @@ class _CultureReader:
 
         Rows at one condition are replicates, unless their source or group tells them apart.
         """
-        rows = {m.row.index: m.row for m in sorted(measured, key=lambda m: m.row.index)}
-        roles = [r for r in ("source", "group") if len({x.cells.get(r) for x in rows.values()}) > 1]
+        rows = sorted(dict.fromkeys(m.row for m in measured), key=lambda row: row.index)
+        roles = [r for r in ("source", "group") if len({x.cells.get(r) for x in rows}) > 1]
         media, labels = {}, {}
-        for i, row in rows.items():
+        for row in rows:
             apart = ", ".join(dict.fromkeys(filter(None, (row.cells[role] for role in roles))))
-            labels[i] = self.maker.label(self.media[i]) + (f" ({apart})" if apart else "")
-            if labels[i] not in media:
-                media[labels[i]] = self.maker.medium(self.media[i], row.cells.get("group", ""))
-        read = {q.name: q for reading in self.found.readings for q in reading.quantities}
-        columns = {
-            name: tuple(c for c in self.found.columns.rest if c.title in quantity.headers)
-            for name, quantity in read.items()
-        }
+            labels[row] = self.maker.label(self.media[row]) + (f" ({apart})" if apart else "")
+            if labels[row] not in media:
+                media[labels[row]] = self.maker.medium(self.media[row], row.cells.get("group", ""))
+        quantities = [q for reading in self.found.readings for q in reading.quantities]
+        read, titles = (
+            {q.name: q for q in quantities},
+            {(q.name, h) for q in quantities for h in q.headers},
+        )
+        rest = self.found.columns.rest
+        columns = {name: tuple(c for c in rest if (name, c.title) in titles) for name in read}
         lines, together = [], defaultdict(list)
         for row, header, o in measured:
-            condition = o.condition.celsius, self._dilution(row), labels[row.index]
+            condition = o.condition.celsius, self._dilution(row), labels[row]
             cell = o.value, o.sd, o.relation, read[header].unit_read, columns[header]
             lines.append((row.index, *condition, o.observable, o.observable, *cell))
             together[condition].append(row)
@@ -291,7 +293,7 @@ class _CultureReader:
             text
             for text in first.unread_columns
             if all(text in reading.unread_columns for reading in self.found.readings)
-            and not text.startswith("line in the table")
+            and not text.startswith(LINE)
         )
         return replace(
             first,

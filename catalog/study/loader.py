@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from catalog.storage.cache import DiskCache
-from catalog.study import culture_columns, enzyme_tables, measurements
+from catalog.study import enzyme_tables
+from catalog.study.culture_columns import expected_headers
 from catalog.study.datasets import (
     load_cultures,
     load_observations,
@@ -157,8 +158,7 @@ class _Loader:
         pooled = {enzyme.id for enzyme in compress(network.enzymes, network.pooled)}
         named = [enzyme for enzyme in (*network.enzymes, *enzymes) if enzyme.id in pooled]
         with problems.at(place[:-1]):
-            headers = [*measurements.HEADERS, *spec.columns.values()]
-            table = self._table(spec.table, [*headers, *culture_columns.HEADERS * spec.cultures])
+            table = self._table(spec.table, expected_headers(spec))
             if spec.cultures:
                 found |= load_cultures(spec, network, self.spec.medium, table, notes, self.cache)
             else:

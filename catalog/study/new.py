@@ -14,7 +14,7 @@ import pandas as pd
 
 from catalog.sources import locate
 from catalog.storage.cache import DiskCache
-from catalog.study import culture_columns, measurements
+from catalog.study.culture_columns import expected_headers
 from catalog.study.enzyme_tables import merge_enzyme_tables
 from catalog.study.file import DatasetSpec
 from catalog.study.loader import load_study
@@ -84,7 +84,7 @@ def new_study(
     network_as_read = load_model(_source(model), pool_metabolite, growth_reaction)
     spec = DatasetSpec(table="", where=dict(where or {}), ignore=list(ignore))
     spec = spec.model_copy(update={"celsius": celsius, "uptake": uptake})
-    table = read_table(_source(growth), (*measurements.HEADERS, *culture_columns.HEADERS))
+    table = read_table(_source(growth), expected_headers(spec))
     limits = parse_medium(medium) if isinstance(medium, str) else dict(medium)
     network = with_medium(network_as_read, limits)
     datasets = read_datasets(table, spec, network)

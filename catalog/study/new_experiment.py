@@ -10,9 +10,8 @@ from catalog.study.culture_media import MediumMaker, RowMedium
 from catalog.study.culture_rows import kinds_of
 from catalog.study.cultures import read_cultures
 from catalog.study.file import DatasetSpec
-from catalog.study.measurements import read_experiment
+from catalog.study.measurements import COLUMN, read_experiment, read_experiments
 from catalog.tables import Table
-from catalog.tables.headers import fold
 from etcmodel.network.byproducts import fermentation_products, overflow_products
 from etcmodel.network.exchanges import Exchange, exchanges, find_exchange
 from etcmodel.network.medium import carbon_sources, with_medium
@@ -63,12 +62,14 @@ def _has_cultures(table: Table, spec: DatasetSpec, network: Network) -> bool:
     stated = spec.celsius is not None or spec.uptake == "imposed"
     if stated or found.rates or found.roles.keys() & {"carbon", "oxygen", "dilution"}:
         return True
-    if not (column := found.roles.get("medium")):
-        return False
-    # Names such as LB are mere labels, of which a study takes one.
-    chosen = [label for name, label in spec.where.items() if table.find(name) is column]
+    if column := found.roles.get("medium"):
+        names = [label for name, label in spec.where.items() if table.find(name) is column]
+        names = names or list(dict.fromkeys(column.cells))
+    else:
+        names = [e.reading.labels.get(COLUMN, "") for e in read_experiments(table, spec)]
+    # Names such as LB and WT are mere labels, of which a study takes one.
     maker, understood = MediumMaker(network, {}, {}, DiskCache()), False
-    for cell in chosen or set(map(fold, column.cells)):
+    for cell in dict.fromkeys(names):
         try:
             maker.read(cell, row := RowMedium())
         except EtcflowError:

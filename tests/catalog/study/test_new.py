@@ -221,3 +221,17 @@ def test_a_culture_fitted_with_oxygen_ferments_when_it_is_taken_away(tmp_path):
     anoxic = replace(dataset, network=with_medium(dataset.network, {"oxygen": 0}))
     assert with_needed_byproducts(anoxic).network.max_growth() > 0.1
     assert with_needed_byproducts(dataset).network.checksum == dataset.network.checksum
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "temperature,glucose,Ethanol\n25,0.2,0.08\n30,0.3,0.1\n",
+        ",Growth rate (1/h),\ntemperature,glucose,Ethanol\n25,0.2,0.08\n30,0.3,0.1\n",
+        "carbon source,25 °C,30 °C\nglucose,0.2,0.3\nethanol,0.08,0.1\n",
+    ],
+)
+def test_a_matrix_of_growth_rates_on_carbon_sources(tmp_path, table):
+    seen = catalog.load_study(make(tmp_path, table).path).observations
+    rates = seen[seen.observable == "growth"].groupby("medium")["observed"].agg(list)
+    assert rates.to_dict() == {"ethanol": [0.08, 0.1], "glucose": [0.2, 0.3]}
