@@ -37,7 +37,7 @@ class KcatSettings(BaseModel):
 
     model_config = BlockSettings.model_config
 
-    fold: Fold = 5.0
+    fold: Fold = 10.0
     shared_fold: Fold = 2.7
     strain_fold: Fold = 2.0
     strains: dict[str, Annotated[list[str], Field(min_length=1)]] = {}

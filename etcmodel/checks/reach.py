@@ -10,6 +10,7 @@ from etcmodel.checks.trial import AT_LIMIT, Trial
 from etcmodel.checks.values import CLEAR, FASTEST_KNOWN
 from etcmodel.evaluation.culture import FASTEST
 from etcmodel.evaluation.state import State
+from etcmodel.network.exchanges import exchanges
 from etcmodel.network.medium import describe
 from etcmodel.network.no_growth import what_blocks_growth
 from etcmodel.network.plain import growth_program
@@ -94,7 +95,9 @@ def _out_of_reach(
         if fitted and seen.value * AT_LIMIT > (state[GROWTH] if state else 0.0):
             enough = {**trial.bounds(condition), GROWTH: (MIN_GROWTH, 2 * seen.value)}
             state = trial.problem(condition, pool, trial.least_burdens).optimise(FASTEST, enough)
-        if seen.value * AT_LIMIT > (reach := state[GROWTH] if state else 0.0):
+        # A culture at its best yield on an imposed uptake is measured above it half the time.
+        noise = 2 * seen.sd if _uptake_imposed(trial.dataset, condition) else 0.0
+        if seen.value * AT_LIMIT - noise > (reach := state[GROWTH] if state else 0.0):
             over.append((seen.value - CLEAR * seen.sd - reach, seen, reach, state))
     if over:
         excess, seen, reach, state = max(over, key=lambda entry: entry[0])
@@ -117,6 +120,14 @@ def _out_of_reach(
             f"reach with any {'kcats and ' * bool(fitted)}thermal parameters ({len(over)} of "
             f"{len(rates)} conditions are out of reach). {remedy}",
         )
+
+
+def _uptake_imposed(dataset: Dataset, condition: Condition) -> bool:
+    if not (medium := dataset.media.get(condition.medium)) or not medium.carbon_source:
+        return False
+    return (
+        exchanges(dataset.network.with_bounds(medium.bounds))[medium.carbon_source].limit < np.inf
+    )
 
 
 def check_fluxes(trial: Trial, pool: float) -> Iterator[Finding]:

@@ -14,7 +14,7 @@ from etcmodel.evaluation.readout import Readout
 from etcmodel.evaluation.state import States
 from etcmodel.parameters.traits import Demands
 from solvers.formulations import lexicographic
-from solvers.problem import GROWTH, MAINTENANCE, PROTEIN, SUBSTRATE, FluxQuestion
+from solvers.problem import GROWTH, MAINTENANCE, PROTEIN, SUBSTRATE, ByCondition, FluxQuestion
 from solvers.program import Floats, Indices
 
 # On the least uptake exactly, a melted enzyme that saves a trace of substrate would be the need.
@@ -67,20 +67,16 @@ class Needs:
         """`targets` has a value for each of the study's observations, or NaN to ask for nothing."""
         culture, (log_burdens, pool, maintenance) = self._culture, demands
         rows, conditions, columns = self._readout.fluxes
-        wanted = np.full((len(culture.named_fluxes), len(log_burdens)), np.nan)
-        given = np.isfinite(targets[rows])
-        asked = np.bincount(conditions[given], minlength=len(log_burdens)) > 0
-        if not culture.chemostat:  # `Routes` weighs a batch culture's other fluxes one at a time
-            given &= columns == list(culture.named_fluxes).index(GROWTH)
-        wanted[columns[given], conditions[given]] = targets[rows[given]]
-        free = np.isnan(wanted)
-        sides = zip(np.where(free, -np.inf, wanted), np.where(free, np.inf, wanted), strict=True)
-        bounds = dict(zip(culture.named_fluxes, sides, strict=True))
-        raised, least_uptake = np.zeros(len(log_burdens), bool), None
+        given, level = np.isfinite(targets[rows]), np.full(len(log_burdens), np.nan)
+        asked = np.bincount(conditions[given], minlength=len(level)) > 0
+        raised, least_uptake = np.zeros(len(level), bool), None
 
-        # What the culture optimises is bounded on one side only.
+        # Only what the culture optimises is bounded here. `Routes` weighs the other fluxes.
         driver = SUBSTRATE if culture.chemostat else GROWTH
-        level, failures = wanted[list(culture.named_fluxes).index(driver)], {}
+        given &= columns == list(culture.named_fluxes).index(driver)
+        level[conditions[given]] = targets[rows[given]]
+        bounds: dict[str, tuple[ByCondition, ByCondition]] = {}
+        failures = {}
         unset = asked & np.isnan(level)
         if culture.chemostat and (targeted := asked & ~unset).any():
             least_uptake = self._least_uptake(demands)

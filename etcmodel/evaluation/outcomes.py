@@ -38,8 +38,8 @@ class Outcomes:
 
     `protein` is ln(protein needed to do what the targets say / pool), the same for all the
     observations of one condition, and +inf where no amount of protein would do. A target of NaN
-    asks for nothing, and a condition with no other gives NaN. In a batch culture, that is for its
-    growth alone. Each other flux there has the cost of its route instead, as in `RouteCosts`.
+    asks for nothing, and a condition with no other gives NaN. That is for growth, or a chemostat's
+    uptake. Each other flux has the cost of its route instead, as in `RouteCosts`.
     """
 
     r2: Floats  # NaN if a solve failed: such a particle must never enter a population
@@ -48,7 +48,7 @@ class Outcomes:
     status: NDArray[np.int8]  # (particle, observation)
     jacobian: NDArray | None = None  # for each particle, a sparse (observation, parameter) array
     protein: Floats | None = None  # (particle, observation)
-    protein_jacobian: NDArray | None = None  # likewise; a chemostat fills only its first row
+    protein_jacobian: NDArray | None = None  # likewise, but not for abundances
     counts: Counter[str] = field(default_factory=Counter)  # "status_<label>", "recovery_<step>"
     failures: tuple[Failure, ...] = ()
 

@@ -6,7 +6,6 @@ from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.state import States
 from etcmodel.study import Abundance
 from solvers.errors import EtcflowError
-from solvers.problem import GROWTH
 from solvers.program import Floats, Indices
 
 Gradients = tuple[Indices, Indices, Floats]  # each one's row of observations, condition and values
@@ -25,10 +24,10 @@ class Readout:
         position = {enzyme.id: e for e, enzyme in enumerate(culture.network.enzymes)}
         self.rows = slice(first_row, first_row + len(dataset.observations))
         self.conditions = np.array([place[seen.condition] for seen in dataset.observations], int)
-        # The row for each condition's protein: in a batch culture, that of any measured growth.
+        # The row for each condition's protein: that of what it optimises, if that was measured.
         self.protein_rows = first_row + np.unique(self.conditions, return_index=True)[1]
         for row, seen in enumerate(dataset.observations, first_row):
-            if seen.observable == GROWTH and not culture.chemostat:
+            if dataset.drives(seen.observable):
                 self.protein_rows[place[seen.condition]] = row
         fluxes, abundances = [], []
         for row, seen in enumerate(dataset.observations, first_row):

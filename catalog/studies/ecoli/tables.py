@@ -1,4 +1,4 @@
-"""Leuenberger et al.'s melting temperatures, merged as `NewStudy --enzymes` merges them."""
+"""Published measurements of E. coli, as the tables that a study file takes."""
 
 from pathlib import Path
 
@@ -7,7 +7,37 @@ import pandas as pd
 from catalog.study.enzyme_tables import merge_enzyme_tables
 from catalog.study.models import load_model
 
+# Each of Gerosa et al.'s carbon sources: its exchange, and its row in their table.
+SOURCES = {
+    "acetate": ("EX_ac_e", "Ace_Ex"),
+    "fructose": ("EX_fru_e", "Fru_Ex"),
+    "galactose": ("EX_gal_e", "Gal_Ex"),
+    "glucose": ("EX_glc__D_e", "Glc_Ex"),
+    "glycerol": ("EX_glyc_e", "Gly_Ex"),
+    "gluconate": ("EX_glcn_e", "Gln_Ex"),
+    "pyruvate": ("EX_pyr_e", "Pyr_Ex"),
+    "succinate": ("EX_succ_e", "Suc_Ex"),
+}
+
 
 def melting(peptides: Path, model: Path) -> pd.DataFrame:
+    """Leuenberger et al.'s melting temperatures, merged as `NewStudy --enzymes` merges them."""
     known = merge_enzyme_tables([peptides], load_model(model).enzymes, [])
     return known[["Tm", "T90", "length"]].rename_axis("enzyme").reset_index()
+
+
+def media(fluxes: Path) -> pd.DataFrame:
+    """Gerosa et al.'s growth, uptake and acetate on eight carbon sources."""
+    table = pd.read_csv(fluxes).drop_duplicates("reaction").set_index("reaction")[list(SOURCES)]
+    uptake = pd.Series({name: table.at[row, name] for name, (_, row) in SOURCES.items()})
+    # The table's glycerol uptake is half of what its own fluxes carry away from the triose.
+    uptake["glycerol"] = table.at["TPI", "glycerol"] - table.at["FBA", "glycerol"]
+    columns = {
+        "carbon source": [exchange for exchange, _ in SOURCES.values()],
+        "growth": table.loc["Growth_rate"],
+        "substrate uptake": uptake,
+        "acetate secretion": (0.0 - table.loc["Ace_Ex"]).drop("acetate"),
+        # This strain represses its galactose genes, which no kcat should have to explain.
+        "uptake": ["imposed" if name == "galactose" else "predicted" for name in SOURCES],
+    }
+    return pd.DataFrame(columns, index=list(SOURCES))

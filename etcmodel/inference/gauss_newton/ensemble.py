@@ -27,7 +27,7 @@ STARTS = (cooled, None, shrunk, None)
 # shows the others up as stalled on a study that cooling does not suit.
 NEARER_EVERY, NEARER_STARTS = 8, (shrunk, cooled, None, None)
 WINDOW = 5  # steps over which progress is judged
-LEAST_PROGRESS = {Stage.APPROACH: 0.12, Stage.REFINE: 0.02, Stage.REROUTE: 0.1}  # of the cost
+LEAST_PROGRESS = {Stage.APPROACH: 0.12, Stage.REFINE: 0.02, Stage.REROUTE: 0.02}  # of the cost
 NEGLIGIBLE, PLENTY = 0.3, 150.0  # progress that never counts; the cost above which no more is asked
 MOST_STEPS = 50  # in one stage
 
@@ -38,7 +38,6 @@ class Member:
 
     number: int
     stiffness: Floats
-    forced: Floats  # the targets of the REROUTE stage
     costs: Floats  # of the last WINDOW steps
     stage: int = Stage.APPROACH
     steps: int = 0  # none until the stage's first point is evaluated
@@ -106,11 +105,8 @@ class GaussNewton(Method):
         return self._corrected[key]
 
     def start(self) -> State:
-        stiffness, forced = np.zeros(self._descent.groups), np.full(self._layout.flux.sum(), np.nan)
-        costs = np.full(WINDOW, np.inf)
-        return _pack(
-            [Member(n, stiffness, forced, costs, self._first_stage) for n in range(self.size)]
-        )
+        stiffness, costs = np.zeros(self._descent.groups), np.full(WINDOW, np.inf)
+        return _pack([Member(n, stiffness, costs, self._first_stage) for n in range(self.size)])
 
     def population(self, state: State) -> Ids:
         return state["best"][state["best"] != NONE]
@@ -147,7 +143,6 @@ class GaussNewton(Method):
             again = (stalled and member.attempt + 1 < len(STARTS)) or member.best == NONE
             if member.stage == Stage.DONE and again:
                 member.attempt, member.damping = member.attempt + 1, FIRST_DAMPING
-                member.forced = np.full_like(member.forced, np.nan)
                 member.begin(self._first_stage)
                 if donors and member.start is None:
                     member.current = rng.choice(donors)
@@ -188,7 +183,7 @@ class GaussNewton(Method):
                 member.best = NONE
 
     def _targets(self, member: Member) -> Floats:
-        return self._objective(member).targets(Stage(member.stage), member.forced)
+        return self._objective(member).targets(Stage(member.stage))
 
     def _point(self, member: Member, id_: int, archive: Archive) -> tuple[Floats, Outcomes]:
         ids = np.array([id_])
@@ -204,7 +199,7 @@ class GaussNewton(Method):
         if not member.steps:  # a new stage asks other questions of the same point
             return archive.particles(np.array([member.current]))[0]
         particle, outcomes = self._point(member, member.current, archive)
-        here = objective.linearise(Stage(member.stage), member.forced, particle, outcomes)
+        here = objective.linearise(Stage(member.stage), particle, outcomes)
         return self._descent.step(here, particle, member.damping, member.stiffness)
 
     def _judge(self, member: Member, trial: int, archive: Archive) -> None:
@@ -220,10 +215,10 @@ class GaussNewton(Method):
         else:
             if (own := objective.cost(particle, outcomes)) < member.best_cost:
                 member.best, member.best_cost = trial, own
-            there = objective.linearise(stage, member.forced, particle, outcomes)
+            there = objective.linearise(stage, particle, outcomes)
             if member.steps:
                 point = self._point(member, member.current, archive)
-                here = objective.linearise(stage, member.forced, *point)
+                here = objective.linearise(stage, *point)
                 member.damping, member.stiffness = self._descent.adapt(
                     here, there, member.damping, member.stiffness
                 )
@@ -239,14 +234,9 @@ class GaussNewton(Method):
 
     def _end_stage(self, member: Member, archive: Archive) -> None:
         _, outcomes = self._point(member, member.current, archive)
-        detours = self._objective(member).detours(outcomes)
-        wanted, tried = np.isfinite(detours), np.isfinite(member.forced)
         if member.stage == Stage.APPROACH:
             member.begin(Stage.REFINE)
-        elif member.stage == Stage.REROUTE:
-            member.begin(Stage.REFINE if (tried & ~wanted).any() else Stage.DONE)
-        elif wanted.any() and not tried.any():
-            member.forced = detours
+        elif member.stage == Stage.REFINE and self._objective(member).off_route(outcomes):
             member.begin(Stage.REROUTE)
         else:
             member.begin(Stage.DONE)

@@ -32,15 +32,11 @@ class Layout:
             )
         self.driver = observations["driver"].to_numpy(bool)
         self.chemostat = observations["dilution"].to_numpy() > 0
-        # The other fluxes: those of chemostats, and those of batch cultures.
-        self.flux = ~self.ceiling & ~self.driver & self.chemostat
-        self.route = ~self.ceiling & ~self.driver & ~self.chemostat
+        self.flux = ~self.ceiling & ~self.driver
         conditions = ["dataset", "temperature", "dilution", "medium"]
         groups = observations.groupby(conditions).ngroup().to_numpy()
         self.first = np.unique(groups, return_index=True)[1][groups]  # row of the same condition
-        self.routed = np.isin(groups, groups[self.route])  # such a flux was measured there
-        # The row in which the evaluator puts the gradient of each observation's protein.
-        self.protein_row = np.where(self.chemostat, self.first, np.arange(len(groups)))
+        self.with_fluxes = np.isin(groups, groups[self.flux])  # its condition has such a flux
         alive = (likelihood.side <= 0) & (np.abs(self.observed) > OUTLIER * self.sd)
         celsius = observations["temperature"].to_numpy(float)
         self.hottest_kelvin = ZERO_CELSIUS + celsius[alive].max(

@@ -2,8 +2,8 @@
 
 A member follows two kinds of residual. One is a measurement's own. The other is ln(protein that
 the culture would need to do what was measured / pool), which has a gradient even where the
-predictions have none. Each stage chooses its own mixture of the two. The fluxes of batch cultures
-have a third kind in every stage: see `routes`.
+predictions have none. Each stage chooses its own mixture of the two. Fluxes other than the one that
+a culture optimises have a third kind: see `routes`.
 """
 
 from enum import IntEnum
@@ -22,7 +22,6 @@ from solvers.program import Floats
 
 FREE_UPTAKE = 100.0  # mmol/gDW/h, more than any culture could use
 WASHOUT_MARGIN = 0.1  # in ln(protein): how far past the pool a measured washout is aimed for
-TIE = 2e-3  # the share of the pool by which a new route is made cheaper than the old one
 
 Mask = NDArray[np.bool_]
 
@@ -32,7 +31,7 @@ class Stage(IntEnum):
 
     APPROACH = 0  # ln(protein needed to do what was measured / pool), which is flat nowhere
     REFINE = 1  # the measurements themselves
-    REROUTE = 2  # the extra protein that a chemostat's flux would cost: routes change by jumps
+    REROUTE = 2  # the same, with the routes of chemostats, which most members do not need
     DONE = 3
 
 
@@ -70,10 +69,9 @@ class Objective:
         # A culture that grows at zero needs no protein for growth, which would say nothing.
         self._goals = np.where(layout.driver, np.maximum(self.data, layout.sd / 2), np.nan)
         self._goals[layout.washed_out & layout.driver] = FREE_UPTAKE
-        # Routes are compared at the growth that was measured, which goes with the fluxes.
-        measured = np.maximum(layout.observed, layout.sd / 2)
-        self._goals = np.where(layout.routed & layout.driver, measured, self._goals)
-        self._goals[layout.route] = self.data[layout.route]
+        # A normal error is a uniform one whose half-width has a χ distribution of three degrees.
+        noise = (self.data - layout.observed) / layout.sd
+        self._half_widths = np.sqrt(noise**2 + rng.chisquare(2, len(noise)))
         # About d(residual) / d ln(protein): growth is proportional to 1 / protein, and uptake rises
         # from its least to its most as the protein needed changes about e-fold.
         reach = np.where(layout.chemostat, layout.most_uptake * layout.running, self._goals)
@@ -83,6 +81,7 @@ class Objective:
         # Growth below a limit asks only that the pool be too small for more, and the reverse.
         limit = ~layout.chemostat & (layout.likelihood.side != 0)
         self._sides[limit] = -layout.likelihood.side[limit]
+        self._targets: dict[Stage, Floats] = {}
 
     def offset(self, particle: Floats) -> Floats:
         return (particle - self.anchor) / self._scale
@@ -95,47 +94,38 @@ class Objective:
     def cost(self, particle: Floats, outcomes: Outcomes) -> float:
         return float((self.misfits(outcomes) ** 2).sum() + (self.offset(particle) ** 2).sum())
 
-    def targets(self, stage: Stage, forced: Floats) -> Floats:
+    def targets(self, stage: Stage) -> Floats:
         """What to ask of the evaluator. Each condition without a target saves it a solve."""
+        if stage not in self._targets:
+            layout, targets, sigmas = self.layout, self._goals, self._half_widths
+            if stage != Stage.APPROACH:
+                targets = np.where(layout.chemostat, targets, np.nan)
+                targets, sigmas = np.where(layout.ceiling, self.data, targets), OUTLIER
+            routed = layout.with_fluxes & (~layout.chemostat | (stage == Stage.REROUTE))
+            routed &= ~layout.washed_out & ~layout.ceiling
+            # Routes are compared at the growth or uptake that was measured with the other fluxes.
+            level = np.maximum(layout.observed, layout.sd / 2)
+            near = np.where(layout.driver, level, layout.observed + sigmas * layout.sd)
+            self._targets[stage] = np.where(routed, near, targets)
+        return self._targets[stage]
+
+    def off_route(self, outcomes: Outcomes) -> bool:
+        """Whether a chemostat that fills its pool has a flux that noise cannot explain."""
         layout = self.layout
-        if stage == Stage.APPROACH:
-            return self._goals
-        goals = np.where(layout.chemostat | layout.routed, self._goals, np.nan)
-        targets = np.where(layout.ceiling, self.data, goals)
-        if stage == Stage.REROUTE:
-            targets[layout.driver & layout.chemostat] = np.nan
-            targets[layout.flux] = forced
-        return targets
-
-    def detours(self, outcomes: Outcomes) -> Floats:
-        """Values to force on the fluxes that seem to take the wrong route, and NaN for the rest."""
-        layout, predicted = self.layout, outcomes.predicted[0]
         assert outcomes.jacobian is not None
-        limited = np.isin(
-            layout.first, layout.first[has_gradient(outcomes.jacobian[0]) & ~layout.ceiling]
-        )
-        errors = np.abs(self.misfits(outcomes)) * (layout.flux & limited & ~layout.washed_out)
-        worst = np.zeros(len(errors))
-        np.maximum.at(worst, layout.first, errors)
-        chosen = (errors > OUTLIER) & (errors == worst[layout.first])
-        # A noisy value may be out of reach, but one halfway between two routes is not.
-        return np.where(chosen, (predicted + self.data) / 2, np.nan)[layout.flux]
+        limited = layout.first[has_gradient(outcomes.jacobian[0]) & ~layout.ceiling]
+        running = layout.chemostat & ~layout.washed_out & np.isin(layout.first, limited)
+        return bool((np.abs(self.misfits(outcomes)) > OUTLIER)[layout.flux & running].any())
 
-    def linearise(
-        self, stage: Stage, forced: Floats, particle: Floats, outcomes: Outcomes
-    ) -> Linearised:
+    def linearise(self, stage: Stage, particle: Floats, outcomes: Outcomes) -> Linearised:
         """The residuals that a stage follows at this particle."""
         layout, at = self.layout, self._evaluated(outcomes)
-        if stage == Stage.REROUTE:
-            followed = self._reroute(at, forced)
-        else:
-            followed = self._approach(at) if stage == Stage.APPROACH else self._refine(at)
+        followed = self._approach(at) if stage == Stage.APPROACH else self._refine(at)
         slopes = layout.likelihood.slopes(outcomes.predicted[0], self.data)
         direct = np.array([at.misfits, slopes]) * followed.measurements
         by_row = np.array([followed.weights * followed.protein, followed.weights, followed.sides])
-        by_protein = np.zeros_like(by_row)
-        by_protein[:, layout.protein_row[followed.by_protein]] = by_row[:, followed.by_protein]
-        if (routed := layout.route & at.known).any():
+        by_protein = np.where(followed.by_protein, by_row, 0.0)
+        if (routed := layout.flux & at.known).any():
             measured = None if stage == Stage.APPROACH else (at.misfits[routed], slopes[routed])
             direct[:, routed], by_protein[:, routed] = route_residuals(at.protein[routed], measured)
         assert outcomes.jacobian is not None and outcomes.protein_jacobian is not None
@@ -155,7 +145,8 @@ class Objective:
         # only if zeros would fit far better: faint measurements may just be imprecise.
         gains = (misfits**2 - (self.data / layout.sd) ** 2) * ~layout.ceiling
         better = np.bincount(layout.first, gains)[layout.first] > OUTLIER**2
-        to_washout = layout.washed_out & known & (better | washout)
+        led = np.isin(layout.first, layout.first[known])
+        to_washout = layout.washed_out & led & (better | washout)
         protein = np.where(known, outcomes.protein[0], 0.0) - WASHOUT_MARGIN * to_washout
         flat = ~has_gradient(outcomes.jacobian[0])
         return _Evaluated(misfits, protein, known, washout, to_washout, flat)
@@ -164,31 +155,25 @@ class Objective:
         """The protein wherever it is known, and the measurements elsewhere."""
         layout = self.layout
         by_protein = at.known & layout.driver & (at.to_washout | ~layout.washed_out)
-        measurements = ~at.known & ~layout.ceiling
+        led = np.isin(layout.first, layout.first[at.known])
+        measurements = ~led & ~layout.ceiling
         return _Followed(measurements, by_protein, at.protein, self._protein_weights, self._sides)
 
     def _refine(self, at: _Evaluated) -> _Followed:
         """The measurements, with the protein's help where a chemostat's fluxes are flat.
 
-        There it leads out of a washout, or towards a full pool if the uptake asks for that.
+        There it leads out of a washout, or towards a full pool if the fluxes ask for that.
         Otherwise it only keeps the member from washing out.
         """
+        layout = self.layout
         _, by_protein, protein, weights, sides = self._approach(at)
         measurements = ~at.to_washout
-        by_protein &= self.layout.chemostat
-        by_protein &= at.to_washout | (at.flat & (self.layout.running | ~at.washout))
-        fits = (at.misfits > -OUTLIER) & ~at.washout
-        gentle = np.minimum(weights, 2 * np.abs(at.misfits) + 1)
-        weights = np.where(measurements & ~fits, gentle, weights)
+        by_protein &= layout.chemostat & (
+            at.to_washout | (at.flat & (layout.running | ~at.washout))
+        )
+        missed = np.sqrt(np.bincount(layout.first, at.misfits**2 * ~layout.ceiling))[layout.first]
+        fits = ((at.misfits >= 0) | (missed < OUTLIER)) & ~at.washout
+        # All that a flat condition misses is laid on the protein, until it is led out.
+        weights = np.where(measurements & ~fits, missed / WASHOUT_MARGIN, weights)
         sides = np.where(measurements, fits, sides)
         return _Followed(measurements, by_protein, protein, weights, sides)
-
-    def _reroute(self, at: _Evaluated, forced: Floats) -> _Followed:
-        """The extra protein that the `forced` fluxes would cost, in place of all the fluxes."""
-        asked = np.zeros_like(at.known)
-        asked[self.layout.flux] = np.isfinite(forced)
-        by_protein = at.known & asked & (np.abs(at.misfits) > OUTLIER)
-        # A cost in proportion to the extra protein, whose Newton step goes past the tie.
-        extra = np.maximum(at.protein, 0) + TIE
-        weights, sides = 1 / np.sqrt(TIE * extra), np.ones(len(asked))
-        return _Followed(~self.layout.flux, by_protein, 2 * extra, weights, sides)

@@ -1,4 +1,4 @@
-"""The residuals that lead a batch culture onto the route that its measured fluxes show.
+"""The residuals that lead a culture onto the route that its measured fluxes show.
 
 They follow the extra protein that this route needs over the best other one. That changes smoothly
 where the fluxes jump, so it leads to the right route and then keeps the member from leaving it.
@@ -6,6 +6,7 @@ where the fluxes jump, so it leads to the right route and then keeps the member 
 
 import numpy as np
 
+from etcmodel.inference.gauss_newton.layout import OUTLIER
 from solvers.program import Floats
 
 MARGIN = 0.001  # the share of the protein by which the right route is made the cheaper
@@ -26,9 +27,9 @@ def route_residuals(extra: Floats, measured: tuple[Floats, Floats] | None) -> tu
     misfits, slopes = np.zeros((2, len(extra))) if measured is None else measured
     if measured is not None:
         wrong = extra > 0
-        changing = wrong & (residuals**2 + 1 < misfits**2 + at_tie**2)
+        changing = wrong & (residuals**2 + OUTLIER**2 < misfits**2 + at_tie**2)
         staying = wrong & ~changing
         # Whichever of the two is not followed stays at a constant, so that the cost is continuous.
-        misfits, slopes = np.where(changing, 1.0, misfits), slopes * ~changing
+        misfits, slopes = np.where(changing, OUTLIER, misfits), slopes * ~changing
         residuals, weights = np.where(staying, at_tie, residuals), weights * ~staying
     return np.array([misfits, slopes]), np.array([residuals, weights, np.ones(len(extra))])

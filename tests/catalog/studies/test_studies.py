@@ -6,7 +6,6 @@ import pytest
 
 import catalog
 from catalog.studies.demo.simulate import simulate
-from catalog.study.new import new_study
 from catalog.study.particle_tables import read_particles
 from etcmodel import Evaluator
 from etcmodel.checks import check_study
@@ -59,18 +58,19 @@ def test_yeast_omics(data_dir):
     assert proteome.groupby("temperature")["observed"].sum().between(0.1, 0.3).all()
 
 
-def test_ecoli_is_what_new_study_makes(data_dir, tmp_path):
-    made = new_study(
-        "public:models/eciML1515_batch.mat",
-        "public:turnover/ecoli_growth_vs_temperature_minimal.csv",
-        tmp_path,
-        enzymes=["public:turnover/leuenberger_ecoli_tm.csv"],
+def test_ecoli_has_two_strains_and_passes_its_checks(data_dir):
+    study = catalog.load_study("ecoli")
+    assert len(study.measured_tm) == 392 and not check_study(study)
+    assert {"lnkcat_shared", "lnkcat_NCM3722"} < set(study.prior.names)
+    seen = study.observations.set_index(["medium", "observable"])["observed"]
+    assert len(study.dataset("media").media) == 8
+    assert seen["glucose"].to_dict() == pytest.approx(
+        {"growth": 0.65, "glucose uptake": 9.654, "acetate secretion": 6.827}
     )
-    own, built_in = catalog.load_study(made.path), catalog.load_study("ecoli")
-    assert own.prior.names == built_in.prior.names
-    np.testing.assert_allclose(own.prior.mean, built_in.prior.mean, atol=1e-3)
-    np.testing.assert_array_equal(own.prior.sd, built_in.prior.sd)
-    pd.testing.assert_frame_equal(own.observations, built_in.observations)
-    assert len(built_in.measured_tm) == 392
-    (warning,) = check_study(built_in)
-    assert not warning.error and "155 mmol/gDW/h of D-Glucose" in warning.message
+    assert seen["glycerol"]["glycerol uptake"] == pytest.approx(10.14, abs=0.01)
+
+
+def test_yeast_kcats_has_the_aerobic_cultures_and_fits_only_kcats(data_dir):
+    study = catalog.load_study("yeast-kcats")
+    assert [len(dataset.conditions) for dataset in study.datasets] == [11, 13, 8]
+    assert np.count_nonzero(study.prior.sd) == len(study.enzymes) + 1 == 969

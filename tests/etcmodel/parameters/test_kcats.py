@@ -77,7 +77,7 @@ def test_a_turnover_table_gives_the_prior_its_values_and_intervals(tmp_path):
     own, sd = enzymes_of(study, "FBA"), study.prior.sd[study.prior.where("lnkcat")]
     assert kcats(study)[own, study.datasets[0].network.column("FBA")].max() == pytest.approx(20)
     assert sd[own] == pytest.approx(np.log(10) / 1.645)
-    assert np.delete(sd, own) == pytest.approx(np.log(5))
+    assert np.delete(sd, own) == pytest.approx(np.log(10))
 
 
 def test_data_at_one_temperature_fit_kcats_alone(tmp_path):
