@@ -198,8 +198,8 @@ def _rate(network: Network, column: Column, name: str, bare: bool) -> Rate | Non
             find_exchange(network, compound)
     except EtcflowError as error:
         raise EtcflowError(
-            f"{column.table.name}, column {column.title!r}: {error}. Put the exchange's id in "
-            "brackets after the name, or list the column in ignore"
+            f"{column.table.name}, column {column.title!r}: {error} (put the exchange's id in "
+            "brackets after the name, or list the column in ignore)"
         ) from None
     return None
 
@@ -212,11 +212,7 @@ def _exchange(network: Network, text: str) -> Exchange | None:
         return None
     by_name, by_id = (matching_exchanges(network, part) for part in both.groups())
     if len(by_id) != 1:
-        return find_exchange(network, both[2]) if by_name and _is_id(both[2]) else None
+        return find_exchange(network, both[2]) if by_name else None
     if by_name and by_id[0] not in by_name:
         raise EtcflowError(f"in this model {both[2]} is the exchange of {by_id[0].name}")
     return by_id[0]
-
-
-def _is_id(text: str) -> bool:
-    return bool(re.fullmatch(r"\w*[_\d]\w*", text))

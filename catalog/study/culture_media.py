@@ -137,8 +137,8 @@ class MediumMaker:
 def is_aerobic(cell: str, header: str) -> bool | None:
     """From a word in a column of aeration. None for a gap."""
     text = fold(cell)
-    if text in _AIR:
-        return _AIR[text]
+    if words(cell) in _AIR:
+        return _AIR[words(cell)]
     if (yes := (_YES | _NO).get(text)) is not None:
         return yes != (words(header) == ANAEROBIC)
     if text not in GAPS:

@@ -1,6 +1,7 @@
 """The rows of a table of cultures that belong to a dataset, with the numbers in each."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -39,6 +40,7 @@ class CultureRows:
     rows: list[CultureRow]
     readings: list[TableReading]
     notes: list[str]
+    other_kind: int  # the number of rows that are left to a dataset of the other kind
 
 
 def kinds_of(table: Table, spec: DatasetSpec, network: Network) -> list[str]:
@@ -109,7 +111,7 @@ def read_rows(table: Table, spec: DatasetSpec, network: Network) -> CultureRows:
         header = "" if found.roles.keys() & {"carbon", "medium"} else labels.pop(COLUMN, "")
         for o in seen:
             i = places[o.origin]
-            cells = {role: column.cells[i] for role, column in found.roles.items()}
+            cells = {role: _tidy(column.cells[i]) for role, column in found.roles.items()}
             cells |= {"carbon": header} if header else {}
             row = rows.setdefault((i, header), CultureRow(i, cells, float(rates[i]), labels))
             row.seen.append(o if o.sd > 2 * _UNSTATED else replace(o, sd=np.nan))
@@ -119,7 +121,12 @@ def read_rows(table: Table, spec: DatasetSpec, network: Network) -> CultureRows:
             r"(?i)strain|genotype|mutant|organism|species", name
         ):
             require_alike(table, ordered, name)
-    return CultureRows(table, found, ordered, readings, list(dict.fromkeys(notes)))
+    other_kind = sum(map(bool, kinds)) - count
+    return CultureRows(table, found, ordered, readings, list(dict.fromkeys(notes)), other_kind)
+
+
+def _tidy(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
 def require_alike(table: Table, rows: Sequence[CultureRow], name: str) -> None:

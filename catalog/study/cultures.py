@@ -40,6 +40,7 @@ class Cultures:
     media: dict[str, Medium]
     observables: dict[str, Flux]
     substrate: Flux  # the uptake of all the carbon sources
+    other_kind: int  # the number of rows that are left to a dataset of the other kind
 
 
 class _Measured(NamedTuple):
@@ -95,7 +96,7 @@ class _CultureReader:
         reading = self._reading(observations, quantities, tuple(averaged))
         substrate = self._substrate(media) if self.spec.kind == "chemostat" else {}
         experiment = Experiment(observations, reading, self.notes)
-        return Cultures(experiment, media, self.observables, substrate)
+        return Cultures(experiment, media, self.observables, substrate, self.found.other_kind)
 
     def _medium(self, row: CultureRow) -> RowMedium:
         medium, maker, roles = RowMedium(), self.maker, self.found.columns.roles

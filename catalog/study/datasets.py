@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from catalog.storage.cache import DiskCache
 from catalog.study.cultures import read_cultures
 from catalog.study.errors import StudyErrors
-from catalog.study.file import CultureSpec, DatasetSpec, MaintenanceSpec
+from catalog.study.file import CultureSpec, DatasetSpec, MaintenanceSpec, StudySpec
 from catalog.study.measured_values import ABUNDANCE
 from catalog.study.measurements import Experiment, read_experiment
 from catalog.tables import Table
-from etcmodel.cache import Cache
 from etcmodel.network.byproducts import with_secretion_limits
 from etcmodel.network.exchanges import find_exchange
 from etcmodel.network.medium import find_maintenance, with_knockouts, with_medium
@@ -92,15 +92,18 @@ def load_observations(
 
 
 def load_cultures(
-    spec: DatasetSpec,
-    network: Network,
-    medium: Mapping[str, float],
-    table: Table,
-    notes: list[str],
-    cache: Cache,
+    spec: DatasetSpec, study: StudySpec, network: Network, table: Table, notes: list[str]
 ) -> dict[str, Any]:
     """As `load_observations`, for a table whose rows have media of their own."""
-    cultures = read_cultures(table, spec, network, {**medium, **spec.medium}, cache)
+    cultures = read_cultures(table, spec, network, study.medium | spec.medium, DiskCache())
+    # Data frames have names of their own, so any dataset of cultures may hold the other rows.
+    elsewhere = any(d.cultures and d.kind != spec.kind for d in study.datasets.values())
+    if cultures.other_kind and not elsewhere:
+        kind = "chemostat" if spec.kind == "batch" else "batch"
+        notes.append(
+            f"{cultures.other_kind} of the table's rows are {kind} cultures, and are not fitted. "
+            f'Add a dataset with this table and kind = "{kind}".'
+        )
     return _fields(cultures.experiment, spec, table, notes) | {
         "media": cultures.media,
         "observables": cultures.observables,

@@ -160,7 +160,7 @@ class _Loader:
         with problems.at(place[:-1]):
             table = self._table(spec.table, expected_headers(spec))
             if spec.cultures:
-                found |= load_cultures(spec, network, self.spec.medium, table, notes, self.cache)
+                found |= load_cultures(spec, self.spec, network, table, notes)
             else:
                 found |= load_observations(spec, named, table, notes)
         for observable, weights in spec.observables.items():

@@ -108,6 +108,7 @@ def matching_exchanges(network: Network, text: str) -> list[Exchange]:
         or [e for e in known if folded in {e.name.casefold(), *e.words}]
         or [e for e in known if f"d-{folded}" in e.words]
         or [e for e in known if folded in ("o2", "oxygen") and e.is_oxygen]
+        or [e for e in known if folded == e.id.casefold()]
         or [e for e in known if _loosely(text) == _loosely(e.common_name)]
         or [e for e in known if _loosely(text) in _spellings(e.common_name, e.words)]
     )

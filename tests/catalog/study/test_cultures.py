@@ -121,6 +121,8 @@ def test_batch_and_chemostat_rows_share_a_table(tmp_path, table):
     assert values(batch) == {("glucose", "growth"): 0.35, ("glucose", "glucose uptake"): 12}
     seen = [(o.condition.dilution, o.value) for o in chemostat.observations]
     assert seen == [(0.1, 1.1), (0.2, 2.3)] and chemostat.drives("glucose uptake")
+    notes = small_study(tmp_path, "", "cultures = true", table).notes
+    assert any("2 of the table's rows are chemostat cultures" in note for note in notes)
 
 
 def test_replicates_are_averaged_but_sources_are_not(tmp_path):
