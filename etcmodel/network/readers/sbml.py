@@ -196,8 +196,12 @@ class _Source:
         for goal in [goal for goal in goals if goal.get("id") in active or len(goals) == 1][:1]:
             document["objective_direction"] = goal.get("type")
             for term in goal.iter("fluxObjective"):
-                if _linear(term):
-                    reaction(term)["objective_coefficient"] = _number(term, "coefficient", 1.0)
+                if not _linear(term):
+                    raise EtcflowError(
+                        f"the objective is quadratic in {reaction(term)['id']!r}, which cannot be"
+                        " kept: save the model with growth as its objective"
+                    )
+                reaction(term)["objective_coefficient"] = _number(term, "coefficient", 1.0)
         return document
 
     def _require_stated(self, name: str | None) -> None:

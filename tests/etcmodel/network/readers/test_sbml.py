@@ -111,6 +111,11 @@ def test_a_required_package_is_refused(tmp_path):
         edited(tmp_path, chain(), ('(?=level="3")', package))
 
 
+def test_a_quadratic_objective_is_refused(tmp_path):
+    with pytest.raises(EtcflowError, match="objective is quadratic in 'R_growth'"):
+        edited(tmp_path, chain(), ("(?=fbc:coefficient=)", 'fbc:variableType="quadratic" '))
+
+
 def test_a_minimised_objective_is_not_growth(tmp_path):
     network = edited(
         tmp_path, chain(), ("maximize", "minimize"), ('reaction="R_growth', 'reaction="R_A')
