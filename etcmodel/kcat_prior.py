@@ -16,6 +16,8 @@ from etcmodel.network.network import Network, entries
 from etcmodel.parameters.kcats import LN_KCAT, SHARED, KcatBlock, StrainKcatBlock
 from etcmodel.parameters.saturation import SATURATION
 from etcmodel.parameters.settings import BlockSettings
+from etcmodel.parameters.shifts import ShiftBlock
+from etcmodel.parameters.thermal import ThermalBlock
 from etcmodel.prior import Prior
 from etcmodel.study import Study
 from solvers.errors import EtcflowError, unknown
@@ -83,7 +85,9 @@ def fitting_kcats(
 
 def _thermal_fixed(study: Study) -> Study:
     sd = study.prior.sd.copy()
-    sd[study.space.parts[study.space.thermal]] = 0.0
+    for block, part in study.space.parts.items():
+        if isinstance(block, ThermalBlock | ShiftBlock):
+            sd[part] = 0.0
     note = "Tm, Topt and dCpt are not fitted: they stay at their prior means."
     return replace(study.with_prior(sd=sd), notes=(*study.notes, note))
 
