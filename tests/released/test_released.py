@@ -216,6 +216,14 @@ def test_a_runs_analyses_and_figures_are_renewed(name, folder):
     assert figure.read_bytes() != before and (folder / "report.html").exists()
 
 
+@pytest.mark.parametrize("name", ["0.1.0/analysed"])
+def test_tables_are_renewed_in_a_copy_that_lacks_the_hidden_folder(name, folder):
+    shutil.rmtree(folder / ".etcflow")
+    shutil.rmtree(folder / "figures")  # The report that names them is not stored here.
+    assert build(command(name, "RunInference", 2))
+    assert len(catalog.open_run(folder).table("pca")) == 8
+
+
 @pytest.mark.parametrize("release", sorted(p.parent.name for p in HERE.glob("*/examples.txt")))
 def test_the_python_examples_of_a_release_run(release, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
