@@ -15,6 +15,7 @@ from catalog.enzyme_answers import ensemble_of, predicted_measurements
 from catalog.results.analyses import assess, cluster_table, pca_table, sampled
 from catalog.results.export import exported
 from catalog.results.reports import report_of, views
+from catalog.results.validation import cross_validated
 from catalog.runs.base import BaseRun
 from catalog.runs.manifest import RESULTS
 from catalog.storage.files import write_text
@@ -29,6 +30,7 @@ from etcmodel.analysis.inference_data import to_arviz
 from etcmodel.analysis.selection import SAMPLE
 from etcmodel.report.enzymes.rescue import rescue_cautions
 from etcmodel.report.enzymes.what_if import what_if_cautions
+from etcmodel.report.enzymes.words import cautions_of
 from etcmodel.report.figures import draw
 from etcmodel.report.fit import misfit_rows
 from etcmodel.report.html import render
@@ -148,6 +150,7 @@ class Fit:
         celsius: float | Sequence[float] = (),
         dataset: str | None = None,
         *,
+        on: str | None = None,
         samples: int = PARTICLES,
     ) -> pd.DataFrame:
         """Predict growth, and a dataset's other observables, at any temperatures.
@@ -158,6 +161,9 @@ class Fit:
             The temperatures. By default, a grid over the study's range.
         dataset
             Whose medium and culture to use. By default, the first batch dataset's.
+        on
+            The label of one of its media. By default, the one with most measurements. If that has
+            no curve, the default temperatures are those that were measured.
         samples
             The most particles to use.
 
@@ -175,7 +181,7 @@ class Fit:
         [False, True]
         """
         with self._ensemble(samples) as ensemble:
-            table = what_if.predict(ensemble, celsius, dataset)
+            table = what_if.predict(ensemble, celsius, dataset, on)
         warn(self._further(what_if_cautions(table)))
         return table
 
@@ -184,6 +190,7 @@ class Fit:
         celsius: float | Sequence[float] = (),
         dataset: str | None = None,
         *,
+        on: str | None = None,
         medium: Mapping[str, float] | str = "",
         knockouts: str | Sequence[str] = (),
         tm_shifts: Mapping[str, float] | None = None,
@@ -194,7 +201,7 @@ class Fit:
 
         Parameters
         ----------
-        celsius, dataset, samples
+        celsius, dataset, on, samples
             As for `predict`.
         medium
             Uptake limits to change, in mmol/gDW/h.
@@ -217,7 +224,7 @@ class Fit:
         limits = parse_medium(medium) if isinstance(medium, str) else medium
         scenario = what_if.Scenario(limits, names(knockouts), tm_shifts or {}, topt_shifts or {})
         with self._ensemble(samples) as ensemble:
-            table = what_if.what_if(ensemble, scenario, celsius, dataset)
+            table = what_if.what_if(ensemble, scenario, celsius, dataset, on)
         warn(self._further(what_if_cautions(table)))
         return table
 
@@ -226,6 +233,7 @@ class Fit:
         celsius: float | None = None,
         dataset: str | None = None,
         *,
+        on: str | None = None,
         change: str = "tm",
         shift: float = rescue.SHIFT,
         steps: int = 3,
@@ -237,8 +245,8 @@ class Fit:
         ----------
         celsius
             By default, the dataset's hottest fitted temperature.
-        dataset
-            Whose medium to use. By default, the first batch dataset's.
+        dataset, on
+            As for `predict`.
         change, shift
             "tm" raises an enzyme's Tm by `shift` K, "tm-topt" moves its Tm and Topt together, and
             "burden" takes all effect of temperature off it.
@@ -260,7 +268,7 @@ class Fit:
         (True, False)
         """
         with self._ensemble(samples) as ensemble:
-            table = rescue.rescue(ensemble, celsius, dataset, change, shift, steps, samples)
+            table = rescue.rescue(ensemble, celsius, dataset, change, shift, steps, samples, on)
         warn(self._further(rescue_cautions(table)))
         return table
 
@@ -268,6 +276,7 @@ class Fit:
         self,
         reactions: str | Sequence[str] = (),
         *,
+        on: str | Sequence[str] = (),
         net: bool = False,
         fraction: float = fva.FRACTION,
         samples: int = SAMPLE,
@@ -278,6 +287,8 @@ class Fit:
         ----------
         reactions
             Their names, or "all". By default, the study's panel.
+        on
+            The labels of media, or "all". By default, each dataset's main medium.
         net
             Whether to sum each reaction over its directions and isozymes.
         fraction
@@ -297,7 +308,38 @@ class Fit:
         True
         """
         asked = self.sample(samples), names(reactions), net, fraction
-        return fva.flux_variability(self.study, *asked, **self._placement())
+        return fva.flux_variability(self.study, *asked, **self._placement(), media=names(on))
+
+    def cross_validate(
+        self, by: str | None = None, *, generations: int | None = None, progress: bool = True
+    ) -> pd.DataFrame:
+        """Fit again without each medium or dataset, and predict it, as `CrossValidate` does.
+
+        Parameters
+        ----------
+        by
+            "medium" or "dataset". By default, media if there are several.
+        generations
+            Of each new fit. By default, as this one had.
+        progress
+            Whether to show a progress bar for each.
+
+        Returns
+        -------
+        DataFrame
+            A row for each measurement and `source`: the fit that left it out, this fit, and the
+            prior. `error` is that of the median, and `covered` is 1 if `measured_low` to
+            `measured_high` holds the measurement.
+
+        Examples
+        --------
+        >>> table = fit.cross_validate(generations=0, progress=False)
+        >>> table["source"].unique().tolist()
+        ['left out', 'fitted', 'prior']
+        """
+        table = cross_validated(self.run, by, generations, progress, **self._placement())
+        warn(self._further(cautions_of(table)))
+        return table
 
     def limits(self) -> pd.DataFrame:
         """Find the enzymes that limit growth at each temperature, as `AnalyseEnzymes` does.
@@ -349,9 +391,10 @@ class Fit:
         Parameters
         ----------
         table
-            A table from `predict`, `what_if` or `rescue`, or a name: "fit", "growth_curve",
-            "limiting_enzymes", "drop_causes", "constrained_parameters", "exchanges", "history",
-            "pca" or "clusters". The default shows the predictions over the measurements.
+            A table from `predict`, `what_if`, `rescue` or `cross_validate`, or a name: "fit",
+            "media", "kcats", "growth_curve", "limiting_enzymes", "drop_causes",
+            "constrained_parameters", "exchanges", "history", "pca" or "clusters". The default
+            shows the predictions over the measurements.
 
         Returns
         -------

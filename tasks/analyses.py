@@ -51,6 +51,9 @@ class FluxOptions(luigi.Task):
     reactions = CommaList(
         default=(), description="Reactions for FVA, as a,b, or all (default: the study's panel)"
     )
+    on = CommaList(
+        default=(), description="Media for FVA, as a,b, or all (default: each dataset's main one)"
+    )
     net = luigi.BoolParameter(description="Sum each reaction over its directions and isozymes")
     samples = Integer(least=1, default=SAMPLES, description="Particles of each run for FVA")
     fraction = Number(
@@ -63,6 +66,7 @@ class FluxOptions(luigi.Task):
         words = ["fva"]
         if self.reactions:
             words.append("all" if "all" in self.reactions else digest(self.reactions))
+        words += [f"on{digest(self.on)}"] * bool(self.on)
         words += ["net"] * self.net
         words += [f"samples{self.samples}"] * (self.samples != SAMPLES)
         words += [f"fraction{self.fraction}"] * (self.fraction != FRACTION)
@@ -88,7 +92,8 @@ class FluxVariability(FluxOptions, RunTask):
         if "all" in self.reactions:
             say("FVA of all reactions can take seconds for each particle and condition")
         asked = (self.reactions, self.net, self.fraction)
-        fva = flux_variability(run.study(), sampled(run, self.samples), *asked, **self.placement())
+        particles = sampled(run, self.samples)
+        fva = flux_variability(run.study(), particles, *asked, **self.placement(), media=self.on)
         self.write(fva, summarise(fva))
 
 
@@ -104,7 +109,7 @@ class PredictMeasurements(RunTask):
 
 
 class AnalyseEnzymes(RunTask):
-    """Growth curves, what limits growth, exchanges, what is constrained and what to measure."""
+    """Growth curves, what limits growth, exchanges, kcats, constraints and what to measure."""
 
     writes = (
         "growth_curve.parquet",
@@ -116,6 +121,8 @@ class AnalyseEnzymes(RunTask):
         "constrained_directions.parquet",
         "next_measurements.parquet",
         "exchanges.parquet",
+        "kcats.parquet",
+        "kcat_changes.parquet",
     )
 
     def work(self) -> None:

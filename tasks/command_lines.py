@@ -20,7 +20,8 @@ def commands_for(run: Run, others: Sequence[Run]) -> Commands:
         lines.append(_inference(run, seed=seed, run_dir=folders[1]))
     lines.append(_luigi("CompareRuns", runs=",".join(folders)))
     rescue = _luigi("Rescue", run_dir=run.folder, temperature="CELSIUS")
-    return Commands(_inference(run, run_dir=run.folder), "\n".join(lines), rescue)
+    questions = (_luigi(task, run_dir=run.folder) for task in ("ExportModel", "CrossValidate"))
+    return Commands(_inference(run, run_dir=run.folder), "\n".join(lines), rescue, *questions)
 
 
 def _inference(run: Run, **changes: object) -> str:

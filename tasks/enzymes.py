@@ -20,6 +20,11 @@ class Question(RunTask):
 
     word: ClassVar[str] = ""
 
+    def settings(self) -> dict[str, str]:
+        # A question that does not use these options keeps the folder that it had before them.
+        unused = {name for name in ("on", "by") if not getattr(self, name, None)}
+        return {name: text for name, text in super().settings().items() if name not in unused}
+
     @property
     def folder(self) -> Path:
         return Path(self.run_dir, f"{self.word}-{digest(self.settings())}")
@@ -42,6 +47,7 @@ class Rescue(Question):
         COLDEST, HOTTEST, default=None, description="In °C (default: the dataset's hottest)"
     )
     dataset = Text(default=None, description="Whose medium to use (default: the first batch one)")
+    on = Text(default=None, description="One of the dataset's media (default: its main one)")
     change = Choice(
         ("tm", "tm-topt", "burden"),
         default="tm",
@@ -59,7 +65,8 @@ class Rescue(Question):
         run = self.open_run()
         asked = (self.temperature, self.dataset, self.change, self.shift, self.steps)
         with run.evaluator(**self.placement()) as evaluator:
-            table = rescue(ensemble_of(run, evaluator, self.samples), *asked, self.samples)
+            ensemble = ensemble_of(run, evaluator, self.samples)
+            table = rescue(ensemble, *asked, self.samples, self.on)
         self.write(table)
         self.write_report(rescue_report(table, run.folder.name))
 
@@ -93,6 +100,7 @@ class WhatIf(Question):
     dataset = Text(
         default=None, description="The experiment to vary (default: the first batch one)"
     )
+    on = Text(default=None, description="One of the dataset's media (default: its main one)")
     medium = Text(default=None, description="Uptake limits to change, as glucose=0,ethanol=10")
     knockouts = CommaList(default=(), description="Genes, enzymes or reactions to remove, as a,b")
     tm_shifts = CommaList(Shift(), default=(), description="Shifts of Tm in K, as a=5,b=-3")
@@ -118,7 +126,7 @@ class WhatIf(Question):
         run = self.open_run()
         with run.evaluator(**self.placement()) as evaluator:
             ensemble = ensemble_of(run, evaluator, self.samples)
-            table = what_if(ensemble, scenario, self.temperatures, self.dataset)
+            table = what_if(ensemble, scenario, self.temperatures, self.dataset, self.on)
         self.write(table)
         self.write_report(what_if_report(table, run.folder.name))
 

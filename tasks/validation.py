@@ -29,16 +29,11 @@ class CrossValidate(Question):
         0, 10_000_000, default=None, description="Of each new fit (default: as the run had)"
     )
 
-    def settings(self) -> dict[str, str]:
-        # Without --by, a validation keeps the folder that it had before that option existed.
-        return {k: v for k, v in super().settings().items() if k != "by" or self.by}
-
     @cached_property
     def parts(self) -> tuple[str, list[str]]:
         """What is left out, and the names. Only a run with media needs its study to tell."""
         run = self.open_run()
-        if run.settings.leave_out:
-            refuse(f"{self.run_dir} leaves out {run.settings.leave_out}: validate a whole run")
+        run.settings.require_whole()
         if self.by == "medium" or any(run.observations.get("medium", ())):
             from etcmodel.analysis.validation import parts_to_leave_out
 
@@ -62,8 +57,7 @@ class CrossValidate(Question):
             name: Search(
                 **{option: getattr(settings, option) for option in kept},
                 **settings.options,
-                datasets=settings.datasets if by == "medium" else [n for n in names if n != name],
-                leave_out=name if by == "medium" else None,
+                **settings.leaving_out(by, name, names),
                 generations=generations,
                 part_of=self.run_dir,
                 run_dir=self.folder / f"without-{_folder_name(name)}",

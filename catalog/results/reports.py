@@ -117,7 +117,7 @@ def report_of(
             answers=[*enzymes.headlines(answers), carbon_answer(exchanges), *doubts],
             sections=[
                 exchange_section(exchanges),
-                *enzymes.sections(answers, runs[0].commands.rescue),
+                *enzymes.sections(answers, runs[0].commands),
             ],
         )
     return run_report(runs, agreement_table(runs), pca, clusters, model)

@@ -46,12 +46,15 @@ def describe_run(folder: Path, asked_generations: int) -> str:
 
 
 def describe_answers(folder: Path) -> list[str]:
-    """The optimum and the doubtful exchanges, from the tables of AnalyseEnzymes."""
+    """The optimum, the kcats and the doubtful exchanges, from the tables of AnalyseEnzymes."""
     from etcmodel.report.enzymes.growth import cardinal_answer
+    from etcmodel.report.kcats import kcat_answer
 
-    optimum = cardinal_answer(read_parquet(folder / "cardinal_temperatures.parquet"))
+    asked = {"cardinal_temperatures": cardinal_answer, "kcat_changes": kcat_answer}
+    tables = {name: read_parquet(folder / f"{name}.parquet") for name in asked}
+    answers = [str(asked[name](table)) for name, table in tables.items() if len(table)]
     doubts = read_parquet(folder / "exchanges.parquet").attrs["cautions"]
-    return [str(optimum), *describe_cautions(doubts)]
+    return [*answers, *describe_cautions(doubts)]
 
 
 def describe_evaluation(folder: Path) -> str:

@@ -66,6 +66,17 @@ class RunSettings:
         study = study.select(self.datasets) if self.datasets else study
         return study if self.leave_out is None else without_group(study, self.leave_out)
 
+    def leaving_out(self, by: str, name: str, names: list[str]) -> dict[str, Any]:
+        """The settings that differ in a fit without one of these datasets, or groups of media."""
+        if by == "medium":
+            return {"datasets": self.datasets, "leave_out": name}
+        others = tuple(sorted(other for other in names if other != name))
+        return {"datasets": others}
+
+    def require_whole(self) -> None:
+        if self.leave_out:
+            raise EtcflowError(f"this fit leaves out {self.leave_out}: validate one that does not")
+
     def evaluator(self, study: "Study", processes: int, cluster: str | None) -> "Evaluator":
         from etcmodel import Evaluator
 

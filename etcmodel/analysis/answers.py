@@ -15,6 +15,7 @@ from etcmodel.analysis.enzymes.limiting import limiting_enzymes
 from etcmodel.analysis.enzymes.next_measurement import next_measurements
 from etcmodel.analysis.enzymes.scan import scan_growth
 from etcmodel.analysis.exchanges import exchange_table
+from etcmodel.analysis.kcats import kcat_changes, kcat_table
 from etcmodel.analysis.selection import SAMPLE
 
 
@@ -31,6 +32,8 @@ class Answers:
     constrained_directions: pd.DataFrame
     next_measurements: pd.DataFrame
     exchanges: pd.DataFrame
+    kcats: pd.DataFrame
+    kcat_changes: pd.DataFrame
 
     @property
     def claims(self) -> Claims:
@@ -46,21 +49,25 @@ def answer(ensemble: Ensemble) -> Answers:
     cardinal = cardinal_temperatures(scans)
     optima = cardinal[cardinal["quantity"] == "optimum"].itertuples()
     causes = []
-    for found, optimum in zip(scans, optima, strict=True):
-        measured = MeasuredGrowth(found.dataset)
+    curves = [found for found in scans if found.is_curve]
+    for found, optimum in zip(curves, optima, strict=True):
+        measured = MeasuredGrowth(found.dataset, found.medium)
         unknown = optimum.extrapolated or np.isnan(optimum.median)
         reference = measured.fastest_celsius if unknown else optimum.median
         inside = found.state_celsius[~measured.outside(found.state_celsius)]
-        causes.append(drop_causes(few, found.dataset.name, inside, reference))
-    claimed = ensemble.claims.applied_to
+        causes.append(drop_causes(few, found.dataset.name, inside, reference, found.medium))
+    claimed, parameters = ensemble.claims.applied_to, constrained_parameters(ensemble)
+    no_rows = pd.DataFrame(columns=["dataset", "medium", "temperature"])
     return Answers(
         claimed(growth_curve(scans)),
         claimed(cardinal),
         claimed(limiting_enzymes(scans), counted="growing"),
-        claimed(pd.concat(causes, ignore_index=True)),
-        claimed(enzyme_curves(ensemble, scans[0].grid)),
-        claimed(constrained_parameters(ensemble)),
+        claimed(pd.concat(causes, ignore_index=True) if curves else no_rows),
+        claimed(enzyme_curves(ensemble, scans[0].grid)[: None if curves else 0]),
+        claimed(parameters),
         claimed(constrained_directions(few)),
         claimed(next_measurements(ensemble, scans)),
         claimed(exchange_table(ensemble)),
+        claimed(kcat_table(ensemble, parameters)),
+        claimed(kcat_changes(ensemble, parameters)),
     )

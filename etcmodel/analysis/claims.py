@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from etcmodel.analysis.datasets import on_medium
 from etcmodel.study import Dataset
 from solvers.errors import some
 from solvers.program import Floats
@@ -160,7 +161,7 @@ def describe_misfits(misfit: pd.DataFrame) -> tuple[str, ...]:
     rows = misfit[misfitting(misfit)].sort_values("rms_sigmas", ascending=False)
     return tuple(
         f"{row.observable} in dataset {row.dataset} is off by {row.rms_sigmas:.1f} σ (at "
-        f"{row.temperature:g} °C, {row.predicted:.3g} against a measured {row.observed:.3g})"
+        f"{row.temperature:g} °C{on_medium(row.medium)}, {row.predicted:.3g} against a measured {row.observed:.3g})"
         for row in rows.itertuples()
     )
 
@@ -214,7 +215,8 @@ class MeasuredGrowth:
     """What a dataset's own measurements on one medium show of growth against temperature."""
 
     def __init__(self, dataset: Dataset, medium: str = "") -> None:
-        self.coldest, self.hottest = dataset.conditions[0].celsius, dataset.conditions[-1].celsius
+        fitted = [c for c in dataset.conditions if c.medium == medium] or dataset.conditions
+        self.coldest, self.hottest = fitted[0].celsius, fitted[-1].celsius
         rows = []
         for seen in dataset.observations:
             here = dataset.kind == "batch" and seen.condition.medium == medium

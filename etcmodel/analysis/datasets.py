@@ -1,11 +1,14 @@
 """Which dataset, medium and temperature a question is about, and how noisy that dataset is."""
 
+from collections import Counter
+
 import numpy as np
 
 from etcmodel.study import Dataset, Study
 from solvers.errors import EtcflowError, unknown
 
 COLDEST, HOTTEST = -50.0, 150.0  # °C
+FEWEST_FOR_CURVE = 3  # temperatures
 
 
 def growth_datasets(study: Study) -> list[Dataset]:
@@ -26,17 +29,36 @@ def chosen_dataset(study: Study, name: str | None, medium: str | None = None) ->
 
 
 def measured_media(dataset: Dataset) -> dict[str, list[float]]:
-    """Each medium's temperatures. The main medium comes first: the one that was measured at most
-    temperatures, and among equals the one with the fastest growth."""
+    """Each medium's temperatures. The main medium comes first: the one that was measured in most
+    conditions, and among equals the one with the fastest growth."""
     celsius: dict[str, set[float]] = {}
+    counts = Counter(condition.medium for condition in dataset.conditions)
     fastest: dict[str, float] = {}
     for seen in dataset.observations:
         at, rate, medium = seen.condition
         celsius.setdefault(medium, set()).add(at)
         rate = seen.value if seen.observable == "growth" else rate
         fastest[medium] = max(fastest.get(medium, 0.0), rate)
-    main = max(celsius, key=lambda medium: (len(celsius[medium]), fastest[medium]))
+    main = max(celsius, key=lambda medium: (counts[medium], fastest[medium]))
     return {medium: sorted(celsius[medium]) for medium in (main, *celsius)}
+
+
+def shows_temperature(study: Study, dataset: Dataset, medium: str) -> bool:
+    """Whether a fit has anything to say of growth against temperature on this medium.
+
+    That takes a measured curve, or a dataset's only medium and fitted thermal parameters.
+    """
+    curve = len(measured_media(dataset).get(medium, ())) >= FEWEST_FOR_CURVE
+    return curve or (not medium and fits_thermal(study))
+
+
+def fits_thermal(study: Study) -> bool:
+    return bool(study.prior.sd[study.space.parts[study.space.thermal]].any())
+
+
+def on_medium(medium: str) -> str:
+    """The words that follow a dataset or a temperature, if its medium has a label."""
+    return f" on {medium}" if medium else ""
 
 
 def chosen_medium(dataset: Dataset, label: str | None) -> str:

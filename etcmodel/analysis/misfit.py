@@ -20,8 +20,8 @@ def misfit_table(points: pd.DataFrame) -> pd.DataFrame:
     """A row for each dataset and observable, so that no figure pools units.
 
     `points` are observations with the members' `median` prediction and median `residual` in σ.
-    `rms_sigmas` is about 1 or less where the model fits. `temperature`, `predicted` and
-    `observed` are those of the worst point. A dataset's abundances share one row.
+    `rms_sigmas` is about 1 or less where the model fits. `temperature`, `medium`, `predicted`
+    and `observed` are those of the worst point. A dataset's abundances share one row.
     """
     points = points.dropna(subset="residual").reset_index(drop=True)
     points = points.assign(
@@ -35,6 +35,7 @@ def misfit_table(points: pd.DataFrame) -> pd.DataFrame:
         rms_sigmas=np.sqrt(squares.mean().to_numpy()),
         worst_sigmas=worst["residual"],
         temperature=worst["temperature"],
+        medium=worst.get("medium", ""),
         predicted=worst["median"],
         observed=worst["observed"],
     )

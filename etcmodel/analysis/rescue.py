@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from etcmodel.analysis.claims import MeasuredGrowth
-from etcmodel.analysis.datasets import chosen_dataset, growth_sd, require_celsius
+from etcmodel.analysis.datasets import chosen_dataset, chosen_medium, growth_sd, require_celsius
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table, places
 from etcmodel.analysis.enzymes.rescue_search import (
@@ -46,6 +46,7 @@ def rescue(
     shift: float = SHIFT,
     steps: int = 1,
     prior_draws: int = PRIOR_DRAWS,
+    on: str | None = None,
 ) -> pd.DataFrame:
     """A row for each step and each of its leading enzymes, by mean gain in growth (1/h).
 
@@ -55,15 +56,17 @@ def rescue(
 
     `first` and `top_five` are shares of the `helped` members: those in which some enzyme raises
     growth. The `prior_` columns say the same of prior draws. The default is the first batch
-    dataset at its hottest fitted temperature. `attrs` has the settings and the starting growth.
+    dataset at its hottest fitted temperature, on its main medium unless `on` names another. `attrs`
+    has the settings and the starting growth.
     """
-    data = chosen_dataset(ensemble.study, dataset)
+    data = chosen_dataset(ensemble.study, dataset, on)
+    measured = MeasuredGrowth(data, medium := chosen_medium(data, on))
     _check_options(change, shift, steps, prior_draws)
-    celsius = data.conditions[-1].celsius if celsius is None else require_celsius(celsius)
-    trial = EnzymeChange(data.name, float(celsius), change, float(shift))
+    celsius = measured.hottest if celsius is None else require_celsius(celsius)
+    trial = EnzymeChange(data.name, float(celsius), change, float(shift), medium=medium)
     start = np.array(ensemble.map(partial(growth_with, trial, np.array([], int))))
     prior, noise, tables = ensemble.from_prior(prior_draws), growth_sd(data), []
-    claims, extrapolated = ensemble.claims, bool(MeasuredGrowth(data).outside(celsius))
+    claims, extrapolated = ensemble.claims, bool(measured.outside(celsius))
     for step in range(1, steps + 1):
         table = _step(ensemble, prior, trial)
         if not len(table):
@@ -80,6 +83,7 @@ def rescue(
     low, median, high = map(float, interval(start[:, 0]).values())
     found.attrs = {
         "dataset": data.name,
+        "medium": medium,
         "temperature": trial.celsius,
         "change": change,
         "shift": trial.shift,

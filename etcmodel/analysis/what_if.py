@@ -11,7 +11,12 @@ import pandas as pd
 
 from etcmodel.analysis.claims import MeasuredGrowth
 from etcmodel.analysis.cultures import culture_of, growth_rates
-from etcmodel.analysis.datasets import chosen_dataset, require_celsius
+from etcmodel.analysis.datasets import (
+    chosen_dataset,
+    chosen_medium,
+    require_celsius,
+    shows_temperature,
+)
 from etcmodel.analysis.discrepancy import corrected
 from etcmodel.analysis.ensemble import Ensemble, spaced
 from etcmodel.analysis.enzymes.ranking import enzyme_table
@@ -77,15 +82,19 @@ def what_if(
     scenario: Scenario,
     celsius: Sequence[float] | float = (),
     dataset: str | None = None,
+    on: str | None = None,
 ) -> pd.DataFrame:
     """A row for each condition and observable, with medians and 90% intervals.
 
     `before_` is the dataset's own experiment, `after_` is the scenario, and `change_` is their
     difference within each member. The default is the first batch dataset, over the temperature
-    grid. A chemostat is run at each of its dilution rates, and washout predicts zeros. The
+    grid. Of a dataset's media, `on` names one, and the default is the main one. Without a curve
+    there, the default temperatures are those measured.
+
+    A chemostat is run at each of its dilution rates, and washout predicts zeros. The
     dataset's learned discrepancy is carried over to the scenario.
     """
-    table, before, after = _simulated(ensemble, scenario, celsius, dataset)
+    table, before, after = _simulated(ensemble, scenario, celsius, dataset, on)
     was, now = corrected(ensemble, table, before), corrected(ensemble, table, after)
     change = now._replace(values=now.values - was.values)
     for name, values in (("before", was), ("after", now), ("change", change)):
@@ -94,12 +103,18 @@ def what_if(
 
 
 def predict(
-    ensemble: Ensemble, celsius: Sequence[float] | float = (), dataset: str | None = None
+    ensemble: Ensemble,
+    celsius: Sequence[float] | float = (),
+    dataset: str | None = None,
+    on: str | None = None,
 ) -> pd.DataFrame:
     """As `what_if` with nothing changed. `measured_low` to `measured_high` adds the noise."""
-    table, values, _ = _simulated(ensemble, Scenario(), celsius, dataset)
+    table, values, _ = _simulated(ensemble, Scenario(), celsius, dataset, on)
     seen = ensemble.study.observations
-    noise = seen[seen["dataset"] == table["dataset"].iloc[0]].groupby("observable")["sd"].median()
+    seen = seen[seen["dataset"] == table["dataset"].iloc[0]]
+    here = seen[seen["medium"] == table["medium"].iloc[0]]
+    own, overall = (rows.groupby("observable")["sd"].median() for rows in (here, seen))
+    noise = own.combine_first(overall)
     found = corrected(ensemble, table, values)
     noisy = found.measured(table["observable"].map(noise).to_numpy(float))
     least = np.where(table["observable"] == GROWTH, 0, -np.inf)
@@ -109,29 +124,42 @@ def predict(
 
 
 def _simulated(
-    ensemble: Ensemble, scenario: Scenario, celsius: Sequence[float] | float, dataset: str | None
+    ensemble: Ensemble,
+    scenario: Scenario,
+    celsius: Sequence[float] | float,
+    dataset: str | None,
+    on: str | None,
 ) -> tuple[pd.DataFrame, Floats, Floats]:
     """The rows of a table, and the (member, row) values before and after the scenario."""
     study, settings = ensemble.study, ensemble.evaluator.settings
-    data = chosen_dataset(study, dataset)
-    grid = temperature_grid(study)
+    data = chosen_dataset(study, dataset, on)
+    medium, grid = chosen_medium(data, on), temperature_grid(study)
+    here = [c for c in data.conditions if c.medium == medium] or data.conditions
+    if not shows_temperature(study, data, medium):
+        grid = np.unique([condition.celsius for condition in here])
     asked = [require_celsius(t) for t in np.unique(celsius)] or grid[
         spaced(len(grid), DEFAULT_TEMPERATURES)
     ]
-    dilutions = sorted({condition.dilution for condition in data.conditions})
-    conditions = [Condition(float(t), dilution) for dilution in dilutions for t in asked]
+    dilutions = sorted({condition.dilution for condition in here})
+    conditions = [Condition(float(t), dilution, medium) for dilution in dilutions for t in asked]
     fluxes = (name for name, kind in data.observables.items() if not isinstance(kind, Abundance))
     observables = list(dict.fromkeys([GROWTH, *fluxes]))
-    shifts, changed = _shifts(study, scenario), _changed(study, data, scenario)
+    shifts = _shifts(study, scenario)
     solve = partial(_predict, conditions, observables)
 
     before = after = np.array(ensemble.map(partial(solve, data.name, np.zeros_like(shifts))))
     if scenario.lines():
-        culture = data.name if changed is data else _Sent(Culture(study, changed, settings))
+        culture: _Sent | str = data.name
+        if scenario.medium or scenario.knockouts:
+            # The medium goes into the network first, or its bounds would undo the scenario's.
+            changed = _changed(study, data.in_medium(medium), scenario)
+            culture = _Sent(Culture(study, changed, settings))
+            solve = partial(_predict, [c._replace(medium="") for c in conditions], observables)
         after = np.array(ensemble.map(partial(solve, culture, shifts)))
     table = pd.DataFrame([c[:2] for c in conditions], columns=["temperature", "dilution"])
     table = table.merge(pd.DataFrame({"observable": observables}), how="cross")
     table.insert(0, "dataset", data.name)
+    table.insert(1, "medium", medium)
     return table, before.reshape(len(ensemble), -1), after.reshape(len(ensemble), -1)
 
 
@@ -144,7 +172,7 @@ def _with_counts(
         growing=growing.repeat(len(table) // len(growing)),
         failed=np.isnan(after - before).sum(axis=0),
         members=len(ensemble),
-        extrapolated=MeasuredGrowth(data).outside(table["temperature"]),
+        extrapolated=MeasuredGrowth(data, table["medium"].iloc[0]).outside(table["temperature"]),
     )
     table.attrs = {"scenario": scenario.lines()}
     return ensemble.claims.applied_to(table)
@@ -177,8 +205,6 @@ def _shifts(study: Study, scenario: Scenario) -> Floats:
 
 
 def _changed(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
-    if not scenario.medium and not scenario.knockouts:
-        return data
     network = with_medium(data.network, scenario.medium)
     swapped = data.kind == "chemostat" and scenario.medium
     if swapped and carbon_uptake(network) != carbon_uptake(data.network):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from etcmodel.analysis.claims import Claims
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import by_dataset, percent, spans
+from etcmodel.report.enzymes.words import MOST_PANELS, percent, spans
 from etcmodel.report.fit import condition_axis
 from etcmodel.report.page import Answer, Block, Caution, Plot, ReportSection, ReportTable
 
@@ -41,7 +41,7 @@ def carbon_fates(exchanges: pd.DataFrame) -> pd.DataFrame:
 def carbon_figure(exchanges: pd.DataFrame) -> "Figure":
     """The fates of carbon in each dataset, from the table `exchanges`."""
     fates = carbon_fates(exchanges)
-    groups = by_dataset(fates.index.to_frame(index=False))
+    groups = list(fates.index.to_frame(index=False).groupby("dataset", sort=False))[:MOST_PANELS]
     figure, panels = style.panels(len(groups), size=(6.5 if len(groups) == 1 else 4.6, 3.2))
     colours = {BIOMASS: style.GREY, OTHERS: style.LIGHT_GREY}
     for axes, (dataset, conditions) in zip(panels, groups, strict=True):

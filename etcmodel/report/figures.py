@@ -7,14 +7,18 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from etcmodel.analysis.claims import Claims
+from etcmodel.analysis.fit import spread
 from etcmodel.report.convergence import convergence_figure
 from etcmodel.report.enzymes.evidence import constraint_figure
 from etcmodel.report.enzymes.growth import causes_figure, growth_figure
 from etcmodel.report.enzymes.limiting import control_figure
 from etcmodel.report.enzymes.rescue import rescue_figure
+from etcmodel.report.enzymes.validation import left_out_figure
 from etcmodel.report.enzymes.what_if import what_if_figure
 from etcmodel.report.exchanges import carbon_figure
 from etcmodel.report.fit import dataset_title, fit_figure
+from etcmodel.report.kcats import kcat_figure
+from etcmodel.report.media import media_figure
 from etcmodel.report.ordination import dendrogram_figure, pca_figure
 from etcmodel.study import Study
 from solvers.errors import EtcflowError, unknown
@@ -40,6 +44,8 @@ def draw(
         "limiting_enzymes": control_figure,
         "drop_causes": causes_figure,
         "constrained_parameters": lambda p: constraint_figure(p, table("constrained_directions")),
+        "kcats": kcat_figure,
+        "media": lambda rows: media_figure(spread(rows)),
         "exchanges": carbon_figure,
         "history": lambda rows: convergence_figure({"": rows}),
         "pca": pca_figure,
@@ -48,15 +54,17 @@ def draw(
     if not isinstance(wanted, pd.DataFrame):
         if wanted not in named:
             raise EtcflowError(unknown("figure", wanted, named))
-        rows, function = table(wanted), named[wanted]
+        rows, function = table("fit" if wanted == "media" else wanted), named[wanted]
     elif "scenario" in wanted.attrs:
         rows, function = wanted, what_if_figure
+    elif "by" in wanted.attrs:
+        rows, function = wanted, left_out_figure
     elif "change" in wanted.attrs:
         rows, function = wanted, rescue_figure
     else:
         raise EtcflowError(
-            f"only the tables of predict, what_if and rescue are drawn as given. For the others, "
-            f"give a name: {', '.join(named)}"
+            f"only the tables of predict, what_if, rescue and cross_validate are drawn as given. "
+            f"For the others, give a name: {', '.join(named)}"
         )
     if not len(rows):
         raise EtcflowError("there is nothing to draw: the table has no rows")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.claims import Claims, misfitting
+from etcmodel.analysis.datasets import on_medium
 from etcmodel.analysis.fit import spread
 from etcmodel.analysis.misfit import misfit_table
 from etcmodel.report import style
@@ -165,7 +166,10 @@ def misfit_answer(misfit: pd.DataFrame, claims: Claims) -> Answer:
 
 def misfit_rows(misfit: pd.DataFrame) -> pd.DataFrame:
     """A `misfit_table` as people read it."""
-    worst = [f"{r.worst_sigmas:+.1f} σ at {r.temperature:g} °C" for r in misfit.itertuples()]
+    worst = [
+        f"{r.worst_sigmas:+.1f} σ at {r.temperature:g} °C{on_medium(r.medium)}"
+        for r in misfit.itertuples()
+    ]
     columns = {
         "Dataset": misfit["dataset"],
         "Observable": misfit["observable"],

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from etcmodel.analysis.datasets import fits_thermal
 from etcmodel.analysis.intervals import interval
+from etcmodel.parameters.kcats import LN_KCAT
 from etcmodel.report.agreement import agreement_answers, agreement_blocks, one_seed_answer
 from etcmodel.report.cautions import claim_cautions, study_cautions
 from etcmodel.report.convergence import convergence_plot, toy_plot
 from etcmodel.report.fit import curves, misfit_answer, misfit_blocks, residual_plot
+from etcmodel.report.media import media_sections
 from etcmodel.report.ordination import dendrogram, pca_plot
 from etcmodel.report.page import Answer, Block, Caution, Command, Report, ReportSection
 from etcmodel.report.provenance import (
@@ -19,6 +22,7 @@ from etcmodel.report.provenance import (
 )
 from etcmodel.report.run_view import RunView
 from etcmodel.report.variability import Intervals, fva_blocks
+from etcmodel.study import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +65,7 @@ def run_report(
             *search,
         ]
     else:
-        title, answers = f"Thermal parameters: {run.study.name}", list(model.answers)
+        title, answers = f"{_subject(run.study)}: {run.study.name}", list(model.answers)
         quality = misfit_answer(run.misfit, claims)
         fit: list[Block] = [
             *curves(model.fit, [run.study], claims.summary),
@@ -73,6 +77,7 @@ def run_report(
         ]
         sections = [
             ReportSection("Fit", fit),
+            *media_sections(model.fit, claims, run.commands.validate),
             seeds,
             *model.sections,
             *search,
@@ -87,6 +92,12 @@ def run_report(
     stable = agreement_answers(agreement) or [one_seed_answer(claims)]
     summary = [*claim_cautions([run]), quality, *stable, *answers, *study_cautions([run])]
     return Report(title, [*sections, provenance_section([run])], subtitle, summary)
+
+
+def _subject(study: Study) -> str:
+    if not len(study.prior.where(LN_KCAT)):
+        return "Thermal parameters"
+    return "Thermal parameters and kcats" if fits_thermal(study) else "Turnover numbers"
 
 
 def _shared_parameters(run: RunView) -> list[str]:

@@ -20,6 +20,8 @@ class Commands:
     repeat: str = ""  # makes the same run
     compare: str = ""  # compares it with other seeds, after running one if there is none
     rescue: str = ""
+    export: str = ""
+    validate: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from etcmodel.analysis.datasets import on_medium
 from etcmodel.analysis.fva import UNBOUNDED, summarise
 from etcmodel.report import style
-from etcmodel.report.fit import condition_axis
+from etcmodel.report.fit import along_axis
 from etcmodel.report.page import Block, Caution, Plot
 from etcmodel.status import Status
 from solvers.errors import some
@@ -50,14 +51,15 @@ def fva_figure(summary: pd.DataFrame, dataset: str) -> "Figure":
     reactions = most_variable(summary)
     count = len(reactions)
     figure, panels = style.panels(2 * count, count, (3.0, 2.25), sharex=True)
-    x, x_label, other = condition_axis(summary)
-    step = 0.05 * np.ptp(summary[x].to_numpy()) / len(runs)  # keeps the runs' bars apart
+    summary = summary.assign(medium=summary.get("medium", ""))
     for k, axes in enumerate(panels):
+        placed, x_label = along_axis(axes, summary)
+        step = 0.05 * np.ptp(placed["x"].to_numpy()) / len(runs)  # keeps the runs' bars apart
         quantity, reaction = ("midpoint", "range")[k // count], reactions[k % count]
-        rows = summary[summary["reaction"] == reaction]
-        for (run, _), line in rows.groupby(["run", other], sort=False):
+        rows = placed[placed["reaction"] == reaction]
+        for (run, _), line in rows.groupby(["run", "line"], sort=False):
             index = runs.index(run)
-            at, colour = line[x] + step * (index - (len(runs) - 1) / 2), style.colour(index)
+            at, colour = line["x"] + step * (index - (len(runs) - 1) / 2), style.colour(index)
             low, mean, high = (line[f"{quantity}_{s}"].round(6) for s in ("min", "mean", "max"))
             axes.vlines(at, low, high, color=colour, linewidth=1, alpha=0.6)
             label = run if len(runs) > 1 else ""
@@ -67,9 +69,12 @@ def fva_figure(summary: pd.DataFrame, dataset: str) -> "Figure":
         style.label(axes, x_label if k >= count else "", y_label, title[:26] if k < count else "")
         axes.tick_params(labelsize=9, labelbottom=k >= count)
         axes.ticklabel_format(axis="y", useOffset=False)
-        axes.update_datalim([(summary[x].iloc[0], 0)])
+        axes.update_datalim([(placed["x"].iloc[0], 0)])
         axes.autoscale_view()
-    figure.suptitle(dataset, x=0.005, ha="left", fontweight="bold")
+    media = summary["medium"].unique()
+    figure.suptitle(
+        dataset + on_medium(media[0]) * (len(media) == 1), x=0.005, ha="left", fontweight="bold"
+    )
     style.legend(figure)
     return figure
 

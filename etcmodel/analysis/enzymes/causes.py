@@ -16,7 +16,9 @@ from solvers.program import Floats
 CAUSES = ("unfolding", "rate", "maintenance")
 
 
-def drop_causes(ensemble: Ensemble, dataset: str, celsius: Floats, optimum: float) -> pd.DataFrame:
+def drop_causes(
+    ensemble: Ensemble, dataset: str, celsius: Floats, optimum: float, medium: str = ""
+) -> pd.DataFrame:
     """A row for each temperature and cause, and one for their total, in 1/h.
 
     Each cause is moved from its state at `optimum` to its state at the temperature. Its part is
@@ -26,7 +28,7 @@ def drop_causes(ensemble: Ensemble, dataset: str, celsius: Floats, optimum: floa
     """
     ensemble.study.dataset(dataset)
     celsius = np.asarray(celsius, float)
-    corners = np.array(ensemble.map(partial(_corners, dataset, celsius, optimum)))
+    corners = np.array(ensemble.map(partial(_corners, dataset, medium, celsius, optimum)))
     tables = []
     for k, temperature in enumerate(celsius):
         solved = ~np.isnan(corners[:, k]).any(axis=(1, 2, 3))
@@ -35,6 +37,7 @@ def drop_causes(ensemble: Ensemble, dataset: str, celsius: Floats, optimum: floa
         alone = growth[:, [1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 1]]
         columns = {
             "dataset": dataset,
+            "medium": medium,
             "optimum": optimum,
             "temperature": temperature,
             "cause": [*CAUSES, "total"],
@@ -62,7 +65,12 @@ def _shapley(growth: Floats) -> Floats:
 
 
 def _corners(
-    dataset: str, celsius: Floats, optimum: float, simulator: Simulator, particle: Floats
+    dataset: str,
+    medium: str,
+    celsius: Floats,
+    optimum: float,
+    simulator: Simulator,
+    particle: Floats,
 ) -> Floats:
     culture, every = batch_culture(simulator, dataset), np.append(optimum, celsius)
     traits = simulator.study.space.traits(particle, every, dataset)
@@ -78,7 +86,7 @@ def _corners(
     distinct = list(dict.fromkeys(corners))
     unfolded, slowed, maintained = np.transpose(distinct)
     results = culture.simulate(
-        [Condition(every[max(corner)]) for corner in distinct],
+        [Condition(every[max(corner)], 0.0, medium) for corner in distinct],
         (log_burdens - unfolding)[slowed] + unfolding[unfolded],
         pool,
         None if maintenance is None else maintenance[maintained],

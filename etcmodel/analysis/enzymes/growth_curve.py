@@ -14,7 +14,7 @@ CARDINAL = ("optimum", "peak_growth", "upper_limit")
 
 
 def growth_curve(scans: Sequence[GrowthScan]) -> pd.DataFrame:
-    """A row for each dataset and temperature, in 1/h.
+    """A row for each dataset, medium and temperature, in 1/h.
 
     `low` to `high` holds 90% of the members, with the model's learned error. `measured_low` to
     `measured_high` adds the dataset's noise, and is the one to hold a new measurement against.
@@ -25,10 +25,11 @@ def growth_curve(scans: Sequence[GrowthScan]) -> pd.DataFrame:
         measured = {end: np.maximum(noisy[end], 0) for end in ("low", "high")}
         columns = {
             "dataset": scan.dataset.name,
+            "medium": scan.medium,
             "temperature": scan.grid,
             **scan.corrected.interval(),
             **prefixed("measured", measured),
-            "extrapolated": MeasuredGrowth(scan.dataset).outside(scan.grid),
+            "extrapolated": MeasuredGrowth(scan.dataset, scan.medium).outside(scan.grid),
             "growing": (scan.growth > 0).sum(axis=0),
             "failed": np.isnan(scan.growth).sum(axis=0),
             "members": len(scan.growth),
@@ -38,7 +39,7 @@ def growth_curve(scans: Sequence[GrowthScan]) -> pd.DataFrame:
 
 
 def cardinal_temperatures(scans: Sequence[GrowthScan]) -> pd.DataFrame:
-    """For each dataset: the optimum (°C), the growth there (1/h) and the upper limit (°C).
+    """For each growth curve: the optimum (°C), the growth there (1/h) and the upper limit (°C).
 
     The upper limit is where a member's growth falls to 1% of its peak. `members` counts those
     that have the quantity: one that grows nowhere has no optimum. A quantity is
@@ -47,13 +48,14 @@ def cardinal_temperatures(scans: Sequence[GrowthScan]) -> pd.DataFrame:
     """
     tables = []
     for scan in scans:
-        measured, found = MeasuredGrowth(scan.dataset), interval(scan.cardinal)
+        measured, found = MeasuredGrowth(scan.dataset, scan.medium), interval(scan.cardinal)
         optimum, _, limit = found["median"]
         caveats = [*[measured.why_no_optimum(optimum)] * 2, measured.why_no_upper_limit(limit)]
         extrapolated = [bool(caveat) for caveat in caveats]
         caveats[-1] = measured.earlier_end(limit) or caveats[-1]
         columns = {
             "dataset": scan.dataset.name,
+            "medium": scan.medium,
             "quantity": CARDINAL,
             **found,
             "extrapolated": extrapolated,
@@ -61,5 +63,5 @@ def cardinal_temperatures(scans: Sequence[GrowthScan]) -> pd.DataFrame:
             "members": np.isfinite(scan.cardinal).sum(axis=0),
             "failed": np.isnan(scan.cardinal[:, 1]).sum(),
         }
-        tables.append(pd.DataFrame(columns))
+        tables.append(pd.DataFrame(columns)[: None if scan.is_curve else 0])
     return pd.concat(tables, ignore_index=True)

@@ -12,13 +12,13 @@ from etcmodel.analysis.intervals import interval, prefixed
 
 LEAST_CONTROL = 1e-9
 COLUMNS = [
-    *("dataset", "temperature", "enzyme", "gene", "tm_measured"),
+    *("dataset", "medium", "temperature", "enzyme", "gene", "tm_measured"),
     *("control_low", "control_median", "control_high", "share", "first", "top_five", "growing"),
 ]
 
 
 def limiting_enzymes(scans: Sequence[GrowthScan]) -> pd.DataFrame:
-    """A row for each dataset, temperature and enzyme that has control in some growing member.
+    """A row for each dataset, medium, temperature and enzyme that has control in some member.
 
     The control coefficient is the percentage that growth gains when the enzyme gets 1% faster.
     `share` is the enzyme's mean part of all enzymes' control. `first` and `top_five` are the
@@ -27,7 +27,7 @@ def limiting_enzymes(scans: Sequence[GrowthScan]) -> pd.DataFrame:
     """
     tables = []
     for scan in scans:
-        named, measured = enzyme_table(scan.study), MeasuredGrowth(scan.dataset)
+        named, measured = enzyme_table(scan.study), MeasuredGrowth(scan.dataset, scan.medium)
         inside = np.flatnonzero(~measured.outside(scan.state_celsius))
         for k in inside[measured.grows(scan.state_celsius[inside], scan.state_growth[:, inside])]:
             control = scan.control[scan.state_growth[:, k] > 0, k]
@@ -39,6 +39,7 @@ def limiting_enzymes(scans: Sequence[GrowthScan]) -> pd.DataFrame:
             place = places(control, 0.0)[:, table.index]
             table = table.assign(
                 dataset=scan.dataset.name,
+                medium=scan.medium,
                 temperature=scan.state_celsius[k],
                 **prefixed("control", interval(control[:, table.index])),
                 share=shares[:, table.index].mean(axis=0),

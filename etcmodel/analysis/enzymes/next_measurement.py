@@ -26,7 +26,7 @@ LEAST_SIGNAL = 0.05  # the share of a measurement's variance that is not noise
 SHUFFLES, FALSE_ALARM = 99, 0.05
 FEWEST_MEMBERS = 8
 COLUMNS = [
-    *("kind", "quantity", "dataset", "temperature", "noise_sd", "ensemble_sd"),
+    *("kind", "quantity", "dataset", "medium", "temperature", "noise_sd", "ensemble_sd"),
     *("growth_reduction", "flux_reduction", "reduction", "chance", "reliable"),
 ]
 
@@ -99,19 +99,24 @@ def _candidates(
     """Descriptions of measurements, and each member's value of them."""
 
     def described(
-        kind: str, names: Sequence[str], dataset: str, celsius: Floats, noise: Floats | float
+        kind: str,
+        names: Sequence[str],
+        s: GrowthScan | None,
+        celsius: Floats,
+        noise: Floats | float,
     ) -> pd.DataFrame:
         rows = pd.MultiIndex.from_product([celsius, names], names=["temperature", "quantity"])
-        return rows.to_frame(index=False).assign(kind=kind, dataset=dataset, noise_sd=noise)
+        culture = {"dataset": s.dataset.name if s else "", "medium": s.medium if s else ""}
+        return rows.to_frame(index=False).assign(kind=kind, **culture, noise_sd=noise)
 
     named = enzyme_table(ensemble.study)
     genes = list(named["gene"])
     members = map(ensemble.study.space.traits, ensemble.particles[solved])
     tm = np.array([member.curves.tm[named.index] for member in members])
-    yield described("Tm", genes, "", np.array([np.nan]), MEASURED_TM_SD), tm
+    yield described("Tm", genes, None, np.array([np.nan]), MEASURED_TM_SD), tm
     for s in scans:
-        name, sd = s.dataset.name, np.nan_to_num(growth_sd(s.dataset), nan=GROWTH_SD)
-        yield described("growth", ["growth"], name, s.grid, sd), s.growth[solved]
+        sd = np.nan_to_num(growth_sd(s.dataset), nan=GROWTH_SD)
+        yield described("growth", ["growth"], s, s.grid, sd), s.growth[solved]
         panel, use = list(panel_of(s.study, s.dataset)), s.use[:, :, named.index]
         for kind, names, array, error, least in (
             ("flux", panel, s.fluxes, FLUX_ERROR, LEAST_FLUX_SD),
@@ -120,4 +125,4 @@ def _candidates(
             if names:
                 values = array[solved].reshape(solved.sum(), -1)
                 noise = np.maximum(error * np.sqrt((values**2).mean(axis=0)), least)
-                yield described(kind, names, name, s.state_celsius, noise), values
+                yield described(kind, names, s, s.state_celsius, noise), values

@@ -35,12 +35,13 @@ class EnzymeChange:
     change: str
     shift: float
     kept: tuple[int, ...] = ()
+    medium: str = ""
 
 
 class _ChangedCulture:
     def __init__(self, trial: EnzymeChange, simulator: Simulator, particle: Floats) -> None:
         self.culture = culture = batch_culture(simulator, trial.dataset)
-        self._at = [Condition(trial.celsius)]
+        self._at = [Condition(trial.celsius, 0.0, trial.medium)]
         traits = simulator.study.space.traits(particle, [trial.celsius], trial.dataset)
         (self.original,), self._pool, self._maintenance = traits.demands(culture.dataset)
         self.after = np.zeros_like(self.original) - traits.log_kcat  # as at the optimum

@@ -1,5 +1,6 @@
 """One pass of an ensemble over temperature, from which several analyses read their answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import pandas as pd
 
 from etcmodel.analysis.claims import STOPPED
 from etcmodel.analysis.cultures import batch_culture, growth_rates
-from etcmodel.analysis.datasets import HOTTEST, growth_datasets
+from etcmodel.analysis.datasets import HOTTEST, growth_datasets, measured_media, shows_temperature
 from etcmodel.analysis.discrepancy import Corrected, corrected
 from etcmodel.analysis.ensemble import Ensemble, spaced
 from etcmodel.evaluation.culture import Culture, Steady
@@ -37,7 +38,7 @@ class _Member(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class GrowthScan:
-    """Batch growth in one dataset's medium. Each array's first axis is the member.
+    """Batch growth on one of a dataset's media. Each array's first axis is the member.
 
     The whole state is read only at the few temperatures `state_celsius`. A failed solve leaves NaN.
     Only `cardinal` and `corrected` include the model's learned error.
@@ -45,6 +46,8 @@ class GrowthScan:
 
     study: Study
     dataset: Dataset
+    medium: str
+    is_curve: bool  # If not, the grid is the measured temperatures alone, and `cardinal` is NaN.
     grid: Floats  # °C
     state_celsius: Floats  # °C
     growth: Floats  # (member, grid)
@@ -68,9 +71,10 @@ def temperature_grid(study: Study) -> Floats:
     return np.arange(low, high + step, step)
 
 
-def state_temperatures(dataset: Dataset, grid: Floats) -> Floats:
+def state_temperatures(dataset: Dataset, grid: Floats, medium: str = "") -> Floats:
     """The measured temperatures, thinned if many and filled up from the grid if few."""
-    measured = np.unique([s.condition.celsius for s in dataset.observations + dataset.held_out])
+    conditions = (seen.condition for seen in dataset.observations + dataset.held_out)
+    measured = np.unique([c.celsius for c in conditions if c.medium == medium])
     if len(measured) < FEWEST_STATES:
         measured = np.union1d(measured, grid[spaced(len(grid), FEWEST_STATES + 2)[1:-1]])
     return measured[spaced(len(measured), MOST_STATES)]
@@ -84,29 +88,44 @@ def panel_of(study: Study, dataset: Dataset) -> dict[str, Flux]:
 
 
 def scan_growth(ensemble: Ensemble) -> list[GrowthScan]:
-    """One for each batch dataset."""
-    study, grid, scans = ensemble.study, temperature_grid(ensemble.study), []
-    for dataset in growth_datasets(study):
-        state_celsius, panel = state_temperatures(dataset, grid), panel_of(study, dataset)
-        members = ensemble.map(partial(_member, dataset.name, grid, state_celsius, panel))
-        *columns, curves = zip(*members, strict=True)
-        growth, *states = map(np.array, columns)
+    """One for each medium of each batch dataset, the curves first."""
+    scans = []
+    for dataset in growth_datasets(ensemble.study):
+        media = list(measured_media(dataset))
+        scans += [
+            _scan(ensemble, dataset, m) for m in media[: None if dataset.kind == "batch" else 1]
+        ]
+    return sorted(scans, key=lambda scan: not scan.is_curve)
+
+
+def _scan(ensemble: Ensemble, dataset: Dataset, medium: str) -> GrowthScan:
+    study = ensemble.study
+    grid = state_celsius = np.array(measured_media(dataset)[medium])
+    if is_curve := shows_temperature(study, dataset, medium):
+        grid = temperature_grid(study)
+        state_celsius = state_temperatures(dataset, grid, medium)
+    asked = dataset.name, medium, is_curve, grid, state_celsius, panel_of(study, dataset)
+    *columns, curves = zip(*ensemble.map(partial(_member, *asked)), strict=True)
+    growth, *states = map(np.array, columns)
+    cardinal = np.full((len(ensemble), 3), np.nan)
+    if is_curve:
         if errors := ensemble.errors.get((dataset.name, GROWTH)):
             pairs = zip(errors, curves, strict=True)
-            curves = tuple((t, error.corrected(rates, t)[0]) for error, (t, rates) in pairs)
+            curves = tuple((t, e.corrected(rates, t, (0.0, medium))[0]) for e, (t, rates) in pairs)
         cardinal = np.array([_cardinal(*curve) for curve in curves])
-        rows = pd.DataFrame({"dataset": dataset.name, "observable": GROWTH, "temperature": grid})
-        arrays = (growth, *states, cardinal, corrected(ensemble, rows, growth))
-        scans.append(GrowthScan(study, dataset, grid, state_celsius, *arrays))
-    return scans
+    rows = pd.DataFrame({"dataset": dataset.name, "observable": GROWTH, "temperature": grid})
+    arrays = (growth, *states, cardinal, corrected(ensemble, rows.assign(medium=medium), growth))
+    return GrowthScan(study, dataset, medium, is_curve, grid, state_celsius, *arrays)
 
 
-def _solve(culture: Culture, particle: Floats, celsius: Floats) -> list[Steady]:
-    return culture.grow(particle, [Condition(float(t)) for t in celsius])
+def _solve(culture: Culture, particle: Floats, medium: str, celsius: Floats) -> list[Steady]:
+    return culture.grow(particle, [Condition(float(t), 0.0, medium) for t in celsius])
 
 
 def _member(
     dataset: str,
+    medium: str,
+    is_curve: bool,
     grid: Floats,
     state_celsius: Floats,
     panel: dict[str, Flux],
@@ -115,7 +134,8 @@ def _member(
 ) -> _Member:
     culture = batch_culture(simulator, dataset)
     celsius = np.union1d(grid, state_celsius)
-    results = _solve(culture, particle, celsius)
+    solve = partial(_solve, culture, particle, medium)
+    results = solve(celsius)
     growth = growth_rates(results)
     positions = np.searchsorted(celsius, state_celsius)
     control, use = np.zeros((2, len(state_celsius), len(simulator.study.enzymes)))
@@ -128,13 +148,13 @@ def _member(
             fluxes[k] = [sum(w * every[column(r)] for r, w in f.items()) for f in panel.values()]
         elif np.isnan(growth[position]):
             control[k] = use[k] = fluxes[k] = np.nan
-    curve = _refined(culture, particle, celsius, growth)
+    curve = _refined(solve, celsius, growth) if is_curve else (celsius, growth)
     on_grid = growth[np.searchsorted(celsius, grid)]
     return _Member(on_grid, growth[positions], control, use, fluxes, curve)
 
 
 def _refined(
-    culture: Culture, particle: Floats, celsius: Floats, growth: Floats
+    solve: Callable[[Floats], list[Steady]], celsius: Floats, growth: Floats
 ) -> tuple[Floats, Floats]:
     """The curve, carried on until growth stops, and filled in around its peak and its end."""
 
@@ -142,7 +162,7 @@ def _refined(
         if not len(new := np.setdiff1d(wanted, celsius)):
             return celsius, growth
         order = np.argsort(np.append(celsius, new))
-        rates = np.append(growth, growth_rates(_solve(culture, particle, new)))
+        rates = np.append(growth, growth_rates(solve(new)))
         return np.append(celsius, new)[order], rates[order]
 
     def between(low: int, high: int) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from etcmodel.analysis.datasets import chosen_dataset, chosen_medium, measured_media
 from etcmodel.analysis.fva.panel import panel_fluxes
 from etcmodel.analysis.fva.ranges import MOST_NAMED_FLUXES, FluxRanges
 from etcmodel.evaluation.culture import Culture
@@ -15,7 +16,7 @@ from etcmodel.network.network import Flux
 from etcmodel.particles import particle_array, particle_table
 from etcmodel.status import Status
 from etcmodel.study import Condition, Dataset, Study
-from solvers.errors import EtcflowError
+from solvers.errors import EtcflowError, unknown
 from solvers.formulations.targets import locked
 from solvers.problem import GROWTH, SUBSTRATE
 from solvers.program import Floats
@@ -24,7 +25,7 @@ FRACTION = 0.999  # as in the code of Pettersen and Almaas 2023
 LEAST_SLACK = 1e-7  # a bound exactly on the optimum can leave no state, by rounding
 UNBOUNDED = "unbounded"
 STATUSES = [*(status.label for status in Status), UNBOUNDED]
-KEYS = ["dataset", "temperature", "dilution", "reaction"]
+KEYS = ["dataset", "medium", "temperature", "dilution", "reaction"]
 
 
 class Variability:
@@ -73,12 +74,14 @@ def flux_variability(
     fraction: float = FRACTION,
     processes: int = 1,
     cluster: str | None = None,
+    media: Sequence[str] = (),
 ) -> pd.DataFrame:
     """A row for each particle, condition and reaction: the study's panel, those named, or "all".
 
     A batch culture keeps `fraction` of its highest growth rate. A chemostat keeps its dilution
     rate, on at most the least substrate uptake / `fraction`. With `net`, each reaction is summed
-    over its directions and isozymes.
+    over its directions and isozymes. `media` are labels, or "all". By default each dataset is
+    analysed on its main medium, since each needs a reduction of its own.
     """
     if not 0 < fraction <= 1:
         raise EtcflowError(f"the fraction of the optimum must be in (0, 1], not {fraction}")
@@ -86,9 +89,11 @@ def flux_variability(
     values = particle_array(particles, study.space)
     if not len(values):
         raise EtcflowError("there are no particles to analyse")
+    chosen = _chosen_media(study, media)
     analyses = {
-        name: Variability(study, study.dataset(name), fluxes, fraction)
+        (name, medium): Variability(study, study.dataset(name).in_medium(medium), fluxes, fraction)
         for name, fluxes in panel_fluxes(study, reactions, net).items()
+        for medium in chosen[name]
     }
     jobs = [
         (name, row, part)
@@ -100,14 +105,27 @@ def flux_variability(
     with Workers(lambda: (analyses, values), processes, cluster) as workers:
         answers = workers.map(_solve, jobs)
     tables = [
-        _table(name, particles.index[row], part, list(analyses[name].fluxes), *answer)
+        _table(*name, particles.index[row], part, list(analyses[name].fluxes), *answer)
         for (name, row, part), answer in zip(jobs, answers, strict=True)
     ]
     return pd.concat(tables, ignore_index=True)
 
 
+def _chosen_media(study: Study, labels: Sequence[str]) -> dict[str, list[str]]:
+    """By dataset."""
+    measured = {dataset.name: list(measured_media(dataset)) for dataset in study.datasets}
+    if not labels or "all" in labels:
+        return {name: media[: None if labels else 1] for name, media in measured.items()}
+    wanted = {chosen_medium(chosen_dataset(study, None, label), label) for label in labels}
+    known = dict.fromkeys(medium for media in measured.values() for medium in media)
+    for label in wanted - known.keys():
+        raise EtcflowError(unknown("fitted medium", label, known))
+    return {name: [m for m in media if m in wanted] for name, media in measured.items()}
+
+
 def _solve(
-    state: tuple[Mapping[str, Variability], Floats], job: tuple[str, int, Sequence[Condition]]
+    state: tuple[Mapping[tuple[str, str], Variability], Floats],
+    job: tuple[tuple[str, str], int, Sequence[Condition]],
 ) -> tuple[NDArray[np.int8], Floats]:
     (analyses, particles), (name, row, conditions) = state, job
     return analyses[name].intervals(particles[row], conditions)
@@ -115,6 +133,7 @@ def _solve(
 
 def _table(
     dataset: str,
+    medium: str,
     particle: object,
     conditions: Sequence[Condition],
     reactions: list[str],
@@ -124,9 +143,9 @@ def _table(
     low, high = np.sort(ends.reshape(-1, 2)).T + 0.0  # rounding can cross the ends of a point
     status = np.repeat(statuses, len(reactions))
     status[np.isinf(low) | np.isinf(high)] = STATUSES.index(UNBOUNDED)
-    unknown = np.isnan(high)
-    status[unknown & np.repeat(statuses == Status.OPTIMAL, len(reactions))] = Status.FAILED
-    low[unknown] = np.nan
+    unsolved = np.isnan(high)
+    status[unsolved & np.repeat(statuses == Status.OPTIMAL, len(reactions))] = Status.FAILED
+    low[unsolved] = np.nan
     celsius, dilution = np.repeat([c[:2] for c in conditions], len(reactions), axis=0).T
     with np.errstate(invalid="ignore"):
         midpoint = np.where(status == Status.OPTIMAL, (low + high) / 2, np.nan)
@@ -134,6 +153,7 @@ def _table(
         {
             "particle": particle,
             "dataset": dataset,
+            "medium": medium,
             "temperature": celsius,
             "dilution": dilution,
             "reaction": reactions * len(conditions),
@@ -154,5 +174,5 @@ def summarise(fva: pd.DataFrame) -> pd.DataFrame:
         for quantity in ("midpoint", "range")
         for statistic in ("mean", "min", "max")
     }
-    groups = finite.groupby(["run", *KEYS] if "run" in fva else KEYS, sort=False)
+    groups = finite.groupby([key for key in ("run", *KEYS) if key in fva], sort=False)
     return groups.agg(particles=("midpoint", "count"), **statistics).reset_index()

@@ -4,14 +4,25 @@ from etcmodel.analysis.answers import Answers
 from etcmodel.report.enzymes.evidence import constraint_section, next_answer, next_section
 from etcmodel.report.enzymes.growth import cardinal_answer, growth_section
 from etcmodel.report.enzymes.limiting import limits_answer, limits_section
+from etcmodel.report.kcats import kcat_answer, kcat_section
 from etcmodel.report.page import Answer, ReportSection
+from etcmodel.report.run_view import Commands
 
 
 def headlines(answers: Answers) -> list[Answer]:
     limits = limits_answer(answers.limiting_enzymes, answers.growth_curve)
-    return [limits, cardinal_answer(answers.cardinal_temperatures), next_answer(answers)]
+    cardinal, changes = answers.cardinal_temperatures, answers.kcat_changes
+    found = [limits, *([cardinal_answer(cardinal)] if len(cardinal) else [])]
+    return [*found, *([kcat_answer(changes)] if len(changes) else []), next_answer(answers)]
 
 
-def sections(answers: Answers, rescue_command: str = "") -> list[ReportSection]:
-    others = (growth_section, constraint_section, next_section)
-    return [limits_section(answers, rescue_command), *(section(answers) for section in others)]
+def sections(answers: Answers, commands: Commands | None = None) -> list[ReportSection]:
+    """Those that the study has anything for."""
+    commands = commands or Commands()
+    return [
+        *([kcat_section(answers, commands.export)] if len(answers.kcats) else []),
+        limits_section(answers, commands.rescue),
+        *([growth_section(answers)] if len(answers.cardinal_temperatures) else []),
+        constraint_section(answers),
+        next_section(answers),
+    ]

@@ -8,7 +8,7 @@ from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.enzymes import next_measurement as assumed
 from etcmodel.analysis.intervals import LEVELS
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import failed_solves, percent
+from etcmodel.report.enzymes.words import culture_name, failed_solves, percent
 from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def constraint_section(answers: Answers) -> ReportSection:
             "sd, fitted / prior": found["sd_ratio"].round(2),
             "Tm measured": found["tm_measured"].astype(object).where(found["kind"] == "Tm", None),
         }
-        caption = "Mean ± sd. Tm and Topt are in K, and dCpt in J/mol/K."
+        caption = "Mean ± sd. Tm and Topt are in K, dCpt in J/mol/K, and lnkcat is ln of a factor."
         blocks.append(
             ReportTable(pd.DataFrame(columns), caption, "constrained_parameters.parquet", 15)
         )
@@ -87,7 +87,7 @@ def _name(row: pd.Series) -> str:
     if row["kind"] == "Tm":
         return f"Tm of {row['quantity']}"
     what = "Growth" if row["kind"] == "growth" else f"{row['quantity']} {row['kind']}"
-    return f"{what} at {row['temperature']:g} °C ({row['dataset']})"
+    return f"{what} at {row['temperature']:g} °C ({culture_name(row)})"
 
 
 def next_answer(answers: Answers) -> Answer:
@@ -111,9 +111,8 @@ def _distinct(rows: pd.DataFrame) -> pd.DataFrame:
     """The best few, without the same measurement at neighbouring temperatures."""
     kept: list[pd.Series] = []
     for _, row in rows.iterrows():
-        same = (
-            k for k in kept if (k["quantity"], k["dataset"]) == (row["quantity"], row["dataset"])
-        )
+        what = ["quantity", "dataset", "medium"]
+        same = (k for k in kept if k[what].equals(row[what]))
         if not any(abs(k["temperature"] - row["temperature"]) < APART_CELSIUS for k in same):
             kept.append(row)
         if len(kept) == OF_A_KIND:

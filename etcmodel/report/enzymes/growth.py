@@ -9,7 +9,14 @@ from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.enzymes.causes import CAUSES
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import by_dataset, failed_solves, sentence, span, spans
+from etcmodel.report.enzymes.words import (
+    by_culture,
+    curves_in,
+    failed_solves,
+    sentence,
+    span,
+    spans,
+)
 from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable
 
 if TYPE_CHECKING:
@@ -18,7 +25,7 @@ if TYPE_CHECKING:
 
 def cardinal_answer(cardinal: pd.DataFrame) -> Answer:
     """The optimum and the upper limit in the first dataset, as far as the data show them."""
-    claims, (dataset, rows) = Claims.of(cardinal), by_dataset(cardinal)[0]
+    claims, (dataset, rows) = Claims.of(cardinal), by_culture(cardinal)[0]
     best, limit = (rows[rows["quantity"] == name].iloc[0] for name in ("optimum", "upper_limit"))
     question = f"Where is growth fastest ({dataset})?"
     if not best["members"] and best["failed"]:
@@ -42,7 +49,7 @@ def cardinal_answer(cardinal: pd.DataFrame) -> Answer:
 
 def growth_figure(curve: pd.DataFrame) -> "Figure":
     """Growth against temperature in each dataset, from the table `growth_curve`."""
-    groups, claims = by_dataset(curve), Claims.of(curve)
+    groups, claims = curves_in(curve), Claims.of(curve)
     figure, panels = style.panels(len(groups), sharey=True)
     for axes, (dataset, rows) in zip(panels, groups, strict=True):
         x = rows["temperature"]
@@ -73,25 +80,25 @@ def growth_section(answers: Answers) -> ReportSection:
         return ["not stated: see below" if outside else text for text, outside in texts]
 
     columns = {
-        "Dataset": cardinal["dataset"].unique(),
+        "Dataset": [name for name, _ in by_culture(cardinal)],
         "Optimum (°C)": shown("optimum", 1),
         "Growth there (1/h)": shown("peak_growth", 3),
         "Upper limit (°C)": shown("upper_limit", 1),
     }
     about = f"{sentence(claims.summary)} At the upper limit, growth is 1% of its peak."
-    caveats = cardinal[cardinal["caveat"] != ""].groupby("dataset", sort=False)["caveat"]
+    caveats = by_culture(cardinal[cardinal["caveat"] != ""])
     blocks: list[Block] = [
         *failed_solves(int(curve["failed"].sum())),
         Plot("growth-curve", growth_figure(curve), caption),
         ReportTable(pd.DataFrame(columns), about, "cardinal_temperatures.parquet"),
-        *(f"{dataset}: {' '.join(texts.unique())}" for dataset, texts in caveats),
+        *(f"{dataset}: {' '.join(rows['caveat'].unique())}" for dataset, rows in caveats),
     ]
     return ReportSection("Predicted growth", blocks)
 
 
 def causes_figure(causes: pd.DataFrame) -> "Figure":
     """The growth lost to each cause, from the table `drop_causes`."""
-    groups = by_dataset(causes)
+    groups = curves_in(causes)
     figure, panels = style.panels(len(groups), sharey=True)
     for axes, (dataset, rows) in zip(panels, groups, strict=True):
         means = rows.pivot(index="temperature", columns="cause", values="mean").fillna(0)

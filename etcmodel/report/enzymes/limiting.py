@@ -10,7 +10,7 @@ from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.enzymes.ranking import TOP
 from etcmodel.report import style
 from etcmodel.report.enzymes.growth import causes_blocks
-from etcmodel.report.enzymes.words import by_dataset, percent, spans
+from etcmodel.report.enzymes.words import MOST_PANELS, by_culture, culture_name, percent, spans
 from etcmodel.report.page import (
     Answer,
     Block,
@@ -26,12 +26,17 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LINES, CURVES = 6, 6
+CONDITION = ["dataset", "medium", "temperature"]
+CONTROL = (
+    "An enzyme's control coefficient is the percentage that growth gains when the enzyme gets 1% "
+    "faster."
+)
 UNNAMED = 0.1  # placeholders with more of the control than this are worth a warning
 
 
 def _hottest(limiting: pd.DataFrame) -> pd.DataFrame:
-    """The first dataset's rows at the highest temperature where growth has not nearly ended."""
-    rows = limiting[limiting["dataset"] == limiting["dataset"].iloc[0]]
+    """The first culture's rows at the highest temperature where growth has not nearly ended."""
+    rows = by_culture(limiting)[0][1]
     rows = rows[rows["growing"] >= rows["growing"].max() / 2]
     return rows[rows["temperature"] == rows["temperature"].max()]
 
@@ -45,7 +50,7 @@ def limits_answer(limiting: pd.DataFrame, curve: pd.DataFrame) -> Answer:
         grows = curve["growing"].any()
         return Answer("What limits growth?", "No enzyme", why if grows else "Nothing grows.")
     claims, lead = Claims.of(limiting), _hottest(limiting).iloc[0]
-    question = f"What limits growth at {lead['temperature']:g} °C ({lead['dataset']})?"
+    question = f"What limits growth at {lead['temperature']:g} °C ({culture_name(lead)})?"
     if pd.isna(lead["first"]):
         why = f"{lead['gene']} leads, but growing particles number only {lead['growing']}."
         return Answer(question, "Too few particles to tell", why)
@@ -62,22 +67,19 @@ def limits_answer(limiting: pd.DataFrame, curve: pd.DataFrame) -> Answer:
 def limits_section(answers: Answers, rescue_command: str = "") -> ReportSection:
     limiting, claims = answers.limiting_enzymes, answers.claims
     blocks: list[Block] = [limits_answer(limiting, answers.growth_curve).detail]
+    if answers.cardinal_temperatures.empty:  # No temperature varies, so nothing here is thermal.
+        if len(limiting):
+            blocks = [CONTROL, *_control_blocks(limiting)]
+        return ReportSection("What limits growth", blocks)
     if len(limiting):
         leading = _leading(_hottest(limiting), CURVES // 2) + _leading(limiting, CURVES)
         curves = enzyme_curves_figure(answers.enzyme_curves, list(dict.fromkeys(leading))[:CURVES])
         blocks = [
-            "An enzyme's control coefficient is the percentage that growth gains when the enzyme "
-            "gets 1% faster. An enzyme can lead because heat or cold slows it, or because the "
+            f"{CONTROL} An enzyme can lead because heat or cold slows it, or because the "
             "model needs much of it at any temperature. Growth data tell little about which of the "
             "essential enzymes melts, so in the heat the lead owes much to the prior. Temperatures "
             "without growth, or outside the fitted range, are left out.",
-            *_unnamed(limiting),
-            Plot(
-                "control",
-                control_figure(limiting),
-                "The enzymes that reach the largest share of control, averaged over the particles.",
-            ),
-            _leaders(limiting),
+            *_control_blocks(limiting),
             Plot(
                 "enzyme-curves",
                 curves,
@@ -95,8 +97,14 @@ def limits_section(answers: Answers, rescue_command: str = "") -> ReportSection:
     return ReportSection("What limits growth", blocks)
 
 
+def _control_blocks(limiting: pd.DataFrame) -> list[Block]:
+    caption = "The enzymes that reach the largest share of control, averaged over the particles."
+    plot = Plot("control", control_figure(limiting), caption)
+    return [*_unnamed(limiting), plot, _leaders(limiting)]
+
+
 def _unnamed(limiting: pd.DataFrame) -> list[Caution]:
-    rest = 1 - limiting.groupby(["dataset", "temperature"])["share"].sum().min()
+    rest = 1 - limiting.groupby(CONDITION)["share"].sum().min()
     text = (
         f"Up to {percent(rest)} of the control lies with no named enzyme: with placeholders in the "
         "model, or with uptake limits in particles where no enzyme limits growth."
@@ -110,21 +118,29 @@ def _leading(limiting: pd.DataFrame, count: int) -> list[str]:
 
 def control_figure(limiting: pd.DataFrame) -> "Figure":
     """The leading enzymes' shares of control, from the table `limiting_enzymes`."""
-    groups, enzymes = by_dataset(limiting), _leading(limiting, LINES)
+    # Media without a curve of their own stand side by side, in a panel for their dataset.
+    temperatures = limiting.groupby(["dataset", "medium"])["temperature"].transform("nunique")
+    apart = (limiting["medium"] != "") & (temperatures == 1)
+    groups = [*by_culture(limiting[~apart]), *limiting[apart].groupby("dataset", sort=False)]
+    groups, enzymes = groups[:MOST_PANELS], _leading(limiting, LINES)
     genes = dict(zip(limiting["enzyme"], limiting["gene"], strict=True))
     figure, panels = style.panels(len(groups), sharey=True)
     for axes, (dataset, rows) in zip(panels, groups, strict=True):
-        shares = rows.pivot(index="temperature", columns="enzyme", values="share")
+        x = "medium" if apart[rows.index].all() else "temperature"
+        shares = rows.pivot(index=x, columns="enzyme", values="share")
         shares = 100 * shares.reindex(columns=enzymes).fillna(0)
         for k, enzyme in enumerate(enzymes):
-            axes.plot(shares[enzyme], marker=style.marker(k), markersize=4, label=genes[enzyme])
-        style.label(axes, style.TEMPERATURE, "Share of control (%)", dataset)
+            line = "" if x == "medium" else "-"
+            axes.plot(shares[enzyme], marker=style.marker(k), ms=4, ls=line, label=genes[enzyme])
+        if x == "medium":
+            axes.set_xticks(range(len(shares)), shares.index, fontsize=8, rotation=90)
+        style.label(axes, style.TEMPERATURE * (x != "medium"), "Share of control (%)", str(dataset))
     style.legend(figure, columns=LINES)
     return figure
 
 
 def _leaders(limiting: pd.DataFrame) -> ReportTable:
-    groups = limiting.groupby(["dataset", "temperature"], sort=False)
+    groups = limiting.groupby(CONDITION, sort=False)
     lead = groups.head(1)
     others = [
         ", ".join(
@@ -134,7 +150,7 @@ def _leaders(limiting: pd.DataFrame) -> ReportTable:
         for _, rows in groups
     ]
     columns = {
-        "Dataset": lead["dataset"],
+        "Dataset": [culture_name(row) for _, row in lead.iterrows()],
         "°C": lead["temperature"],
         "Growing": lead["growing"],
         "Most often first": lead["gene"],

@@ -10,6 +10,7 @@ from etcmodel.analysis.claims import FEWEST_TO_NAME, LEAST_FIRST, Claims, descri
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import (
     cautions_of,
+    culture_name,
     failed_solves,
     percent,
     sentence,
@@ -27,7 +28,7 @@ SOURCE = "rescue.parquet"
 def rescue_answer(table: pd.DataFrame) -> Answer:
     about, alone = table.attrs, table[table["step"] == 1]
     question = (
-        f"Which enzyme would raise growth at {about['temperature']:g} °C ({about['dataset']})?"
+        f"Which enzyme would raise growth at {about['temperature']:g} °C ({culture_name(about)})?"
     )
     if not len(alone):
         why = "In no particle does this change to any one enzyme raise growth."

@@ -9,6 +9,7 @@ from etcmodel.analysis.validation import LEFT_OUT, PRIOR
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import cautions_of, failed_solves, percent
 from etcmodel.report.fit import MAX_CURVES, along_axis
+from etcmodel.report.media import media_figure
 from etcmodel.report.page import Answer, Block, Plot, Report, ReportSection, ReportTable
 
 if TYPE_CHECKING:
@@ -78,6 +79,8 @@ def _part_table(predictions: pd.DataFrame) -> ReportTable:
 def left_out_figure(predictions: pd.DataFrame) -> "Figure":
     """The measurements against a fit that left it out, from the table of `leave_one_out`."""
     unseen = predictions[(predictions["source"] == LEFT_OUT) & ~predictions["ceiling"]]
+    if predictions.attrs["by"] == "medium":
+        return media_figure(unseen)
     groups = list(unseen.groupby(["dataset", "observable"], sort=False))[:MAX_CURVES]
     figure, panels = style.panels(len(groups), size=(4.6, 2.9))
     for axes, ((dataset, observable), rows) in zip(panels, groups, strict=True):

@@ -9,6 +9,7 @@ from etcmodel.report import style
 from etcmodel.report.enzymes.words import (
     MOST_PANELS,
     cautions_of,
+    culture_name,
     failed_solves,
     listing,
     sentence,
@@ -60,7 +61,11 @@ def what_if_figure(table: pd.DataFrame) -> "Figure":
 
 
 def what_if_report(table: pd.DataFrame, run: str) -> Report:
-    scenario, dataset, claims = table.attrs["scenario"], table["dataset"].iloc[0], Claims.of(table)
+    scenario, dataset, claims = (
+        table.attrs["scenario"],
+        culture_name(table.iloc[0]),
+        Claims.of(table),
+    )
     caption = (
         f"{sentence(claims.summary)} Measurement noise is not included. Growth is in 1/h and "
         f"fluxes in {style.FLUX_UNIT}. Growing counts the particles that grow, of {claims.members}."

@@ -1,10 +1,12 @@
 """Numbers and warnings, worded alike in all the enzyme analyses' sections."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
 from etcmodel.analysis.claims import Claims
+from etcmodel.analysis.datasets import on_medium
 from etcmodel.report.page import Caution
 
 MOST_PANELS = 6
@@ -36,9 +38,21 @@ def listing(words: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def by_dataset(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
-    """As many as fit in one figure."""
-    return [(str(name), rows) for name, rows in table.groupby("dataset", sort=False)][:MOST_PANELS]
+def culture_name(row: Any) -> str:
+    """The dataset of a row, or of a table's `attrs`, with its medium."""
+    return str(row["dataset"]) + on_medium(row.get("medium", ""))
+
+
+def by_culture(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """The rows of each dataset and medium, under their name."""
+    groups = table.groupby([key for key in ("dataset", "medium") if key in table], sort=False)
+    return [(culture_name(rows.iloc[0]), rows) for _, rows in groups]
+
+
+def curves_in(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """The cultures that have several temperatures: as many as fit in one figure."""
+    groups = by_culture(table)
+    return ([g for g in groups if g[1]["temperature"].nunique() > 1] or groups)[:MOST_PANELS]
 
 
 def cautions_of(table: pd.DataFrame) -> list[Caution]:

@@ -17,7 +17,7 @@ def made_up(demo, count, seed, growth, fluxes):
     arrays = (rates, rates[:, :1], nothing, use, fluxes(z, rng)[:, None], rates[:, :3], None)
     members = SimpleNamespace(study=study, particles=particles)
     return next_measurements(
-        members, [GrowthScan(study, study.datasets[0], grid, grid[:1], *arrays)]
+        members, [GrowthScan(study, study.datasets[0], "", True, grid, grid[:1], *arrays)]
     )
 
 

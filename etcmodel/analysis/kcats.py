@@ -1,0 +1,142 @@
+"""What a fit made of the model's kcats, and which few changes did most of the work."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from etcmodel.analysis.cultures import culture_of
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.enzymes.ranking import enzyme_table
+from etcmodel.analysis.intervals import interval, prefixed
+from etcmodel.analysis.selection import SAMPLE
+from etcmodel.evaluation.simulator import Simulator
+from etcmodel.network.kcats import kcats_per_s
+from etcmodel.network.names import base_name
+from etcmodel.network.network import entries
+from etcmodel.parameters.kcats import LN_KCAT, KcatBlock, StrainKcatBlock
+from solvers.program import Floats
+
+Z_90 = 1.6448536269514722  # Between minus and plus this, a standard normal has 90%.
+CANDIDATES, MOST_CHANGES, ENOUGH, LEAST_STEP = 60, 12, 0.9, 0.005
+KCAT_COLUMNS = [
+    *("enzyme", "gene", "reactions", "reaction", "reaction_name", "mass"),
+    *("prior_low", "prior", "prior_high", "low", "median", "high"),
+    *("factor_low", "factor_median", "factor_high", "shift", "p_value", "moved"),
+]
+CHANGE_COLUMNS = ["step", "parameter", "enzyme", "gene", "factor", "rms_sigmas", "explained"]
+
+
+def kcat_table(ensemble: Ensemble, parameters: pd.DataFrame) -> pd.DataFrame:
+    """A row for each enzyme, the clearest change first. It is empty unless kcats are fitted.
+
+    `prior` and `median` are in 1/s for one chain at its Topt, in the `reaction` that takes most of
+    the enzyme's `mass` (g/gDW, the mean over the cultures). All its `reactions` change by `factor`,
+    which includes the factor shared by all enzymes. `moved` says that the enzyme's own part differs
+    from its prior by more than chance: `parameters` is the table of `constrained_parameters`.
+    """
+    study, prior = ensemble.study, ensemble.study.prior
+    block = next((b for b in study.space.blocks if isinstance(b, KcatBlock)), None)
+    if block is None:
+        return pd.DataFrame(columns=KCAT_COLUMNS)
+    table = _named(ensemble).join(_main_reactions(ensemble), on="enzyme")
+    ln_factors = np.array([study.space.traits(p).log_kcat for p in ensemble.particles])
+    factor = interval(np.exp(ln_factors[:, table.index]))
+    sd = np.hypot(prior.sd[prior.where(LN_KCAT)], block.prior.sd[-1] * block.sharing)
+    low, high = (np.exp(np.minimum(z * sd, block.most))[table.index] for z in (-Z_90, Z_90))
+    own = parameters[parameters["kind"] == LN_KCAT].set_index("enzyme")
+    table = table.assign(
+        prior_low=table["prior"] * low,
+        prior_high=table["prior"] * high,
+        **{end: table["prior"] * values for end, values in factor.items()},
+        **prefixed("factor", factor),
+        moved=table["enzyme"].isin(own.index[own["constrained"]]),
+    ).join(own[["shift", "p_value"]], on="enzyme")
+    return table.sort_values("p_value", kind="stable", ignore_index=True)[KCAT_COLUMNS]
+
+
+def _named(ensemble: Ensemble) -> pd.DataFrame:
+    """As `enzyme_table`, with genes by their symbols where the model has them."""
+    table = enzyme_table(ensemble.study)
+    symbols = {g: s for d in ensemble.study.datasets for g, s in d.network.gene_symbols.items()}
+    return table.assign(gene=[symbols.get(gene, gene) for gene in table["gene"]])
+
+
+def _mean_fluxes(dataset: str, simulator: Simulator, particle: Floats) -> Floats:
+    """The size of each flux, and then the mass of each enzyme, over a dataset's cultures."""
+    culture = culture_of(simulator, dataset)
+    total = np.zeros(len(culture.network.reactions) + len(culture.network.enzymes))
+    for steady in culture.grow(particle, culture.dataset.conditions):
+        if steady.state:
+            total += np.append(abs(steady.state.fluxes()), steady.state.enzyme_use())
+    return total / len(culture.dataset.conditions)
+
+
+def _main_reactions(ensemble: Ensemble) -> pd.DataFrame:
+    """By enzyme, from the dataset that uses most of it. One that is idle has its fastest."""
+    few, rows = ensemble.thinned(SAMPLE), []
+    for dataset in ensemble.study.datasets:
+        network = dataset.network
+        means = np.mean(few.map(partial(_mean_fluxes, dataset.name)), axis=0)
+        fluxes, masses = np.split(means, [len(network.reactions)])
+        kcats, demand = kcats_per_s(network), sp.csr_array(network.demand, copy=True)
+        demand.eliminate_zeros()
+        for e, enzyme in enumerate(network.enzymes):
+            (columns, per_s), (_, costs) = entries(kcats, e), entries(demand, e)
+            names = [network.reactions[j] for j in columns]
+            if names:
+                k = np.lexsort((-costs, costs * fluxes[columns]))[-1]
+                every = ", ".join(dict.fromkeys(map(base_name, names)))
+                title = network.reaction_names.get(names[k], "")
+                rows.append((enzyme.id, every, names[k], title, masses[e], per_s[k]))
+    table = pd.DataFrame(rows, columns=["enzyme", *KCAT_COLUMNS[2:6], "prior"])
+    return table.loc[table.groupby("enzyme")["mass"].idxmax()].set_index("enzyme")
+
+
+def kcat_changes(ensemble: Ensemble, parameters: pd.DataFrame) -> pd.DataFrame:
+    """The few changes of kcats that explain most of the fit's gain, in the order of their effect.
+
+    Step 0 has the prior's kcats, with all else at the members' median. Each later step gives one
+    more parameter its median: the one that lowers the RMS misfit most. `explained` is the share of
+    the way from step 0 to the members' own misfit, which is `attrs["fitted"]`.
+    """
+    study, prior = ensemble.study, ensemble.study.prior
+    parts = study.space.parts.items()
+    blocks = [part for block, part in parts if isinstance(block, KcatBlock | StrainKcatBlock)]
+    if not blocks:
+        return pd.DataFrame(columns=CHANGE_COLUMNS)
+    places = np.r_[tuple(blocks)]
+    median = np.median(ensemble.particles, axis=0)
+    particle = median.copy()
+    particle[places] = prior.mean[places]
+    # The factors on all enzymes come first, and then the enzymes that the data moved most.
+    position = {prior.names[k]: int(k) for k in places}
+    ranked = parameters[parameters["parameter"].isin(position)]
+    ranked = ranked.sort_values("enzyme", key=lambda enzyme: enzyme != "", kind="stable")
+    left = [position[name] for name in ranked["parameter"][:CANDIDATES]]
+
+    fitted = float(np.median(_rms_sigmas(ensemble, ensemble.particles)))
+    start = now = float(_rms_sigmas(ensemble, particle[None])[0])
+    gain, genes = start - fitted, dict(_named(ensemble)[["enzyme", "gene"]].to_numpy())
+    rows = [(0, "", "", "", 1.0, start, 0.0)]
+    while left and len(rows) <= MOST_CHANGES and 0 <= start - now < ENOUGH * gain < np.inf:
+        trials = np.tile(particle, (len(left), 1))
+        trials[range(len(left)), left] = median[left]
+        misfits = _rms_sigmas(ensemble, trials)
+        if not misfits[best := int(misfits.argmin())] < now - LEAST_STEP * gain:
+            break
+        particle, now, k = trials[best], float(misfits[best]), left.pop(best)
+        who = prior.names[k], prior.enzymes[k], genes.get(prior.enzymes[k], "")
+        factor = float(np.exp(median[k] - prior.mean[k]))
+        rows.append((len(rows), *who, factor, now, (start - now) / gain))
+    table = pd.DataFrame(rows, columns=CHANGE_COLUMNS)
+    table.attrs["fitted"] = fitted
+    return table
+
+
+def _rms_sigmas(ensemble: Ensemble, particles: Floats) -> Floats:
+    """Each particle's misfit over all measurements. It is infinite if the solver failed."""
+    found = ensemble.evaluator.run(particles)
+    residuals = ensemble.study.likelihood.residuals(found.predicted, found.status)
+    return np.nan_to_num(np.sqrt((residuals**2).mean(axis=1)), nan=np.inf, posinf=np.inf)

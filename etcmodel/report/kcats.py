@@ -1,0 +1,140 @@
+"""What the fit made of the model's kcats."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.analysis.answers import Answers
+from etcmodel.analysis.claims import Claims
+from etcmodel.report import style
+from etcmodel.report.page import Answer, Block, Command, Plot, ReportSection, ReportTable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+SHOWN, NAMED = 20, 3
+LEAST_GAIN_SIGMAS = 0.5
+
+
+def _figures(value: float, digits: int = 2) -> str:
+    """So many significant digits, with no exponent."""
+    if not np.isfinite(value):
+        return "–"
+    return np.format_float_positional(value, digits, unique=False, fractional=False, trim="-")
+
+
+def _with_interval(rows: pd.DataFrame, prefix: str = "") -> list[str]:
+    ends = rows[[prefix + end for end in ("median", "low", "high")]].to_numpy(float)
+    return [
+        _figures(median) + f" ({_figures(low)} to {_figures(high)})" * bool(np.isfinite(low))
+        for median, low, high in ends
+    ]
+
+
+def _changed(row: pd.Series) -> str:
+    if row["enzyme"]:
+        return str(row["gene"] or row["enzyme"])
+    strain = row["parameter"].partition("_")[2]
+    return "all kcats" if strain == "shared" else f"all kcats of {strain}"
+
+
+def kcat_answer(changes: pd.DataFrame) -> Answer:
+    """From the table `kcat_changes`."""
+    question, steps = "Which kcats had to change?", changes[1:]
+    start, fitted = changes["rms_sigmas"].iloc[0], changes.attrs["fitted"]
+    if not np.isfinite(start - fitted):
+        return Answer(question, "Not known", "The solver failed.")
+    gain = (
+        f"The prior's kcats miss the data by {start:.1f} σ, and the fitted ones by {fitted:.1f} σ."
+    )
+    if start - fitted < LEAST_GAIN_SIGMAS:
+        return Answer(question, "None", gain)
+    if steps.empty:
+        return Answer(question, "Many together", f"{gain} No single change does much of that.")
+    names = [f"{_changed(row)} × {_figures(row['factor'])}" for _, row in steps.iterrows()]
+    verdict = ", ".join(names[:NAMED]) + f" and {len(names) - NAMED} more" * (len(names) > NAMED)
+    which = "That change gives" if len(steps) == 1 else f"These {len(steps)} changes give"
+    share = f"{which} {min(steps['explained'].iloc[-1], 1):.0%} of the gain."
+    return Answer(question, verdict, f"{gain} {share} {Claims.of(changes).doubt}".strip())
+
+
+def kcat_figure(kcats: pd.DataFrame) -> "Figure":
+    """The factors on the kcats that the data moved most, from the table `kcats`."""
+    rows = kcats.head(SHOWN).sort_values("factor_median")
+    figure, (axes,) = style.panels(size=(7.0, 1.4 + 0.22 * len(rows)))
+    places = np.arange(len(rows))
+    ends = (rows[f"prior_{end}"] / rows["prior"] for end in ("low", "high"))
+    axes.hlines(places, *ends, color="#E6E6E6", linewidth=8, label="prior: 90% interval")
+    axes.axvline(1, color=style.GREY, linewidth=0.8, linestyle="--")
+    looks = (True, style.VERMILION, "moved by the data"), (False, style.GREY, "within chance")
+    for moved, colour, name in looks:
+        if (at := (rows["moved"] == moved).to_numpy()).any():
+            axes.hlines(places[at], rows["factor_low"][at], rows["factor_high"][at], color=colour)
+            style.scatter(axes, rows["factor_median"][at], places[at], colour, label=name, alpha=1)
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter(lambda value, _: _figures(value))
+    names = rows["gene"].str[:20] + " · " + rows["reaction"].fillna("").str[:24]
+    axes.set_yticks(places, names, fontsize=9)
+    style.label(axes, "Fitted kcat / prior kcat")
+    style.legend(figure)
+    return figure
+
+
+def kcat_section(answers: Answers, export_command: str = "") -> ReportSection:
+    kcats, changes, claims = answers.kcats, answers.kcat_changes, answers.claims
+    moved = kcats[kcats["moved"]]
+    blocks: list[Block] = [
+        f"Of {len(kcats):,} enzymes, the data moved the kcats of {len(moved)} by more than chance "
+        f"gives in {claims.members} particles. The others follow the factor that all share, and "
+        "keep most of their prior's uncertainty. A fitted kcat is what the model needs in order to "
+        "match the cultures. It also stands in for saturation, regulation and errors in the "
+        "network, so it is a value to check, and no measurement.",
+        *([_change_table(changes, kcats)] if len(changes) > 1 else []),
+        Plot(
+            "kcats",
+            kcat_figure(kcats),
+            f"The kcats with the clearest change ({claims.summary}), the shared factor included.",
+        ),
+    ]
+    if len(moved):
+        columns = {
+            "Gene": moved["gene"],
+            "Enzyme": moved["enzyme"],
+            "Reaction": moved["reaction_name"].where(
+                moved["reaction_name"] != "", moved["reaction"]
+            ),
+            "Prior (1/s)": moved["prior"].map(_figures),
+            "Fitted (1/s)": _with_interval(moved),
+            "Factor": _with_interval(moved, "factor_"),
+            "Mass (mg/gDW)": (1000 * moved["mass"]).map(_figures),
+        }
+        caption = (
+            "The kcats that the data moved, for one chain at its optimum, in the reaction that "
+            "takes most of the enzyme. Its other reactions change by the same factor."
+        )
+        blocks.append(ReportTable(pd.DataFrame(columns), caption, "kcats.parquet", SHOWN))
+    if export_command:
+        blocks += [
+            "To get your model with these kcats, for COBRApy and GECKO:",
+            Command(export_command),
+        ]
+    return ReportSection("Fitted kcats", blocks)
+
+
+def _change_table(changes: pd.DataFrame, kcats: pd.DataFrame) -> ReportTable:
+    names = [_changed(row) for _, row in changes[1:].iterrows()]
+    reactions = changes["enzyme"].map(kcats.set_index("enzyme")["reaction_name"])
+    columns = {
+        "Change": ["none: the prior's kcats", *names],
+        "Reaction": reactions.fillna(""),
+        "Factor": ["", *changes["factor"][1:].map(_figures)],
+        "RMS misfit (σ)": changes["rms_sigmas"].round(1),
+        "Gain so far": changes["explained"].clip(upper=1).map("{:.0%}".format),
+    }
+    caption = (
+        "The few changes that explain most of the gain. Each row adds the one that helps most, on "
+        "top of those above it, so an enzyme's factor is in addition to any on all kcats. The "
+        f"fitted particles reach {changes.attrs['fitted']:.1f} σ."
+    )
+    return ReportTable(pd.DataFrame(columns), caption, "kcat_changes.parquet")
