@@ -477,6 +477,8 @@ class Fit:
 
         Examples
         --------
+        >>> import cobra
+        >>> cobra.Configuration().solver = "glpk"
         >>> model = fit.to_cobra(celsius=30)
         >>> bool(abs(model.slim_optimize() - fit.predict(30)["median"][0]) < 1e-6)
         True

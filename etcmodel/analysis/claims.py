@@ -161,7 +161,8 @@ def describe_misfits(misfit: pd.DataFrame) -> tuple[str, ...]:
     rows = misfit[misfitting(misfit)].sort_values("rms_sigmas", ascending=False)
     return tuple(
         f"{row.observable} in dataset {row.dataset} is off by {row.rms_sigmas:.1f} σ (at "
-        f"{row.temperature:g} °C{on_medium(row.medium)}, {row.predicted:.3g} against a measured {row.observed:.3g})"
+        f"{row.temperature:g} °C{on_medium(row.medium)}, {row.predicted:.3g} against a measured "
+        f"{row.observed:.3g})"
         for row in rows.itertuples()
     )
 
