@@ -1,5 +1,6 @@
 """What the fit made of the model's kcats."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -93,7 +94,7 @@ def kcat_section(answers: Answers, export_command: str = "") -> ReportSection:
         *([_change_table(changes, kcats)] if len(changes) > 1 else []),
         Plot(
             "kcats",
-            kcat_figure(kcats),
+            partial(kcat_figure, kcats),
             f"The kcats with the clearest change ({claims.summary}), the shared factor included.",
         ),
     ]

@@ -1,5 +1,6 @@
 """Measured against fitted rates, for cultures on many media."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -67,7 +68,7 @@ def media_sections(fit: pd.DataFrame, claims: Claims, validate: str = "") -> lis
         return []
     points = spread(fit)
     caption = f"Each point is a measurement, with the model's {claims.summary}."
-    blocks: list[Block] = [Plot("media", media_figure(points), caption), _table(points)]
+    blocks: list[Block] = [Plot("media", partial(media_figure, points), caption), _table(points)]
     blocks.append(
         "A model with this many parameters can match cultures that it would not have predicted. "
         "To test it, fit again without each medium in turn" + (":" if validate else ".")

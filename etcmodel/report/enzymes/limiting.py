@@ -1,6 +1,7 @@
 """Which enzymes limit growth."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -73,7 +74,9 @@ def limits_section(answers: Answers, rescue_command: str = "") -> ReportSection:
         return ReportSection("What limits growth", blocks)
     if len(limiting):
         leading = _leading(_hottest(limiting), CURVES // 2) + _leading(limiting, CURVES)
-        curves = enzyme_curves_figure(answers.enzyme_curves, list(dict.fromkeys(leading))[:CURVES])
+        curves = partial(
+            enzyme_curves_figure, answers.enzyme_curves, list(dict.fromkeys(leading))[:CURVES]
+        )
         blocks = [
             f"{CONTROL} An enzyme can lead because heat or cold slows it, or because the "
             "model needs much of it at any temperature. Growth data tell little about which of the "
@@ -99,7 +102,7 @@ def limits_section(answers: Answers, rescue_command: str = "") -> ReportSection:
 
 def _control_blocks(limiting: pd.DataFrame) -> list[Block]:
     caption = "The enzymes that reach the largest share of control, averaged over the particles."
-    plot = Plot("control", control_figure(limiting), caption)
+    plot = Plot("control", partial(control_figure, limiting), caption)
     return [*_unnamed(limiting), plot, _leaders(limiting)]
 
 

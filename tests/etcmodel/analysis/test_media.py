@@ -11,7 +11,7 @@ from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.fva import flux_variability
 from etcmodel.analysis.rescue import rescue
 from etcmodel.analysis.what_if import Scenario, predict, what_if
-from etcmodel.kcat_prior import fitting_kcats
+from etcmodel.kcat_prior import KcatSettings, fitting_kcats
 from etcmodel.network.kcats import kcats_per_s
 from etcmodel.report import enzymes
 from etcmodel.report.html import render
@@ -100,7 +100,7 @@ def test_the_kcat_that_was_wrong_is_found(demo):
     factors = np.exp(draws["ENO2_lnkcat"] + draws["lnkcat_shared"])
     assert row["median"] == pytest.approx(row["prior"] * factors.median())
     assert row["prior_high"] / row["prior"] == pytest.approx(
-        np.exp(1.645 * np.hypot(*np.log([5, 2.7]))), 1e-3
+        np.exp(1.645 * np.hypot(*np.log([KcatSettings().fold, 2.7]))), 1e-3
     )
 
     exact = Ensemble(Evaluator(study), true.repeat(5, axis=0), posterior=True, misfits=())
