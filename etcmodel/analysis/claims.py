@@ -320,7 +320,7 @@ class MeasuredGrowth:
     def earlier_end(self, celsius: float) -> str:
         """A caveat if the cultures were dead below this upper limit, and else an empty string."""
         (alive,) = np.nonzero(self._above_zero > 0)
-        ends = self.celsius[alive[-1] :][:2] if len(alive) else ()
+        ends = self.celsius[alive[-1] :][:2] if len(alive) else self.celsius[:0]
         if len(ends) < 2 or not ends[1] < celsius:
             return ""
         return (
