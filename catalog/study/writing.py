@@ -15,6 +15,7 @@ import pandas as pd
 from catalog.sources import PUBLIC, locate
 from catalog.storage.files import absolute, write_bytes, writing
 from catalog.study.enzyme_tables import as_text
+from etcmodel.kcat_prior import KcatSettings
 from etcmodel.network.network import Enzyme, Network
 from etcmodel.network.readers import read_model
 from solvers.errors import EtcflowError
@@ -106,7 +107,9 @@ def study_text(**fields: object) -> str:
         "\x7f", "\\u007f"
     )
     environment.filters["comment"] = lambda s: re.sub(r"[\x00-\x1f\x7f]", " ", s)
-    return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(fields)
+    return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+        fields, fold=KcatSettings().fold
+    )
 
 
 def _seal(study: bytes, prior: bytes) -> bytes:
