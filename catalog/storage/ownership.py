@@ -5,6 +5,7 @@ A run is often copied without that hidden folder, so there a file's contents can
 """
 
 import json
+import math
 import os
 import re
 from collections.abc import Iterable
@@ -32,7 +33,11 @@ def _wrote(folder: Path, kind: str, path: Path) -> bool:
             if os.path.relpath(path, folder) in json.loads(receipt.read_bytes())["outputs"]:
                 return True
     in_a_run = any((place / MANIFEST).exists() for place in (folder, folder.parent))
-    return in_a_run and not path.is_symlink() and _has_our_contents(folder, path)
+    if not in_a_run or path.is_symlink():
+        return False
+    # A file that came after the folder's first marker would have one if it were ours.
+    since = [marker.stat().st_mtime for marker in (folder / WRITTEN).glob("*.by")]
+    return path.stat().st_mtime <= min(since, default=math.inf) and _has_our_contents(folder, path)
 
 
 def _has_our_contents(folder: Path, path: Path) -> bool:

@@ -1,6 +1,7 @@
 """How the fitted model compares with the measurements."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -108,7 +109,7 @@ def curves(fit: pd.DataFrame, studies: Iterable[Study], shown: str) -> list[Bloc
     caption = f"Predictions in the measured conditions ({shown}), over the measurements (± 1 σ)."
     if count > MAX_CURVES:
         caption += f" These are {MAX_CURVES} of {count} quantities."
-    figure = fit_figure(fit, _titles(studies), f"model: {shown}")
+    figure = partial(fit_figure, fit, _titles(studies), f"model: {shown}")
     blocks: list[Block] = [Plot("curves", figure, caption)]
     if failed := (fit["status"] == Status.FAILED.label).sum():
         blocks.append(
@@ -151,7 +152,7 @@ def residual_plot(fit: pd.DataFrame, study: Study) -> Plot:
     caption = "The misfit of the median. Noise alone leaves 95% of values within the grey band."
     if fit["ceiling"].any():
         caption += " An enzyme's use should not exceed its abundance; unused ones are left out."
-    return Plot("fitted-against-measured", residual_figure(fit, _titles([study])), caption)
+    return Plot("fitted-against-measured", partial(residual_figure, fit, _titles([study])), caption)
 
 
 def misfit_answer(misfit: pd.DataFrame, claims: Claims) -> Answer:

@@ -12,6 +12,7 @@ from etcmodel.evaluation.outcomes import Outcomes, Wants
 from etcmodel.inference.gauss_newton.descent import FIRST_DAMPING, Descent
 from etcmodel.inference.gauss_newton.layout import Layout
 from etcmodel.inference.gauss_newton.learning import draw_error
+from etcmodel.inference.gauss_newton.linearised import Linearised
 from etcmodel.inference.gauss_newton.objective import Objective, Stage
 from etcmodel.inference.gauss_newton.starts import cooled, shrunk
 from etcmodel.inference.method import NO_PARENT, Archive, Ids, Method, Proposal, State
@@ -86,6 +87,7 @@ class GaussNewton(Method):
         self._layout, self._descent = Layout(observations), Descent(prior)
         self._first_stage = Stage.APPROACH if self._layout.driver.any() else Stage.REFINE
         self._corrected: dict[tuple[int, bytes], Objective] = {}
+        self._at_current: dict[int, tuple[tuple[int, int], Linearised]] = {}  # by member
 
     @cached_property
     def objectives(self) -> list[Objective]:
@@ -189,6 +191,14 @@ class GaussNewton(Method):
         ids = np.array([id_])
         return archive.particles(ids)[0], archive.outcomes(ids, WANTS, self._targets(member)[None])
 
+    def _here(self, member: Member, archive: Archive) -> Linearised:
+        """The residuals at a member's current point, which every step from it needs again."""
+        key, here = self._at_current.get(member.number, (None, None))
+        if here is None or key != (member.current, member.stage):
+            point = self._point(member, member.current, archive)
+            here = self._objective(member).linearise(Stage(member.stage), *point)
+        return here
+
     def _next(self, member: Member, archive: Archive) -> Floats:
         objective, prior = self._objective(member), self.prior
         if member.current == NONE:
@@ -196,10 +206,10 @@ class GaussNewton(Method):
                 return prior.draw(self.stream(member.number, member.attempt), 1)[0]
             particle = member.start(prior, objective.anchor, self._layout.hottest_kelvin)
             return self._descent.confine(particle, objective.anchor)
+        (particle,) = archive.particles(np.array([member.current]))
         if not member.steps:  # a new stage asks other questions of the same point
-            return archive.particles(np.array([member.current]))[0]
-        particle, outcomes = self._point(member, member.current, archive)
-        here = objective.linearise(Stage(member.stage), particle, outcomes)
+            return particle
+        here = self._here(member, archive)
         return self._descent.step(here, particle, member.damping, member.stiffness)
 
     def _judge(self, member: Member, trial: int, archive: Archive) -> None:
@@ -217,15 +227,16 @@ class GaussNewton(Method):
                 member.best, member.best_cost = trial, own
             there = objective.linearise(stage, particle, outcomes)
             if member.steps:
-                point = self._point(member, member.current, archive)
-                here = objective.linearise(stage, *point)
+                here = self._here(member, archive)
                 member.damping, member.stiffness = self._descent.adapt(
                     here, there, member.damping, member.stiffness
                 )
-                missed = self._descent.promise(here, there) * (there.cost >= here.cost)
+                if there.cost >= here.cost:
+                    missed = self._descent.promise(here, there)
             cost = min(there.cost, member.costs[-1])
             if there.cost < member.costs[-1]:
                 member.current = trial
+                self._at_current[member.number] = (trial, stage), there
         progress = member.costs[0] - cost  # infinite until the window has filled
         member.costs, member.steps = np.append(member.costs[1:], cost), member.steps + 1
         slow = max(progress, missed) < max(NEGLIGIBLE, LEAST_PROGRESS[stage] * min(cost, PLENTY))

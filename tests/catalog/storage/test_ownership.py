@@ -50,6 +50,13 @@ def test_a_table_that_a_user_saved_into_such_a_copy_is_kept(reported, tmp_path, 
     assert "mine" in pd.read_parquet(run / "pca.parquet")
 
 
+def test_a_table_written_like_ours_after_the_search_is_kept(tmp_path, capsys):
+    assert search(tmp_path, 1)
+    pd.DataFrame({"mine": [1]}).to_parquet(tmp_path / "pca.parquet", compression="zstd")
+    assert not report(tmp_path) and "pca.parquet exists" in capsys.readouterr().err
+    assert "mine" in pd.read_parquet(tmp_path / "pca.parquet")
+
+
 def test_a_users_figure_stops_the_report_and_is_kept(tmp_path, capsys):
     assert search(tmp_path, 1)
     figures = tmp_path / "figures"
