@@ -13,7 +13,7 @@ from etcmodel.status import Status
 from etcmodel.study import Condition
 from etcmodel.thermal import ZERO_CELSIUS
 from solvers.errors import some
-from solvers.problem import GROWTH, PROTEIN, SUBSTRATE, Objective
+from solvers.problem import GROWTH, MAINTENANCE, PROTEIN, SUBSTRATE, Objective
 from solvers.program import Floats
 
 TIE = 1e-8  # states this near the optimum, relatively, are as good as it
@@ -33,6 +33,12 @@ class PriorMean:
             if end.failure:
                 raise end.failure
         self.states: dict[Condition, State] = {c: e.state for c, e in self.ends.items() if e.state}
+
+    def _bounds(self, condition: Condition, growth: float = 0.0) -> dict[str, tuple[float, float]]:
+        """A trial's, with the maintenance that the prior mean has."""
+        trial, bounds = self.trial, self.trial.bounds(condition, growth)
+        upkeep = trial.culture.demands(trial.study.prior.mean, [condition]).maintenance
+        return bounds if upkeep is None else {**bounds, MAINTENANCE: (upkeep[0], upkeep[0])}
 
     def protein_binds(self) -> bool:
         return any(
@@ -98,7 +104,7 @@ class PriorMean:
     def _obstacle(self, condition: Condition, rate: float) -> str:
         trial, burdens = self.trial, self.burdens[condition]
         problem = trial.problem(condition, self.pool, burdens)
-        state = problem.least_protein(trial.bounds(condition, rate))
+        state = problem.least_protein(self._bounds(condition, rate))
         if state is not None:
             use = state.enzyme_use() * trial.network.pooled
             order = np.argsort(-use)[:3]
@@ -108,7 +114,7 @@ class PriorMean:
                 f"{use[main].sum() / use.sum():.0%} of it for {trial.names(main)}"
             )
         # No pool would do, so caps are in the way: those that the burdens would overfill.
-        state = trial.problem(condition, self.pool).least_protein(trial.bounds(condition))
+        state = trial.problem(condition, self.pool).least_protein(self._bounds(condition))
         if state is None:
             return "the medium cannot pay for maintenance"
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -140,7 +146,7 @@ class PriorMean:
 
     def _range(self, condition: Condition, row_name: str, widest: float) -> tuple[float, float]:
         state = self.states[condition]
-        bounds = self.trial.bounds(condition, state[GROWTH] * (1 - TIE))
+        bounds = self._bounds(condition, state[GROWTH] * (1 - TIE))
         if self.trial.culture.chemostat:
             bounds[GROWTH] = (condition.dilution, condition.dilution)
             bounds[SUBSTRATE] = (-np.inf, state[SUBSTRATE] + TIE * abs(state[SUBSTRATE]))

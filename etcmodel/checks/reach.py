@@ -60,7 +60,7 @@ def check_growth(trial: Trial, pool: float) -> Iterator[Finding]:
         yield Finding(True, place_of(name), reason)
         return
     # Conditions differ here only in medium and maintenance, so each pair needs a single solve.
-    alike = {c: (c.medium, trial.culture.maintenance(c.celsius)) for c in trial.dataset.conditions}
+    alike = {c: (c.medium, trial.least_maintenance(c.celsius)) for c in trial.dataset.conditions}
     solved = {key: trial.fastest(c, pool) for key, c in {k: c for c, k in alike.items()}.items()}
     states = {condition: solved[key] for condition, key in alike.items()}
     best = max((state[GROWTH] for state in states.values() if state), default=0.0)

@@ -10,14 +10,13 @@ from etcmodel.checks.trial import Trial
 from etcmodel.checks.values import CLEAR
 from etcmodel.checks.yields import check_yields
 from etcmodel.parameters.kcats import LN_KCAT
-from etcmodel.parameters.saturation import SATURATION
 from etcmodel.study import Study
 from solvers.errors import EtcflowError
 from solvers.problem import GROWTH
 
 
 def check_simulations(study: Study) -> Iterator[Finding]:
-    most = study.saturation + CLEAR * study.prior.sd[study.prior.where(SATURATION)].sum()
+    generous = study.prior.mean + CLEAR * study.prior.sd
     at_means = []
     # Where kcats are fitted, what the model does with its own says little about the result.
     own_kcats = not study.prior.sd[study.prior.where(LN_KCAT)].any()
@@ -27,7 +26,7 @@ def check_simulations(study: Study) -> Iterator[Finding]:
         if impossible := list(check_yields(dataset, study.cache)):
             yield from impossible  # The other checks would only say the same again.
             continue
-        pool = dataset.network.pool * most
+        pool = study.space.traits(generous, dataset=dataset.name).demands(dataset).pool
         try:
             trial = Trial(study, dataset)
             findings = list(check_growth(trial, pool))

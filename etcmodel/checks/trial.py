@@ -40,8 +40,23 @@ class Trial:
         traits = self.study.space.traits(prior.mean + CLEAR * prior.sd, dataset=self.dataset.name)
         return np.zeros(len(self.study.enzymes)) - traits.log_kcat
 
+    @cached_property
+    def _fits_maintenance(self) -> bool:
+        return self.study.space.scales_maintenance(self.dataset.name)
+
+    def least_maintenance(self, celsius: float) -> float | None:
+        """The lowest flux that the prior allows."""
+        if not self._fits_maintenance:
+            return self.culture.maintenance(celsius)
+        prior, at = self.study.prior, np.zeros(1, int)
+        chain = self.study.space.linearised(prior.mean, np.array([celsius]), self.dataset.name)
+        slopes = chain.jacobian(at, np.zeros((1, len(self.study.enzymes))), np.zeros(1), np.ones(1))
+        log_sd = np.linalg.norm(slopes * prior.sd[chain.columns])
+        usual = chain.traits.demands(self.dataset).maintenance
+        return None if usual is None else float(usual[0] * np.exp(-CLEAR * log_sd))
+
     def bounds(self, condition: Condition, growth: float = 0.0) -> dict[str, tuple[float, float]]:
-        upkeep = self.culture.maintenance(condition.celsius)
+        upkeep = self.least_maintenance(condition.celsius)
         bounds = {GROWTH: (max(growth, MIN_GROWTH), np.inf)}
         return bounds if upkeep is None else {**bounds, MAINTENANCE: (upkeep, upkeep)}
 

@@ -164,8 +164,14 @@ class Culture:
         pool: float,
         maintenance: Floats | None = None,
     ) -> list[Steady]:
-        """Each condition's steady state. Without `maintenance`, it is what the dataset states."""
+        """Each condition's steady state. Where no particle changes the dataset's maintenance,
+        `maintenance` may be left out."""
         if maintenance is None and self.dataset.maintenance:
+            if self.study.space.scales_maintenance(self.dataset.name):
+                raise EtcflowError(
+                    f"the maintenance of {self.dataset.name!r} depends on the particle, so burdens "
+                    "and a pool are not enough: call culture.grow(particle, conditions)"
+                )
             maintenance = np.array([self.maintenance(c.celsius) for c in conditions], float)
         status, states = self.solve(conditions, [Demands(log_burdens, pool, maintenance)])
         return [

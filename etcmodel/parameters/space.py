@@ -67,6 +67,10 @@ class ParameterSpace:
         """The blocks that apply to a dataset, or with None those that apply to every dataset."""
         return tuple(b for b in self.blocks if b.datasets is None or dataset in b.datasets)
 
+    def scales_maintenance(self, dataset: str) -> bool:
+        """Whether a dataset's maintenance depends on the particle."""
+        return np.ndim(self.traits(self.prior.mean, dataset=dataset).maintenance) > 0
+
     def traits(
         self,
         particle: Floats,

@@ -40,7 +40,7 @@ class Traits:
     curves: Thermal
     log_kcat: Floats | float = 0.0  # ln of the factor on each enzyme's kcats, at any temperature
     saturation: float = 1.0  # the factor on the pool
-    maintenance: Floats | float = 1.0  # the factor on maintenance at each temperature
+    maintenance: Floats | float = 1.0  # the factor on it, by temperature once a block has set it
 
     @cached_property
     def log_burdens(self) -> Floats:

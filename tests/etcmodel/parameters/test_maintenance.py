@@ -10,6 +10,9 @@ from etcmodel.analysis.enzymes.causes import drop_causes
 from etcmodel.analysis.fva import flux_variability
 from etcmodel.analysis.rescue import rescue
 from etcmodel.analysis.what_if import Scenario, what_if
+from etcmodel.checks import check_study
+from etcmodel.evaluation.culture import Culture
+from etcmodel.study import Condition
 from solvers import EtcflowError
 from tests.study_files import small_study
 
@@ -42,6 +45,27 @@ def test_a_fitted_slope_is_a_cause_of_the_drop(tmp_path):
         for slope in (0.0, 0.2)
     )
     assert flat == 0 and rising > 0.005
+
+
+def test_burdens_and_a_pool_alone_are_refused_where_maintenance_is_fitted(tmp_path):
+    def growth(keys):
+        study, at = small_study(tmp_path, keys), [Condition(30.0)]
+        culture, particle = Culture(study, study.datasets[0]), study.prior.mean
+        (whole,) = culture.grow(particle, at)
+        (part,) = culture.simulate(at, culture.log_burdens(particle, at), culture.pool(particle))
+        return whole.state["growth"], part.state["growth"]
+
+    assert len(set(growth("maintenance = 0.7"))) == 1
+    with pytest.raises(EtcflowError, match=r"call culture\.grow"):
+        growth("maintenance = 0.7\n[fit.maintenance]")
+
+
+def test_the_checks_allow_for_a_maintenance_lower_than_stated(tmp_path):
+    def errors(keys):
+        return [str(found) for found in check_study(small_study(tmp_path, keys)) if found.error]
+
+    assert "that the model can reach" in errors("maintenance = 20")[0]
+    assert not errors("maintenance = 20\n[fit.maintenance]")
 
 
 @pytest.mark.parametrize(
