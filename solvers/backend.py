@@ -74,7 +74,3 @@ class Backend(ABC):
 
     def basis(self) -> Basis | None:
         return None
-
-    def direction(self, row: int) -> Floats | None:
-        """d primal / d (the bound that holds `row`), within the last optimal basis."""
-        return None

@@ -110,7 +110,7 @@ class Highs(Backend):
         # warm solve gives up sooner, since a cold one would then be quicker.
         pivots = 8 * self._rows if self._warm else 20 * (self._rows + len(self._columns))
         highs.setOptionValue("simplex_iteration_limit", 1000 + pivots)
-        # After a change of bounds alone, primal simplex would have to find its feet again.
+        # After a change of bounds alone, primal simplex would have to regain feasibility first.
         primal_simplex = self.tuning.algorithm == "primal" and not self._dual_feasible
         highs.setOptionValue("simplex_strategy", PRIMAL if primal_simplex else DUAL)
         ran = highs.run() != ERROR
@@ -134,13 +134,3 @@ class Highs(Backend):
             for states in (found.col_status, found.row_status)
         )
         return Basis(columns, rows)
-
-    def direction(self, row: int) -> Floats | None:
-        listed, basic = self._highs.getBasicVariables()  # type: ignore[attr-defined]
-        solved, values = self._highs.getBasisInverseCol(row)  # type: ignore[attr-defined]
-        if ERROR in (listed, solved):
-            return None
-        # A basic row r is listed as −1 − r: those land past the columns, and are cut off.
-        direction = np.zeros(len(self._columns) + self._rows)
-        direction[basic] = values
-        return direction[: len(self._columns)]

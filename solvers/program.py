@@ -42,7 +42,6 @@ class Solution:
     duals: Floats | None = None
     ray: Floats | None = None
     activity: Floats | None = None  # matrix @ primal, set when the answer is checked
-    direction: Floats | None = None  # d primal / d bound of the row, if it was slid along one
 
 
 @dataclass(frozen=True, eq=False)

@@ -115,7 +115,7 @@ class Solver:
         return self.prove(self.claim())
 
     def claim(self) -> Solution:
-        """The back end's answer, which is no result until `prove` or `slide` has checked it."""
+        """The back end's answer, which is no result until `prove` has checked it."""
         if not self.warm:
             self.restart()
         return answer(self.backend.solve)
@@ -137,20 +137,6 @@ class Solver:
             tried = ", and no recovery helped" if self.recovery else ""
             raise SolverFailure(f"{self.name}: {fault}{tried}", program)
         return solution
-
-    def slide(self, claim: Solution, row: int, value: float) -> Solution | None:
-        """A proved optimum with `row` held at another value, if the last claim's basis gives one.
-
-        The program does not change.
-        """
-        if claim.duals is None or (direction := self.backend.direction(row)) is None:
-            return None
-        lower, upper, at = self._lower.copy(), self._upper.copy(), self._columns + row
-        step = value - (lower if claim.duals[row] > 0 else upper)[at]
-        lower[at] = upper[at] = value
-        slid = Solution(Verdict.OPTIMAL, claim.primal + step * direction, claim.duals)
-        slid.direction = direction
-        return None if self._optimality.fault(slid, self._cost, lower, upper) else slid
 
 
 def _require_finite(kind: str, values: Floats) -> None:
