@@ -13,7 +13,7 @@ from catalog.enzyme_answers import ensemble_of
 from etcmodel.analysis.answers import answer
 from etcmodel.analysis.datasets import growth_datasets
 from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table
-from etcmodel.analysis.enzymes.rescue_search import Trial, growth_with, leading_gains
+from etcmodel.analysis.enzymes.rescue_search import EnzymeChange, growth_with, leading_gains
 from etcmodel.analysis.rescue import SHIFT, rescue
 
 
@@ -36,7 +36,7 @@ def main() -> None:
     timed(f"rescue, 3 steps, {len(half)} members", lambda: rescue(half, steps=3))
 
     data, few = growth_datasets(ensemble.study)[0], ensemble.thinned(options.compared)
-    trial = Trial(data.name, data.conditions[-1].celsius, "tm", SHIFT)
+    trial = EnzymeChange(data.name, data.conditions[-1].celsius, "tm", SHIFT)
     every = enzyme_table(ensemble.study).index.to_numpy()
     found = timed(
         f"search, {len(few)} members", lambda: few.map(partial(leading_gains, trial, every))

@@ -25,7 +25,7 @@ from etcmodel import Evaluator, Study
 from etcmodel.analysis.datasets import growth_datasets
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table
-from etcmodel.analysis.enzymes.rescue_search import Trial, growth_with, leading_gains
+from etcmodel.analysis.enzymes.rescue_search import EnzymeChange, growth_with, leading_gains
 from etcmodel.analysis.rescue import SHIFT, rescue
 from etcmodel.inference.search import infer
 from etcmodel.prior_defaults import MEASURED_TM_SD
@@ -38,7 +38,9 @@ MELTS_BELOW = (5.0, 9.0)  # K under the hottest point; at 5 K, only 8 yeast enzy
 TOPT_BELOW = 8.0  # K under the plant's Tm
 
 
-def plant(evaluator: Evaluator, trial: Trial, truth: Floats, rng: np.random.Generator) -> int:
+def plant(
+    evaluator: Evaluator, trial: EnzymeChange, truth: Floats, rng: np.random.Generator
+) -> int:
     """Melt a random enzyme with no measured Tm, of those whose melting at least halves growth."""
     study, nothing = evaluator.study, np.array([], int)
     growth = partial(growth_with, trial, nothing, evaluator.simulator)
@@ -46,7 +48,8 @@ def plant(evaluator: Evaluator, trial: Trial, truth: Floats, rng: np.random.Gene
     for enzyme in rng.permutation(named.index[~named["tm_measured"]]):
         planted = truth.copy()
         tm = trial.celsius + ZERO_CELSIUS - rng.uniform(*MELTS_BELOW)
-        planted[3 * enzyme : 3 * enzyme + 2] = tm, min(truth[3 * enzyme + 1], tm - TOPT_BELOW)
+        at_tm, at_topt = (study.prior.where(kind)[enzyme] for kind in ("Tm", "Topt"))
+        planted[at_tm], planted[at_topt] = tm, min(truth[at_topt], tm - TOPT_BELOW)
         if growth(planted)[0] < healthy / 2:
             truth[:] = planted
             return int(enzyme)
@@ -66,7 +69,8 @@ def simulated(evaluator: Evaluator, truth: Floats, rng: np.random.Generator) -> 
 
 def with_measured_tm(study: Study, enzyme: int, tm: float) -> Study:
     mean, sd = study.prior.mean.copy(), study.prior.sd.copy()
-    mean[3 * enzyme], sd[3 * enzyme] = tm, MEASURED_TM_SD
+    at = study.prior.where("Tm")[enzyme]
+    mean[at], sd[at] = tm, MEASURED_TM_SD
     measured = study.measured_tm | {study.enzymes[enzyme].id}
     return replace(study.with_prior(mean, sd), measured_tm=measured)
 
@@ -74,14 +78,15 @@ def with_measured_tm(study: Study, enzyme: int, tm: float) -> Study:
 def case(source: Evaluator, number: int, options: argparse.Namespace) -> dict[str, object]:
     rng, arm, start = np.random.default_rng(number), ARMS[number % len(ARMS)], time.perf_counter()
     prior, first, named = source.prior, source.study.datasets[0], enzyme_table(source.study)
-    trial = Trial(first.name, first.conditions[-1].celsius, "tm", SHIFT)
+    trial = EnzymeChange(first.name, first.conditions[-1].celsius, "tm", SHIFT)
     truth = prior.mean + WIDTH * (prior.draw(rng, 1)[0] - prior.mean)
     planted = None if arm == "control" else plant(source, trial, truth, rng)
     gains = leading_gains(trial, named.index.to_numpy(), source.simulator, truth)
     best = source.study.enzymes[int(gains.argmax())].id
     study = simulated(source, truth, rng)
     if planted is not None and arm == "measured":
-        study = with_measured_tm(study, planted, rng.normal(truth[3 * planted], MEASURED_TM_SD))
+        tm = rng.normal(truth[prior.where("Tm")[planted]], MEASURED_TM_SD)
+        study = with_measured_tm(study, planted, tm)
     with Evaluator(study, processes=options.processes) as evaluator:
         fit = infer(
             evaluator, "gauss-newton", number, options.generations, population=options.members

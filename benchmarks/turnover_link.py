@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from etcmodel.checks.saturation import HEADROOM, SPREAD
 
 import catalog
 from benchmarks.turnover_transfer import omics_tables, yeast_model
@@ -22,6 +21,7 @@ from catalog.turnover.link import apply_turnover
 from catalog.turnover.omics import read_kappmax
 from etcmodel import Evaluator
 from etcmodel.analysis.fva import KEYS, flux_variability
+from etcmodel.checks.proposal import HEADROOM, SPREAD
 from etcmodel.checks.trial import Trial
 from etcmodel.inference.search import infer
 from etcmodel.parameters.saturation import SATURATION, SaturationBlock
