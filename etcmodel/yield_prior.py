@@ -1,10 +1,12 @@
 """A weak prior on biomass yield, for a study that measured no uptake.
 
 Growth rates alone cannot tell an efficient metabolism from one that wastes its substrate, and
-fitted kcats can give either. The prior enters the fit as an assumed uptake at the fastest growth.
+fitted kcats can give either. The prior enters the fit as assumed uptakes at a few temperatures.
 """
 
+from collections import defaultdict
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -27,12 +29,14 @@ class BestYield(NamedTuple):
 
 
 def best_yields(dataset: Dataset, cache: Cache = no_cache) -> list[BestYield]:
-    """At the fastest growth on each medium whose carbon is unlimited."""
+    """At a few temperatures on each medium whose carbon is unlimited."""
     rates = [o for o in dataset.observations if o.observable == "growth" and o.relation == "="]
-    fastest = {o.condition.medium: o for o in sorted(rates, key=lambda o: o.value) if o.value > 0}
+    by_medium = defaultdict(list)
+    for seen in (o for o in rates if o.value > 0):
+        by_medium[seen.condition.medium].append(seen)
     found = []
-    for medium, seen in fastest.items():
-        network = dataset.in_medium(medium).network
+    for seen in chain.from_iterable(map(_healthy, by_medium.values())):
+        network = dataset.network.with_bounds(dataset.bounds_in(seen.condition.medium))
         if upkeep := dataset.maintenance:
             flux = upkeep.flux(seen.condition.celsius)
             network = network.with_bounds({upkeep.reaction: (flux, flux)})
@@ -41,8 +45,19 @@ def best_yields(dataset: Dataset, cache: Cache = no_cache) -> list[BestYield]:
         if sources and (least := _least(network, sources, weights, seen.value, cache)) > 0:
             pairs = zip(sources, (weights / weights[0]).tolist(), strict=True)
             uptake = {r: share * w for e, share in pairs for r, w in e.uptake.items()}
-            found.append(BestYield(seen, sources, uptake, least / weights[0]))
+            found.append(BestYield(seen, sources, uptake, least / float(weights[0])))
     return found
+
+
+def _healthy(curve: list[Observation]) -> list[Observation]:
+    """The fastest growth and two cooler ones, since the cheapest route changes with temperature.
+
+    Yields fall in the heat and at slow growth, so nothing is assumed there.
+    """
+    fastest = max(curve, key=lambda o: o.value)
+    cooler = [o for o in curve if o.condition <= fastest.condition and o.value > fastest.value / 2]
+    cooler.sort(key=lambda o: o.condition)
+    return list(dict.fromkeys([cooler[0], cooler[len(cooler) // 2], fastest]))
 
 
 def _least(
@@ -63,18 +78,18 @@ def with_yield_prior(
     dataset: Dataset, mean: float, sd: float, notes: list[str], cache: Cache = no_cache
 ) -> Dataset:
     """`mean` and `sd` are of the yield, as a share of the highest that the network allows."""
-    assumed, observables, told = [], dict(dataset.observables), []
+    assumed, observables, told = [], dict(dataset.observables), {}
     for best in best_yields(dataset, cache):
         source = some([e.common_name for e in best.sources], 2, " + ")
         name, value = f"assumed {source} uptake", best.least / mean
         observables[name] = best.uptake
         at = best.growth.condition
         assumed.append(Observation(at, name, value, value * sd / mean, "yield_prior"))
-        told.append(f"{value:.3g} ± {value * sd / mean:.2g} of {source} at {at.celsius:g} °C")
+        told[at.medium] = f"{value:.3g} ± {value * sd / mean:.2g} of {source} at {at.celsius:g} °C"
     if told:
         notes.append(
             f"The biomass yield is assumed, not measured: {mean:.0%} ± {sd:.0%} of the highest "
-            f"that the model allows. That is an uptake (mmol/gDW/h) of {some(told, 4, '; ')}."
+            f"that the model allows. That is an uptake (mmol/gDW/h) of {some(told.values(), 4, '; ')}."
         )
     observations = sorted([*dataset.observations, *assumed], key=lambda o: o.condition)
     return replace(dataset, observations=tuple(observations), observables=observables)

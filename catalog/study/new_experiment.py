@@ -14,7 +14,7 @@ from catalog.study.measurements import COLUMN, read_experiment, read_experiments
 from catalog.tables import Table
 from etcmodel.network.byproducts import fermentation_products, overflow_products
 from etcmodel.network.exchanges import Exchange, exchanges, find_exchange
-from etcmodel.network.medium import carbon_sources, with_medium
+from etcmodel.network.medium import carbon_sources, describe, with_medium
 from etcmodel.network.minimal_medium import Change, minimal_medium
 from etcmodel.network.network import Network
 from etcmodel.study import Medium, Observation
@@ -89,7 +89,14 @@ def design_experiment(
     """`network` has the user's `limits`. With `as_saved`, the rest stays as its file has it."""
     stated = [Change(find_exchange(network, name), float(v), "") for name, v in limits.items()]
     opened = [find_exchange(network, name) for name in byproducts]
-    if as_saved:
+    forced = describe(network, cache=DiskCache()).forced
+    tailored = [e for e in exchanges(network).values() if e.carbons and forced.keys() & {*e.uptake}]
+    if tailored and not as_saved:
+        notes.append(
+            f"The model file forces the exchange of {_names(tailored)}, so it describes one "
+            "experiment. Its medium and secretions are left as they are."
+        )
+    if as_saved or tailored:
         return NewExperiment(network, stated, [], opened or None)
     named = {change.exchange.id for change in stated}
     sources = carbon_sources(network, DiskCache())[:1]

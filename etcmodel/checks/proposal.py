@@ -19,8 +19,9 @@ class YieldShare(NamedTuple):
     sd: float
 
 
-# Cells that secrete little reach 70 to 95% of the best yield. Overflow can bring that down to 20%.
-WITHOUT_OVERFLOW, WITH_OVERFLOW = YieldShare(0.8, 0.15), YieldShare(0.5, 0.3)
+# With nothing secreted, any loss is burnt to CO2, and a model's ATP costs are set to match real
+# yields: so cells come close to its best. Overflow can bring that down to 20%.
+WITHOUT_OVERFLOW, WITH_OVERFLOW = YieldShare(0.95, 0.05), YieldShare(0.5, 0.3)
 
 
 class Proposal(NamedTuple):
