@@ -86,10 +86,10 @@ def with_yield_prior(
         at = best.growth.condition
         assumed.append(Observation(at, name, value, value * sd / mean, "yield_prior"))
         told[at.medium] = f"{value:.3g} ± {value * sd / mean:.2g} of {source} at {at.celsius:g} °C"
-    if told:
+    if uptakes := some(told.values(), 4, "; "):
         notes.append(
             f"The biomass yield is assumed, not measured: {mean:.0%} ± {sd:.0%} of the highest "
-            f"that the model allows. That is an uptake (mmol/gDW/h) of {some(told.values(), 4, '; ')}."
+            f"that the model allows. That is an uptake (mmol/gDW/h) of {uptakes}."
         )
     observations = sorted([*dataset.observations, *assumed], key=lambda o: o.condition)
     return replace(dataset, observations=tuple(observations), observables=observables)

@@ -135,7 +135,14 @@ def test_fetch_data_fills_the_named_folder(served, tmp_path, monkeypatch):
 def test_a_studys_downloads_are_known_without_downloading(tmp_path, monkeypatch):
     monkeypatch.setenv("ETCFLOW_DATA", str(tmp_path))
     counts = {name: len(public_files(name)) for name in built_in_studies()}
-    assert counts == {"demo": 0, "ecoli": 4, "yeast": 6, "yeast-kcats": 3, "yeast-omics": 8}
+    assert counts == {
+        "demo": 0,
+        "ecoli": 4,
+        "marxianus": 2,
+        "yeast": 6,
+        "yeast-kcats": 3,
+        "yeast-omics": 8,
+    }
     assert not list(tmp_path.iterdir())
 
 

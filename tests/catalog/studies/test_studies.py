@@ -5,7 +5,10 @@ import pandas as pd
 import pytest
 
 import catalog
+from catalog.sources import locate
 from catalog.studies.demo.simulate import simulate
+from catalog.studies.marxianus.tables import growth as marxianus_growth
+from catalog.study.new import new_study
 from catalog.study.particle_tables import read_particles
 from etcmodel import Evaluator
 from etcmodel.checks import check_study
@@ -74,3 +77,13 @@ def test_yeast_kcats_has_the_aerobic_cultures_and_fits_only_kcats(data_dir):
     study = catalog.load_study("yeast-kcats")
     assert [len(dataset.conditions) for dataset in study.datasets] == [11, 13, 8]
     assert np.count_nonzero(study.prior.sd) == len(study.enzymes) + 1 == 969
+
+
+def test_marxianus_is_the_experiment_that_new_study_makes(data_dir):
+    study = catalog.load_study("marxianus")
+    curve = marxianus_growth(locate("public:curves/corkrey_2016.csv"))
+    made = catalog.load_study(new_study("public:organisms/eciSM966_batch.mat", curve, None).file)
+    assert made.datasets[0].network.checksum == study.datasets[0].network.checksum
+    pd.testing.assert_frame_equal(made.observations, study.observations)
+    assert study.observations.query("observable == 'growth'")["observed"].max().round(2) == 0.74
+    assert not check_study(study)

@@ -1,0 +1,1 @@
+"""A study from a growth curve alone, of Kluyveromyces marxianus."""
