@@ -4,6 +4,7 @@
 tasks pass straight through it.
 """
 
+import gc
 import logging
 import multiprocessing
 import shlex
@@ -93,7 +94,8 @@ def _run_command(
             Task.neighbours = 0
             for task in tasks:
                 task.has_run = False  # Luigi hands out one instance for the same options
-            pending = [task for task in tasks if not task.complete()]
+            with _importing_libraries():
+                pending = [task for task in tasks if not task.complete()]
             for task in pending:
                 if task.exclusive:
                     claims.enter_context(task.entry.claimed())
@@ -155,6 +157,23 @@ def _run_to_end(
         if suspects.isdisjoint(unlocked):
             time.sleep(ROUND_SECONDS)
         suspects = unlocked.keys() - suspects
+
+
+@contextmanager
+def _importing_libraries() -> Iterator[None]:
+    """Keep the garbage collector off what imports make, which lasts as long as the command.
+
+    Searching it again and again would take a third of the time of a finished run's rerun.
+    """
+    if not command_line():  # The process is someone else's.
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager
