@@ -57,6 +57,7 @@ def answer(ensemble: Ensemble) -> Answers:
         inside = found.state_celsius[~measured.outside(found.state_celsius)]
         causes.append(drop_causes(few, found.dataset.name, inside, reference, found.medium))
     claimed, parameters = ensemble.claims.applied_to, constrained_parameters(ensemble)
+    kcats = kcat_table(ensemble, parameters)
     no_rows = pd.DataFrame(columns=["dataset", "medium", "temperature"])
     return Answers(
         claimed(growth_curve(scans)),
@@ -68,6 +69,6 @@ def answer(ensemble: Ensemble) -> Answers:
         claimed(constrained_directions(few)),
         claimed(next_measurements(ensemble, scans)),
         claimed(exchange_table(ensemble)),
-        claimed(kcat_table(ensemble, parameters)),
-        claimed(kcat_changes(ensemble, parameters)),
+        claimed(kcats),
+        claimed(kcat_changes(ensemble, kcats)),
     )

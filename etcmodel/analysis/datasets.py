@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from etcmodel.study import Dataset, Study
-from solvers.errors import EtcflowError, unknown
+from solvers.errors import EtcflowError, some, unknown
 
 COLDEST, HOTTEST = -50.0, 150.0  # °C
 FEWEST_FOR_CURVE = 3  # temperatures
@@ -23,7 +23,7 @@ def chosen_dataset(study: Study, name: str | None, medium: str | None = None) ->
         return study.dataset(name)
     datasets = [*growth_datasets(study), *study.datasets]
     if medium:
-        having = [d for d in datasets if medium.casefold() in map(str.casefold, d.media)]
+        having = [d for d in datasets if _media_called(d, medium)]
         datasets = having or [d for d in datasets if d.media] or datasets
     return datasets[0]
 
@@ -62,15 +62,26 @@ def on_medium(medium: str) -> str:
 
 
 def chosen_medium(dataset: Dataset, label: str | None) -> str:
-    """The medium with this label, in any letter case, or by default the dataset's main one."""
+    """The medium with this label, or by default the dataset's main one."""
     if not label:
         return next(iter(measured_media(dataset)))
     if not dataset.media:
         raise EtcflowError(f"the dataset {dataset.name!r} has one medium, so none is {label!r}")
-    alike = [known for known in dataset.media if known.casefold() == label.casefold()]
-    if label not in dataset.media and len(alike) != 1:
+    if not (found := _media_called(dataset, label)):
         raise EtcflowError(f"{dataset.name}: {unknown('medium', label, dataset.media)}")
-    return label if label in dataset.media else alike[0]
+    if len(found) > 1:
+        raise EtcflowError(f"{label!r} could be any of the media {some(found, 8, '; ')}")
+    return found[0]
+
+
+def _media_called(dataset: Dataset, label: str) -> list[str]:
+    """Letter case does not matter, and "galactose" also stands for "galactose, anaerobic"."""
+    folded = {known: known.casefold() for known in dataset.media}
+    return (
+        [known for known in folded if known == label]
+        or [known for known in folded if folded[known] == label.casefold()]
+        or [known for known in folded if folded[known].startswith(f"{label.casefold()},")]
+    )
 
 
 def require_celsius(celsius: float) -> float:

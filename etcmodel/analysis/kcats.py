@@ -19,7 +19,7 @@ from etcmodel.parameters.kcats import LN_KCAT, KcatBlock, StrainKcatBlock
 from solvers.program import Floats
 
 Z_90 = 1.6448536269514722  # Between minus and plus this, a standard normal has 90%.
-CANDIDATES, MOST_CHANGES, ENOUGH, LEAST_STEP = 60, 12, 0.9, 0.005
+CANDIDATES, MOST_CHANGES, ENOUGH, LEAST_STEP = 25, 12, 0.9, 0.005
 KCAT_COLUMNS = [
     *("enzyme", "gene", "reactions", "reaction", "reaction_name", "mass"),
     *("prior_low", "prior", "prior_high", "low", "median", "high"),
@@ -94,12 +94,13 @@ def _main_reactions(ensemble: Ensemble) -> pd.DataFrame:
     return table.loc[table.groupby("enzyme")["mass"].idxmax()].set_index("enzyme")
 
 
-def kcat_changes(ensemble: Ensemble, parameters: pd.DataFrame) -> pd.DataFrame:
+def kcat_changes(ensemble: Ensemble, kcats: pd.DataFrame) -> pd.DataFrame:
     """The few changes of kcats that explain most of the fit's gain, in the order of their effect.
 
     Step 0 has the prior's kcats, with all else at the members' median. Each later step gives one
-    more parameter its median: the one that lowers the RMS misfit most. `explained` is the share of
-    the way from step 0 to the members' own misfit, which is `attrs["fitted"]`.
+    more factor its median, or a shared one part of it: whichever leaves the lowest RMS misfit.
+    `explained` is the share
+    of the way from step 0 to the members' own misfit, which is `attrs["fitted"]`.
     """
     study, prior = ensemble.study, ensemble.study.prior
     parts = study.space.parts.items()
@@ -110,29 +111,37 @@ def kcat_changes(ensemble: Ensemble, parameters: pd.DataFrame) -> pd.DataFrame:
     median = np.median(ensemble.particles, axis=0)
     particle = median.copy()
     particle[places] = prior.mean[places]
-    # The factors on all enzymes come first, and then the enzymes that the data moved most.
-    position = {prior.names[k]: int(k) for k in places}
-    ranked = parameters[parameters["parameter"].isin(position)]
-    ranked = ranked.sort_values("enzyme", key=lambda enzyme: enzyme != "", kind="stable")
-    left = [position[name] for name in ranked["parameter"][:CANDIDATES]]
+    shift, likely = median - particle, _likely_enzymes(kcats)
+    shared = [k for k in places if not prior.enzymes[k]]
+    # Much of a shared factor makes up for the members' scatter, so a part of it may do better.
+    moves = [(k, share * shift[k]) for k in shared for share in (0.25, 0.5, 1.0)]
+    moves += [(k, shift[k]) for k in places if prior.enzymes[k] in likely]
 
     fitted = float(np.median(_rms_sigmas(ensemble, ensemble.particles)))
     start = now = float(_rms_sigmas(ensemble, particle[None])[0])
-    gain, genes = start - fitted, dict(_named(ensemble)[["enzyme", "gene"]].to_numpy())
+    gain, genes = start - fitted, dict(kcats[["enzyme", "gene"]].to_numpy())
     rows = [(0, "", "", "", 1.0, start, 0.0)]
-    while left and len(rows) <= MOST_CHANGES and 0 <= start - now < ENOUGH * gain < np.inf:
-        trials = np.tile(particle, (len(left), 1))
-        trials[range(len(left)), left] = median[left]
+    while moves and len(rows) <= MOST_CHANGES and 0 <= start - now < ENOUGH * gain < np.inf:
+        trials = np.tile(particle, (len(moves), 1))
+        for trial, (k, step) in zip(trials, moves, strict=True):
+            trial[k] += step
         misfits = _rms_sigmas(ensemble, trials)
         if not misfits[best := int(misfits.argmin())] < now - LEAST_STEP * gain:
             break
-        particle, now, k = trials[best], float(misfits[best]), left.pop(best)
+        particle, now, (k, step) = trials[best], float(misfits[best]), moves[best]
+        moves = [move for move in moves if move[0] != k]
         who = prior.names[k], prior.enzymes[k], genes.get(prior.enzymes[k], "")
-        factor = float(np.exp(median[k] - prior.mean[k]))
-        rows.append((len(rows), *who, factor, now, (start - now) / gain))
+        rows.append((len(rows), *who, float(np.exp(step)), now, (start - now) / gain))
     table = pd.DataFrame(rows, columns=CHANGE_COLUMNS)
     table.attrs["fitted"] = fitted
     return table
+
+
+def _likely_enzymes(kcats: pd.DataFrame) -> set[str]:
+    """Those with the clearest change, and those whose change saves or costs most protein."""
+    factor = kcats["factor_median"] / kcats["factor_median"].median()
+    protein = (kcats["mass"] * (factor - 1)).abs().nlargest(CANDIDATES).index
+    return {*kcats["enzyme"][:CANDIDATES], *kcats["enzyme"][protein]}
 
 
 def _rms_sigmas(ensemble: Ensemble, particles: Floats) -> Floats:

@@ -30,7 +30,9 @@ def carbon_fates(exchanges: pd.DataFrame) -> pd.DataFrame:
     rows = exchanges[~unknown.transform("any").astype(bool)]
     secreted = rows.assign(share=(-rows["carbon_share_mean"]).clip(lower=0))
     shares = secreted.groupby([*CONDITION, "name"], sort=False)["share"].sum()
-    shares = shares.unstack(sort=False).fillna(0.0)
+    # Unsorted, pandas may put values under the wrong names where conditions differ in them.
+    order = shares.index.droplevel("name").unique()
+    shares = shares.unstack().reindex(order).fillna(0.0)
     largest = shares.max().nlargest(MOST_PRODUCTS)
     main = shares[largest.index[largest >= LEAST_SHARE]]
     rest = {OTHERS: shares.sum(axis=1) - main.sum(axis=1)}
@@ -53,7 +55,7 @@ def carbon_figure(exchanges: pd.DataFrame) -> "Figure":
             bottom = bottom + height
         if conditions["medium"].nunique() > 1:
             x_label = ""
-            axes.set_xticks(at, conditions["medium"], fontsize=8, rotation=90)
+            style.name_media(axes, conditions["medium"])
         else:
             every = slice(None, None, -(-len(at) // MOST_TICKS))
             axes.set_xticks(at[every], [f"{v:.3g}" for v in conditions[x]][every], fontsize=9)

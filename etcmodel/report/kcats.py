@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SHOWN, NAMED = 20, 3
-LEAST_GAIN_SIGMAS = 0.5
+LEAST_GAIN_SIGMAS, MOST_OF_THE_GAIN = 0.5, 0.5
 
 
 def _figures(value: float, digits: int = 2) -> str:
@@ -55,7 +55,9 @@ def kcat_answer(changes: pd.DataFrame) -> Answer:
         return Answer(question, "Many together", f"{gain} No single change does much of that.")
     names = [f"{_changed(row)} × {_figures(row['factor'])}" for _, row in steps.iterrows()]
     verdict = ", ".join(names[:NAMED]) + f" and {len(names) - NAMED} more" * (len(names) > NAMED)
-    which = "That change gives" if len(steps) == 1 else f"These {len(steps)} changes give"
+    if steps["explained"].iloc[-1] < MOST_OF_THE_GAIN:
+        verdict = "Many together"
+    which = "The best change gives" if len(steps) == 1 else f"The best {len(steps)} changes give"
     share = f"{which} {min(steps['explained'].iloc[-1], 1):.0%} of the gain."
     return Answer(question, verdict, f"{gain} {share} {Claims.of(changes).doubt}".strip())
 
@@ -66,7 +68,8 @@ def kcat_figure(kcats: pd.DataFrame) -> "Figure":
     figure, (axes,) = style.panels(size=(7.0, 1.4 + 0.22 * len(rows)))
     places = np.arange(len(rows))
     ends = (rows[f"prior_{end}"] / rows["prior"] for end in ("low", "high"))
-    axes.hlines(places, *ends, color="#E6E6E6", linewidth=8, label="prior: 90% interval")
+    if rows["prior_low"].notna().any():
+        axes.hlines(places, *ends, color="#E6E6E6", linewidth=8, label="prior: 90% interval")
     axes.axvline(1, color=style.GREY, linewidth=0.8, linestyle="--")
     looks = (True, style.VERMILION, "moved by the data"), (False, style.GREY, "within chance")
     for moved, colour, name in looks:

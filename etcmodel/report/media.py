@@ -44,7 +44,9 @@ def media_figure(points: pd.DataFrame) -> "Figure":
                     else {"xytext": (-6, 3), "ha": "right"}
                 )
                 at = row.observed, row.median
-                axes.annotate(row.medium[:24], at, textcoords="offset points", fontsize=8, **side)
+                axes.annotate(
+                    style.short_name(row.medium), at, textcoords="offset points", fontsize=8, **side
+                )
         what, unit = ("exchange rates", style.FLUX_UNIT) if is_flux else ("growth", "1/h")
         style.label(axes, f"Measured ({unit})", f"Predicted ({unit})", f"{dataset}: {what}")
     style.legend(figure)
@@ -58,7 +60,21 @@ def _kinds(points: pd.DataFrame) -> pd.Series:
     common = names.isin(["growth", *counts[counts > 1].index[: MOST_KINDS - 2]])
     if len(counts) <= MOST_KINDS - 2:
         return names
-    return names.where(common, np.where(names.str.contains("uptake"), "other uptake", "other"))
+    return names.where(common, np.where(names.str.contains("uptake"), "substrate uptake", "other"))
+
+
+def along_curves(fit: pd.DataFrame) -> pd.DataFrame:
+    """The rows that are worth drawing against temperature or dilution rate.
+
+    The others are single cultures on one of several media, which `media_sections` shows. If all are
+    such, the first quantity stays.
+    """
+    if fit.loc[fit["medium"] != "", "medium"].nunique() < 2:
+        return fit
+    quantity = fit.groupby(["dataset", "observable"])
+    varies = quantity[["temperature", "dilution"]].transform("nunique").max(axis=1) > 1
+    kept = varies | (fit["medium"] == "") | fit["ceiling"]
+    return fit[kept if kept.any() else fit["observable"] == fit["observable"].iloc[0]]
 
 
 def media_sections(fit: pd.DataFrame, claims: Claims, validate: str = "") -> list[ReportSection]:

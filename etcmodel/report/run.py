@@ -12,7 +12,7 @@ from etcmodel.report.agreement import agreement_answers, agreement_blocks, one_s
 from etcmodel.report.cautions import claim_cautions, study_cautions
 from etcmodel.report.convergence import convergence_plot, toy_plot
 from etcmodel.report.fit import curves, misfit_answer, misfit_blocks, residual_plot
-from etcmodel.report.media import media_sections
+from etcmodel.report.media import along_curves, media_sections
 from etcmodel.report.ordination import dendrogram, pca_plot
 from etcmodel.report.page import Answer, Block, Caution, Command, Report, ReportSection
 from etcmodel.report.provenance import (
@@ -68,12 +68,12 @@ def run_report(
         title, answers = f"{_subject(run.study)}: {run.study.name}", list(model.answers)
         quality = misfit_answer(run.misfit, claims)
         fit: list[Block] = [
-            *curves(model.fit, [run.study], claims.summary),
+            *curves(along_curves(model.fit), [run.study], claims.summary),
             f"A particle is one value for every parameter. {chosen}",
             *misfit_blocks(run.misfit, model.fit),
             scored,
             *_shared_parameters(run),
-            residual_plot(model.fit, run.study),
+            residual_plot(along_curves(model.fit), run.study),
         ]
         sections = [
             ReportSection("Fit", fit),

@@ -1,7 +1,7 @@
 """One look for every figure. Nothing here touches pyplot or matplotlib's global settings."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +22,7 @@ TEMPERATURE = "Temperature (°C)"
 GROWTH = "Growth rate (1/h)"
 FLUX_UNIT = "mmol/gDW/h"
 PAGE_INCHES = 11.0
+MOST_NAMES, MOST_LETTERS = 20, 14  # of media along an axis
 UNLABELLED = re.compile(r"_child\d+|_container\d+|_nolegend_|")  # matplotlib's own labels
 
 
@@ -70,6 +71,21 @@ def panels(
 def label(axes: "Axes", x: str = "", y: str = "", title: str = "") -> None:
     axes.set(xlabel=x, ylabel=y)
     axes.set_title(title, loc="left", fontsize=11, y=1)  # a given y saves a search for room
+
+
+def name_media(axes: "Axes", media: Iterable[str]) -> None:
+    """Ticks at 0, 1 and so on. Names that would crowd out the figure are cut short, or left out."""
+    names = [short_name(medium) for medium in media]
+    if len(names) > MOST_NAMES:
+        axes.set_xticks([(len(names) - 1) / 2], [f"{len(names)} cultures, by medium"])
+    else:
+        axes.set_xticks(range(len(names)), names, fontsize=8, rotation=45, ha="right")
+
+
+def short_name(medium: str) -> str:
+    if len(medium) <= MOST_LETTERS:
+        return medium
+    return medium[: MOST_LETTERS - 1].rsplit(",", 1)[0] + "…"
 
 
 def band(

@@ -9,6 +9,7 @@ import numpy as np
 from etcmodel.network.readers.cobra import Record
 from etcmodel.network.readers.dialects import Encoding
 from etcmodel.network.readers.raw import RawModel
+from etcmodel.network.readers.structure import Pool, ProteinRow
 
 POOL = "prot_pool"
 
@@ -45,7 +46,7 @@ def as_document(raw: RawModel) -> Record:
         for m in raw.metabolites
     ]
     genes = [record("genes", gene, symbol) for gene, symbol in raw.genes.items() if gene]
-    document = {"id": "model"} | details | {"version": "1"}
+    document: Record = {"id": "model", **details, "version": "1"}
     document |= {"reactions": reactions, "metabolites": metabolites, "genes": genes}
     if raw.budget:
         document["enzyme_constraint"] = {"lowerbound": 0, "upperbound": raw.budget.most}
@@ -56,7 +57,8 @@ def for_cobrapy(raw: RawModel, encoding: Encoding, growth: str) -> Record:
     """What COBRApy loads and solves as etcflow does: the whole problem is in the matrix."""
     document = as_document(raw)
     reactions = document["reactions"]
-    parts = [*encoding.proteins.values(), *filter(None, [encoding.pool])]
+    parts: list[Pool | ProteinRow] = [*encoding.proteins.values()]
+    parts += [encoding.pool] if encoding.pool else []
     rows, supplies = {raw.metabolites[p.row] for p in parts}, {p.supply for p in parts}
     if budget := document.pop("enzyme_constraint", None):
         rows.add(POOL)

@@ -136,7 +136,7 @@ def control_figure(limiting: pd.DataFrame) -> "Figure":
             line = "" if x == "medium" else "-"
             axes.plot(shares[enzyme], marker=style.marker(k), ms=4, ls=line, label=genes[enzyme])
         if x == "medium":
-            axes.set_xticks(range(len(shares)), shares.index, fontsize=8, rotation=90)
+            style.name_media(axes, shares.index)
         style.label(axes, style.TEMPERATURE * (x != "medium"), "Share of control (%)", str(dataset))
     style.legend(figure, columns=LINES)
     return figure

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 
@@ -89,3 +90,13 @@ def test_each_medium_has_its_own_exchanges_and_cautions(demo):
     assert "In dataset aerobic, on " in table.attrs["cautions"][0]
     (axes,) = exchange_section(table).blocks[-2].figure.axes
     assert [label.get_text() for label in axes.get_xticklabels()] == list(media)
+
+
+def test_each_medium_keeps_its_own_products_in_the_figure():
+    shares = {"b": {"ethanol": -0.2, "glucose": 1}, "a": {"acetate": -0.5, "fructose": 1}}
+    shares["c"] = {"glucose": 1, "acetate": -0.3, "ethanol": -0.1}
+    rows = [(m, name, share) for m, own in shares.items() for name, share in own.items()]
+    table = pd.DataFrame(rows, columns=["medium", "name", "carbon_share"])
+    table = table.assign(dataset="d", temperature=30.0, dilution=0.0)
+    fates = carbon_fates(table.assign(carbon_share_mean=table["carbon_share"]))
+    assert list(fates["acetate"]) == [0, 0.5, 0.3] and list(fates["ethanol"]) == [0.2, 0, 0.1]
