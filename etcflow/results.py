@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from catalog.enzyme_answers import ensemble_of, predicted_measurements
+from catalog.export import exported
 from catalog.results.analyses import assess, cluster_table, pca_table, sampled
-from catalog.results.export import exported
 from catalog.results.reports import report_of, views
-from catalog.results.validation import cross_validated
 from catalog.runs.base import BaseRun
 from catalog.runs.manifest import RESULTS
 from catalog.storage.files import write_text
 from catalog.study.medium import parse_medium
+from catalog.validation import cross_validated
 from etcflow.studies import Study, names
 from etcmodel.analysis import fva, rescue, what_if
 from etcmodel.analysis.answers import Answers, answer

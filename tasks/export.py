@@ -55,7 +55,7 @@ class ExportModel(Question):
         return super().is_done()
 
     def work(self) -> None:
-        from catalog.results.export import exported
+        from catalog.export import exported
         from etcmodel.network.writers.cobra import to_json
 
         run = self.open_run()

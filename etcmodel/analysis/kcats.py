@@ -1,6 +1,7 @@
 """What a fit made of the model's kcats, and which few changes did most of the work."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,9 @@ from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.kcats import kcats_per_s
 from etcmodel.network.names import base_name
 from etcmodel.network.network import entries
-from etcmodel.parameters.kcats import LN_KCAT, KcatBlock, StrainKcatBlock
-from solvers.program import Floats
+from etcmodel.parameters.kcats import LN_KCAT, SHARED, KcatBlock, StrainKcatBlock
+from etcmodel.prior import Prior
+from solvers.program import Floats, Indices
 
 Z_90 = 1.6448536269514722  # Between minus and plus this, a standard normal has 90%.
 CANDIDATES, MOST_CHANGES, ENOUGH, LEAST_STEP = 25, 12, 0.9, 0.005
@@ -25,7 +27,7 @@ KCAT_COLUMNS = [
     *("prior_low", "prior", "prior_high", "low", "median", "high"),
     *("factor_low", "factor_median", "factor_high", "shift", "p_value", "moved"),
 ]
-CHANGE_COLUMNS = ["step", "parameter", "enzyme", "gene", "factor", "rms_sigmas", "explained"]
+CHANGE_COLUMNS = ["step", "change", "genes", "factor", "rms_sigmas", "explained"]
 
 
 def kcat_table(ensemble: Ensemble, parameters: pd.DataFrame) -> pd.DataFrame:
@@ -97,10 +99,9 @@ def _main_reactions(ensemble: Ensemble) -> pd.DataFrame:
 def kcat_changes(ensemble: Ensemble, kcats: pd.DataFrame) -> pd.DataFrame:
     """The few changes of kcats that explain most of the fit's gain, in the order of their effect.
 
-    Step 0 has the prior's kcats, with all else at the members' median. Each later step gives one
-    more factor its median, or a shared one part of it: whichever leaves the lowest RMS misfit.
-    `explained` is the share
-    of the way from step 0 to the members' own misfit, which is `attrs["fitted"]`.
+    Step 0 has the prior's kcats, with all else at the members' median. Each later step makes the
+    change that leaves the lowest RMS misfit. `explained` is the share of the way from step 0 to the
+    members' own misfit, which is `attrs["fitted"]`.
     """
     study, prior = ensemble.study, ensemble.study.prior
     parts = study.space.parts.items()
@@ -111,37 +112,62 @@ def kcat_changes(ensemble: Ensemble, kcats: pd.DataFrame) -> pd.DataFrame:
     median = np.median(ensemble.particles, axis=0)
     particle = median.copy()
     particle[places] = prior.mean[places]
-    shift, likely = median - particle, _likely_enzymes(kcats)
-    shared = [k for k in places if not prior.enzymes[k]]
-    # Much of a shared factor makes up for the members' scatter, so a part of it may do better.
-    moves = [(k, share * shift[k]) for k in shared for share in (0.25, 0.5, 1.0)]
-    moves += [(k, shift[k]) for k in places if prior.enzymes[k] in likely]
+    changes = _possible_changes(prior, places, median - particle, kcats)
 
     fitted = float(np.median(_rms_sigmas(ensemble, ensemble.particles)))
     start = now = float(_rms_sigmas(ensemble, particle[None])[0])
-    gain, genes = start - fitted, dict(kcats[["enzyme", "gene"]].to_numpy())
-    rows = [(0, "", "", "", 1.0, start, 0.0)]
-    while moves and len(rows) <= MOST_CHANGES and 0 <= start - now < ENOUGH * gain < np.inf:
-        trials = np.tile(particle, (len(moves), 1))
-        for trial, (k, step) in zip(trials, moves, strict=True):
-            trial[k] += step
+    gain, rows = start - fitted, [(0, "", "", 1.0, start, 0.0)]
+    while changes and len(rows) <= MOST_CHANGES and 0 <= start - now < ENOUGH * gain < np.inf:
+        trials = particle + np.array([change.shift for change in changes])
         misfits = _rms_sigmas(ensemble, trials)
-        if not misfits[best := int(misfits.argmin())] < now - LEAST_STEP * gain:
+        if not misfits[k := int(misfits.argmin())] < now - LEAST_STEP * gain:
             break
-        particle, now, (k, step) = trials[best], float(misfits[best]), moves[best]
-        moves = [move for move in moves if move[0] != k]
-        who = prior.names[k], prior.enzymes[k], genes.get(prior.enzymes[k], "")
-        rows.append((len(rows), *who, float(np.exp(step)), now, (start - now) / gain))
+        particle, now, best = trials[k], float(misfits[k]), changes[k]
+        changes = [change for change in changes if change.name != best.name]
+        rows.append((len(rows), best.name, best.genes, best.factor, now, (start - now) / gain))
     table = pd.DataFrame(rows, columns=CHANGE_COLUMNS)
     table.attrs["fitted"] = fitted
     return table
 
 
-def _likely_enzymes(kcats: pd.DataFrame) -> set[str]:
-    """Those with the clearest change, and those whose change saves or costs most protein."""
-    factor = kcats["factor_median"] / kcats["factor_median"].median()
-    protein = (kcats["mass"] * (factor - 1)).abs().nlargest(CANDIDATES).index
-    return {*kcats["enzyme"][:CANDIDATES], *kcats["enzyme"][protein]}
+class _KcatChange(NamedTuple):
+    name: str
+    genes: str
+    factor: float
+    shift: Floats  # of a particle
+
+
+def _possible_changes(
+    prior: Prior, places: Indices, shift: Floats, kcats: pd.DataFrame
+) -> list[_KcatChange]:
+    """`shift` takes the kcat parameters, at `places`, from their prior to their median.
+
+    A reaction's subunits and isozymes change together, since one alone seldom alters a route.
+    """
+
+    def at(chosen: list[int], values: Floats | float) -> Floats:
+        moved = np.zeros(len(shift))
+        moved[chosen] = values
+        return moved
+
+    changes = []
+    for k in (k for k in places if not prior.enzymes[k]):
+        strain = prior.names[k].removeprefix(f"{LN_KCAT}_")
+        name = "all kcats" + f" of {strain}" * (prior.names[k] != SHARED)
+        # Much of a shared factor makes up for the members' scatter, so a part may do better.
+        steps = shift[k] * np.array([0.25, 0.5, 1.0])
+        changes += [_KcatChange(name, "", float(np.exp(step)), at([k], step)) for step in steps]
+    place = {prior.enzymes[k]: k for k in places}
+    rows = kcats.dropna(subset="reaction")
+    rows = rows.assign(place=rows["enzyme"].map(place), name=rows["reaction"].map(base_name))
+    protein = (rows["mass"] * np.expm1(shift[rows["place"]])).abs().groupby(rows["name"]).sum()
+    likely = {*rows["name"].unique()[:CANDIDATES], *protein.nlargest(CANDIDATES).index}
+    for name, own in rows[rows["name"].isin(likely)].groupby("name", sort=False):
+        ln_factors, weights = shift[own["place"]], own["mass"] + 1e-12
+        factor = float(np.average(np.exp(ln_factors), weights=weights))
+        genes = ", ".join(own.sort_values("mass", ascending=False)["gene"])
+        changes.append(_KcatChange(str(name), genes, factor, at(list(own["place"]), ln_factors)))
+    return changes
 
 
 def _rms_sigmas(ensemble: Ensemble, particles: Floats) -> Floats:

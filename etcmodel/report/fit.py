@@ -44,7 +44,7 @@ def along_axis(axes: "Axes", rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     x, label, other = condition_axis(rows)
     places, media = pd.factorize(rows["medium"])
     if len(media) > rows[x].nunique():
-        axes.set_xticks(range(len(media)), media, fontsize=8, rotation=90)
+        style.name_media(axes, media)
         return rows.assign(x=places, line=rows.groupby(["medium", x, other]).ngroup()), ""
     rows = rows.assign(x=rows[x], line=rows.groupby(["medium", other]).ngroup())
     return rows.sort_values("x", kind="stable"), label

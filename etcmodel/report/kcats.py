@@ -33,13 +33,6 @@ def _with_interval(rows: pd.DataFrame, prefix: str = "") -> list[str]:
     ]
 
 
-def _changed(row: pd.Series) -> str:
-    if row["enzyme"]:
-        return str(row["gene"] or row["enzyme"])
-    strain = row["parameter"].partition("_")[2]
-    return "all kcats" if strain == "shared" else f"all kcats of {strain}"
-
-
 def kcat_answer(changes: pd.DataFrame) -> Answer:
     """From the table `kcat_changes`."""
     question, steps = "Which kcats had to change?", changes[1:]
@@ -53,7 +46,7 @@ def kcat_answer(changes: pd.DataFrame) -> Answer:
         return Answer(question, "None", gain)
     if steps.empty:
         return Answer(question, "Many together", f"{gain} No single change does much of that.")
-    names = [f"{_changed(row)} × {_figures(row['factor'])}" for _, row in steps.iterrows()]
+    names = [f"{row['change']} × {_figures(row['factor'])}" for _, row in steps.iterrows()]
     verdict = ", ".join(names[:NAMED]) + f" and {len(names) - NAMED} more" * (len(names) > NAMED)
     if steps["explained"].iloc[-1] < MOST_OF_THE_GAIN:
         verdict = "Many together"
@@ -94,7 +87,7 @@ def kcat_section(answers: Answers, export_command: str = "") -> ReportSection:
         "keep most of their prior's uncertainty. A fitted kcat is what the model needs in order to "
         "match the cultures. It also stands in for saturation, regulation and errors in the "
         "network, so it is a value to check, and no measurement.",
-        *([_change_table(changes, kcats)] if len(changes) > 1 else []),
+        *([_change_table(changes)] if len(changes) > 1 else []),
         Plot(
             "kcats",
             partial(kcat_figure, kcats),
@@ -126,19 +119,17 @@ def kcat_section(answers: Answers, export_command: str = "") -> ReportSection:
     return ReportSection("Fitted kcats", blocks)
 
 
-def _change_table(changes: pd.DataFrame, kcats: pd.DataFrame) -> ReportTable:
-    names = [_changed(row) for _, row in changes[1:].iterrows()]
-    reactions = changes["enzyme"].map(kcats.set_index("enzyme")["reaction_name"])
+def _change_table(changes: pd.DataFrame) -> ReportTable:
     columns = {
-        "Change": ["none: the prior's kcats", *names],
-        "Reaction": reactions.fillna(""),
+        "Change": ["none: the prior's kcats", *changes["change"][1:]],
+        "Genes": changes["genes"],
         "Factor": ["", *changes["factor"][1:].map(_figures)],
         "RMS misfit (σ)": changes["rms_sigmas"].round(1),
         "Gain so far": changes["explained"].clip(upper=1).map("{:.0%}".format),
     }
     caption = (
         "The few changes that explain most of the gain. Each row adds the one that helps most, on "
-        "top of those above it, so an enzyme's factor is in addition to any on all kcats. The "
+        "top of those above it, so a reaction's factor is in addition to any on all kcats. The "
         f"fitted particles reach {changes.attrs['fitted']:.1f} σ."
     )
     return ReportTable(pd.DataFrame(columns), caption, "kcat_changes.parquet")
