@@ -100,6 +100,7 @@ def main():
     parser.add_argument("study")
     parser.add_argument("--truths", type=int, default=50)
     parser.add_argument("--population", type=int, default=19)
+    parser.add_argument("--learn", action="store_true", help="learn a model error in each dataset")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--processes", type=int, default=2)
     parser.add_argument(
@@ -107,6 +108,10 @@ def main():
     )
     args = parser.parse_args()
     study = catalog.load_study(args.study)
+    if args.learn:
+        study = replace(
+            study, datasets=tuple(replace(d, learns_error=True) for d in study.datasets)
+        )
     tables = []
     with ProcessPoolExecutor(args.processes) as pool:
         for one in calibrate(study, args.truths, args.population, args.seed, pool.map):

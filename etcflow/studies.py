@@ -97,10 +97,10 @@ def new_study(
     ignore
         Columns of the table that may differ between replicates.
     enzymes
-        One or more tables of Tm, Topt, T90 or length. The first has priority.
+        One or more tables of Tm, Topt, T90 or length, or `"meltome"`. The first has priority.
     best_celsius
-        The best growth temperature, which places the default priors. By default it is that of the
-        fastest rate.
+        The best growth temperature, which places the default priors. By default it is estimated
+        from the whole curve.
     pool_metabolite, growth_reaction
         Their ids, for a model that leaves either in doubt.
 

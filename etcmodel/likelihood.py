@@ -50,10 +50,14 @@ class Likelihood:
         """The quantities with a discrepancy and a scale on σ, by dataset and observable."""
         return learned_quantities(self._observations)
 
+    @property
+    def learned_in(self) -> tuple[str, ...]:
+        """The datasets that have such a quantity."""
+        return tuple(dict.fromkeys(dataset for dataset, _ in self.learned))
+
     def record(self) -> dict[str, Any]:
         """The settings that a run stores."""
-        datasets = sorted({dataset for dataset, _ in self.learned})
-        learned = {"model_error_learned_in": datasets} if datasets else {}
+        learned = {"model_error_learned_in": sorted(self.learned_in)} if self.learned else {}
         return {"errors": "independent normal", **learned}
 
     def errors(

@@ -20,6 +20,8 @@ from etcmodel.thermal import Maintenance
 from solvers.errors import EtcflowError, some, unknown
 from solvers.program import Floats
 
+ASSUMED_YIELD = "yield_prior"  # the origin of an observation that is a prior, and no measurement
+
 
 @dataclass(frozen=True)
 class Abundance:
@@ -243,7 +245,7 @@ class Study:
                 dataset.drives(seen.observable),
                 seen.relation,
                 dataset.pooled_r2,
-                dataset.learns_error,
+                dataset.learns_error and seen.origin != ASSUMED_YIELD,
             )
             for dataset in self.datasets
             for seen in dataset.observations

@@ -15,7 +15,7 @@ from etcmodel.cache import Arrays, Cache, no_cache
 from etcmodel.network.exchanges import Exchange, exchanges
 from etcmodel.network.network import Flux, Network
 from etcmodel.network.stoichiometry import SteadyStates
-from etcmodel.study import Dataset, Observation
+from etcmodel.study import ASSUMED_YIELD, Dataset, Observation
 from solvers.errors import some
 
 
@@ -84,7 +84,7 @@ def with_yield_prior(
         name, value = f"assumed {source} uptake", best.least / mean
         observables[name] = best.uptake
         at = best.growth.condition
-        assumed.append(Observation(at, name, value, value * sd / mean, "yield_prior"))
+        assumed.append(Observation(at, name, value, value * sd / mean, ASSUMED_YIELD))
         told[at.medium] = f"{value:.3g} ± {value * sd / mean:.2g} of {source} at {at.celsius:g} °C"
     if uptakes := some(told.values(), 4, "; "):
         notes.append(

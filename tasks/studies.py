@@ -70,13 +70,13 @@ class NewStudy(Task):
     ignore = CommaList(default=(), description="Columns that may differ between replicates, as a,b")
     enzymes = CommaList(
         default=(),
-        description="Tables of Tm, Topt, T90 or length, UniProt exports or FASTA, as a,b",
+        description="Tables of Tm, Topt, T90 or length, UniProt exports, FASTA or meltome, as a,b",
     )
     best_celsius = Number(
         least=-29,
         most=129,
         default=None,
-        description="The best growth temperature (default: that of the fastest rate measured)",
+        description="The best growth temperature (default: estimated from the whole curve)",
     )
     pool_metabolite = Text(default=None, description="The pool's id, if the model leaves a doubt")
     growth_reaction = Text(default=None, description="Growth's id, if the model leaves a doubt")

@@ -20,6 +20,7 @@ from etcmodel.analysis.pca import ordinate
 from etcmodel.analysis.selection import Selection, select
 from etcmodel.evaluation.outcomes import Status
 from etcmodel.inference.choice import METHODS
+from etcmodel.likelihood import Likelihood
 from solvers.errors import EtcflowError
 from solvers.program import Floats
 
@@ -78,7 +79,9 @@ def assess(run: BaseRun) -> tuple[Claims, pd.DataFrame]:
     notices += describe_search(settings.options["population"], left_out, *counts)
     misfit = misfit_of(observations_of(run), predicted, status)
     misfit = misfit.head(0) if settings.study == TOY else misfit
-    return Claims(members, posterior, run.ended, describe_misfits(misfit), tuple(notices)), misfit
+    learned = Likelihood(observations_of(run)).learned_in if posterior else ()
+    texts = describe_misfits(misfit), tuple(notices), learned
+    return Claims(members, posterior, run.ended, *texts), misfit
 
 
 def labelled(folders: Sequence[Path]) -> dict[str, Path]:

@@ -118,7 +118,7 @@ class DatasetSpec(CultureSpec):
     sd: ByObservable = {}
     relative_sd: ByObservable = {}
     min_sd: ByObservable = {}
-    sd_covers_model_error: bool = True
+    sd_covers_model_error: bool = False
     yield_prior: YieldSpec | None = None
     held_out: list[float] = []
     pooled_r2: bool = False

@@ -60,7 +60,7 @@ class _Loader:
             table = (
                 self._table(spec.prior.table, enzyme_tables.HEADERS) if spec.prior.table else None
             )
-            priors = prior_table(spec.prior, enzymes, table, self.notes)
+            priors = prior_table(spec, enzymes, table, self.notes)
             genes = priors.gene.dropna().to_dict()
             enzymes = tuple(replace(e, gene=genes.get(e.id, e.gene)) for e in enzymes)
         datasets = [

@@ -2,10 +2,10 @@
 
 import math
 import tomllib
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from io import StringIO
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -19,8 +19,10 @@ from catalog.study.enzyme_tables import merge_enzyme_tables
 from catalog.study.file import DatasetSpec
 from catalog.study.loader import load_study
 from catalog.study.medium import parse_medium
+from catalog.study.meltome import MELTOME, meltome_table, offer
 from catalog.study.models import load_model
 from catalog.study.new_experiment import NewExperiment, design_experiment, read_datasets
+from catalog.study.placement import Placement, place
 from catalog.study.sources import StudyFile
 from catalog.study.writing import (
     prior_text,
@@ -34,8 +36,7 @@ from catalog.tables import read_table
 from etcmodel.checks.proposal import Proposal, propose_fit
 from etcmodel.network.medium import describe, find_maintenance, with_medium
 from etcmodel.network.network import Network
-from etcmodel.prior_defaults import complete
-from etcmodel.study import Observation
+from etcmodel.prior_defaults import INDEPENDENT, WITH_SHIFTS, EnzymeDefaults, complete
 from solvers.errors import EtcflowError, unknown
 
 STARTS, UPTAKES = ("minimal", "saved"), ("predicted", "imposed")
@@ -73,6 +74,7 @@ def new_study(
     Without `into` the study stays in memory. With it, a model or growth table that is in memory is
     saved there too.
     `enzymes` are tables of measured or predicted Tm, Topt, T90 and length; the first has priority.
+    "meltome" among them stands for that atlas.
     `where` chooses one of the table's experiments, and `ignore` names columns not to be read.
     `celsius` and `uptake` are the keys of a dataset of cultures. The medium is made minimal, and
     products other than `byproducts` are held small, unless `start` is "saved".
@@ -90,12 +92,18 @@ def new_study(
     datasets = read_datasets(table, spec, network)
     experiment = design_experiment(network, datasets, limits, byproducts, start == "saved", notes)
     from_data = best_celsius is None
-    if best_celsius is None:
-        best_celsius = _best_celsius(datasets[0].observations, notes)
-    prior = _prior(enzymes, network, best_celsius, notes)
+    placed = (
+        place(datasets[0].observations, notes) if best_celsius is None else Placement(best_celsius)
+    )
+    # One temperature says nothing of how enzymes or maintenance change with it.
+    is_curve = len({o.condition.celsius for d in datasets for o in d.observations}) > 1
+    defaults = WITH_SHIFTS if is_curve else INDEPENDENT
+    priors = _prior(enzymes, network, placed.best_celsius, defaults, notes)
+    shifts, prior = placed.shifts(priors) if is_curve else {}, prior_text(priors, network.enzymes)
     fields = {
         "name": folder.name if folder else _name_of(model),
-        "best_celsius": best_celsius,
+        "best_celsius": placed.best_celsius,
+        "shifts": shifts,
         "best_from_data": from_data,
         "pool_metabolite": pool_metabolite,
         "growth_reaction": growth_reaction,
@@ -111,7 +119,7 @@ def new_study(
         keys["prior"]["table"] = pd.read_csv(StringIO(prior), dtype=str, keep_default_na=False)
         return StudyFile.in_memory(keys)
 
-    proposal = propose_fit(load_study(in_memory(Proposal())), overflow=bool(byproducts))
+    proposal = propose_fit(load_study(in_memory(Proposal())), bool(byproducts), placed.headroom)
     notes += _decisions(proposal)
     if folder is None:
         return Created(in_memory(proposal), notes)
@@ -158,28 +166,18 @@ def _decisions(proposal: Proposal) -> list[str]:
     return [f"{proposal.reason} The study therefore fits the kcats."] * proposal.kcats
 
 
-def _best_celsius(seen: Sequence[Observation], notes: list[str]) -> float:
-    """That of the fastest growth on the medium with most temperatures."""
-    rates = [o for o in seen if o.observable == "growth"] or seen
-    medium = Counter(o.condition.medium for o in rates).most_common(1)[0][0]
-    rates = [o for o in rates if o.condition.medium == medium]
-    degrees = {o.condition.celsius for o in rates}
-    fastest = max(rates, key=lambda o: (o.condition.dilution, o.relation != "<", o.value))
-    if (best := fastest.condition.celsius) in (min(degrees), max(degrees)):
-        where = "the end of the measured range" if len(degrees) > 1 else "the only one measured"
-        notes.append(
-            f"Growth is fastest at {best:g} °C, {where}. If the organism grows best elsewhere, "
-            "give --best-celsius."
-        )
-    return best
-
-
 def _prior(
-    tables: Sequence[TableSource], network: Network, best_celsius: float, notes: list[str]
-) -> str:
-    known = merge_enzyme_tables(
-        list(map(_source, tables)), network.enzymes, notes, network.gene_symbols
-    )
+    tables: Sequence[TableSource],
+    network: Network,
+    best_celsius: float,
+    defaults: EnzymeDefaults,
+    notes: list[str],
+) -> pd.DataFrame:
+    sources = [
+        meltome_table(network.enzymes) if _is_path(t) and t == MELTOME else _source(t)
+        for t in tables
+    ]
+    known = merge_enzyme_tables(sources, network.enzymes, notes, network.gene_symbols)
     if tables:
         counts = ", ".join(
             f"{name} for {known[name].count()}" for name in ("Tm", "Topt", "T90", "length")
@@ -187,4 +185,6 @@ def _prior(
         notes.append(
             f"The tables give {counts} of the {len(known)} enzymes; the rest are defaults."
         )
-    return prior_text(complete(known, network.enzymes, best_celsius), network.enzymes)
+    if defaults is WITH_SHIFTS:
+        notes += offer(list(compress(network.enzymes, known.Tm.isna())))
+    return complete(known, network.enzymes, best_celsius, defaults)

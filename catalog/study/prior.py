@@ -11,15 +11,15 @@ from etcmodel.network.network import Enzyme
 from etcmodel.parameters.saturation import SaturationBlock
 from etcmodel.parameters.space import ParameterSpace
 from etcmodel.parameters.thermal import ThermalBlock, thermal_prior
-from etcmodel.prior_defaults import REFERENCE_TM, complete, is_mesophile
+from etcmodel.prior_defaults import INDEPENDENT, REFERENCE_TM, WITH_SHIFTS, complete, is_mesophile
 from etcmodel.thermal import THERMAL, Unfolding
 from solvers.errors import EtcflowError, some
 
 
 def prior_table(
-    spec: PriorSpec, enzymes: Sequence[Enzyme], table: Table | None, notes: list[str]
+    study: StudySpec, enzymes: Sequence[Enzyme], table: Table | None, notes: list[str]
 ) -> pd.DataFrame:
-    known = blank_table(enzymes)
+    spec, known = study.prior, blank_table(enzymes)
     if table is not None:
         known = read_enzyme_table(table, enzymes, notes)
     for name in ("Tm", "Topt"):
@@ -36,7 +36,9 @@ def prior_table(
             f"The default priors are placed by a best growth temperature of {spec.best_celsius:g} "
             "°C, which was read from the fitted data: the prior is not independent of them."
         )
-    return complete(known, enzymes, spec.best_celsius)
+    return complete(
+        known, enzymes, spec.best_celsius, WITH_SHIFTS if study.fit.shifts else INDEPENDENT
+    )
 
 
 def make_space(table: pd.DataFrame, spec: StudySpec, notes: list[str]) -> ParameterSpace:

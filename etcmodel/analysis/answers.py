@@ -18,6 +18,8 @@ from etcmodel.analysis.exchanges import exchange_table
 from etcmodel.analysis.kcats import kcat_changes, kcat_table
 from etcmodel.analysis.selection import SAMPLE
 
+PRIOR_DRAWS = 32  # for what the prior alone would answer
+
 
 @dataclass(frozen=True, eq=False)
 class Answers:
@@ -46,7 +48,8 @@ class Answers:
 def answer(ensemble: Ensemble) -> Answers:
     """Every table, cut down to what the ensemble and the data support."""
     scans, few = scan_growth(ensemble), ensemble.thinned(SAMPLE)
-    cardinal = cardinal_temperatures(scans)
+    unfitted = scan_growth(ensemble.from_prior(min(len(ensemble), PRIOR_DRAWS)))
+    cardinal = cardinal_temperatures(scans, unfitted)
     optima = cardinal[cardinal["quantity"] == "optimum"].itertuples()
     causes = []
     curves = [found for found in scans if found.is_curve]
@@ -62,7 +65,7 @@ def answer(ensemble: Ensemble) -> Answers:
     return Answers(
         claimed(growth_curve(scans)),
         claimed(cardinal),
-        claimed(limiting_enzymes(scans), counted="growing"),
+        claimed(limiting_enzymes(scans, unfitted), counted="growing"),
         claimed(pd.concat(causes, ignore_index=True) if curves else no_rows),
         claimed(enzyme_curves(ensemble, scans[0].grid)[: None if curves else 0]),
         claimed(parameters),

@@ -44,12 +44,13 @@ class Claims:
     finished: bool = True  # The search did not run out of generations first.
     misfits: tuple[str, ...] = ()  # From `describe_misfits`.
     notices: tuple[str, ...] = ()  # What else a reader must know of the run, as sentences.
+    learned: tuple[str, ...] = ()  # The datasets whose predictions include the model's error.
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Claims":
         """The claims that `applied_to` left on a table."""
         about = table.attrs
-        texts = tuple(about["misfits"]), tuple(about["notices"])
+        texts = tuple(about["misfits"]), tuple(about["notices"]), tuple(about.get("learned", ()))
         return cls(about["members"], about["posterior"], about["finished"], *texts)
 
     def applied_to(self, table: pd.DataFrame, counted: str | None = None) -> pd.DataFrame:
@@ -65,7 +66,7 @@ class Claims:
             for name in filter(pattern.fullmatch, table.columns)
         }
         about: dict[str, Any] = asdict(self)
-        about |= {"misfits": list(self.misfits), "notices": list(self.notices)}
+        about |= {name: list(about[name]) for name in ("misfits", "notices", "learned")}
         result = table.assign(**blanked)
         result.attrs = {**table.attrs, **about}
         return result
@@ -109,9 +110,15 @@ class Claims:
         """What a reader must know before believing any answer, the misfit first."""
         texts = []
         if self.misfits:
+            allowed = "The intervals do not allow for that."
+            if self.learned:
+                allowed = (
+                    f"Predictions for {some(list(self.learned))} allow for that, since the fit "
+                    "learned the model's error there. What it says of enzymes may still be wrong."
+                )
             cause = (
                 "Either the data contradict each other or the model, or their stated noise is too "
-                "small. The intervals do not allow for that."
+                f"small. {allowed}"
                 if self.finished
                 else "The search may not have gone far enough. If it has, the data contradict "
                 "each other or the model, or their stated noise is too small."

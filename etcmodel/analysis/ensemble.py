@@ -76,21 +76,23 @@ class Ensemble:
             found = self.evaluator.run(self.particles)
             table = misfit_of(self.study.observations, found.predicted, found.status)
             misfits = describe_misfits(table)
-        return Claims(len(self), self.posterior, self.finished, tuple(misfits), self._notices)
+        texts = tuple(misfits), self._notices, self._learned
+        return Claims(len(self), self.posterior, self.finished, *texts)
 
     @property
-    def _learned_error(self) -> bool:
-        return self.posterior and self.fitted and bool(self.study.likelihood.learned)
+    def _learned(self) -> tuple[str, ...]:
+        """The datasets in which the fit learned the model's error."""
+        return self.study.likelihood.learned_in if self.posterior and self.fitted else ()
 
     @property
     def draws(self) -> int:
         """How many draws of the model's error each member has, or 1 if it has none."""
-        return math.ceil(ERROR_DRAWS / len(self)) if self._learned_error else 1
+        return math.ceil(ERROR_DRAWS / len(self)) if self._learned else 1
 
     @cached_property
     def errors(self) -> dict[tuple[str, str], list[ErrorDraws]]:
         """The model's error in each member, by dataset and observable, where it was learned."""
-        if not self._learned_error:
+        if not self._learned:
             return {}
         predicted, rng = self.evaluator.run(self.particles).predicted, np.random.default_rng(0)
         return {

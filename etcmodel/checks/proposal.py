@@ -9,7 +9,7 @@ from etcmodel.study import Dataset, Study
 from etcmodel.yield_prior import best_yields
 
 # Enzymes are never all at their best at once, so the pool must exceed what the best would need.
-HEADROOM, SPREAD = 1.25, 0.25
+HEADROOM, SPREAD = 1.5, 0.35
 
 
 class YieldShare(NamedTuple):
@@ -31,8 +31,11 @@ class Proposal(NamedTuple):
     yield_prior: YieldShare | None = None
 
 
-def propose_fit(study: Study, overflow: bool) -> Proposal:
-    """`overflow` says that the cells may secrete products which growth could do without."""
+def propose_fit(study: Study, overflow: bool, peak: float = 1.0) -> Proposal:
+    """`overflow` says that the cells may secrete products which growth could do without.
+
+    Growth peaks at `peak` times the fastest measured rate.
+    """
     dataset, seen = study.datasets[0], study.observations
     share = WITH_OVERFLOW if overflow else WITHOUT_OVERFLOW
     prior = None if any(map(_has_uptake, study.datasets)) else share
@@ -53,9 +56,10 @@ def propose_fit(study: Study, overflow: bool) -> Proposal:
         return Proposal(reason, True, None, prior)
     if seen["temperature"].nunique() == 1:
         return Proposal("One temperature says nothing of thermal parameters.", True, None, prior)
-    if needed <= 1 / HEADROOM:
-        return Proposal()
-    mean, sd = float(f"{HEADROOM * needed:.3g}"), float(f"{SPREAD * needed:.2g}")
+    enough = HEADROOM * peak * needed
+    # Growth that leaves the model's pool part empty may be limited by something else.
+    spare = max(1 - enough, 0) / 2
+    mean, sd = float(f"{enough + spare:.3g}"), float(f"{math.hypot(SPREAD * enough, spare):.2g}")
     return Proposal(need, saturation={"mean": mean, "sd": sd})
 
 

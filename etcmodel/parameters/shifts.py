@@ -78,8 +78,8 @@ class ShiftSettings(BlockSettings):
     Tm_sd: Kelvin = 4.0
     Topt_sd: Kelvin = 3.0
     dCpt_sd: Annotated[float, Field(ge=0, le=2)] = 0.4
-    width: Annotated[float, Field(ge=0.1, le=10)] = 2.5
-    width_sd: Annotated[float, Field(ge=0, le=2)] = 0.6
+    width: Annotated[float, Field(ge=0.1, le=10)] = 2.0
+    width_sd: Annotated[float, Field(ge=0, le=2)] = 0.8
 
     def block(self, enzymes: Sequence[Enzyme], datasets: Sequence[DatasetLike]) -> Block:
         sd = np.array([self.both_sd, self.Tm_sd, self.Topt_sd, self.dCpt_sd, self.width_sd])

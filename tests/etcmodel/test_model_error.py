@@ -10,7 +10,7 @@ from scipy.stats import multivariate_normal
 from etcmodel.evaluation.outcomes import Outcomes, Wants
 from etcmodel.inference.search import infer
 from etcmodel.likelihood import Likelihood
-from etcmodel.model_error import AMPLITUDES, LENGTH_KELVIN, LOG_HYPERPRIOR, SCALES
+from etcmodel.model_error import AMPLITUDES, BROAD_KELVIN, HOT_KELVIN, LOG_HYPERPRIOR, SCALES
 from etcmodel.prior import Prior
 
 CELSIUS = np.array([10.0, 18, 24, 27, 30, 33, 36, 40])
@@ -28,11 +28,14 @@ def observations(**columns):
 
 def grid(predicted):
     """For each scale and amplitude: the log joint density, and the two covariances."""
-    level = Likelihood(observations()).learned["d", "growth"].level(predicted)
-    shape = np.exp(-0.5 * ((CELSIUS[:, None] - CELSIUS) / LENGTH_KELVIN) ** 2)
+    levels = Likelihood(observations()).learned["d", "growth"].levels(predicted, CELSIUS)
+    shape = sum(
+        np.outer(level, level) * np.exp(-0.5 * ((CELSIUS[:, None] - CELSIUS) / length) ** 2)
+        for level, length in zip(levels, (BROAD_KELVIN, HOT_KELVIN), strict=True)
+    )
     for (i, j), prior in np.ndenumerate(LOG_HYPERPRIOR):
-        smooth = AMPLITUDES[j] ** 2 * np.outer(level, level) * shape
-        total = smooth + (SCALES[i] * SD) ** 2 * np.eye(len(level))
+        smooth = AMPLITUDES[j] ** 2 * shape
+        total = smooth + (SCALES[i] * SD) ** 2 * np.eye(len(shape))
         yield prior + multivariate_normal(predicted, total).logpdf(OBSERVED), smooth, total
 
 
@@ -61,8 +64,20 @@ def test_draws_have_the_posterior_s_mean_and_variance():
     weights = np.exp(densities - logsumexp(densities))
     quantity = Likelihood(observations()).learned["d", "growth"]
     drawn = quantity.draw(SHAPE, np.random.default_rng(0), 8000).corrected(SHAPE, CELSIUS) - SHAPE
-    assert drawn.mean(axis=0) == pytest.approx(weights @ means, abs=0.003)
-    assert drawn.var(axis=0) == pytest.approx(weights @ squares - (weights @ means) ** 2, rel=0.1)
+    mean, free = weights @ means, SHAPE < 0.9  # Near the peak, the hot part is cut off.
+    assert drawn.mean(axis=0)[free] == pytest.approx(mean[free], abs=0.003)
+    assert drawn.var(axis=0)[free] == pytest.approx((weights @ squares - mean**2)[free], rel=0.1)
+
+
+def test_the_hot_part_makes_no_new_peak():
+    quantity = Likelihood(observations()).learned["d", "growth"]
+    draws, asked = (
+        quantity.draw(SHAPE, np.random.default_rng(0), 500),
+        (np.ones(1), np.full(1, 44.0)),
+    )
+    whole, broad = (draws.corrected(*asked, hot_part=hot) for hot in (True, False))
+    assert (whole <= np.maximum(broad, OBSERVED.max()) + 1e-12).all()
+    assert whole.std() > 2 * broad.std()
 
 
 def test_growth_is_never_negative_and_another_medium_has_an_error_of_its_own():
@@ -74,7 +89,9 @@ def test_growth_is_never_negative_and_another_medium_has_an_error_of_its_own():
     faint = draws.corrected(np.array([0.0, 1e-4]), np.array([45.0, 46.0]))
     assert not faint[:, 0].any() and faint.min() == 0 < faint.max()
     own, other = (draws.corrected(SHAPE, CELSIUS, (0.0, m))[:, 3] - SHAPE[3] for m in ("", "LB"))
-    assert own.mean() > 0.08 and abs(other.mean()) < 0.01 and other.std() > 2 * own.std()
+    assert own.mean() > 0.03 and abs(other.mean()) < 0.01
+    amplitude = np.sqrt(np.mean(draws.amplitudes**2))
+    assert other.std() == pytest.approx(amplitude * np.sqrt(SHAPE[3] * OBSERVED.max()), rel=0.1)
 
 
 class Height:

@@ -1,6 +1,7 @@
 """Predicted growth over temperature, its optimum and its upper limit."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -38,16 +39,19 @@ def growth_curve(scans: Sequence[GrowthScan]) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def cardinal_temperatures(scans: Sequence[GrowthScan]) -> pd.DataFrame:
+def cardinal_temperatures(
+    scans: Sequence[GrowthScan], unfitted: Sequence[GrowthScan] = ()
+) -> pd.DataFrame:
     """For each growth curve: the optimum (°C), the growth there (1/h) and the upper limit (°C).
 
     The upper limit is where a member's growth falls to 1% of its peak. `members` counts those
     that have the quantity: one that grows nowhere has no optimum. A quantity is
     `extrapolated` if it comes from the model and its prior more than from the data, and `caveat`
-    then says why. It also says if the cultures died before the model does.
+    then says why. It also says if the cultures died before the model does. The `prior_` columns
+    come from the `unfitted` scans, which are of draws from the prior.
     """
     tables = []
-    for scan in scans:
+    for scan, prior in zip_longest(scans, unfitted):
         measured, found = MeasuredGrowth(scan.dataset, scan.medium), interval(scan.cardinal)
         optimum, _, limit = found["median"]
         caveats = [*[measured.why_no_optimum(optimum)] * 2, measured.why_no_upper_limit(limit)]
@@ -58,6 +62,7 @@ def cardinal_temperatures(scans: Sequence[GrowthScan]) -> pd.DataFrame:
             "medium": scan.medium,
             "quantity": CARDINAL,
             **found,
+            **(prefixed("prior", interval(prior.cardinal)) if prior else {}),
             "extrapolated": extrapolated,
             "caveat": caveats,
             "members": np.isfinite(scan.cardinal).sum(axis=0),

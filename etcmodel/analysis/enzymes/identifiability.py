@@ -2,13 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtr, chdtrc, ndtr, ndtri
 
 from etcmodel.analysis.claims import FEWEST_FOR_SPREAD
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.ranking import enzyme_table
 from etcmodel.analysis.intervals import interval, prefixed
 from etcmodel.evaluation.outcomes import Wants
+from etcmodel.parameters.shifts import ShiftBlock
 from etcmodel.prior import Prior
 from etcmodel.study import Study
 from solvers.program import Floats
@@ -31,6 +31,8 @@ def _parameter_table(study: Study) -> pd.DataFrame:
 
 def _marginals(prior: Prior) -> Floats:
     """Each parameter's weights on NODES. Tm > Topt skews those two away from their normals."""
+    from scipy.special import ndtr
+
     weights = np.tile(np.exp(-(NODES**2) / 2), (len(prior.names), 1))
     tm, topt = prior.where("Tm"), prior.where("Topt")
     gap = prior.mean[tm, None] - prior.mean[topt, None]
@@ -51,6 +53,8 @@ def _against_the_typical(z: Floats) -> Floats:
 
 def _p_values(scores: Floats, independent: bool) -> Floats:
     """For columns that are standard normal under the prior: has the mean or the spread moved?"""
+    from scipy.special import chdtr, chdtrc, ndtr
+
     n = len(scores)
     if n < FEWEST_MEMBERS or not scores.size:
         return np.ones(scores.shape[1])
@@ -69,7 +73,10 @@ def constrained_parameters(ensemble: Ensemble) -> pd.DataFrame:
 
     `shift` is in prior deviations. Among thousands of parameters a small ensemble narrows some
     by chance, so `constrained` needs `p_value` below 5% divided by their number (Bonferroni).
+    With shared shifts, the `shifted_` columns have what an enzyme's Tm, Topt and dCpt come to.
     """
+    from scipy.special import ndtri
+
     prior, table = ensemble.study.prior, _parameter_table(ensemble.study)
     kept = table.index.to_numpy()
     weights, mean, sd = _marginals(prior), prior.mean[kept], prior.sd[kept]
@@ -94,7 +101,17 @@ def constrained_parameters(ensemble: Ensemble) -> pd.DataFrame:
         p_value=p_value,
         constrained=p_value * len(kept) < FALSE_ALARM,
     )
+    if any(isinstance(block, ShiftBlock) for block in ensemble.study.space.blocks):
+        table = table.assign(**prefixed("shifted", interval(_shifted(ensemble)[:, kept])))
     return table.sort_values(["p_value", "sd_ratio"], ignore_index=True)
+
+
+def _shifted(ensemble: Ensemble) -> Floats:
+    """The particles, with the enzymes' parameters as the shifts leave them."""
+    space, particles = ensemble.study.space, ensemble.particles.copy()
+    for particle in particles:
+        particle[space.parts[space.thermal]] = space.traits(particle).curves.parameters.ravel()
+    return particles
 
 
 def constrained_directions(ensemble: Ensemble) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from etcmodel.analysis.ensemble import Ensemble, spaced
 from etcmodel.evaluation.culture import Culture, Steady
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.evaluation.state import BY_BURDEN
+from etcmodel.model_error import ErrorDraws
 from etcmodel.network.network import Flux
 from etcmodel.study import Condition, Dataset, Study
 from etcmodel.thermal import ZERO_CELSIUS
@@ -111,8 +112,9 @@ def _scan(ensemble: Ensemble, dataset: Dataset, medium: str) -> GrowthScan:
     if is_curve:
         if errors := ensemble.errors.get((dataset.name, GROWTH)):
             pairs = zip(errors, curves, strict=True)
-            curves = tuple((t, e.corrected(rates, t, (0.0, medium))[0]) for e, (t, rates) in pairs)
-        cardinal = np.array([_cardinal(*curve) for curve in curves])
+            cardinal = np.array([_corrected_cardinal(e, medium, *curve) for e, curve in pairs])
+        else:
+            cardinal = np.array([_cardinal(*curve) for curve in curves])
     rows = pd.DataFrame({"dataset": dataset.name, "observable": GROWTH, "temperature": grid})
     arrays = (growth, *states, cardinal, corrected(ensemble, rows.assign(medium=medium), growth))
     return GrowthScan(study, dataset, medium, is_curve, grid, state_celsius, *arrays)
@@ -174,6 +176,16 @@ def _refined(
         best, last = int(growth.argmax()), np.flatnonzero(growth > STOPPED * growth.max())[-1]
         celsius, growth = with_more(np.append(between(best - 1, best + 1), between(last, last + 1)))
     return celsius, growth
+
+
+def _corrected_cardinal(
+    error: ErrorDraws, medium: str, celsius: Floats, growth: Floats
+) -> tuple[float, float, float]:
+    """The discrepancy's hot part would put false peaks on a curve, so it moves no temperature."""
+    broad, whole = (error.corrected(growth, celsius, (0.0, medium), h)[0] for h in (False, True))
+    optimum, _, limit = _cardinal(celsius, broad)
+    # The highest point of a rough curve would be too high, so the model says where to look.
+    return optimum, float(whole[growth.argmax()]), limit
 
 
 def _cardinal(celsius: Floats, growth: Floats) -> tuple[float, float, float]:

@@ -1,5 +1,6 @@
 """What the data constrain, and what to measure next."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -8,8 +9,9 @@ from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.enzymes import next_measurement as assumed
 from etcmodel.analysis.intervals import LEVELS
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import culture_name, failed_solves, percent
+from etcmodel.report.enzymes.words import culture_name, failed_solves, percent, spans
 from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable
+from etcmodel.thermal import THERMAL
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,7 +43,7 @@ def constraint_section(answers: Answers) -> ReportSection:
         f"{len(found)} parameters differ from their prior by more than chance gives in "
         f"{members} particles. The others may have changed by less than this ensemble can show.",
         *failed_solves(int(directions["failed"].max())),
-        Plot("constrained", constraint_figure(parameters, directions), caption),
+        Plot("constrained", partial(constraint_figure, parameters, directions), caption),
     ]
     if len(found):
         columns = {
@@ -53,6 +55,10 @@ def constraint_section(answers: Answers) -> ReportSection:
             "Tm measured": found["tm_measured"].astype(object).where(found["kind"] == "Tm", None),
         }
         caption = "Mean ± sd. Tm and Topt are in K, dCpt in J/mol/K, and lnkcat is ln of a factor."
+        if "shifted_median" in found:
+            shifted = pd.Series(spans(found, "shifted_", 1), found.index)
+            columns["With the shared shifts"] = shifted.where(found["kind"].isin(THERMAL), "")
+            caption += f" The last column is what they come to ({answers.claims.summary})."
         blocks.append(
             ReportTable(pd.DataFrame(columns), caption, "constrained_parameters.parquet", 15)
         )

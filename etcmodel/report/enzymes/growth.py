@@ -1,5 +1,6 @@
 """Predicted growth over temperature, and the causes of its drop."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,6 +24,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+def _under_prior(row: pd.Series) -> str:
+    """Empty if no draw from the prior grows, or in a table of 0.1.0."""
+    if pd.isna(row.get("prior_median")):
+        return ""
+    return span(row["prior_median"], row["prior_low"], row["prior_high"], 1)
+
+
 def cardinal_answer(cardinal: pd.DataFrame) -> Answer:
     """The optimum and the upper limit in the first dataset, as far as the data show them."""
     claims, (dataset, rows) = Claims.of(cardinal), by_culture(cardinal)[0]
@@ -39,11 +47,15 @@ def cardinal_answer(cardinal: pd.DataFrame) -> Answer:
         verdict = f"{'Perhaps ' * bool(claims.doubt)}{best['median']:.1f} °C"
         spread = f"{claims.interval}: {best['low']:.1f} to {best['high']:.1f} °C"
         details = [sentence(spread) if claims.interval else "", claims.doubt]
+        if prior := _under_prior(best):
+            details.insert(1, f"The prior alone gives {prior} °C.")
     if limit["caveat"]:
         details.append(limit["caveat"])
     elif limit["members"]:
         ends = span(limit["median"], limit["low"], limit["high"], 1)
-        details.append(f"Growth ends at {ends} °C.")
+        prior = _under_prior(limit)
+        alone = f", and under the prior alone at {prior} °C" if prior else ""
+        details.append(f"Growth ends at {ends} °C{alone}.")
     return Answer(question, verdict, " ".join(filter(None, details)))
 
 
@@ -89,7 +101,7 @@ def growth_section(answers: Answers) -> ReportSection:
     caveats = by_culture(cardinal[cardinal["caveat"] != ""])
     blocks: list[Block] = [
         *failed_solves(int(curve["failed"].sum())),
-        Plot("growth-curve", growth_figure(curve), caption),
+        Plot("growth-curve", partial(growth_figure, curve), caption),
         ReportTable(pd.DataFrame(columns), about, "cardinal_temperatures.parquet"),
         *(f"{dataset}: {' '.join(rows['caveat'].unique())}" for dataset, rows in caveats),
     ]
@@ -131,4 +143,7 @@ def causes_blocks(causes: pd.DataFrame) -> list[Block]:
         "drop_causes.parquet."
     )
     failed = causes.loc[causes["cause"] == "total", "failed"].sum()
-    return [*failed_solves(int(failed)), Plot("drop-causes", causes_figure(causes), caption)]
+    return [
+        *failed_solves(int(failed)),
+        Plot("drop-causes", partial(causes_figure, causes), caption),
+    ]

@@ -55,9 +55,13 @@ def limits_answer(limiting: pd.DataFrame, curve: pd.DataFrame) -> Answer:
     if pd.isna(lead["first"]):
         why = f"{lead['gene']} leads, but growing particles number only {lead['growing']}."
         return Answer(question, "Too few particles to tell", why)
+    prior = "Under the prior alone, too few grow there to compare."
+    if pd.notna(lead.get("prior_first")):
+        prior = f"Under the prior alone it has most in {percent(lead['prior_first'])}."
     detail = (
         f"{lead['gene']} has most control in {percent(lead['first'])} of {lead['growing']} growing "
-        f"particles, and {percent(lead['share'])} of the control on average. {claims.doubt}"
+        f"particles, and {percent(lead['share'])} of the control on average. {prior} "
+        f"{claims.doubt}"
     ).strip()
     if claims.may_name(lead["first"], lead["growing"]):
         return Answer(question, lead["gene"], detail)

@@ -31,14 +31,13 @@ def test_two_files_give_a_sound_study_that_can_be_moved(tmp_path):
     make(tmp_path / "a")
     study = catalog.load_study(shutil.move(tmp_path / "a", tmp_path / "b") / "study")
     assert check_study(study) == []
-    assert (means(study)["FBA1_Tm"], means(study)["FBA1_Topt"]) == (321.65, 305.85)
-    assert "saturation" not in study.prior.names
+    assert (means(study)["FBA1_Tm"], means(study)["FBA1_Topt"]) == (320.05, 308.55)
     assert any("read from the fitted data" in note for note in study.notes)
 
 
 def test_a_stated_best_temperature_is_not_blamed_on_the_data(tmp_path):
     study = catalog.load_study(make(tmp_path, best_celsius=35).path)
-    assert means(study)["FBA1_Topt"] == 310.85
+    assert means(study)["FBA1_Topt"] == 309.65
     assert not any("fitted data" in note for note in study.notes)
 
 
@@ -56,7 +55,7 @@ def test_growth_out_of_reach_gets_fitted_kcats_and_a_prior_on_yield(tmp_path):
 
 def test_a_pool_with_little_room_gets_a_fitted_saturation(tmp_path):
     study = catalog.load_study(make(tmp_path, GROWTH.replace("0.3", "0.26")).path)
-    assert study.prior.names[-1] == "saturation" and 1 < study.prior.mean[-1] < 1.25
+    assert 1.2 < means(study)["saturation"] < 1.6
     assert study.observations.observable.unique().tolist() == ["growth"]
 
 
@@ -108,7 +107,7 @@ def test_the_users_edits_are_never_overwritten(tmp_path):
     path = make(tmp_path).path
     make(tmp_path, medium="oxygen=2", best_celsius=31)
     assert '"EX_o2" = 2.0' in path.read_text()
-    edit(path.parent, "prior.csv", "322.65", "320")
+    edit(path.parent, "prior.csv", "317.15", "320")
     before = {file: file.read_text() for file in path.parent.iterdir()}
     with pytest.raises(EtcflowError, match=r"was edited"):
         make(tmp_path, medium="oxygen=0")
