@@ -13,7 +13,7 @@ from etcmodel.inference.gauss_newton.descent import FIRST_DAMPING, Descent
 from etcmodel.inference.gauss_newton.layout import Layout
 from etcmodel.inference.gauss_newton.learning import draw_error
 from etcmodel.inference.gauss_newton.linearised import Linearised
-from etcmodel.inference.gauss_newton.objective import Objective, Stage
+from etcmodel.inference.gauss_newton.objective import MemberObjective, Stage
 from etcmodel.inference.gauss_newton.starts import cooled, shrunk
 from etcmodel.inference.method import NO_PARENT, Archive, Ids, Method, Proposal, State
 from etcmodel.inference.options import POPULATION
@@ -86,14 +86,14 @@ class GaussNewton(Method):
         super().__init__(prior, observations, seed, options)
         self._layout, self._descent = Layout(observations), Descent(prior)
         self._first_stage = Stage.APPROACH if self._layout.driver.any() else Stage.REFINE
-        self._corrected: dict[tuple[int, bytes], Objective] = {}
+        self._corrected: dict[tuple[int, bytes], MemberObjective] = {}
         self._at_current: dict[int, tuple[tuple[int, int], Linearised]] = {}  # by member
 
     @cached_property
-    def objectives(self) -> list[Objective]:
-        return [Objective(self.prior, self._layout, self.stream(n)) for n in range(self.size)]
+    def objectives(self) -> list[MemberObjective]:
+        return [MemberObjective(self.prior, self._layout, self.stream(n)) for n in range(self.size)]
 
-    def _objective(self, member: Member) -> Objective:
+    def _objective(self, member: Member) -> MemberObjective:
         if member.discrepancy is None or member.scale is None:
             return self.objectives[member.number]
         key = member.number, member.discrepancy.tobytes() + member.scale.tobytes()
@@ -103,7 +103,7 @@ class GaussNewton(Method):
                 self._layout.sd * member.scale,
             )
             layout = Layout(self.observations.assign(observed=observed, sd=sd))
-            self._corrected[key] = Objective(self.prior, layout, self.stream(member.number))
+            self._corrected[key] = MemberObjective(self.prior, layout, self.stream(member.number))
         return self._corrected[key]
 
     def start(self) -> State:

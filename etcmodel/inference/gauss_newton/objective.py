@@ -56,7 +56,7 @@ class _Followed(NamedTuple):
     sides: Floats  # as in `Linearised`
 
 
-class Objective:
+class MemberObjective:
     """‖(prediction − data) / σ‖² + ‖(θ − anchor) / prior sd‖².
 
     The anchor is a draw from the prior, and the data are the measurements with noise added.
