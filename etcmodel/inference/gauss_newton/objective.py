@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from etcmodel.evaluation.outcomes import Outcomes
 from etcmodel.inference.gauss_newton.layout import OUTLIER, Layout
 from etcmodel.inference.gauss_newton.linearised import Linearised, has_gradient
-from etcmodel.inference.gauss_newton.routes import route_residuals
+from etcmodel.inference.gauss_newton.routes import on_routes, towards_routes
+from etcmodel.parameters.kcats import LN_KCAT
 from etcmodel.prior import Prior
 from etcmodel.status import Status
 from solvers.program import Floats
@@ -81,6 +82,8 @@ class MemberObjective:
         # Growth below a limit asks only that the pool be too small for more, and the reverse.
         limit = ~layout.chemostat & (layout.likelihood.side != 0)
         self._sides[limit] = -layout.likelihood.side[limit]
+        # Thermal parameters seldom change a chemostat's route, but kcats do at nearly every step.
+        self._always_routed = ~layout.chemostat | prior.sd[prior.where(LN_KCAT)].any()
         self._targets: dict[Stage, Floats] = {}
 
     def offset(self, particle: Floats) -> Floats:
@@ -101,7 +104,7 @@ class MemberObjective:
             if stage != Stage.APPROACH:
                 targets = np.where(layout.chemostat, targets, np.nan)
                 targets, sigmas = np.where(layout.ceiling, self.data, targets), OUTLIER
-            routed = layout.with_fluxes & (~layout.chemostat | (stage == Stage.REROUTE))
+            routed = layout.with_fluxes & (self._always_routed | (stage == Stage.REROUTE))
             routed &= ~layout.washed_out & ~layout.ceiling
             # Routes are compared at the growth or uptake that was measured with the other fluxes.
             level = np.maximum(layout.observed, layout.sd / 2)
@@ -126,8 +129,12 @@ class MemberObjective:
         by_row = np.array([followed.weights * followed.protein, followed.weights, followed.sides])
         by_protein = np.where(followed.by_protein, by_row, 0.0)
         if (routed := layout.flux & at.known).any():
-            measured = None if stage == Stage.APPROACH else (at.misfits[routed], slopes[routed])
-            direct[:, routed], by_protein[:, routed] = route_residuals(at.protein[routed], measured)
+            extra = at.protein[routed]
+            direct[:, routed], by_protein[:, routed] = (
+                towards_routes(extra)
+                if stage == Stage.APPROACH
+                else on_routes(extra, at.misfits[routed], slopes[routed])
+            )
         assert outcomes.jacobian is not None and outcomes.protein_jacobian is not None
         return Linearised(
             self.offset(particle),
