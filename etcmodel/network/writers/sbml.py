@@ -35,11 +35,11 @@ def edit_sbml(content: bytes, edits: ModelEdits) -> bytes:
             file.set(goal, "type", "maximize")
             _maximise(file, list(goal.iter("fluxObjective")), growth)
     if edits.budget is not None:  # The pool is the one constraint on several reactions.
-        part = "userDefinedConstraintComponent"
-        pool = max(model.iter("userDefinedConstraint"), key=lambda c: len(list(c.iter(part))))
+        tag = "userDefinedConstraintComponent"
+        pool = max(model.iter("userDefinedConstraint"), key=lambda c: len(list(c.iter(tag))))
         file.set(pool, "lowerBound", file.parameter(0.0))
         file.set(pool, "upperBound", file.parameter(edits.budget))
-        for term in pool.iter(part):
+        for term in pool.iter(tag):
             weight = term.get("coefficient", "")
             factor = edits.costs.get(names[term.get("variable", "")], 1.0)
             value = float(file.values.get(weight, weight)) * factor
