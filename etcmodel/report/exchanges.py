@@ -53,7 +53,7 @@ def carbon_figure(exchanges: pd.DataFrame) -> "Figure":
             colour, height = colours.get(name, style.colour(k - 1)), 100 * shares.to_numpy()
             axes.bar(at, height, bottom=bottom, color=colour, label=name)
             bottom = bottom + height
-        if conditions["medium"].nunique() > 1:
+        if conditions["medium"].nunique() > conditions[x].nunique():
             x_label = ""
             style.name_media(axes, conditions["medium"])
         else:

@@ -43,10 +43,12 @@ def kcat_answer(changes: pd.DataFrame) -> Answer:
         f"The prior's kcats miss the data by {start:.1f} σ, and the fitted ones by {fitted:.1f} σ."
     )
     if start - fitted < LEAST_GAIN_SIGMAS:
-        return Answer(question, "None", gain)
+        return Answer(question, "None helped", f"{gain} {Claims.of(changes).doubt}".strip())
     if steps.empty:
         return Answer(question, "Many together", f"{gain} No single change does much of that.")
-    names = [f"{row['change']} × {_figures(row['factor'])}" for _, row in steps.iterrows()]
+    genes = (row.genes and f" ({row.genes.partition(',')[0]})" for row in steps.itertuples())
+    rows = zip(steps["change"], genes, steps["factor"], strict=True)
+    names = [f"{change}{gene} × {_figures(factor)}" for change, gene, factor in rows]
     verdict = ", ".join(names[:NAMED]) + f" and {len(names) - NAMED} more" * (len(names) > NAMED)
     if steps["explained"].iloc[-1] < MOST_OF_THE_GAIN:
         verdict = "Many together"

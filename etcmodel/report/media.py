@@ -60,7 +60,9 @@ def _kinds(points: pd.DataFrame) -> pd.Series:
     common = names.isin(["growth", *counts[counts > 1].index[: MOST_KINDS - 2]])
     if len(counts) <= MOST_KINDS - 2:
         return names
-    return names.where(common, np.where(names.str.contains("uptake"), "substrate uptake", "other"))
+    uptake = names.str.contains("uptake")
+    rest = "other uptake" if (uptake & common).any() else "uptake"
+    return names.where(common, np.where(uptake, rest, "other"))
 
 
 def along_curves(fit: pd.DataFrame) -> pd.DataFrame:

@@ -75,7 +75,12 @@ def label(axes: "Axes", x: str = "", y: str = "", title: str = "") -> None:
 
 def name_media(axes: "Axes", media: Iterable[str]) -> None:
     """Ticks at 0, 1 and so on. Names that would crowd out the figure are cut short, or left out."""
-    names = [short_name(medium) for medium in media]
+    media = list(media)
+    names = list(map(short_name, media))
+    if len(set(names)) < len(set(media)):  # They begin alike, so their ends tell them apart.
+        words = [medium.split() for medium in media]
+        shared = next((k for k, at in enumerate(zip(*words, strict=False)) if len(set(at)) > 1), 0)
+        names = [short_name(" ".join(own[shared:])) for own in words]
     if len(names) > MOST_NAMES:
         axes.set_xticks([(len(names) - 1) / 2], [f"{len(names)} cultures, by medium"])
     else:
