@@ -33,7 +33,7 @@ from catalog.study.writing import (
     write_study,
 )
 from catalog.tables import read_table
-from etcmodel.checks.proposal import Proposal, propose_fit
+from etcmodel.checks.proposal import FitProposal, propose_fit
 from etcmodel.network.medium import describe, find_maintenance, with_medium
 from etcmodel.network.network import Network
 from etcmodel.prior_defaults import INDEPENDENT, WITH_SHIFTS, EnzymeDefaults, complete
@@ -111,7 +111,7 @@ def new_study(
         **_setting(experiment),
     }
 
-    def in_memory(proposal: Proposal) -> StudyFile:
+    def in_memory(proposal: FitProposal) -> StudyFile:
         keys = tomllib.loads(study_text(proposal=proposal, model="", growth="", **fields))
         keys["model"] = model
         for dataset in keys["datasets"].values():
@@ -119,7 +119,7 @@ def new_study(
         keys["prior"]["table"] = pd.read_csv(StringIO(prior), dtype=str, keep_default_na=False)
         return StudyFile.in_memory(keys)
 
-    proposal = propose_fit(load_study(in_memory(Proposal())), bool(byproducts), placed.headroom)
+    proposal = propose_fit(load_study(in_memory(FitProposal())), bool(byproducts), placed.headroom)
     notes += _decisions(proposal)
     if folder is None:
         return Created(in_memory(proposal), notes)
@@ -159,7 +159,7 @@ def _setting(experiment: NewExperiment) -> dict[str, object]:
     }
 
 
-def _decisions(proposal: Proposal) -> list[str]:
+def _decisions(proposal: FitProposal) -> list[str]:
     if prior := proposal.saturation:
         fitted = f"a saturation factor, from {prior['mean']} ± {prior['sd']}"
         return [f"{proposal.reason} The study therefore fits {fitted}."]

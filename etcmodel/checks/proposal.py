@@ -24,14 +24,14 @@ class YieldShare(NamedTuple):
 WITHOUT_OVERFLOW, WITH_OVERFLOW = YieldShare(0.95, 0.05), YieldShare(0.5, 0.3)
 
 
-class Proposal(NamedTuple):
+class FitProposal(NamedTuple):
     reason: str = ""
     kcats: bool = False
     saturation: dict[str, float] | None = None  # its mean and sd
     yield_prior: YieldShare | None = None
 
 
-def propose_fit(study: Study, overflow: bool, peak: float = 1.0) -> Proposal:
+def propose_fit(study: Study, overflow: bool, peak: float = 1.0) -> FitProposal:
     """`overflow` says that the cells may secrete products which growth could do without.
 
     Growth peaks at `peak` times the fastest measured rate.
@@ -40,27 +40,27 @@ def propose_fit(study: Study, overflow: bool, peak: float = 1.0) -> Proposal:
     share = WITH_OVERFLOW if overflow else WITHOUT_OVERFLOW
     prior = None if any(map(_has_uptake, study.datasets)) else share
     if (seen["observable"] != "growth").any():
-        return Proposal("The table has exchange rates, which test the kcats.", True, None, prior)
+        return FitProposal("The table has exchange rates, which test the kcats.", True, None, prior)
     if len(dataset.media) > 1:
-        return Proposal("Growth on several media tests the kcats.", True, None, prior)
+        return FitProposal("Growth on several media tests the kcats.", True, None, prior)
     if dataset.network.pool == math.inf:
-        return Proposal()
+        return FitProposal()
     trial = Trial(study, dataset)
     if (needed := trial.saturation_needed()) == math.inf:
-        return Proposal()  # The study's check says what else is in the way.
+        return FitProposal()  # The study's check says what else is in the way.
     need = (
         f"With every enzyme at its best, the measured growth needs {needed:.3g} times the model's "
         "protein pool."
     )
     if reason := need if needed > 1 else _implausible_yield(trial, share):
-        return Proposal(reason, True, None, prior)
+        return FitProposal(reason, True, None, prior)
     if seen["temperature"].nunique() == 1:
-        return Proposal("One temperature says nothing of thermal parameters.", True, None, prior)
+        return FitProposal("One temperature says nothing of thermal parameters.", True, None, prior)
     enough = HEADROOM * peak * needed
     # Growth that leaves the model's pool part empty may be limited by something else.
     spare = max(1 - enough, 0) / 2
     mean, sd = float(f"{enough + spare:.3g}"), float(f"{math.hypot(SPREAD * enough, spare):.2g}")
-    return Proposal(need, saturation={"mean": mean, "sd": sd})
+    return FitProposal(need, saturation={"mean": mean, "sd": sd})
 
 
 def _has_uptake(dataset: Dataset) -> bool:

@@ -31,7 +31,7 @@ def found(study):
             GROWTH,
             "warning: datasets.d: the protein pool never",
         ),
-        ("", "", "T,growth\n20,4.8\n30,8", "faster than any known organism"),
+        ("", "", "T,growth (1/h)\n20,4.8\n30,8", "faster than any known organism"),
         ("", "", "T,growth\n20,0.003\n30,0.005", "If the rates are per minute"),
         ("", "", GROWTH + "60,-0.2", "the model has no death"),
         ("", "", "T,growth,SD\n20,0.2,0.5\n30,0.3,0.5", "or that of the temperature"),
