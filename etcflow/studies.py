@@ -118,10 +118,21 @@ def new_study(
     """
     tables = [enzymes] if isinstance(enzymes, str | Path | pd.DataFrame) else enzymes
     labels = {column: str(label) for column, label in (where or {}).items()}
-    ids = pool_metabolite, growth_reaction
-    cultures = names(byproducts), celsius, uptake, start
     made = new.new_study(
-        model, growth, into, medium, tables, best_celsius, *ids, labels, names(ignore), *cultures
+        model,
+        growth,
+        into,
+        medium,
+        tables,
+        best_celsius,
+        pool_metabolite,
+        growth_reaction,
+        labels,
+        names(ignore),
+        names(byproducts),
+        celsius,
+        uptake,
+        start,
     )
     for note in made.notes:
         print(note)

@@ -108,14 +108,16 @@ def test_the_tutorial_prints_what_it_shows_and_leads_to_a_report(
 ):
     monkeypatch.setenv("ETCFLOW_DATA", str(data_dir.resolve()))
     monkeypatch.chdir(tmp_path)
-    make, check, fit = commands("tutorial.md")
+    *_, make, check, fit = commands("tutorial.md")
     run(make)
     printed = capsys.readouterr().out
     for part in re.split(r"\n|…", blocks("tutorial.md", "text")[1]):
         assert part.strip() in printed
     run(check)
     run([*fit, "--population", "2", "--generations", "1", "--processes", "1"])
-    assert "saturation" in (tmp_path / "checkpoints/my-ecoli/report.html").read_text("utf-8")
+    report = (tmp_path / "checkpoints/my-ecoli/report.html").read_text("utf-8")
+    for part, _ in rows(sections("tutorial.md")["2. Read the report"]):
+        assert f">{part}</h2>" in report
 
 
 def test_the_demo_is_checked_and_its_formulations_compared(tmp_path, monkeypatch):
@@ -162,6 +164,15 @@ def test_the_example_tables_of_measurements_are_read(demo_folder):
         (demo_folder / "mine.csv").write_text(table, "utf-8")
         observations = catalog.load_study(demo_folder).dataset("mine").observations
         assert len(observations) == len(table.splitlines()) - 1
+
+
+@pytest.mark.parametrize("page, values", [("tutorial.md", 7), ("inputs.md", 8)])
+def test_the_example_tables_of_cultures_are_read(demo_folder, page, values):
+    dataset = 'datasets.mine = { table = "mine.csv", cultures = true }'
+    (demo_folder / "study.toml").write_text(f'extends = "demo"\n{dataset}')
+    table = blocks(page, "csv")[0].replace("acetate", "ethanol")  # The demo makes no acetate.
+    (demo_folder / "mine.csv").write_text(table, "utf-8")
+    assert len(catalog.load_study(demo_folder).dataset("mine").observations) == values
 
 
 def test_the_example_labels_are_read(tmp_path):

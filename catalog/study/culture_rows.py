@@ -47,7 +47,7 @@ def kinds_of(table: Table, spec: DatasetSpec, network: Network) -> list[str]:
     """Each row's kind of culture. It is the dataset's if the table does not tell, or empty for a
     heading or a row that `where` leaves out."""
     roles = find_columns(table, spec, network).roles
-    kinds = [spec.kind] * len(table.rows)
+    kinds: list[str] = [spec.kind] * len(table.rows)
     if dilution := roles.get("dilution"):
         rates = dilution.converted(units.PER_HOUR)
         dilution.refuse(rates < 0, "should be a dilution rate above zero")
@@ -62,7 +62,7 @@ def kinds_of(table: Table, spec: DatasetSpec, network: Network) -> list[str]:
                 raise EtcflowError(f"{mode.where(i)}: {cell!r} is neither batch nor chemostat")
             if said == {"batch"} and dilution and kinds[i] == "chemostat":
                 raise EtcflowError(f"{mode.where(i)}: a batch culture has no dilution rate")
-            kinds[i] = said.pop()  # type: ignore[call-overload]
+            kinds[i] = said.pop()
     chosen = ~np.array(heading)
     for name, wanted in spec.where.items():
         if name not in (COLUMN, SECTION) or table.find(name):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
@@ -31,7 +31,7 @@ _IMPOSED = dict.fromkeys(
     ("imposed", "impose", "limit", "limited", "fixed", "yes", "true", "1"), True
 )
 _IMPOSED |= dict.fromkeys(("predicted", "predict", "free", "measured", "no", "false", "0"), False)
-_OPPOSITE = {"=": "=", "<": ">", ">": "<"}
+_OPPOSITE: dict[str, Literal["=", "<", ">"]] = {"=": "=", "<": ">", ">": "<"}
 
 
 @dataclass(frozen=True)
@@ -313,7 +313,7 @@ class _CultureReader:
         sources = {e.id: e for row in self.found.rows for e in self._sources(row)}
         if len(sources) < 2:
             return {r: w for e in sources.values() for r, w in e.uptake.items()}
-        substrate, network = {}, self.maker.network
+        substrate, network = dict[str, float](), self.maker.network
         for e in sources.values():
             inlets = {r: w for r, w in e.uptake.items() if w > 0} or e.uptake
             substrate |= {r: w * (e.carbons or 1) for r, w in inlets.items()}
