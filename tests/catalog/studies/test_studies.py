@@ -85,5 +85,6 @@ def test_marxianus_is_the_experiment_that_new_study_makes(data_dir):
     made = catalog.load_study(new_study("public:organisms/eciSM966_batch.mat", curve, None).file)
     assert made.datasets[0].network.checksum == study.datasets[0].network.checksum
     pd.testing.assert_frame_equal(made.observations, study.observations)
+    pd.testing.assert_frame_equal(made.prior.table(), study.prior.table())
     assert study.observations.query("observable == 'growth'")["observed"].max().round(2) == 0.74
     assert not check_study(study)
