@@ -8,7 +8,8 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
 from etcmodel.evaluation.outcomes import Outcomes, Wants
-from etcmodel.inference.search import infer
+from etcmodel.inference.choice import make_method
+from etcmodel.inference.search import Search, drive, infer
 from etcmodel.likelihood import Likelihood
 from etcmodel.model_error import AMPLITUDES, BROAD_KELVIN, HOT_KELVIN, LOG_HYPERPRIOR, SCALES
 from etcmodel.prior import Prior
@@ -130,3 +131,20 @@ def test_gauss_newton_samples_the_posterior_with_the_error_integrated_out(datase
     assert sd > 3 * SD / np.linalg.norm(SHAPE)  # which is the deviation that σ alone gives
     assert found.mean() == pytest.approx(mean, abs=0.4 * sd)
     assert found.std() == pytest.approx(sd, rel=0.25)
+
+
+def test_a_search_resumes_while_it_learns_the_error():
+    target = Height()
+    whole = Search(target, make_method("gauss-newton", target, 0, population=3))
+    while "scale" not in whole.advance().state:
+        pass
+    whole.advance()
+    resumed, live = (
+        Search(target, make_method("gauss-newton", target, 0, population=3)),
+        whole.state["live"],
+    )
+    resumed.restore(
+        list(whole.history), whole.state, whole.archive.particles(live), whole.archive.r2(live)
+    )
+    ends = [list(drive(search))[-1] for search in (whole, resumed)]
+    assert ends[0].finished and np.array_equal(ends[0].particles, ends[1].particles)
