@@ -116,8 +116,10 @@ def _scan(ensemble: Ensemble, dataset: Dataset, medium: str) -> GrowthScan:
         else:
             cardinal = np.array([_cardinal(*curve) for curve in curves])
     rows = pd.DataFrame({"dataset": dataset.name, "observable": GROWTH, "temperature": grid})
-    arrays = (growth, *states, cardinal, corrected(ensemble, rows.assign(medium=medium), growth))
-    return GrowthScan(study, dataset, medium, is_curve, grid, state_celsius, *arrays)
+    state_growth, control, use, fluxes = states
+    arrays = grid, state_celsius, growth, state_growth, control, use, fluxes, cardinal
+    with_error = corrected(ensemble, rows.assign(medium=medium), growth)
+    return GrowthScan(study, dataset, medium, is_curve, *arrays, with_error)
 
 
 def _solve(culture: Culture, particle: Floats, medium: str, celsius: Floats) -> list[Steady]:
