@@ -24,7 +24,7 @@ def without_hottest(dataset):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--study", default="yeast")
-    parser.add_argument("--methods", nargs="+", default=list(METHODS))
+    parser.add_argument("--methods", nargs="+", default=[m for m in METHODS if m != "mcmc"])
     parser.add_argument("--evaluations", type=int, default=4000, help="for the black-box methods")
     parser.add_argument("--members", type=int, default=32, help="for gauss-newton")
     parser.add_argument("--processes", type=int, default=2)

@@ -47,7 +47,8 @@ def fit(
     study
         A study, or anything that `load_study` takes.
     method
-        "gauss-newton", "crowding-de", "adaptive-de" or "smc-abc". Only the first gives a posterior.
+        "gauss-newton", "mcmc", "crowding-de", "adaptive-de" or "smc-abc". Only the first two give
+        a posterior.
     seed
         Fixes the whole fit.
     generations

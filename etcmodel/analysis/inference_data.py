@@ -22,7 +22,7 @@ def to_arviz(
     if not (claims.posterior and claims.finished):
         raise EtcflowError(
             "ArviZ would read these particles as a posterior, which they are not: that takes a "
-            "finished fit by gauss-newton. `sample` gives them as a table"
+            "finished fit by gauss-newton or mcmc. `sample` gives them as a table"
         )
     try:
         import arviz

@@ -1,5 +1,6 @@
 """The particles that a method still refers to."""
 
+from collections import Counter
 from typing import cast
 
 import numpy as np
@@ -17,6 +18,7 @@ class LiveArchive:
 
     def __init__(self, target: Target, next_id: int = 0) -> None:
         self.next_id = next_id
+        self._tried, self._tried_counts = 0, Counter[str]()
         self._target = target
         self._particles: dict[int, Floats] = {}
         self._r2: dict[int, float] = {}
@@ -45,6 +47,18 @@ class LiveArchive:
             return Outcomes(**cast(dict, rows[0]))
         arrays: dict = {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
         return Outcomes(**arrays)
+
+    def try_out(self, particles: Floats, wants: Wants) -> Outcomes:
+        outcomes = self._target.run(particles, wants)
+        self._tried += len(particles)
+        self._tried_counts += outcomes.counts
+        return outcomes
+
+    def take_tried(self) -> tuple[int, Counter[str]]:
+        """How many particles were tried out since the last call, and their `Outcomes.counts`."""
+        tried = self._tried, self._tried_counts
+        self._tried, self._tried_counts = 0, Counter[str]()
+        return tried
 
     def add(self, ids: Ids, particles: Floats, r2: Floats) -> None:
         for i, particle, score in zip(ids.tolist(), particles, r2.tolist(), strict=True):

@@ -7,12 +7,13 @@ from etcmodel.evaluation.outcomes import Target
 from etcmodel.inference.adaptive_de import AdaptiveDE
 from etcmodel.inference.crowding_de import CrowdingDE
 from etcmodel.inference.gauss_newton import GaussNewton
+from etcmodel.inference.mcmc import Mcmc
 from etcmodel.inference.method import Method
 from etcmodel.inference.smc_abc import SmcAbc
 from solvers.errors import EtcflowError, unknown
 
 METHODS: dict[str, type[Method]] = {
-    m.name: m for m in (GaussNewton, CrowdingDE, AdaptiveDE, SmcAbc)
+    m.name: m for m in (GaussNewton, Mcmc, CrowdingDE, AdaptiveDE, SmcAbc)
 }
 DEFAULT_METHOD = GaussNewton.name
 

@@ -27,6 +27,7 @@ class Proposal:
     parents: Ids | None = None  # the particle that each one mostly copies, or NO_PARENT
     wants: Wants = Wants.SCORES
     targets: Floats | None = None
+    state: State | None = None  # for `update`, if proposing has changed it
 
 
 class Archive(Protocol):
@@ -41,6 +42,9 @@ class Archive(Protocol):
 
     def outcomes(self, ids: Ids, wants: Wants, targets: Floats | None = None) -> Outcomes:
         """From a cache, which a resumed run fills again by evaluating."""
+
+    def try_out(self, particles: Floats, wants: Wants) -> Outcomes:
+        """Evaluate particles that get no id. They are counted, but never stored."""
 
 
 class Method(ABC):
@@ -82,6 +86,10 @@ class Method(ABC):
     def finished(self, state: State) -> bool:
         """Whether more generations would change nothing."""
         return False
+
+    def figures(self, state: State) -> dict[str, float]:
+        """The method's own columns of the history."""
+        return {}
 
     def evaluations_left(self, generation: int, particles: int) -> int | None:
         """A guess, after a generation of so many particles; None if the method never finishes."""

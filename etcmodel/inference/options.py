@@ -42,4 +42,6 @@ POPULATION = MethodOption("population", "Particles kept", 128, 1, MOST_PARTICLES
 CHILDREN = MethodOption("children", "New particles a generation", 64, 1, MOST_PARTICLES)
 SCALE_FACTOR = MethodOption("scale_factor", "F in differential evolution", 0.5, 0, 2)
 CROSSOVER = MethodOption("crossover", "CR in differential evolution", 0.99, 0, 1)
-OPTIONS = (POPULATION, CHILDREN, SCALE_FACTOR, CROSSOVER)
+CHAINS = MethodOption("chains", "Markov chains", 16, 4, 256)
+STEPS = MethodOption("steps", "Steps of each chain between stored particles", 50, 1, 10_000)
+OPTIONS = (POPULATION, CHILDREN, SCALE_FACTOR, CROSSOVER, CHAINS, STEPS)

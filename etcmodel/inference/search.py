@@ -64,7 +64,7 @@ class Search:
         """Go on after the last generation of this history. The arrays follow `state["live"]`."""
         row, self.history = history[-1], history
         self.generation, self.state = row["generation"], state
-        self.archive = LiveArchive(self.target, next_id=row["evaluations"])
+        self.archive = LiveArchive(self.target, next_id=row["evaluations"] - _unstored(history))
         self.archive.add(state["live"], particles, r2)
 
     @property
@@ -84,26 +84,35 @@ class Search:
         archive.add(ids, particles, outcomes.r2)
         archive.remember(ids, outcomes, proposal.wants, proposal.targets)
         with one_thread():
-            state = self.method.update(self.state, ids, archive, rng)
+            state = self.method.update(proposal.state or self.state, ids, archive, rng)
         # The layout that a checkpoint gives back, since the order of a sum can depend on it.
         self.state = {name: np.array(value, order="C") for name, value in state.items()}
         self.generation = number
         archive.next_id += len(ids)
         archive.keep(self.state["live"])
         population = self.method.population(self.state)
+        tried, counts = archive.take_tried()
+        unstored = _unstored(self.history) + tried
         row = {
             "generation": number,
-            "evaluations": archive.next_id,
-            "particles": len(ids),
+            "evaluations": archive.next_id + unstored,
+            "particles": len(ids) + tried,
             "failed": int(outcomes.failed.sum()),
             **_quantiles(archive.r2(population)),
-            **{name: int(count) for name, count in sorted(outcomes.counts.items())},
+            **{name: int(count) for name, count in sorted((counts + outcomes.counts).items())},
+            **self.method.figures(self.state),
+            **({"unstored": unstored} if unstored else {}),
         }
         self.history.append(row)
         return Generation(
             number, ids, particles, parents, parent_particles, outcomes,
             self.state, population, self.finished, row,
         )  # fmt: skip
+
+
+def _unstored(history: Sequence[Row]) -> int:
+    """How many of the particles evaluated so far were only tried out."""
+    return int(history[-1].get("unstored", 0)) if history else 0
 
 
 def _quantiles(r2: Floats) -> dict[str, float]:
@@ -115,7 +124,7 @@ def history_table(rows: Sequence[Row]) -> pd.DataFrame:
     """A row a generation. Every status has a column, and so has each recovery step ever taken."""
     table = pd.DataFrame(rows)
     statuses = [f"status_{status.label}" for status in Status]
-    counts = statuses + sorted(name for name in table if name.startswith("recovery_"))
+    counts = statuses + sorted(n for n in table if n.startswith(("recovery_", "unstored")))
     counted = table.reindex(columns=counts).fillna(0).astype(np.int64)
     return table.drop(columns=counts, errors="ignore").join(counted)
 
@@ -204,7 +213,7 @@ class Inference:
     particles: pd.DataFrame
     r2: pd.Series
     history: pd.DataFrame
-    finished: bool  # the method stopped by itself; until gauss-newton does, it gives no posterior
+    finished: bool  # the method stopped by itself; until it does, it gives no posterior
     left_out: int  # members of a finished ensemble that could not be made to fit the data
 
 

@@ -18,6 +18,7 @@ OPTIONS: dict[str, dict[str, Any]] = {  # the paper's, for its two methods
     "crowding-de": {"population": 32, "children": 16, "scale_factor": 0.5, "crossover": 0.5},
     "adaptive-de": {"population": 32, "children": 16},
     "gauss-newton": {"population": 32},
+    "mcmc": {"population": 32, "chains": 8, "steps": 5},
 }
 
 

@@ -3,11 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-import scipy.sparse as sp
 
 from benchmarks import calibration
 from etcmodel import Evaluator
-from etcmodel.evaluation.outcomes import Wants
 from etcmodel.inference.archive import LiveArchive
 from etcmodel.inference.choice import make_method
 from etcmodel.inference.gauss_newton.objective import Stage
@@ -28,29 +26,6 @@ def finished(target, population):
 
 def fitted(study, population=4):
     return infer(Evaluator(study), "gauss-newton", population=population).particles.to_numpy()
-
-
-class Linear(Toy):
-    """Here the posterior is known."""
-
-    slopes = np.array([[1.0, 0.5], [0.0, 0.1]])
-    observations = Toy.observations.assign(observed=[0.3, 0.1])
-
-    def run(self, particles, wants=Wants.SCORES, targets=None):
-        jacobian = np.fromiter((sp.csr_array(self.slopes) for _ in particles), object)
-        outcomes = super().run(particles, wants, targets)
-        return replace(outcomes, predicted=particles @ self.slopes.T, jacobian=jacobian)
-
-
-def test_it_samples_a_linear_posterior():
-    target = Linear()
-    particles = infer(target, "gauss-newton", population=150).particles.to_numpy()
-    scaled = target.slopes / 0.05
-    covariance = np.linalg.inv(scaled.T @ scaled + np.eye(2) / 0.2**2)
-    mean = covariance @ scaled.T @ target.observations["observed"].to_numpy() / 0.05
-    white = (particles - mean) @ np.linalg.cholesky(np.linalg.inv(covariance))
-    np.testing.assert_allclose(white.mean(axis=0), 0, atol=0.25)
-    np.testing.assert_allclose(np.cov(white.T), np.eye(2), atol=0.3)
 
 
 def test_no_member_stalls_on_the_demo_and_finished_ones_cost_nothing(demo):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse as sp
 from threadpoolctl import threadpool_limits
 
 from etcmodel import Evaluator
@@ -20,7 +21,8 @@ every_method = pytest.mark.parametrize("name", METHODS)
 
 
 def small(name):
-    return {"population": 3} if name == "gauss-newton" else {"population": 6, "children": 4}
+    own = {"gauss-newton": {"population": 3}, "mcmc": {"population": 3, "chains": 4, "steps": 2}}
+    return own.get(name, {"population": 6, "children": 4})
 
 
 def searching(name, target, seed=0, **options):
@@ -36,6 +38,18 @@ class Failing(Toy):
         outcomes.r2[failed] = outcomes.predicted[failed] = np.nan
         outcomes.status[failed] = Status.FAILED
         return outcomes
+
+
+class Linear(Toy):
+    """Here the posterior is known."""
+
+    slopes = np.array([[1.0, 0.5], [0.0, 0.1]])
+    sparse, observations = sp.csr_array(slopes), Toy.observations.assign(observed=[0.3, 0.1])
+
+    def run(self, particles, wants=Wants.SCORES, targets=None):
+        jacobian = np.fromiter([self.sparse] * len(particles), object)
+        outcomes = super().run(particles, wants if Wants.PROTEIN in wants else Wants.SCORES)
+        return replace(outcomes, predicted=particles @ self.slopes.T, jacobian=jacobian)
 
 
 @pytest.fixture(scope="module")
@@ -111,6 +125,19 @@ def test_a_fixed_parameter_keeps_its_exact_value(name):
     target = Toy()
     target.prior = replace(Toy.prior, mean=np.array([0.0, 0.7]), sd=np.array([0.2, 0.0]))
     assert (infer(target, name, 0, 30, **OPTIONS[name]).particles["y"] == 0.7).all()
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if METHODS[name].posterior])
+def test_a_linear_posterior_is_recovered(name):
+    target, options = Linear(), {"chains": 8, "steps": 20} if name == "mcmc" else {}
+    result = infer(target, name, population=150, **options)
+    scaled = target.slopes / 0.05
+    covariance = np.linalg.inv(scaled.T @ scaled + np.eye(2) / 0.2**2)
+    mean = covariance @ scaled.T @ target.observations["observed"].to_numpy() / 0.05
+    white = (result.particles.to_numpy() - mean) @ np.linalg.cholesky(np.linalg.inv(covariance))
+    assert result.finished and len(white) == 150
+    np.testing.assert_allclose(white.mean(axis=0), 0, atol=0.25)
+    np.testing.assert_allclose(np.cov(white.T), np.eye(2), atol=0.3)
 
 
 def test_a_search_says_whether_it_was_cut_short():
