@@ -36,9 +36,8 @@ def compare_intervals(study, samples):
     exact, found = interval(predicted["mcmc"]), interval(predicted["gauss-newton"])
     width = exact["high"] - exact["low"]
     varies = width > NON_ZERO
-    inside = (found["low"] - 1e-6 <= predicted["mcmc"]) & (
-        predicted["mcmc"] <= found["high"] + 1e-6
-    )
+    low, high = found["low"] - 1e-6, found["high"] + 1e-6  # the solver's own precision
+    inside = (low <= predicted["mcmc"]) & (predicted["mcmc"] <= high)
     table = pd.DataFrame(
         {
             "width ratio": (found["high"] - found["low"])[varies] / width[varies],

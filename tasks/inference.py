@@ -45,7 +45,8 @@ class InferenceTask(EvaluationTask, MethodOptions):
         description="A built-in study, toy, or the path of a study.toml",
     )
     method = Text(
-        default=None, description="gauss-newton (the default), crowding-de, adaptive-de or smc-abc"
+        default=None,
+        description="gauss-newton (the default), mcmc, crowding-de, adaptive-de or smc-abc",
     )
     seed = Integer(least=0, default=0, description="Fixes the whole run")
     generations = Integer(

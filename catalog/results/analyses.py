@@ -12,7 +12,7 @@ from catalog.runs.base import BaseRun
 from catalog.runs.manifest import TOY
 from catalog.runs.run import Run, open_run
 from catalog.storage.files import read_parquet
-from etcmodel.analysis.claims import Claims, describe_misfits, describe_search
+from etcmodel.analysis.claims import Claims, describe_chains, describe_misfits, describe_search
 from etcmodel.analysis.clustering import MAX_LEAVES, cluster
 from etcmodel.analysis.fit import PARTICLES
 from etcmodel.analysis.misfit import misfit_of
@@ -58,7 +58,7 @@ def assess(run: BaseRun) -> tuple[Claims, pd.DataFrame]:
     """What a run may claim, and the misfit of its fitted particles. This needs no model."""
     settings, history = run.settings, run.history
     posterior = METHODS[settings.method].posterior
-    notices, left_out = run_notices(run), 0
+    notices, left_out = [*describe_chains(history, run.ended), *run_notices(run)], 0
     if posterior and len(run.scores):  # The result tables are much quicker than the checkpoints.
         members, codes = len(run.scores), {status.label: status.value for status in Status}
         predicted = run.predictions["predicted"].to_numpy().reshape(members, -1)

@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from etcmodel.analysis.datasets import on_medium
+from etcmodel.inference.mcmc.convergence import LEAST_ESS, MOST_RHAT
 from etcmodel.study import Dataset
 from solvers.errors import some
 from solvers.program import Floats
@@ -40,7 +41,7 @@ class Claims:
     """How far an ensemble's answers can be trusted. Each table carries this in its `attrs`."""
 
     members: int
-    posterior: bool = False  # The method fits each member on its own, to sample the posterior.
+    posterior: bool = False  # The method samples the posterior, once it has finished.
     finished: bool = True  # The search did not run out of generations first.
     misfits: tuple[str, ...] = ()  # From `describe_misfits`.
     notices: tuple[str, ...] = ()  # What else a reader must know of the run, as sentences.
@@ -200,6 +201,20 @@ def describe_search(members: int, left_out: int, evaluated: int, failed: int) ->
             "A stored run keeps their programs in its failures folder."
         )
     return texts
+
+
+def describe_chains(history: pd.DataFrame, finished: bool) -> list[str]:
+    """A notice on how far Markov chains are from converging, if the history is of such chains."""
+    if finished or "rhat" not in history:
+        return []
+    rhat, ess = history[["rhat", "ess"]].iloc[-1]
+    found = f"R-hat is {rhat:.3f} and the effective size {ess:,.0f}"
+    if np.isnan(ess):
+        found = "they have too few draws to judge"
+    return [
+        f"The chains have not converged: {found}. A posterior takes R-hat under {MOST_RHAT} and an "
+        f"effective size of {LEAST_ESS}."
+    ]
 
 
 def judge_agreement(auc: float, chance: float, runs: Sequence[Claims]) -> tuple[str, str]:

@@ -61,7 +61,7 @@ def pca_figure(pca: pd.DataFrame) -> "Figure":
     figure, (search, fitted) = style.panels(2, size=(5.2, 4.2))
     runs = pca["run"].unique()
     named = {run if len(runs) > 1 else "fitted": run for run in runs}
-    draw_search(search, pca, named, "Every particle evaluated")
+    draw_search(search, pca, named, "Every particle stored")
     draw_fitted(fitted, pca, "The fitted particles alone")
     style.legend(figure)
     return figure

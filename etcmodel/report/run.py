@@ -49,7 +49,11 @@ def run_report(
     seeds = ReportSection("Do the seeds agree?", _seed_blocks(runs, agreement))
     chosen = f"The fitted particles are {run.selection.description}."
     if claims.posterior and claims.finished:
-        chosen += " They are an approximate posterior, exact only if the model were linear."
+        chosen += (
+            f" They are draws from the posterior: {run.chains}."
+            if run.chains
+            else " They are an approximate posterior, exact only if the model were linear."
+        )
     search = [
         ReportSection("Convergence", [convergence_plot([run])]),
         ReportSection(
@@ -89,7 +93,7 @@ def run_report(
         f"{run.settings['method']}, seed {run.settings['seed']}: {run.generations:,} generations, "
         f"{run.evaluations:,} particles evaluated"
     )
-    stable = agreement_answers(agreement) or [one_seed_answer(claims)]
+    stable = agreement_answers(agreement) or [one_seed_answer(run)]
     summary = [*claim_cautions([run]), quality, *stable, *answers, *study_cautions([run])]
     return Report(title, [*sections, provenance_section([run])], subtitle, summary)
 
@@ -124,6 +128,6 @@ def _seed_blocks(runs: Sequence[RunView], agreement: pd.DataFrame) -> list[Block
         ]
         advice = "To see their curves, particles and fluxes together:"
     else:
-        blocks.append(one_seed_answer(run.claims).detail)
+        blocks.append(one_seed_answer(run).detail)
         advice = "To test it, run another seed and compare the two:"
     return [*blocks, advice, Command(run.commands.compare)] if run.commands.compare else blocks

@@ -51,6 +51,14 @@ class RunView:
     def evaluations(self) -> int:
         return int(self.history["evaluations"].iloc[-1])
 
+    @property
+    def chains(self) -> str:
+        """How well its Markov chains agree, in words. It is empty for a method that has none."""
+        if "rhat" not in self.history:
+            return ""
+        rhat, ess = self.history[["rhat", "ess"]].iloc[-1]
+        return f"R-hat is at most {rhat:.3f}, and the effective size at least {ess:,.0f}"
+
     def same_data(self, other: "RunView") -> bool:
         """Whether the two fitted the same measurements of the same cultures, under any names."""
         mine, theirs = (run.observations.drop(columns="dataset") for run in (self, other))

@@ -57,7 +57,8 @@ def flip_a_bit(path, at):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_demo_run_in_steps_is_the_unbroken_run(method, tmp_path):
-    options = {"study": "demo", "method": method, "children": None if "newton" in method else 3}
+    children = None if METHODS[method].posterior else 3
+    options = {"study": "demo", "method": method, "children": children}
     assert search(tmp_path / "whole", 4, **options)
     for generations in (0, 2, 4):
         assert search(tmp_path / "steps", generations, **options)

@@ -1,6 +1,6 @@
 """Whether chains have converged, judged on what the data inform.
 
-Most parameters would pass any test, since the data ignore them and they are drawn from the prior.
+Single parameters would say little: the data ignore most, so they are simply drawn from the prior.
 """
 
 import warnings
@@ -35,11 +35,13 @@ def require_arviz() -> None:
 class Watched:
     """The log-likelihood, the predictions, and the enzyme that limits each dataset in the heat.
 
-    That enzyme is the one whose Tm matters most to the hottest culture that clearly grew.
+    That enzyme is the one whose Tm matters most to the hottest culture that clearly grew. The
+    sum of the parameters' standard scores is watched too, to show that the rest have been redrawn.
     """
 
     def __init__(self, prior: Prior, observations: pd.DataFrame, likelihood: Likelihood) -> None:
         self._tm, seen = prior.where("Tm"), observations.reset_index(drop=True)
+        self._mean, self._scale = prior.mean, np.where(prior.sd > 0, prior.sd, np.inf)
         self._rows = np.flatnonzero(~likelihood.ceiling)  # A proteome has too many to store.
         self._sd = likelihood.sd[self._rows]
         grew = seen["driver"] & (likelihood.side <= 0) & (seen["observed"].abs() > 3 * seen["sd"])
@@ -53,10 +55,11 @@ class Watched:
 
     def at(self, points: Sequence[ChainPoint]) -> NDArray[np.float32]:
         """A row for each point, with the predictions in σ."""
-        rows = [
-            [point.log_likelihood, *point.predicted[self._rows] / self._sd, *self.limiting(point)]
-            for point in points
-        ]
+        rows = []
+        for point in points:
+            total = ((point.particle - self._mean) / self._scale).sum()
+            predicted = point.predicted[self._rows] / self._sd
+            rows.append([point.log_likelihood, total, *predicted, *self.limiting(point)])
         return np.array(rows, np.float32)
 
     def diagnose(self, trace: NDArray[np.float32]) -> tuple[float, float]:
@@ -64,7 +67,7 @@ class Watched:
 
         Both are rank-normalised (Vehtari et al. 2021), and NaN if nothing varies.
         """
-        values, enzymes = np.split(trace.T.astype(float), [1 + len(self._rows)])
+        values, enzymes = np.split(trace.T.astype(float), [2 + len(self._rows)])
         series = [one for one in values if one.std() > LEAST_SPREAD]
         for limiting in enzymes:
             turns = (limiting == enzyme for enzyme in np.unique(limiting))

@@ -84,7 +84,6 @@ class CrankNicolson(Move):
     """
 
     name = "crank_nicolson"
-    EVEN_ODDS = 10.0  # A parameter with this influence takes part in every other step.
     TM_STEP = 0.1  # of the others' step, since an enzyme melts within a kelvin or two
 
     def propose(self, here: ChainPoint, rng: np.random.Generator) -> Candidate | None:
@@ -115,7 +114,9 @@ class CrankNicolson(Move):
         return Candidate(particle, later_log_ratio=log_ratio)
 
     def _chances(self, point: ChainPoint) -> Floats:
-        return point.influence / (point.influence + self.EVEN_ODDS)
+        """That each parameter takes part. With too many, the Hessian changes within the step."""
+        even_odds = np.clip(point.influence.max() / 10, 0.01, 10)
+        return np.asarray(point.influence / (point.influence + even_odds))
 
 
 class _Kernel:

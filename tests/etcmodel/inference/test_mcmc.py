@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
+from etcmodel import Evaluator
 from etcmodel.evaluation.outcomes import Outcomes, Wants
 from etcmodel.inference.choice import make_method
 from etcmodel.inference.mcmc import sampler
@@ -102,11 +103,11 @@ def test_chains_that_all_blame_one_enzyme_find_each_ones_probability(exact):
 
 
 def test_chains_that_blame_different_enzymes_have_not_converged():
-    trace = np.random.default_rng(0).normal(size=(100, 8, 4)).astype(np.float32)
-    trace[..., 1], trace[..., 3] = 7.0, trace[..., 3] > 0  # A constant prediction is no fault.
+    trace = np.random.default_rng(0).normal(size=(100, 8, 5)).astype(np.float32)
+    trace[..., 2], trace[..., 4] = 7.0, trace[..., 4] > 0  # A constant prediction is no fault.
     rhat, ess = WATCHED.diagnose(trace)
     assert rhat < 1.02 and ess > 500
-    trace[:, 0, 3] = 2
+    trace[:, 0, 4] = 2
     assert WATCHED.diagnose(trace)[0] > 1.05
     assert np.isnan(WATCHED.diagnose(np.zeros_like(trace))).all()
 
@@ -126,8 +127,6 @@ def sampling(target):
 
 
 def test_chains_resume_bit_for_bit_and_keep_few_particles(brief, demo):
-    from etcmodel import Evaluator
-
     target = Evaluator(demo.select(["anaerobic"]))
     whole = sampling(target)
     for _ in range(12):

@@ -129,7 +129,7 @@ def test_a_fixed_parameter_keeps_its_exact_value(name):
 
 @pytest.mark.parametrize("name", [name for name in METHODS if METHODS[name].posterior])
 def test_a_linear_posterior_is_recovered(name):
-    target, options = Linear(), {"chains": 8, "steps": 20} if name == "mcmc" else {}
+    target, options = Linear(), {"chains": 8, "steps": 40} if name == "mcmc" else {}
     result = infer(target, name, population=150, **options)
     scaled = target.slopes / 0.05
     covariance = np.linalg.inv(scaled.T @ scaled + np.eye(2) / 0.2**2)
