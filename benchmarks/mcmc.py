@@ -14,7 +14,7 @@ from benchmarks.calibration import NON_ZERO, unfitted
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import spaced
 from etcmodel.analysis.intervals import interval
-from etcmodel.inference.mcmc.chains import Chains
+from etcmodel.evaluation.outcomes import Wants
 from etcmodel.inference.mcmc.convergence import Watched
 from etcmodel.inference.search import infer
 
@@ -23,9 +23,11 @@ def limiting_shares(evaluator, particles):
     """By dataset and enzyme, the share of particles in which it limits the hottest culture."""
     prior, likelihood = evaluator.prior, evaluator.study.likelihood
     watched = Watched(prior, evaluator.observations, likelihood)
-    points = Chains(prior, likelihood, evaluator.run, particles, {}).points.values()
+    found = evaluator.run(particles, Wants.SCORES | Wants.DERIVATIVES)
     names = np.array([*(prior.enzymes[k] for k in prior.where("Tm")), "none"])
-    table = pd.DataFrame(names[[watched.limiting(p) for p in points]], None, watched.hottest.index)
+    table = pd.DataFrame(
+        names[[watched.limiting(j) for j in found.jacobian]], None, watched.hottest.index
+    )
     return table.melt(value_name="enzyme").groupby("dataset")["enzyme"].value_counts(normalize=True)
 
 

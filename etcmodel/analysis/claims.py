@@ -208,7 +208,7 @@ def describe_chains(history: pd.DataFrame, finished: bool) -> list[str]:
     if finished or "rhat" not in history:
         return []
     rhat, ess = history[["rhat", "ess"]].iloc[-1]
-    found = f"R-hat is {rhat:.3f} and the effective size {ess:,.0f}"
+    found = f"R-hat is {rhat:.4g} and the effective size {ess:,.0f}"
     if np.isnan(ess):
         found = "they have too few draws to judge"
     return [

@@ -22,7 +22,7 @@ def test_only_converged_chains_are_called_a_posterior(tmp_path, capsys, monkeypa
     summary, report = told(70)
     rhat = catalog.open_run(tmp_path).history["rhat"].iloc[-1]
     for text in (summary, report):
-        assert f"have not converged: R-hat is {rhat:.3f}" in text and "no posterior" in text
+        assert f"have not converged: R-hat is {rhat:.4g}" in text and "no posterior" in text
     assert "from the posterior" not in report
 
     monkeypatch.setattr(sampler.Watched, "diagnose", lambda watched, trace: (1.01, 500.0))

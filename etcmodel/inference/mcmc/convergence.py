@@ -6,6 +6,7 @@ Single parameters would say little: the data ignore most, so they are simply dra
 import warnings
 from collections.abc import Sequence
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,9 +49,9 @@ class Watched:
         hottest = seen[grew].groupby("dataset", sort=False)["temperature"].idxmax()
         self.hottest = hottest if len(self._tm) else hottest.head(0)  # rows, by dataset
 
-    def limiting(self, point: ChainPoint) -> NDArray[np.intp]:
+    def limiting(self, jacobian: Any) -> NDArray[np.intp]:
         """For each of `hottest`, an enzyme's position or NO_ENZYME."""
-        slopes = np.abs(point.jacobian[self.hottest.to_numpy(int)].toarray()[:, self._tm])
+        slopes = np.abs(jacobian[self.hottest.to_numpy(int)].toarray()[:, self._tm])
         return np.column_stack((np.zeros(len(slopes)), slopes)).argmax(axis=1) + NO_ENZYME
 
     def at(self, points: Sequence[ChainPoint]) -> NDArray[np.float32]:
@@ -59,7 +60,7 @@ class Watched:
         for point in points:
             total = ((point.particle - self._mean) / self._scale).sum()
             predicted = point.predicted[self._rows] / self._sd
-            rows.append([point.log_likelihood, total, *predicted, *self.limiting(point)])
+            rows.append([point.log_likelihood, total, *predicted, *self.limiting(point.jacobian)])
         return np.array(rows, np.float32)
 
     def diagnose(self, trace: NDArray[np.float32]) -> tuple[float, float]:
