@@ -1,59 +1,12 @@
-"""The proposals of the Metropolis-Hastings steps. Each leaves the posterior unchanged."""
-
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import ClassVar
+"""The moves that chains take."""
 
 import numpy as np
 
+from etcmodel.evaluation.outcomes import Wants
+from etcmodel.inference.mcmc.move import Asking, Move
 from etcmodel.inference.mcmc.point import ChainPoint
-from etcmodel.prior import Prior
 from etcmodel.thermal import THERMAL
 from solvers.program import Floats, Indices
-
-ACCEPTED = 0.25  # the share of proposals at which the warm-up aims a move's size
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """A proposed particle, with its Metropolis-Hastings ratio but for the likelihood.
-
-    That ratio's logarithm comes in two parts, each of which changes sign for the reverse step. One
-    is known at once, and the other needs the candidate's derivatives.
-    """
-
-    particle: Floats
-    log_ratio: float = 0.0
-    later_log_ratio: Callable[[ChainPoint], float] = lambda there: 0.0
-    pair: Indices | None = None  # the enzymes of a handover
-
-
-class Move(ABC):
-    """`tuning` is all that a move learns. It changes, in place, only during the warm-up."""
-
-    name: ClassVar[str]
-
-    def __init__(self, prior: Prior, tuning: Floats | None = None) -> None:
-        self.prior = prior
-        self.tuning = self.untuned() if tuning is None else tuning.copy()
-
-    @abstractmethod
-    def propose(self, here: ChainPoint, rng: np.random.Generator) -> Candidate | None:
-        """None if the move has nothing to offer here."""
-
-    def untuned(self) -> Floats:
-        """The logarithm of the move's size."""
-        return np.zeros(1)
-
-    def learn(
-        self, here: ChainPoint, candidate: Candidate, predicted: Floats | None, accepted: bool
-    ) -> None:
-        """From a candidate's fate (Robbins and Monro 1951). Not every one has predictions."""
-        self.tuning[0] = np.clip(self.tuning[0] + 0.02 * (accepted - ACCEPTED), -8, 6)
-
-    def log_prior_ratio(self, here: ChainPoint, particle: Floats) -> float:
-        return float(self.prior.log_density(particle) - self.prior.log_density(here.particle))
 
 
 class Redraw(Move):
@@ -64,13 +17,15 @@ class Redraw(Move):
 
     name = "redraw"
 
-    def propose(self, here: ChainPoint, rng: np.random.Generator) -> Candidate | None:
+    def step(self, here: ChainPoint) -> Asking[ChainPoint | None]:
         prior, particle = self.prior, here.particle.copy()
         free = np.flatnonzero(prior.sd)
-        count = min(1 + rng.poisson(3 * np.exp(self.tuning[0])), len(free))
-        chosen = rng.choice(free, count, replace=False)
-        particle[chosen] = rng.normal(prior.mean[chosen], prior.sd[chosen])
-        return Candidate(particle)
+        count = min(1 + self.rng.poisson(3 * np.exp(self.tuning[0])), len(free))
+        chosen = self.rng.choice(free, count, replace=False)
+        particle[chosen] = self.rng.normal(prior.mean[chosen], prior.sd[chosen])
+        there = yield from self.screen(here, particle)
+        self.resize(there is not None)
+        return there
 
 
 class CrankNicolson(Move):
@@ -86,32 +41,36 @@ class CrankNicolson(Move):
     name = "crank_nicolson"
     TM_STEP = 0.1  # of the others' step, since an enzyme melts within a kelvin or two
 
-    def propose(self, here: ChainPoint, rng: np.random.Generator) -> Candidate | None:
-        prior, chances = self.prior, self._chances(here)
-        moved = rng.random(len(chances)) < chances
+    def step(self, here: ChainPoint) -> Asking[ChainPoint | None]:
+        prior, particle = self.prior, here.particle.copy()
+        moved = self.rng.random(len(particle)) < self._chances(here)
         if not moved.any():
             return None
-        size = np.exp(self.tuning[0] + 0.5 * rng.standard_normal())
+        size = np.exp(self.tuning[0] + 0.5 * self.rng.standard_normal())
         steps = np.full(len(moved), size)
         steps[prior.where("Tm")] *= self.TM_STEP
         diagonal = 2 / np.minimum(steps[moved], 2.0) ** 2  # A step of 2 is a fresh draw.
 
         def kernel(point: ChainPoint) -> _Kernel:
-            slopes = point.slopes[:, moved]
             z = (point.particle - prior.mean)[moved] / prior.sd[moved]
-            return _Kernel(z, diagonal, slopes[slopes.any(axis=1)] / size)
+            return _Kernel(z, diagonal, point.slopes[:, moved] / size)
 
-        def log_ratio(there: ChainPoint) -> float:
-            both = np.array([self._chances(there), chances])
+        def log_choice(point: ChainPoint) -> float:
+            chances = self._chances(point)
             with np.errstate(divide="ignore"):
-                back, forth = np.log(np.where(moved, both, 1 - both)).sum(axis=1)
-            back, forth = back + kernel(there).log_density(-step), forth + ahead.log_density(step)
-            return self.log_prior_ratio(here, particle) + float(back - forth)
+                return float(np.log(np.where(moved, chances, 1 - chances)).sum())
 
-        ahead, particle = kernel(here), here.particle.copy()
-        step = ahead.draw(rng)
+        ahead = kernel(here)
+        step = ahead.draw(self.rng)
         particle[moved] += step * prior.sd[moved]
-        return Candidate(particle, later_log_ratio=log_ratio)
+        if there := (yield from self.screen(here, particle)):
+            back = log_choice(there) + kernel(there).log_density(-step)
+            forth = log_choice(here) + ahead.log_density(step)
+            there = (
+                there if self.passes(self.log_prior_ratio(here, particle) + back - forth) else None
+            )
+        self.resize(there is not None)
+        return there
 
     def _chances(self, point: ChainPoint) -> Floats:
         """That each parameter takes part. With too many, the Hessian changes within the step."""
@@ -140,39 +99,77 @@ class _Kernel:
 class Handover(Move):
     """Lets another enzyme explain the fall in the heat, by exchanging two enzymes' curves.
 
-    Small steps seldom lead from one such explanation to the next. The exchange is its own inverse
-    and keeps volume, so it is a deterministic Metropolis-Hastings step (Tierney 1998). An enzyme
-    that takes much protein limits growth at a higher Tm than a scarce one, so each Tm is exchanged
-    with an offset, which the warm-up learns.
+    Small steps seldom lead from one such explanation to the next, so this is a mode-jumping step
+    (Tjelmeland and Hegstad 2001). An enzyme that takes much protein limits growth at a higher Tm
+    than a scarce one, so each Tm is exchanged with an offset, which the warm-up learns. The data
+    may fix it to 0.02 K, so a Gauss-Newton step then corrects the Tm of the enzyme that took over.
     """
 
     name = "handover"
     MOST_INFLUENCE = 40.0  # An enzyme with more hands over no more often.
+    HOPELESS = -8.0  # No exchange is pursued if its log posterior ratio is foreseen to be lower.
 
     def untuned(self) -> Floats:
         """For each enzyme: its offset in K, the weight behind that, its offers and takeovers."""
         return np.zeros((4, len(self.prior.where("Tm"))))
 
-    def propose(self, here: ChainPoint, rng: np.random.Generator) -> Candidate | None:
-        prior, particle, tm = self.prior, here.particle.copy(), self.prior.where("Tm")
-        if not here.influence[tm].any() or np.count_nonzero(prior.sd[tm]) < 2:
+    def step(self, here: ChainPoint) -> Asking[ChainPoint | None]:
+        tm, rng = self.prior.where("Tm"), self.rng
+        if not here.influence[tm].any() or np.count_nonzero(self.prior.sd[tm]) < 2:
             return None
-        giver = rng.choice(len(tm), p=(givers := self._givers(here)))
-        taker = rng.choice(len(tm), p=(takers := self._takers(here, giver)))
-        pair = np.array([giver, taker])
-        # One time in four it is Tm alone, for enzymes whose other parameters are known to differ.
-        for kind in THERMAL if rng.random() < 0.75 else ("Tm",):
+        giver = rng.choice(len(tm), p=self._givers(here))
+        pair = np.array([giver, rng.choice(len(tm), p=self._takers(here, giver))])
+        # One time in three it is Tm alone, for enzymes whose other parameters differ too much.
+        kinds = THERMAL if rng.random() < 2 / 3 else ("Tm",)
+        self.tuning[2, pair[1]] += self.learning
+        if not (ahead := (yield from self._aim(here, pair, kinds))):
+            return None
+        particle, mean, sd = ahead
+        particle[tm[pair[1]]] += (shift := rng.normal(mean, sd))
+        there = yield from self.screen(here, particle, self.log_prior_ratio(here, particle))
+        if not there or not there.influence[tm[pair[1]]]:
+            return None
+        if not (behind := (yield from self._aim(there, pair[::-1], kinds))):
+            return None
+        back = self._log_proposal(there, pair[::-1], -shift, *behind[1:])
+        if not self.passes(back - self._log_proposal(here, pair, shift, mean, sd)):
+            return None
+        self.tuning[3, pair[1]] += self.learning
+        return there
+
+    def _aim(
+        self, point: ChainPoint, pair: Indices, kinds: tuple[str, ...]
+    ) -> Asking[tuple[Floats, float, float] | None]:
+        """The exchanged particle, with the mean and deviation in K of its correction."""
+        prior, likelihood, particle = self.prior, point.likelihood, point.particle.copy()
+        for kind in kinds:
             if prior.sd[at := prior.where(kind)[pair]].all():
                 particle[at] = particle[at[::-1]]
-        particle[tm[pair]] += self.tuning[0, pair] - self.tuning[0, pair[::-1]]
+        tm, (offsets, weights) = prior.where("Tm")[pair], self.tuning[:2]
+        particle[tm] += offsets[pair] - offsets[pair[::-1]]
+        if not (probe := (yield particle, Wants.SCORES)):
+            return None
+        # The taker's Tm should now act as the giver's did. No correction goes far beyond 1 K.
+        slopes = point.slopes[:, tm[0]] / prior.sd[tm[0]]
+        change = likelihood.residuals(probe.predicted) - likelihood.residuals(point.predicted)
+        precision = slopes @ slopes + 1
+        mean = float(np.clip(-slopes @ change / precision, -1, 1))
+        if self.learning and precision > 2:
+            # A change that no correction would undo says little of the offsets.
+            along = (slopes @ change) ** 2 / precision
+            weight = 1 / (1 + (change @ change - along) / (30 + along / 4)) ** 2
+            weights[pair] += weight
+            offsets[pair] += np.array([-1, 1]) * mean * weight / (1 + weights[pair]) ** 0.6
+        foreseen = probe.predicted + mean * slopes * likelihood.sd * ~likelihood.ceiling
+        gain = likelihood.log_density(foreseen) - point.log_likelihood
+        hopeful = gain + self.log_prior_ratio(point, particle) > self.HOPELESS
+        return (particle, mean, precision**-0.5) if hopeful else None
 
-        def log_ratio(there: ChainPoint) -> float:
-            if not there.influence[tm[taker]]:
-                return -np.inf
-            back = np.log(self._givers(there)[taker]) + np.log(self._takers(there, taker)[giver])
-            return float(back - np.log(givers[giver] * takers[taker]))
-
-        return Candidate(particle, self.log_prior_ratio(here, particle), log_ratio, pair)
+    def _log_proposal(
+        self, point: ChainPoint, pair: Indices, shift: float, mean: float, sd: float
+    ) -> float:
+        chances = self._givers(point)[pair[0]], self._takers(point, pair[0])[pair[1]]
+        return float(np.log(chances).sum() - np.log(sd) - ((shift - mean) / sd) ** 2 / 2)
 
     def _givers(self, point: ChainPoint) -> Floats:
         """The chance that each enzyme hands over, which is high for those that are melting."""
@@ -187,22 +184,3 @@ class Handover(Move):
         weights = alike * (takeovers + 1) / (offers + 10) * (self.prior.sd[tm] > 0)
         weights[giver] = 0.0
         return np.asarray(weights / weights.sum())
-
-    def learn(
-        self, here: ChainPoint, candidate: Candidate, predicted: Floats | None, accepted: bool
-    ) -> None:
-        """Correct the offsets by the change in the giver's Tm that would have had this effect."""
-        pair, residuals = candidate.pair, here.likelihood.residuals
-        assert pair is not None
-        at, (offsets, weights, offers, takeovers) = self.prior.where("Tm")[pair[0]], self.tuning
-        if predicted is None or here.influence[at] < 1:
-            return
-        offers[pair[1]] += 1
-        takeovers[pair[1]] += accepted
-        change = residuals(predicted) - residuals(here.predicted)
-        along = here.slopes[:, at] @ change / here.influence[at]
-        kelvin = np.clip(along / here.influence[at] * self.prior.sd[at], -1, 1)
-        # A change that no such correction would undo says little of the offsets.
-        weight = 1 / (1 + (change @ change - along**2) / (30 + along**2 / 4)) ** 2
-        weights[pair] += weight
-        offsets[pair] += np.array([1, -1]) * kelvin * weight / (1 + weights[pair]) ** 0.6

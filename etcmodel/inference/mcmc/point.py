@@ -20,7 +20,7 @@ class ChainPoint:
     particle: Floats
     predicted: Floats
     log_likelihood: float
-    jacobian: Any  # sparse, (observation, parameter)
+    jacobian: Any  # sparse, (observation, parameter); None unless derivatives were wanted
 
     @cached_property
     def slopes(self) -> Floats:

@@ -15,11 +15,14 @@ from etcmodel.inference.mcmc.convergence import (
     Watched,
     require_arviz,
 )
+from etcmodel.inference.mcmc.move import Move
+from etcmodel.inference.mcmc.moves import CrankNicolson, Handover, Redraw
 from etcmodel.inference.method import NO_PARENT, Archive, Ids, Method, Proposal, State
 from etcmodel.inference.options import CHAINS, POPULATION, STEPS
 from etcmodel.likelihood import Likelihood
 from etcmodel.prior import Prior
 
+SHARES: dict[type[Move], float] = {Redraw: 0.35, CrankNicolson: 0.15, Handover: 0.5}  # of steps
 WARM_UP = 20  # generations in which the moves are tuned, and no draw is kept
 JUDGED_EVERY = 5  # generations
 MOST_DRAWS = 3200  # over all chains. Beyond that, every other one is dropped.
@@ -75,12 +78,14 @@ class Mcmc(Method):
         if "chains" not in state:
             return self._ensemble.propose(state, archive, rng)
         ids, particles = state["chains"], archive.particles(state["chains"])
-        chains = Chains(self.prior, self._likelihood, archive.try_out, particles, state)
-        chains.walk(self.options["steps"], rng, warming_up=bool(state["age"] < WARM_UP))
-        for k, point in chains.points.items():
-            particles[k] = point.particle
-        learned = {move.name: move.tuning for move in chains.moves}
-        learned["newest"] = self._watched.at(list(chains.points.values()))
+        learning = bool(state["age"] < WARM_UP)
+        moves = [kind(self.prior, rng, state.get(kind.name), learning) for kind in SHARES]
+        order = rng.choice(len(moves), self.options["steps"], p=list(SHARES.values()))
+        chains = Chains(self.prior, self._likelihood, archive.try_out)
+        ends = chains.walk(particles, [moves[k] for k in order])
+        if len(points := [end for end in ends if end]) == len(ends):
+            particles = np.array([point.particle for point in points])
+        learned = {move.name: move.tuning for move in moves} | {"newest": self._watched.at(points)}
         # Particles on which the solver failed are stored too, so that they are counted and saved.
         parents = np.append(ids, np.full(len(chains.failed), NO_PARENT))
         return Proposal(np.vstack((particles, *chains.failed)), parents, state={**state, **learned})

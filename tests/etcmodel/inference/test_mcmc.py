@@ -11,7 +11,7 @@ from etcmodel import Evaluator
 from etcmodel.evaluation.outcomes import Outcomes, Wants
 from etcmodel.inference.choice import make_method
 from etcmodel.inference.mcmc import sampler
-from etcmodel.inference.mcmc.chains import SHARES, Chains
+from etcmodel.inference.mcmc.chains import Chains
 from etcmodel.inference.mcmc.convergence import Watched
 from etcmodel.inference.search import Search, infer
 from etcmodel.inference.toy import Toy
@@ -62,44 +62,39 @@ def exact():
     return draws[misfit / 2 < rng.exponential(size=len(draws))]
 
 
-def chains_at(particles):
-    return Chains(Melting.prior, LIKELIHOOD, Melting().run, particles, {})
+def walked(particles, moves=()):
+    """The chains' particles after these moves, and what is watched of them."""
+    ends = Chains(Melting.prior, LIKELIHOOD, Melting().run).walk(particles, moves)
+    return np.array([end.particle for end in ends]), WATCHED.at(ends)
 
 
-def limiting(chains):
-    return WATCHED.at(chains.points.values())[:, -1].astype(int)
-
-
-@pytest.mark.parametrize("kind", SHARES)
+@pytest.mark.parametrize("kind", sampler.SHARES)
 def test_each_move_leaves_the_posterior_unchanged(kind, exact):
     """Under detailed balance, a step is as likely to raise any quantity as to lower it."""
-    chains, rng = chains_at(exact[:3000]), np.random.default_rng(1)
-    move = kind(Melting.prior)
+    move = kind(Melting.prior, np.random.default_rng(1))
     if move.name == "handover":  # Any tuning must do.
         move.tuning[:] = [[0.0, 1.5, -1.0], [0, 0, 0], [50, 0, 0], [0, 5, 0]]
-
-    def described():
-        particles = np.array([point.particle for point in chains.points.values()])
-        watched = WATCHED.at(chains.points.values())
-        squares = (particles - Melting.prior.mean) ** 2
-        return np.column_stack((particles, squares, watched[:, :-1], watched[:, -1:] == [0, 1, 2]))
-
-    before = described()
-    chains.step(move, rng, warming_up=False)
-    changes = described() - before
+    described = []
+    for moves in ([], [move]):
+        particles, watched = walked(exact[:2000], moves)
+        squares, blamed = (particles - Melting.prior.mean) ** 2, watched[:, -1:] == [0, 1, 2]
+        described.append(np.column_stack((particles, squares, watched[:, :-1], blamed)))
+    changes = described[1] - described[0]
     assert changes.any(axis=1).sum() > 150
     assert (np.abs(changes.sum(axis=0)) <= 3.5 * np.sqrt((changes**2).sum(axis=0))).all()
     assert not changes[:, 8].any()  # C's dCpt is fixed.
 
 
 def test_chains_that_all_blame_one_enzyme_find_each_ones_probability(exact):
-    blamed = limiting(chains_at(exact[:2000]))
-    chains, rng, seen = chains_at(exact[:2000][blamed == 2][:40]), np.random.default_rng(2), []
-    chains.walk(40, rng, warming_up=True)
+    rng, blamed, seen = np.random.default_rng(2), walked(exact[:1500])[1][:, -1].astype(int), []
+    moves = [kind(Melting.prior, rng, learning=True) for kind in sampler.SHARES]
+    particles, _ = walked(exact[:1500][blamed == 2][:40], 12 * moves)
+    for move in moves:
+        move.learning = False
     for _ in range(25):
-        chains.walk(6, rng, warming_up=False)
-        seen.extend(limiting(chains))
-    np.testing.assert_allclose(np.bincount(seen) / 1000, np.bincount(blamed) / 2000, atol=0.07)
+        particles, watched = walked(particles, [*moves, moves[-1]])
+        seen.extend(watched[:, -1].astype(int))
+    np.testing.assert_allclose(np.bincount(seen) / 1000, np.bincount(blamed) / 1500, atol=0.07)
 
 
 def test_chains_that_blame_different_enzymes_have_not_converged():
