@@ -108,10 +108,11 @@ class Handover(Move):
     name = "handover"
     MOST_INFLUENCE = 40.0  # An enzyme with more hands over no more often.
     HOPELESS = -8.0  # No exchange is pursued if its log posterior ratio is foreseen to be lower.
+    ROLES = 8  # Further quantities share these, which keeps the checkpoints small.
 
     def untuned(self) -> Floats:
-        """For each enzyme: its offset in K, the weight behind that, its offers and takeovers."""
-        return np.zeros((4, len(self.prior.where("Tm"))))
+        """For each enzyme: its offset in K, the weight behind that, and a `_record` a role."""
+        return np.zeros((2 + 2 * self.ROLES, len(self.prior.where("Tm"))))
 
     def step(self, here: ChainPoint) -> Asking[ChainPoint | None]:
         tm, rng = self.prior.where("Tm"), self.rng
@@ -121,9 +122,11 @@ class Handover(Move):
         pair = np.array([giver, rng.choice(len(tm), p=self._takers(here, giver))])
         # One time in three it is Tm alone, for enzymes whose other parameters differ too much.
         kinds = THERMAL if rng.random() < 2 / 3 else ("Tm",)
-        self.tuning[2, pair[1]] += self.learning
+        offers, successes = self._record(here, giver)
+        offers[pair[1]] += self.learning
         if not (ahead := (yield from self._aim(here, pair, kinds))):
             return None
+        successes[pair[1]] += 0.05 * self.learning  # Takeovers alone are too few to learn from.
         particle, mean, sd = ahead
         particle[tm[pair[1]]] += (shift := rng.normal(mean, sd))
         there = yield from self.screen(here, particle, self.log_prior_ratio(here, particle))
@@ -134,7 +137,7 @@ class Handover(Move):
         back = self._log_proposal(there, pair[::-1], -shift, *behind[1:])
         if not self.passes(back - self._log_proposal(here, pair, shift, mean, sd)):
             return None
-        self.tuning[3, pair[1]] += self.learning
+        successes[pair[1]] += self.learning
         return there
 
     def _aim(
@@ -171,6 +174,11 @@ class Handover(Move):
         chances = self._givers(point)[pair[0]], self._takers(point, pair[0])[pair[1]]
         return float(np.log(chances).sum() - np.log(sd) - ((shift - mean) / sd) ** 2 / 2)
 
+    def _record(self, point: ChainPoint, giver: int) -> Floats:
+        """Each enzyme's offers and successes in the giver's role: the quantity it affects most."""
+        row = np.abs(point.slopes[:, self.prior.where("Tm")[giver]]).argmax()
+        return self.tuning[2 + 2 * (point.likelihood.quantity[row] % self.ROLES) :][:2]
+
     def _givers(self, point: ChainPoint) -> Floats:
         """The chance that each enzyme hands over, which is high for those that are melting."""
         influence = np.minimum(point.influence[self.prior.where("Tm")], self.MOST_INFLUENCE)
@@ -178,9 +186,9 @@ class Handover(Move):
 
     def _takers(self, point: ChainPoint, giver: int) -> Floats:
         """The chance that each takes over, which is high if it would slow the same cultures."""
-        tm, (offers, takeovers) = self.prior.where("Tm"), self.tuning[2:]
+        tm, (offers, successes) = self.prior.where("Tm"), self._record(point, giver)
         directions = point.slopes[:, tm] / np.maximum(point.influence[tm], 1e-150)
         alike = np.maximum(directions[:, giver] @ directions, 0) ** 2 + 0.1 / len(tm)
-        weights = alike * (takeovers + 1) / (offers + 10) * (self.prior.sd[tm] > 0)
+        weights = alike * (successes + 0.1) / (offers + 2) * (self.prior.sd[tm] > 0)
         weights[giver] = 0.0
         return np.asarray(weights / weights.sum())
