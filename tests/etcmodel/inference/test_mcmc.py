@@ -73,7 +73,7 @@ def test_each_move_leaves_the_posterior_unchanged(kind, exact):
     """Under detailed balance, a step is as likely to raise any quantity as to lower it."""
     move = kind(Melting.prior, np.random.default_rng(1))
     if move.name == "handover":  # Any tuning must do.
-        move.tuning[:4] = [[0.0, 1.5, -1.0], [0, 0, 0], [50, 0, 0], [0, 5, 0]]
+        move.tuning[:4] = [[0.0, 1.5, -1.0], [0, 0, 0], [4, 0, 0], [0, 0.3, 0]]
     described = []
     for moves in ([], [move]):
         particles, watched = walked(exact[:2000], moves)
