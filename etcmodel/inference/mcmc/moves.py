@@ -82,8 +82,8 @@ class _Kernel:
     """The distribution of a Crank-Nicolson step from z, with M = diag(diagonal) + rowsᵀ rows."""
 
     def __init__(self, z: Floats, diagonal: Floats, rows: Floats) -> None:
-        # With this root of M, no solve squares the condition number of the rows.
-        self._z, self._root = z, np.linalg.qr(np.vstack((np.diag(np.sqrt(diagonal)), rows)), "r")
+        stacked = np.vstack((np.diag(np.sqrt(diagonal)), rows))
+        self._z, self._root = z, np.asarray(np.linalg.qr(stacked, "r"))  # M = rootᵀ root
         self._implicit = self._root.T @ self._root + np.eye(len(z)) / 2
 
     def draw(self, rng: np.random.Generator) -> Floats:

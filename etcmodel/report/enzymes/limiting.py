@@ -169,7 +169,8 @@ def _leaders(limiting: pd.DataFrame) -> ReportTable:
     caption = (
         f"The shares of the growing particles that rank an enzyme first and among the top {TOP}. "
         f"Coefficients are the {Claims.of(limiting).summary}. Isozymes split their reaction's "
-        "share, since each particle uses only its cheapest."
+        "share, since each particle uses only its cheapest. A share is a probability only for "
+        "converged chains of mcmc. Otherwise it shows how easily a fit reaches that enzyme."
     )
     return ReportTable(pd.DataFrame(columns), caption, "limiting_enzymes.parquet")
 

@@ -122,7 +122,8 @@ def sampling(target):
 
 
 def test_chains_resume_bit_for_bit_and_keep_few_particles(brief, demo):
-    target = Evaluator(demo.select(["anaerobic"]))
+    learning = replace(demo.dataset("anaerobic"), learns_error=True)
+    target = Evaluator(replace(demo, datasets=(learning,)))
     whole = sampling(target)
     for _ in range(12):
         stored = io.BytesIO()
