@@ -245,3 +245,14 @@ def test_a_public_model_is_exported(data_dir, tmp_path, file):
     fit, growth = drawn(load_model(data_dir / "models" / file), sd=0.2)
     assert abs(growth - GROWTH[file][0]) > 1e-3
     assert read_back(fitted_model(fit, 33.0), tmp_path)[1].max_growth() == pytest.approx(growth)
+
+
+def test_ravens_invalid_yaml_keeps_every_line_but_its_numbers(tmp_path):
+    model = toy("gecko3")
+    find(model, "FERM_EXP_1")["name"] = 'the "last" step'
+    fit, growth = toy_fit(model, tmp_path, "raven-yml")
+    before = (tmp_path / "model.yml").read_text()
+    path, network = read_back(fitted_model(fit, 33.0), tmp_path)
+    assert network.max_growth() == pytest.approx(growth, abs=1e-6)
+    number = re.compile(r": -?[\d.e-]+$", re.MULTILINE)
+    assert number.sub("", path.read_text()) == number.sub("", before)
