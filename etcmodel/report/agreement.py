@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.agreement import data_difference, separation
-from etcmodel.analysis.claims import ALIKE, DIFFERENT_DATA, judge_agreement
+from etcmodel.analysis.claims import ALIKE, DIFFERENT_DATA, Claims, judge_agreement
 from etcmodel.report import style
 from etcmodel.report.page import Answer, Block, Plot
 from etcmodel.report.run_view import RunView
@@ -79,18 +79,18 @@ def agreement_answers(agreement: pd.DataFrame) -> list[Answer]:
     return answers
 
 
-def one_seed_answer(run: RunView) -> Answer:
-    """What a run shows of other seeds by itself."""
-    question, claims, count = "Would another seed agree?", run.claims, run.claims.members
+def one_seed_answer(claims: Claims, chains: str = "") -> Answer:
+    """What a run shows of other seeds by itself. `chains` is `RunView.chains`."""
+    question, count = "Would another seed agree?", claims.members
     if not claims.posterior:
         return Answer(question, "Not tested", "This is one seed, and another may well differ.")
     if not claims.finished:
         return Answer(question, "Cannot tell", "The search has not finished.")
     if not claims.has_spread:
         return Answer(question, "Cannot tell", "There are too few particles.")
-    if run.chains:
-        detail = f"Each started from its own fit. {run.chains}. That does not show a right model."
-        return Answer(question, f"These {run.settings['chains']} chains agree", detail)
+    if chains:
+        detail = f"Each started from its own fit. {chains}. That does not show a right model."
+        return Answer(question, "Its chains agree", detail)
     # The standard error of a normal sample's median, over the width of its interval. That holds
     # 90%, or is the range of a small sample, whose expected ends are given by Blom's formula.
     width = 2 * NormalDist().inv_cdf(min(0.95, (count - 0.375) / (count + 0.25)))

@@ -93,7 +93,7 @@ def run_report(
         f"{run.settings['method']}, seed {run.settings['seed']}: {run.generations:,} generations, "
         f"{run.evaluations:,} particles evaluated"
     )
-    stable = agreement_answers(agreement) or [one_seed_answer(run)]
+    stable = agreement_answers(agreement) or [one_seed_answer(run.claims, run.chains)]
     summary = [*claim_cautions([run]), quality, *stable, *answers, *study_cautions([run])]
     return Report(title, [*sections, provenance_section([run])], subtitle, summary)
 
@@ -128,6 +128,6 @@ def _seed_blocks(runs: Sequence[RunView], agreement: pd.DataFrame) -> list[Block
         ]
         advice = "To see their curves, particles and fluxes together:"
     else:
-        blocks.append(one_seed_answer(run).detail)
+        blocks.append(one_seed_answer(run.claims, run.chains).detail)
         advice = "To test it, run another seed and compare the two:"
     return [*blocks, advice, Command(run.commands.compare)] if run.commands.compare else blocks

@@ -29,7 +29,7 @@ def test_only_converged_chains_are_called_a_posterior(tmp_path, capsys, monkeypa
     summary, report = told(200)
     assert catalog.open_run(tmp_path).generation < 100 and "caution" not in summary
     assert "draws from the posterior: R-hat is at most 1.010" in report
-    assert "These 4 chains agree" in report and "not converged" not in report
+    assert "Its chains agree" in report and "not converged" not in report
 
 
 def test_stored_chains_resume_as_the_unbroken_run(tmp_path):
