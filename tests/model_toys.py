@@ -298,3 +298,14 @@ def fbc_3_constraint(*variables, kind="linear"):
         ("(?=</listOfParameters>)", parameters),
         ("</model>", text),
     ]
+
+
+def in_fbc_1(folder):
+    import libsbml
+
+    path = write(toy("gecko1"), folder, "xml")
+    file, options = libsbml.readSBML(str(path)), libsbml.ConversionProperties()
+    options.addOption("convert fbc v2 to fbc v1", True)
+    file.convert(options)
+    libsbml.writeSBML(file, str(path))
+    return path

@@ -23,6 +23,7 @@ from tests.model_toys import (
     document,
     fbc_3_constraint,
     find,
+    in_fbc_1,
     legacy_sbml,
     matlab_struct,
     pooled_chain,
@@ -70,17 +71,6 @@ def test_every_format_and_dialect_grows_at_the_fits_rate(tmp_path, dialect, form
     if dialect != "ecmpy" and form != "raven-yml":
         model = getattr(cobra.io, load.get(form, "load_matlab_model"))(str(path))
         assert model.slim_optimize() == pytest.approx(growth, abs=1e-6)
-
-
-def in_fbc_1(folder):
-    import libsbml
-
-    path = write(toy("gecko1"), folder, "xml")
-    file, options = libsbml.readSBML(str(path)), libsbml.ConversionProperties()
-    options.addOption("convert fbc v2 to fbc v1", True)
-    file.convert(options)
-    libsbml.writeSBML(file, str(path))
-    return path
 
 
 def in_level_2(folder):

@@ -10,6 +10,7 @@ from tests.model_toys import (
     document,
     fbc_3_constraint,
     find,
+    in_fbc_1,
     legacy_sbml,
     reaction,
     saved,
@@ -29,13 +30,7 @@ def test_sbml_level_2(tmp_path):
 
 
 def test_sbml_fbc_version_1(tmp_path):
-    import libsbml
-
-    path = write(toy("gecko1"), tmp_path, "xml")
-    file, options = libsbml.readSBML(str(path)), libsbml.ConversionProperties()
-    options.addOption("convert fbc v2 to fbc v1", True)
-    file.convert(options)
-    libsbml.writeSBML(file, str(path))
+    path = in_fbc_1(tmp_path)
     assert "fluxBound " in path.read_text()
     assert read_model(path).max_growth() == pytest.approx(GROWTH)
 
