@@ -2,10 +2,8 @@
 
 from etcmodel.evaluation.engine import Engine, EngineSpec
 from etcmodel.evaluation.pooled import PooledEngine
-from etcmodel.evaluation.reduced import KernelEngine
+from etcmodel.evaluation.reduced import MOST_ROWS, KernelEngine
 from etcmodel.evaluation.settings import Settings
-
-MOST_ROWS = 3000  # The kernel keeps two dense inverses, which take 144 MB at this many rows.
 
 
 def uses_kernel(settings: Settings, chemostat: bool) -> bool:

@@ -15,6 +15,7 @@ from solvers.kernel import OPTIMAL, UNPROVED, Kernel, Optima, RowObjective, Vert
 from solvers.problem import GROWTH, PROTEIN, Bounds, FluxQuestion, Objective
 from solvers.program import Indices, LinearProgram, SolverFailure
 
+MOST_ROWS = 3000  # The kernel keeps two dense inverses, which take 144 MB at this many rows.
 ONLY = np.zeros(1, np.int64)  # the order of a single condition
 
 
@@ -22,7 +23,9 @@ class KernelEngine:
     def __init__(self, spec: EngineSpec) -> None:
         self.reduction, self._spec = spec.reduction, spec
         self._sources = sources_of(self.reduction.cone)
-        self._start_of = alike_media(spec.media)
+        # Each start is a dense inverse, so a large network's last kinds of media share one.
+        most_starts = max(MOST_ROWS**2 // self.reduction.matrix.shape[0] ** 2, 1)
+        self._start_of = np.minimum(alike_media(spec.media), most_starts - 1)
         self.as_written = PooledEngine(spec)
         # Opening it here compiles the kernel, if need be, before any worker starts.
         self._opened  # noqa: B018
@@ -90,6 +93,10 @@ class KernelEngine:
         )
 
     def solve(self, terms: Terms, question: FluxQuestion, order: Indices) -> States:
+        ranked = enumerate(reversed(question.objectives))
+        if any(o.row_name == PROTEIN and (from_last or o.maximise) for from_last, o in ranked):
+            # The kernel can only minimise protein, and only last.
+            return self.as_written.solve(terms, question, order)
         verdicts, values, causes, responses = self._optima(terms, question, order)
         states = States(terms, verdicts == OPTIMAL, values, lambda: (causes, responses))
         if question.objectives and question.objectives[0].row_name == PROTEIN:

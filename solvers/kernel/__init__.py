@@ -90,20 +90,36 @@ class Kernel:
             zeros,
         )
         stages = np.array(objectives or [RowObjective(NO_ROW, 1.0)], float)
-        # Numba compiles anew for each layout of an array, and checks no index.
+        rows, sources = stages[:, 0].astype(np.int64), np.array(sources, np.int64)
+        order = np.arange(len(costs))[slice(None) if order is None else order]
+        # Compiled code checks no index.
+        if not (
+            _within(start_of, len(vertices.basis))
+            and _within(rows[: len(objectives)], t.named)
+            and _within(sources, t.named + 1)
+            and vertices.side.shape[1:] == t.side.shape
+            and len(set(order.tolist())) == len(order)
+        ):
+            raise ValueError("a start, an objective, a source or the order is not the program's")
+        # Numba would compile anew for each other layout of an array.
         found = solve_conditions(
             t,
             vertices,
             zeros + start_of,
-            np.arange(len(costs))[slice(None) if order is None else order],
+            order,
             zeros if series is None else zeros + series,
             cold,  # Such a solve takes many pivots, and its vertex may become a start for others.
             np.ascontiguousarray(costs, float),
             zeros + np.asarray(pool, float),
             np.ascontiguousarray(lower, float),
             np.ascontiguousarray(upper, float),
-            stages[:, 0].astype(np.int64),
+            rows,
             stages[:, 1:].copy(),
-            np.asarray(sources, np.int64),
+            sources,
         )
         return Optima(*found)
+
+
+def _within(indices: Indices, count: int) -> bool:
+    listed = indices.tolist()
+    return not listed or 0 <= min(listed) <= max(listed) < count

@@ -103,7 +103,8 @@ def solve_stage(
 
     for _ in range(MOST_ROUNDS):
         scale = BUDGET / expected
-        goal = Goal(row, sign, lowest, highest, pool * scale)
+        # Even an empty pool has room for rounding.
+        goal = Goal(row, sign, lowest, highest, max(pool * scale, CLOSE))
         verdict, level, excess = UNPROVED, 0.0, 0.0
         if stale:
             load_costs(t, costs, scale, cap)
@@ -119,7 +120,7 @@ def solve_stage(
 
         if verdict == BLOCKED:
             furthest = blocked_level(t, goal, allowed, fluxes)
-            if furthest < lowest - CLOSE * abs(lowest):
+            if furthest < lowest - CLOSE * max(abs(lowest), unit):
                 return INFEASIBLE, limit, scale
             backed_off = max(furthest - CLOSE * abs(furthest), lowest)
             if furthest < np.inf and backed_off < level:
@@ -148,7 +149,7 @@ def solve_stage(
             gap, binds = goal.budget - protein, row != NO_ROW and level < highest
             worth = slope * max(abs(level), SLOWEST)  # the protein that stands for the whole level
             fits = row == NO_ROW or gap >= -allowed * max(goal.budget, 1.0)
-            spent = not binds or gap <= allowed * max(goal.budget, worth)
+            spent = not binds or gap <= allowed * max(goal.budget, 1.0, worth)
             proved = spent and optimality_error(t, unit, fluxes) <= allowed
             settled = expected == least_expected or protein > BUDGET * 1e-6
             if proved and fits and settled and not capped:

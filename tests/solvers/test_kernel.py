@@ -169,3 +169,33 @@ def test_a_cost_that_is_no_amount_of_protein_proves_nothing(bad):
     costs[2, 5] = bad
     verdicts = solve("plain", 1, matrix, costs, lower, upper, FASTEST).verdicts
     assert np.flatnonzero(verdicts == UNPROVED).tolist() == [2]
+
+
+@pytest.mark.parametrize("kind", KINDS[:3])
+def test_a_row_that_is_zero_but_for_rounding_reaches_zero(kind):
+    for seed in range(50):
+        matrix, costs, lower, upper = program(kind, seed)
+        matrix[1] = np.random.default_rng(seed).normal(size=len(matrix) - NAMED) @ matrix[NAMED:]
+        lower[:, :2], upper[:, 1] = (0.2, -1.0), np.inf
+        feasible = solve(kind, seed, matrix, costs, lower, upper, []).verdicts == OPTIMAL
+        lower[:, 1] = 0.0
+        found = solve(kind, seed, matrix, costs, lower, upper, [RowObjective(1, 1.0)], 1e3)
+        assert INFEASIBLE not in found.verdicts[feasible]
+
+
+@pytest.mark.parametrize("kind", KINDS[:3])
+def test_an_empty_pool_allows_the_states_that_need_no_protein(kind):
+    for seed in range(150):
+        matrix, costs, lower, upper = program(kind, seed)
+        costs *= np.random.default_rng(seed).random(costs.shape) < 0.3
+        costs[:, 0], lower[:, 0], upper[:, 0] = 0.0, 0.0, 5.0
+        least = solve(kind, seed, matrix, costs, lower, upper, [])
+        free = (least.verdicts == OPTIMAL) & (least.values[:, -1] == 0)
+        found = solve(kind, seed, matrix, costs, lower, upper, FASTEST, 0.0)
+        assert INFEASIBLE not in found.verdicts[free]
+
+
+@pytest.mark.parametrize("options", [{"sources": [NAMED + 1]}, {"order": np.zeros(9, int)}])
+def test_an_index_outside_the_program_is_refused(options):
+    with pytest.raises(ValueError, match="is not the program's"):
+        solve("plain", 1, *program("plain", 1), FASTEST, **options)
