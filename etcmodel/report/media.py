@@ -1,7 +1,7 @@
 """Measured against fitted rates, for cultures on many media."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,7 @@ def media_figure(points: pd.DataFrame) -> "Figure":
             style.scatter(axes, x, own["median"], colour, **look)
         if not is_flux and len(rows) <= MOST_LABELS:
             for k, row in enumerate(rows.sort_values("observed").itertuples()):
-                side = (
+                side: dict[str, Any] = (
                     {"xytext": (6, -7), "ha": "left"}
                     if k % 2 == 0
                     else {"xytext": (-6, 3), "ha": "right"}
