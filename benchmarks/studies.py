@@ -46,7 +46,6 @@ def ecoli(folder: Path, population: int) -> None:
     run = catalog.open_run(folder / "ecoli")
     print(f"{seconds:.0f} CPU s, {run.history.evaluations.iloc[-1]} evaluations")
     print(f"R²: best {run.scores.r2.max():.3f}, median {run.scores.r2.median():.3f}")
-    print(f"saturation: median {run.particles.saturation.median():.2f}")
 
 
 def main() -> None:
