@@ -17,6 +17,7 @@ from etcmodel.network.network import Network
 from etcmodel.network.readers.cobra import Record
 from etcmodel.network.writers import WrittenModel, write_model
 from etcmodel.network.writers.custom_kcats import custom_kcats
+from etcmodel.parameters.kcats import KcatBlock
 from etcmodel.parameters.traits import Demands
 from etcmodel.study import Condition, Dataset, Study
 from solvers.errors import EtcflowError, some
@@ -61,7 +62,7 @@ def fitted_model(
     """With the kcats of the ensemble's median, which for a single member are its own.
 
     Each kcat's median hides the slow enzymes that every member has somewhere, so together they
-    would grow too fast. One factor on all that vary restores the members' median growth rate.
+    would grow too fast. One factor on all but the trusted restores the members' median growth.
     """
     study = ensemble.study
     data = chosen_dataset(study, dataset, on)
@@ -116,13 +117,20 @@ def _member_growth(
 def _median_demands(
     study: Study, particles: Floats, dataset: Dataset, celsius: float
 ) -> tuple[Demands, Floats]:
-    """Also 1 for each enzyme on which the members differ, and 0 for the others."""
+    """Also 1 for each enzyme that may be scaled: the members differ on it, and it is not trusted.
+
+    They differ on a pinned kcat too, wherever its enzyme's thermal parameters are fitted.
+    """
     each = [study.space.traits(p, [celsius], dataset.name).demands(dataset) for p in particles]
     burdens = np.array([demands.log_burdens for demands in each])
     upkeep = [demands.maintenance for demands in each if demands.maintenance is not None]
     pool = float(np.median([demands.pool for demands in each]))
     median = Demands(np.median(burdens, axis=0), pool, np.median(upkeep, 0) if upkeep else None)
-    return median, (burdens != burdens[0]).any(axis=0).astype(float)
+    varying = (burdens != burdens[0]).any(axis=0)
+    for block in study.space.blocks:
+        if isinstance(block, KcatBlock):
+            varying &= block.sharing
+    return median, varying.astype(float)
 
 
 def _matching_factor(

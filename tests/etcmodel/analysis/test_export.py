@@ -9,7 +9,10 @@ import pytest
 from scipy.io import savemat
 
 from catalog.study.models import load_model
+from etcmodel import Evaluator
+from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.export import fitted_model
+from etcmodel.kcat_prior import KcatSettings, fitting_kcats
 from etcmodel.network.medium import with_knockouts, with_medium
 from etcmodel.network.readers import read_model
 from etcmodel.network.writers.cobra import to_json
@@ -32,6 +35,7 @@ from tests.model_toys import (
     toy,
     write,
 )
+from tests.random_networks import study_of
 
 cobra = pytest.importorskip("cobra")
 FORMS = ("json", "raven-yml", "cobra-yml", "mat", "xml")
@@ -219,6 +223,20 @@ def test_the_median_grows_at_the_median_rate(demo, celsius):
     assert exported.to_cobra().slim_optimize() == pytest.approx(growth, abs=1e-6)
     with pytest.raises(EtcflowError, match="does not grow at 70 °C"):
         fitted_model(fit, 70.0)
+
+
+@pytest.mark.parametrize("fold", [1.0, 1.2])
+def test_the_median_does_not_scale_a_trusted_kcat(tmp_path, fold):
+    network = with_medium(load_model(write(toy("gecko3"), tmp_path)), {"EX_o2": 4, "EX_glc": 30})
+    settings = KcatSettings(trusted={"P2": {"fold": fold}})
+    study = fitting_kcats(study_of(network, (25.0, 33.0)), settings)
+    particles = study.prior.draw(np.random.default_rng(0), 7)
+    exported = fitted_model(Ensemble(Evaluator(study), particles), 33.0)
+    assert "all times" in exported.description
+    e = [enzyme.id for enzyme in study.enzymes].index("P2")
+    burden = np.median([study.space.traits(p, [33.0]).log_burdens[0, e] for p in particles])
+    cost = exported.written.network.demand[[e]].sum()
+    assert cost == pytest.approx(np.exp(burden) * network.demand[[e]].sum())
 
 
 def test_each_medium_is_exported_with_its_bounds(demo):
