@@ -72,11 +72,13 @@ def exchanges(network: Network) -> Mapping[str, Exchange]:
         metabolite, first = network.metabolites[i], next(iter(uptake))
         limit = sum(max(uptake_range(network, r, w)[1], 0.0) for r, w in uptake.items())
         name = first if base_name(first) in found else base_name(first)
+        formula = network.formulas.get(metabolite, "")
         found[name] = Exchange(
             name,
             metabolite,
-            network.metabolite_names.get(metabolite, metabolite),
-            network.formulas.get(metabolite, ""),
+            # Some of BiGG's names end in the formula, as "O2 O2" does.
+            network.metabolite_names.get(metabolite, metabolite).removesuffix(f" {formula}"),
+            formula,
             uptake,
             np.inf if limit >= NO_LIMIT else limit,
             plain_words(network, i),

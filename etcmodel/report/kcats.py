@@ -110,7 +110,8 @@ def kcat_section(answers: Answers, export_command: str = "") -> ReportSection:
         }
         caption = (
             "The kcats that the data moved, for one chain at its optimum, in the reaction that "
-            "takes most of the enzyme. Its other reactions change by the same factor."
+            "takes most of the enzyme. Its other reactions change by the same factor. A kcat is "
+            "also listed where the data only narrowed its interval, as by ruling out slow values."
         )
         blocks.append(ReportTable(pd.DataFrame(columns), caption, "kcats.parquet", SHOWN))
     if export_command:

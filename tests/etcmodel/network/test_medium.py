@@ -128,3 +128,9 @@ def test_a_file_without_names_or_formulas(tmp_path):
     assert find_maintenance(network.with_bounds({"R9": (0, 1000)})) is None
     with pytest.raises(EtcflowError, match="no organic carbon"):
         carbon_uptake(with_medium(network, {"glc": 0}))
+
+
+def test_a_formula_after_a_name_is_not_shown(tmp_path):
+    model = toy("gecko3")
+    next(m for m in model["metabolites"] if m["id"] == "o2").update(name="O2 O2", formula="O2")
+    assert find_exchange(read(model, tmp_path), "O2 O2").name == "O2"
