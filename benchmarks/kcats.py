@@ -1,6 +1,6 @@
 """How well fitted kcats predict what they were not fitted to, on Gerosa et al.'s eight media.
 
-python -m benchmarks.kcats media [--population 19]
+python -m benchmarks.kcats media [--population 19] [--with-curve]
 python -m benchmarks.kcats media --table DIR/turnover.parquet --kind kcat
 python -m benchmarks.kcats simulated [--truths 12]
 python -m benchmarks.kcats ecoli --run DIR
@@ -10,7 +10,10 @@ counts how often the 90% intervals hold a known truth. `ecoli` describes a run o
 """
 
 import argparse
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
+from itertools import count, islice
 
 import numpy as np
 import pandas as pd
@@ -100,14 +103,23 @@ def _errors(predictor, particles, medium):
     }
 
 
+def _fit(population, study, seed):
+    return infer(Evaluator(study), "gauss-newton", seed, population=population).particles.to_numpy()
+
+
+def fits(studies, population, seed):
+    with ProcessPoolExecutor(2) as pool:
+        return list(pool.map(partial(_fit, population), studies, range(seed, seed + len(studies))))
+
+
 def left_out(study, population, seed):
-    (dataset,) = study.datasets
+    dataset = study.dataset("media")
     uptakes = {"imposed": with_uptakes_imposed(dataset), "free": with_uptakes_free(dataset)}
     predictors, rows = {name: Predictor(study, d) for name, d in uptakes.items()}, []
-    for k, medium in enumerate(medium_groups(study)):
-        evaluator = Evaluator(without_group(study, medium))
-        fitted = infer(evaluator, "gauss-newton", seed + k, population=population).particles
-        for kcats, particles in (("prior", study.prior.mean[None]), ("fitted", fitted.to_numpy())):
+    media = medium_groups(study)
+    studies = [without_group(study, medium) for medium in media]
+    for medium, fitted in zip(media, fits(studies, population, seed), strict=True):
+        for kcats, particles in (("prior", study.prior.mean[None]), ("fitted", fitted)):
             for uptake, predictor in predictors.items():
                 errors = {
                     k: np.ravel(v)[0] for k, v in _errors(predictor, particles, medium).items()
@@ -138,13 +150,11 @@ def simulated(study, truths, population, seed):
     """The truths are prior draws that grow at 0.2 to 1.5 /h on glucose."""
     (dataset,), rng, rows = study.datasets, np.random.default_rng(seed), []
     predictor, media = Predictor(study, dataset), medium_groups(study)
-    while len(rows) < truths:
-        (truth,) = study.prior.draw(rng, 1)
-        if not 0.2 < predictor([truth], "glucose")[0, 0] < 1.5:
-            continue
-        evaluator = Evaluator(_simulated_study(study, truth, rng))
-        fit = infer(evaluator, "gauss-newton", seed + len(rows), population=population)
-        particles = np.vstack([truth, fit.particles.to_numpy()])
+    draws = (study.prior.draw(rng, 1)[0] for _ in count())
+    known = list(islice((d for d in draws if 0.2 < predictor([d], "glucose")[0, 0] < 1.5), truths))
+    studies = [_simulated_study(study, truth, rng) for truth in known]
+    for truth, fitted in zip(known, fits(studies, population, seed), strict=True):
+        particles = np.vstack([truth, fitted])
         steadies = [predictor.culture.grow(p, dataset.conditions) for p in particles]
         use = np.array(
             [np.max([s.state.enzyme_use() for s in own if s.state], 0) for own in steadies]
@@ -203,10 +213,14 @@ if __name__ == "__main__":
     parser.add_argument("--table", help="a turnover table for the prior")
     parser.add_argument("--kind", choices=["kcat", "kappmax"], default="kcat")
     parser.add_argument("--run", help="the folder of a run of ecoli")
+    parser.add_argument("--with-curve", action="store_true", help="fit all of ecoli, for media")
     args = parser.parse_args()
     if args.part == "ecoli":
         describe_ecoli(args.run)
     elif args.part == "media":
-        left_out(media_study(args.table, args.kind), args.population, args.seed)
+        study = (
+            catalog.load_study("ecoli") if args.with_curve else media_study(args.table, args.kind)
+        )
+        left_out(study, args.population, args.seed)
     else:
         simulated(media_study(), args.truths, args.population, args.seed)

@@ -50,6 +50,10 @@ class Layout:
         uptakes = observations["observed"].where(self.running & self.driver)
         by_dataset, dilution = observations["dataset"], observations["dilution"]
         self.most_uptake = uptakes.groupby(by_dataset).transform("max").fillna(0).to_numpy()
-        # A chemostat at about the best yield seen says only that the pool suffices.
+        # A chemostat at about the best yield seen says only that the pool suffices, unless it makes
+        # a product that others do not.
         least = (uptakes / dilution).groupby(by_dataset).transform("min") * dilution
-        self.at_best_yield = (uptakes < least + OUTLIER * self.sd).to_numpy()
+        rates = observations["observed"].abs().where(self.running & self.flux)
+        lowest = rates.groupby(likelihood.quantity).transform("min")
+        overflows = np.isin(groups, groups[(lowest < self.sd) & (rates > OUTLIER * self.sd)])
+        self.at_best_yield = (uptakes < least + OUTLIER * self.sd).to_numpy() & ~overflows
