@@ -63,6 +63,7 @@ def switch_to_ethanol(study, particles):
 def compare(whole, left_out, population, seed):
     study = without_group(whole, left_out) if left_out else whole
     evaluator = Evaluator(study)
+    evaluator.run(study.prior.mean[None])  # so that neither method pays for loading the solver
     point, path = cma_es(evaluator, seed)
     start = time.process_time()
     members = infer(evaluator, "gauss-newton", seed, population=population).particles.to_numpy()

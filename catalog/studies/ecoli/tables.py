@@ -7,6 +7,9 @@ import pandas as pd
 from catalog.study.enzyme_tables import merge_enzyme_tables
 from catalog.study.models import load_model
 
+BIOMASS_CARBON = 40.8  # mmol/gDW
+# The yields share one calibration of optical density, so a few say as much as all of them.
+YIELDS_AT_CELSIUS = (28, 33, 41, 45)
 # Each of Gerosa et al.'s carbon sources: its exchange, and its row in their table.
 SOURCES = {
     "acetate": ("EX_ac_e", "Ace_Ex"),
@@ -24,6 +27,19 @@ def melting(peptides: Path, model: Path) -> pd.DataFrame:
     """Leuenberger et al.'s melting temperatures, merged as `NewStudy --enzymes` merges them."""
     known = merge_enzyme_tables([peptides], load_model(model).enzymes, [])
     return known[["Tm", "T90", "length"]].rename_axis("enzyme").reset_index()
+
+
+def curve(rates: Path) -> pd.DataFrame:
+    """Katipoglu-Yazan et al.'s growth rates, and the glucose uptake that their yields imply."""
+    table = pd.read_csv(rates).dropna(subset="rate_per_h")
+    uptake = table["rate_per_h"] * BIOMASS_CARBON / (6 * table["yield_CmolX_per_Cmolglc"])
+    columns = {
+        "temperature (°C)": table["temp_C"],
+        "growth (1/h)": table["rate_per_h"],
+        "growth sd (1/h)": table["rate_sd_per_h"],
+        "glucose (mmol/gDW/h)": uptake.where(table["temp_C"].isin(YIELDS_AT_CELSIUS)),
+    }
+    return pd.DataFrame(columns)
 
 
 def media(fluxes: Path) -> pd.DataFrame:

@@ -28,5 +28,5 @@ def cultures(fluxes: Path) -> pd.DataFrame:
 
 def sugars(growth: Path) -> pd.DataFrame:
     table = pd.read_csv(growth, sep="\t")
-    names = {"Condition": "carbon source", "grRate": "growth"}
+    names = {"Condition": "carbon source", "grRate": "growth", "source": "source"}
     return table[list(names)].rename(columns=names)
