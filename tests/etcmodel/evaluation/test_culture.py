@@ -12,6 +12,7 @@ from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.plain import max_growth
 from etcmodel.status import Status
 from etcmodel.study import Condition, Medium
+from solvers.problem import PROTEIN, FluxQuestion, Objective
 from tests.model_files import GROWTH, load
 from tests.random_networks import optimum, random_network, study_of
 
@@ -195,3 +196,10 @@ def test_each_condition_has_its_own_medium(engine, seed):
         assert (steady.state["growth"] if steady.state else 0) == pytest.approx(expected, abs=1e-6)
     (own,) = culture.problems(log_burdens[:1], network.pool)
     assert own.optimise(FASTEST, {})["growth"] == pytest.approx(steadies[0].state["growth"])
+
+
+def test_protein_keeps_its_place_among_the_objectives(demo):
+    culture, at = Culture(demo, demo.dataset("aerobic")), [Condition(30.0)]
+    log_burdens, pool, _ = culture.demands(demo.prior.mean, at)
+    question = FluxQuestion([Objective(PROTEIN), *FASTEST], {"growth": (0.1, np.inf)})
+    assert culture.ask(question, at, log_burdens, pool)["growth"] == pytest.approx(0.1, rel=1e-4)
