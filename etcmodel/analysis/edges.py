@@ -47,6 +47,10 @@ def bisect_to_edge(simulator: Simulator, start: Start) -> Floats | None:
         return None
     for _ in range(HALVINGS[start.turn % len(HALVINGS)]):
         middle = (near + far) / 2
+        # A verdict also changes at the Tm where the length rule divides by zero, which is no edge.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if np.isnan(culture.log_burdens(middle, [condition])).any():
+                return None
         near, far = (
             (middle, far) if _thrives(culture, condition, middle) == thrives else (near, middle)
         )

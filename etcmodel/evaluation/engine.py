@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
+import numpy as np
+
 from etcmodel.cache import Cache
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.state import State, States
@@ -67,6 +69,10 @@ def one_at_a_time(
 ) -> States:
     """As `Engine.solve`, by calling `ask` with each condition's problem and position."""
     states = States.none(terms)
+    undefined = np.isnan(terms.burden[order]).any(axis=1) | np.isnan(terms.pool[order])
+    for k in order[undefined].tolist():
+        states.put(k, SolverFailure("an enzyme's burden, or the pool, is NaN"))
+    order = order[~undefined]
     for k, problem in zip(order.tolist(), engine.problems(terms[order]), strict=True):
         try:
             states.put(k, ask(problem, k))

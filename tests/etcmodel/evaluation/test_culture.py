@@ -203,3 +203,13 @@ def test_protein_keeps_its_place_among_the_objectives(demo):
     log_burdens, pool, _ = culture.demands(demo.prior.mean, at)
     question = FluxQuestion([Objective(PROTEIN), *FASTEST], {"growth": (0.1, np.inf)})
     assert culture.ask(question, at, log_burdens, pool)["growth"] == pytest.approx(0.1, rel=1e-4)
+
+
+@pytest.mark.parametrize("engine", ["reduced", "as-written"])
+def test_a_burden_of_nan_fails_its_own_condition_only(demo, engine):
+    culture = Culture(demo, demo.dataset("aerobic"), Settings(engine=engine))
+    conditions = [Condition(30.0), Condition(35.0)]
+    log_burdens, pool, _ = culture.demands(demo.prior.mean, conditions)
+    log_burdens[1] = np.nan
+    steadies = culture.simulate(conditions, log_burdens, pool)
+    assert [steady.status for steady in steadies] == [Status.OPTIMAL, Status.FAILED]
