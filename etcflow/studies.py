@@ -113,6 +113,8 @@ def new_study(
     --------
     >>> rates = pd.DataFrame({"°C": [15, 25, 33, 41], "growth": [0.1, 0.2, 0.25, 0.1]})
     >>> study = etcflow.new_study("model.json", rates, medium={"oxygen": 0})
+    The cells cannot respire, so they may secrete ethanol, glycerol.
+    ...
     >>> study.observations["observed"].tolist()
     [0.1, 0.2, 0.25, 0.1]
     """

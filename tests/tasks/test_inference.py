@@ -20,6 +20,7 @@ from etcmodel.inference.choice import METHODS
 from etcmodel.inference.toy import Toy
 from etcmodel.status import Status
 from solvers.errors import EtcflowError
+from solvers.kernel import UNPROVED, Kernel
 from solvers.program import SolverFailure
 from solvers.solver import Solver
 from tasks.inference import RunInference, Search
@@ -245,8 +246,14 @@ def test_a_failing_solver_stops_the_run_and_leaves_its_programs(tmp_path, monkey
     def fail(solver):
         raise SolverFailure("time limit", solver.program)
 
+    def prove_nothing(*arguments, solve=Kernel.solve):
+        answers = solve(*arguments)
+        answers.verdicts[:], answers.values[:] = UNPROVED, 0.0
+        return answers
+
     def advance_with_a_broken_solver(session):
         if session.generation == 1:
+            monkeypatch.setattr(Kernel, "solve", prove_nothing)
             monkeypatch.setattr(Solver, "claim", fail)
         advance(session)
 
@@ -301,7 +308,7 @@ def test_an_ensemble_that_was_cut_short_says_so(tmp_path):
     for generations, warned in ((1, True), (600, False)):
         task = Search(run_dir=tmp_path, generations=generations, **options)
         assert build(task)
-        assert ("has not settled" in task.summary()) == warned
+        assert ("stopped before its particles had settled" in task.summary()) == warned
 
 
 def test_a_run_that_another_process_holds_is_refused(tmp_path):

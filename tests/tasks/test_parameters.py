@@ -17,7 +17,7 @@ def test_a_list_survives_being_sent_to_the_scheduler_as_text():
         ({"seed": "1.5"}, "--seed takes a whole number of at least 0, not '1.5'"),
         ({"slack": "nan"}, "--slack takes a number"),
         ({"max_failures": 5}, "at least 0 and at most 1"),
-        ({"engine": "fast"}, "unknown engine 'fast': choose from reduced, reframed"),
+        ({"engine": "fast"}, "unknown engine 'fast': choose from reduced, as-written, reframed"),
         ({"method": "magic"}, "unknown method 'magic'"),
         ({"population": 2}, "population for"),
         ({"study": "yeest"}, "unknown study 'yeest'"),

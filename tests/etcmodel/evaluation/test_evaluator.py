@@ -73,24 +73,29 @@ def test_bits_do_not_depend_on_order_batch_or_worker(name, request):
 
 def prove_nothing(monkeypatch, calls):
     """The kernel leaves the first condition unproved, in so many calls."""
-    honest, left = Kernel.solve, iter(range(calls))
+    honest, spoiled = Kernel.solve, []
 
     def solve(*args):
         answers = honest(*args)
-        if next(left, None) is not None:
+        if len(spoiled) < calls:
+            spoiled.append(answers.verdicts[0])
             answers.verdicts[0], answers.values[0] = UNPROVED, 0.0
         return answers
 
     monkeypatch.setattr(Kernel, "solve", solve)
+    return spoiled
 
 
 def test_what_the_kernel_cannot_prove_goes_to_highs_and_is_counted(demo, monkeypatch):
     evaluator, particles = Evaluator(demo), demo.prior.mean[None]
     wants = Wants.SCORES | Wants.PROTEIN | Wants.DERIVATIVES
     sound = evaluator.run(particles, wants)
-    prove_nothing(monkeypatch, 100)
+    spoiled = prove_nothing(monkeypatch, 100)
     recovered = evaluator.run(particles, wants)
-    assert not sound.counts["recovery_highs"] and recovered.counts["recovery_highs"] == 6
+    assert (
+        not sound.counts["recovery_highs"]
+        and recovered.counts["recovery_highs"] == len(spoiled) >= 6
+    )
     assert np.array_equal(recovered.status, sound.status)
     assert recovered.predicted == pytest.approx(sound.predicted, abs=1e-5)
     assert recovered.protein == pytest.approx(sound.protein, abs=1e-5)

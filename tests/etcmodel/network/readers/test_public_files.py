@@ -187,7 +187,9 @@ def test_structure_alone_is_enough(data_dir, tmp_path, file):
 def test_a_genome_scale_model_without_enzymes_is_refused(data_dir, tmp_path):
     model = json.loads((data_dir / "models" / "ecCGL1.json").read_text())
     del model["enzyme_constraint"]
-    with pytest.raises(EtcflowError, match=r"no enzyme constraint.*GECKO, AutoPACMEN or ECMpy"):
+    with pytest.raises(
+        EtcflowError, match=r"no enzyme constraint.*lacks the section enzyme_constraint"
+    ):
         read(model, tmp_path)
 
 
