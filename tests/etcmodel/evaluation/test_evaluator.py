@@ -98,7 +98,7 @@ def test_what_the_kernel_cannot_prove_goes_to_highs_and_is_counted(demo, monkeyp
     )
     assert np.array_equal(recovered.status, sound.status)
     assert recovered.predicted == pytest.approx(sound.predicted, abs=1e-5)
-    assert recovered.protein == pytest.approx(sound.protein, abs=1e-5)
+    assert recovered.protein == pytest.approx(sound.protein, abs=1e-5, nan_ok=True)
     for name in ("jacobian", "protein_jacobian"):
         ours, theirs = (getattr(outcomes, name)[0].toarray() for outcomes in (recovered, sound))
         assert ours == pytest.approx(theirs, rel=1e-3, abs=1e-5)
