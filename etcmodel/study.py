@@ -11,6 +11,7 @@ import pandas as pd
 
 from etcmodel.cache import Cache, no_cache
 from etcmodel.likelihood import Likelihood
+from etcmodel.network.naming import Naming
 from etcmodel.network.network import Enzyme, Flux, Network
 from etcmodel.parameters.block import Block
 from etcmodel.parameters.space import ParameterSpace
@@ -199,6 +200,11 @@ class Study:
     @property
     def prior(self) -> Prior:
         return self.space.prior
+
+    @cached_property
+    def naming(self) -> Naming:
+        """What its enzymes and metabolic steps are called."""
+        return Naming([dataset.network for dataset in self.datasets], self.enzymes)
 
     @cached_property
     def likelihood(self) -> Likelihood:

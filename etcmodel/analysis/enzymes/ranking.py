@@ -12,7 +12,7 @@ TOP = 5
 def enzyme_table(study: Study) -> pd.DataFrame:
     """The enzymes that may be named, indexed by their place in the study: no placeholders."""
     rows = {
-        e: (enzyme.id, enzyme.gene or enzyme.id, enzyme.id in study.measured_tm)
+        e: (enzyme.id, study.naming.symbol(enzyme.id), enzyme.id in study.measured_tm)
         for e, enzyme in enumerate(study.enzymes)
         if not enzyme.placeholder
     }

@@ -1,0 +1,155 @@
+"""What a model's enzymes and steps are called, in results and in a user's input."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from etcmodel.network.network import Enzyme, Network
+from etcmodel.network.steps import Step, find_steps
+from solvers.errors import EtcflowError, some, unknown
+
+LONGEST_NAME = 48  # characters of a reaction's name in a label
+MOST_GENES = 3  # in a label
+
+
+def shortened(text: str, length: int) -> str:
+    """The text in at most `length` characters. Names differ at both ends, so the middle goes."""
+    if len(text) <= length:
+        return text
+    tail = (length - 1) // 3
+    return f"{text[: length - 1 - tail].rstrip()}…{text[len(text) - tail :].lstrip()}"
+
+
+class Naming:
+    """The one place that names enzymes and steps. A study has it as `study.naming`.
+
+    An enzyme is shown by its gene's symbol, and is found by its id (usually a UniProt accession),
+    its locus tag or that symbol, in any case. `enzymes` are the study's: their `gene` may come
+    from a user's table, and then it goes before the model's own symbol.
+    """
+
+    def __init__(self, networks: Sequence[Network], enzymes: Sequence[Enzyme] = ()) -> None:
+        self._networks = networks
+        own = {enzyme.id: enzyme for network in networks for enzyme in network.enzymes}
+        symbols = {g: symbol for network in networks for g, symbol in network.gene_symbols.items()}
+        self.enzymes = tuple(enzymes or own.values())
+        self._position = {enzyme.id: e for e, enzyme in enumerate(self.enzymes)}
+        self._names: dict[str, tuple[str, str, str]] = {}  # locus tag, given name, model's symbol
+        for enzyme in self.enzymes:
+            locus = own.get(enzyme.id, enzyme).gene
+            given = "" if enzyme.gene in (locus, enzyme.id) else enzyme.gene
+            self._names[enzyme.id] = locus, symbols.get(given, given), symbols.get(locus, "")
+
+    def symbol(self, enzyme: str) -> str:
+        """What results call the enzyme with this id."""
+        locus, given, symbol = self._names[enzyme]
+        return given or symbol or locus or enzyme
+
+    def locus(self, enzyme: str) -> str:
+        """The id of its gene in the model's rules, or "" if it has none."""
+        return self._names[enzyme][0]
+
+    def positions(self, enzymes: Iterable[str]) -> list[int]:
+        """The places of these ids in arrays that have a value for each enzyme."""
+        return [self._position[enzyme] for enzyme in enzymes]
+
+    @cached_property
+    def _enzymes_called(self) -> "_Index":
+        named = [(e.id, (e.id, *self._names[e.id])) for e in self.enzymes]
+        return _Index([[(names[k], enzyme) for enzyme, names in named] for k in range(4)])
+
+    def matches(self, name: str) -> list[str]:
+        """The ids of the enzymes that a name stands for, if any.
+
+        A gene can stand for several, as where a model lists each complex on its own.
+        """
+        return self._enzymes_called.get(name)
+
+    def find_enzymes(self, name: str, steps: bool = False) -> list[str]:
+        """As `matches`, but an unknown name is refused with the nearest one.
+
+        With `steps`, the name of a step stands for all its enzymes.
+        """
+        if found := self.matches(name):
+            return found
+        if not steps:
+            raise EtcflowError(unknown("enzyme", name, self.known()))
+        return list(self.find_step(name).enzymes)
+
+    def known(self) -> list[str]:
+        """Every name of every enzyme."""
+        return self._enzymes_called.names
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        return find_steps(self._networks)
+
+    @cached_property
+    def _steps(self) -> dict[str, Step]:
+        return {step.id: step for step in self.steps}
+
+    @cached_property
+    def _steps_of(self) -> dict[str, list[Step]]:
+        found: dict[str, list[Step]] = {}
+        for step in self.steps:
+            for enzyme in step.enzymes:
+                found.setdefault(enzyme, []).append(step)
+        return found
+
+    def steps_of(self, enzyme: str) -> list[Step]:
+        """The steps that the enzyme with this id takes part in."""
+        return self._steps_of.get(enzyme, [])
+
+    @cached_property
+    def _steps_called(self) -> "_Index":
+        return _Index(
+            [
+                [(step.id, step.id) for step in self.steps],
+                [(reaction, step.id) for step in self.steps for reaction in step.reactions],
+                [(step.name, step.id) for step in self.steps],
+                [(code, step.id) for step in self.steps for code in step.ec_numbers],
+            ]
+        )
+
+    def find_step(self, name: str) -> Step:
+        """The one step with this id, name or EC number, or the only one of this gene."""
+        ids = self._steps_called.get(name) or dict.fromkeys(
+            step.id for enzyme in self.matches(name) for step in self.steps_of(enzyme)
+        )
+        found = [self._steps[step] for step in ids]
+        if not found:
+            known = [*self.known(), *self._steps_called.names]
+            raise EtcflowError(unknown("gene or step", name, dict.fromkeys(known)))
+        if len(found) > 1:
+            choices = some((f"{step.id}, {self.label(step)}" for step in found), 5, "; ")
+            raise EtcflowError(f"{name!r} fits {len(found)} steps. Give the id of one: {choices}")
+        return found[0]
+
+    def genes(self, step: Step) -> list[str]:
+        """The symbols of a step's enzymes, without placeholders."""
+        real = (e for e in step.enzymes if not self.enzymes[self._position[e]].placeholder)
+        return sorted({self.symbol(enzyme) for enzyme in real})
+
+    def label(self, step: Step) -> str:
+        """Such as "pyruvate kinase (CDC19, PYK2)", short enough for a sentence or a table."""
+        name, genes = shortened(step.name, LONGEST_NAME), self.genes(step)
+        return f"{name} ({some(genes, MOST_GENES)})" if genes else name
+
+
+class _Index:
+    """From names to ids. Each kind of name hides the later ones, and exact case goes first."""
+
+    def __init__(self, kinds: Sequence[Sequence[tuple[str, str]]]) -> None:
+        self._exact: dict[str, dict[str, None]] = {}
+        self._folded: dict[str, dict[str, None]] = {}
+        for pairs in reversed(kinds):
+            for index, spell in ((self._exact, str), (self._folded, str.casefold)):
+                found: dict[str, dict[str, None]] = {}
+                for name, target in pairs:
+                    if name:
+                        found.setdefault(spell(name), {})[target] = None
+                index |= found
+        self.names = list(self._exact)
+
+    def get(self, name: str) -> list[str]:
+        name = name.strip()
+        return list(self._exact.get(name) or self._folded.get(name.casefold(), ()))
