@@ -8,7 +8,8 @@ MODELS name. Each case is added to the table as it ends, and a second call goes 
 """
 
 import argparse
-import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -94,13 +95,21 @@ def crps(samples, observed):
     return np.abs(ordered - observed).mean(axis=0) - (2 * np.arange(n) - n + 1) @ ordered / n**2
 
 
-def case(rows, strain, split, population):
+def measured(strain):
+    """A strain's table of growth, with the model and the medium that it is fitted with."""
+    rows = pd.read_csv(data_folder() / CURVES, encoding="latin1").query(f"`strain.code`=={strain}")
+    rates = (rows["rate.per.minute"] * 60).groupby(rows["T.C"].round(1)).mean()
+    model, medium = MODELS[rows["binomial.name"].iloc[0].split()[0]]
+    table = pd.DataFrame({"temperature": rates.index, "growth": rates.to_numpy()})
+    return table, data_folder() / model, medium
+
+
+def case(population, which):
     """A row for each withheld point and forecast, in shares of the curve's peak."""
-    curve = (rows["rate.per.minute"] * 60).groupby(rows["T.C"].round(1)).mean()
-    t, y = curve.index.to_numpy(), curve.to_numpy()
-    out, (model, medium) = splits(len(t))[split], MODELS[rows["binomial.name"].iloc[0].split()[0]]
-    table = pd.DataFrame({"temperature": t[~out], "growth": y[~out]})
-    study = load_study(new_study(data_folder() / model, table, None, medium).file)
+    (strain, split), parts = which, []
+    table, model, medium = measured(strain)
+    (t, y), out = table.to_numpy().T, splits(len(table))[split]
+    study = load_study(new_study(model, table[~out], None, medium).file)
     found = dict(forecasts(study, t[out], population, strain))
     found[CARDINAL] = cardinal_forecast(t[~out], y[~out], t[out], np.random.default_rng(strain))
     for name, (median, samples) in found.items():
@@ -108,7 +117,8 @@ def case(rows, strain, split, population):
         low, high = np.quantile(samples, [0.05, 0.95], axis=0)
         place = {"strain": strain, "split": split, "forecast": name, "temperature": t[out]}
         values = {"observed": observed, "median": median / y.max(), "low": low, "high": high}
-        yield pd.DataFrame({**place, **values, "crps": crps(samples, observed)})
+        parts.append(pd.DataFrame({**place, **values, "crps": crps(samples, observed)}))
+    return pd.concat(parts)
 
 
 def summary(points):
@@ -142,21 +152,19 @@ def main():
     parser.add_argument("curves", choices=STRAINS)
     parser.add_argument("table", type=Path, help="a CSV file for every withheld point")
     parser.add_argument("--population", type=int, default=12)
-    parser.add_argument("--seconds", type=float, default=np.inf, help="start no case after this")
+    parser.add_argument("--processes", type=int, default=2)
     args = parser.parse_args()
-    curves, start = pd.read_csv(data_folder() / CURVES, encoding="latin1"), time.monotonic()
     tables = [pd.read_csv(args.table)] if args.table.exists() else []
     done = {case for table in tables for case in zip(table["strain"], table["split"], strict=True)}
     left = [
         (s, split) for s in STRAINS[args.curves] for split in splits(0) if (s, split) not in done
     ]
-    while left and time.monotonic() - start < args.seconds:
-        strain, split = left.pop(0)
-        tables += case(curves[curves["strain.code"] == strain], strain, split, args.population)
-        pd.concat(tables).to_csv(args.table, index=False)
+    with ProcessPoolExecutor(args.processes) as pool:
+        for table in pool.map(partial(case, args.population), left):
+            tables.append(table)
+            pd.concat(tables).to_csv(args.table, index=False)
     points = pd.concat(tables)
     print(summary(points[points["strain"].isin(STRAINS[args.curves])]).to_string())
-    print(f"{len(left)} cases are left.")
 
 
 if __name__ == "__main__":
