@@ -98,9 +98,12 @@ class Likelihood:
             total += np.apply_along_axis(quantity.log_density, -1, predicted[..., quantity.rows])
         return alone.sum(axis=-1) + total
 
-    def log_densities(self, predicted: Floats, status: Statuses | None = None) -> Floats:
-        """The log-likelihood of each observation alone, with the stated σ."""
-        return -0.5 * self.residuals(predicted, status) ** 2 - np.log(np.sqrt(2 * np.pi) * self.sd)
+    def log_densities(
+        self, predicted: Floats, status: Statuses | None = None, scales: Floats | float = 1.0
+    ) -> Floats:
+        """The log-likelihood of each observation alone, with the stated σ times `scales`."""
+        residuals = self.residuals(predicted, status) / scales
+        return -0.5 * residuals**2 - np.log(np.sqrt(2 * np.pi) * self.sd * scales)
 
     def measured(self, values: Floats, standard_normal: Floats | float) -> Floats:
         """What measuring these true values would give, with this draw of the noise."""

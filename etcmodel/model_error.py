@@ -123,6 +123,10 @@ class Quantity:
         by_series = dict(zip(self._series, weights, strict=True))
         return ErrorDraws(self, scales, amplitudes, by_series, int(rng.integers(2**63)))
 
+    def draw_unseen(self, rng: np.random.Generator, count: int) -> "ErrorDraws":
+        """From the prior, for a fit that saw none of the measurements."""
+        return ErrorDraws(self, *choose(LOG_HYPERPRIOR, rng, count), {}, int(rng.integers(2**63)))
+
 
 @dataclass(frozen=True, eq=False)
 class ErrorDraws:

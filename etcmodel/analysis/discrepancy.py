@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.intervals import interval
+from etcmodel.model_error import Quantity, learned_quantities
 from solvers.program import Floats
 
 
@@ -39,4 +41,37 @@ def corrected(ensemble: Ensemble, rows: pd.DataFrame, values: Floats) -> Correct
         for member, draws in enumerate(ensemble.errors.get(key[:2], ())):
             result.values[:, member, at] = draws.corrected(values[member, at], celsius, key[2:])
             result.scales[:, member, at] = draws.scales[:, None]
+    return result
+
+
+def corrected_observations(
+    observations: pd.DataFrame,
+    predicted: Floats,
+    draws: int = 1,
+    left_out: NDArray[np.bool_] | None = None,
+) -> Corrected:
+    """A posterior's (member, observation) predictions of a study's own measurements.
+
+    If the fit had some `left_out`, only those are corrected, and by the others alone.
+    """
+    seen, rng = observations.reset_index(drop=True), np.random.default_rng(0)
+    result = Corrected(np.tile(predicted, (draws, 1, 1)), np.ones((draws, *predicted.shape)))
+    for quantity in learned_quantities(seen).values():
+        asked = known = quantity.rows
+        if left_out is not None:
+            asked, known = asked[left_out[asked]], known[~left_out[known]]
+        if not len(asked):
+            continue
+        if len(known):
+            fitted = Quantity(seen.loc[known])
+            errors = [fitted.draw(row, rng, draws) for row in predicted[:, known]]
+        else:  # The predictions stand in for the data, to say how high the peak is and where.
+            median = np.nan_to_num(interval(predicted[:, asked])["median"])
+            unseen = Quantity(seen.loc[asked].assign(observed=median))
+            errors = [unseen.draw_unseen(rng, draws) for _ in predicted]
+        for series, part in seen.loc[asked].groupby(["dilution", "medium"]):
+            celsius, at = part["temperature"].to_numpy(float), part.index.to_numpy()
+            for member, one in enumerate(errors):
+                result.values[:, member, at] = one.corrected(predicted[member, at], celsius, series)
+                result.scales[:, member, at] = one.scales[:, None]
     return result

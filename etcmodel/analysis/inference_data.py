@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.claims import Claims
+from etcmodel.analysis.discrepancy import corrected_observations
 from etcmodel.particles import particle_array
 from etcmodel.status import Status
 from etcmodel.study import Study
@@ -18,7 +19,10 @@ DRAWS = ("chain", "draw")
 def to_arviz(
     study: Study, particles: pd.DataFrame, predictions: pd.DataFrame, claims: Claims
 ) -> Any:
-    """`predictions` are those of `particles`. The prior's draws and the noise have a fixed seed."""
+    """`predictions` are those of `particles`. The prior's draws and the noise have a fixed seed.
+
+    Each particle gets one draw of the model's error, on which its likelihood is conditional.
+    """
     if not (claims.posterior and claims.finished):
         raise EtcflowError(
             "ArviZ would read these particles as a posterior, which they are not: that takes a "
@@ -33,6 +37,8 @@ def to_arviz(
     codes, shape = {status.label: status.value for status in Status}, (len(particles), -1)
     predicted = predictions["predicted"].to_numpy().reshape(shape)
     status = predictions["status"].map(codes).to_numpy().reshape(shape)
+    values, scales = corrected_observations(study.observations, predicted)
+    replicated = likelihood.measured(values, scales * rng.standard_normal(values.shape))
     seen = study.observations[["dataset", "temperature", "dilution", "observable"]]
     labels = {name: ("measurement", column.to_numpy()) for name, column in seen.items()}
 
@@ -58,8 +64,8 @@ def to_arviz(
     groups: dict[str, Any] = {
         "posterior": parameters(particle_array(particles, study.space)),
         "prior": parameters(prior.draw(rng, len(particles))),
-        "posterior_predictive": measurements(likelihood.draw(predicted, rng)[None]),
-        "log_likelihood": measurements(likelihood.log_densities(predicted, status)[None]),
+        "posterior_predictive": measurements(replicated),
+        "log_likelihood": measurements(likelihood.log_densities(values, status, scales)),
         "observed_data": measurements(likelihood.observed),
     }
     for name, group in groups.items():

@@ -30,9 +30,13 @@ def interval(values: Floats, sd: Floats | float | None = None) -> dict[str, Floa
     return dict(zip(LEVELS, found, strict=True))
 
 
-def measured_interval(predicted: Floats, likelihood: Likelihood) -> dict[str, Floats]:
-    """The `low` and `high` end of what measuring (member, observation) predictions would give."""
-    found = interval(np.concatenate([likelihood.measured(predicted, z) for z in NOISE]))
+def measured_interval(values: Floats, scales: Floats, likelihood: Likelihood) -> dict[str, Floats]:
+    """The `low` and `high` end of what measuring these values would give, with these scales on σ.
+
+    Both arrays are (draw, member, observation).
+    """
+    noisy = np.concatenate([likelihood.measured(values, z * scales) for z in NOISE])
+    found = interval(noisy.reshape(-1, values.shape[-1]))
     return {"low": found["low"], "high": found["high"]}
 
 

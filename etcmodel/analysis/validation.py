@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from etcmodel.analysis.discrepancy import Corrected, corrected_observations
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.intervals import interval, measured_interval, prefixed
 from etcmodel.analysis.misfit import ABUNDANCE
@@ -37,9 +39,9 @@ def leave_one_out(
 
     `without` has, by dataset or by group of media, the ensemble that was fitted to the others, on
     the whole study's evaluator. `left_out` holds that name. `measured_low` to `measured_high` is
-    the 90% interval with the measurement's noise, and `covered` is 1 if it holds the observation.
-    An abundance is a ceiling: its `error` is the log10 of the factor by which use passes it, and it
-    is covered unless the whole interval does.
+    the 90% interval with the measurement's noise, and with the model's error as that fit learned
+    it. `covered` is 1 if it holds the observation. An abundance is a ceiling: its `error` is the
+    log10 of the factor by which use passes it, and it is covered unless the whole interval does.
     """
     study = fitted.study
     others = {FITTED: _predict(fitted), PRIOR: _predict(fitted.from_prior(PRIOR_DRAWS))}
@@ -49,8 +51,8 @@ def leave_one_out(
     for name, ensemble in without.items():
         if not (own := names == name).any():
             raise EtcflowError(unknown(by, name, dict.fromkeys(names.tolist())))
-        for source, predicted in {LEFT_OUT: _predict(ensemble), **others}.items():
-            table = _compare(seen[own], predicted[:, own])
+        for source, (predicted, error) in {LEFT_OUT: _predict(ensemble, own), **others}.items():
+            table = _compare(seen[own], predicted[:, own], Corrected(*(a[..., own] for a in error)))
             tables.append(table.assign(source=source, left_out=name))
     ensembles = [fitted, *without.values()]
     weakest = replace(
@@ -63,13 +65,22 @@ def leave_one_out(
     return weakest.applied_to(table)
 
 
-def _predict(ensemble: Ensemble) -> Floats:
-    return ensemble.evaluator.run(ensemble.particles).predicted
+def _predict(
+    ensemble: Ensemble, left_out: NDArray[np.bool_] | None = None
+) -> tuple[Floats, Corrected]:
+    """Every observation by the model alone, and with the model's error."""
+    predicted, seen = (
+        ensemble.evaluator.run(ensemble.particles).predicted,
+        ensemble.study.observations,
+    )
+    if not (ensemble.posterior and ensemble.fitted):
+        return predicted, Corrected(predicted[None], np.ones((1, *predicted.shape)))
+    return predicted, corrected_observations(seen, predicted, ensemble.draws, left_out)
 
 
-def _compare(seen: pd.DataFrame, predicted: Floats) -> pd.DataFrame:
+def _compare(seen: pd.DataFrame, predicted: Floats, error: Corrected) -> pd.DataFrame:
     likelihood = Likelihood(seen)
-    model, noisy = interval(predicted), measured_interval(predicted, likelihood)
+    model, noisy = interval(predicted), measured_interval(*error, likelihood)
     covered = likelihood.covered(noisy["low"], noisy["high"])
     return seen.drop(columns=["driver", "pooled", "learns_error"]).assign(
         **model,

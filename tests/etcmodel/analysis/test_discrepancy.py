@@ -7,7 +7,10 @@ import pytest
 
 from etcmodel import Evaluator
 from etcmodel.analysis.answers import answer
+from etcmodel.analysis.discrepancy import corrected_observations
 from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.inference_data import to_arviz
+from etcmodel.analysis.validation import leave_one_out
 from etcmodel.analysis.what_if import Scenario, predict, what_if
 from etcmodel.inference.search import infer
 from etcmodel.report import enzymes
@@ -56,3 +59,33 @@ def test_particles_that_are_no_posterior_are_not_corrected(fitted):
     plain = Ensemble(fitted.evaluator, fitted.particles)
     fast, slow = (predict(plain, 30, name)["median"] for name in ("aerobic", "slow"))
     assert fast.equals(slow) and "do not allow" in plain.claims.cautions()[0]
+
+
+def test_validation_allows_for_the_error_but_not_for_what_was_left_out(fitted):
+    table = leave_one_out(fitted, {"slow": fitted})
+    unseen, seen = (table[table["source"] == source] for source in ("left out", "fitted"))
+    assert seen["covered"].mean() >= 0.9
+    assert (unseen["measured_high"] - unseen["high"]).max() > 3 * unseen["sd"].max()
+
+    observations = fitted.study.observations
+    predicted, slow = (
+        fitted.evaluator.run(fitted.particles).predicted,
+        observations["dataset"] == "slow",
+    )
+    as_media = observations.assign(medium=observations["dataset"], dataset="both")
+    for rows in (observations, as_media):
+        changed = rows.assign(observed=rows["observed"].mask(slow, 9.0))
+        found = [corrected_observations(r, predicted, 4, slow.to_numpy()) for r in (rows, changed)]
+        np.testing.assert_array_equal(*found)
+        assert (found[0].values != predicted)[..., slow].mean() > 0.9
+
+
+def test_arviz_gets_the_error_in_its_predictions_and_likelihoods(fitted):
+    particles = fitted.study.frame(fitted.particles)
+    predictions = fitted.evaluator.evaluate(particles).predictions
+    found = to_arviz(fitted.study, particles, predictions, fitted.claims)
+    observed, likelihood = found.observed_data["measured"], fitted.study.likelihood
+    alone = predictions["predicted"].to_numpy().reshape(len(particles), -1)
+    missed = np.abs(found.posterior_predictive["measured"].mean("draw") - observed).mean()
+    assert missed < 0.4 * np.abs(alone.mean(axis=0) - likelihood.observed).mean()
+    assert found.log_likelihood["measured"].mean() > 1 > likelihood.log_densities(alone).mean()
