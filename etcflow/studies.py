@@ -9,6 +9,7 @@ import pandas as pd
 
 import catalog
 from catalog.study import new
+from catalog.study.new_strains import StrainOptions
 from etcmodel.checks import Finding, check_study, describe_study
 from etcmodel.evaluation.evaluator import Evaluator as Evaluator
 from etcmodel.network.readers import read_model as read_model
@@ -62,6 +63,10 @@ def new_study(
     uptake: Literal["predicted", "imposed"] = "predicted",
     where: Mapping[str, object] | None = None,
     ignore: Sequence[str] = (),
+    strains: Sequence[object] = (),
+    strain_column: str | None = None,
+    genes: Mapping[Any, str | Sequence[str]] | None = None,
+    knockouts: Mapping[Any, str | Sequence[str]] | None = None,
     enzymes: new.TableSource | Sequence[new.TableSource] = (),
     best_celsius: float | None = None,
     pool_metabolite: str | None = None,
@@ -96,6 +101,11 @@ def new_study(
         One of the table's experiments, as `{"strain": "WT"}`.
     ignore
         Columns of the table that may differ between replicates.
+    strains, strain_column
+        The strains to compare, the reference first, and the column that names them. By default,
+        all those in a column `strain`, or one for each column of rates (docs/strains.md).
+    genes, knockouts
+        Each strain's altered and missing genes, as `{"evolved": ["ERG1"]}`.
     enzymes
         One or more tables of Tm, Topt, T90 or length, or `"meltome"`. The first has priority.
     best_celsius
@@ -107,7 +117,8 @@ def new_study(
     Returns
     -------
     Study
-        Its batch cultures are the dataset `growth`, and any chemostats are `chemostat`.
+        Its batch cultures are the dataset `growth`, and any chemostats are `chemostat`. With
+        several strains, each has a dataset of its own name.
 
     Examples
     --------
@@ -120,6 +131,11 @@ def new_study(
     """
     tables = [enzymes] if isinstance(enzymes, str | Path | pd.DataFrame) else enzymes
     labels = {column: str(label) for column, label in (where or {}).items()}
+    altered, missing = (
+        {str(strain): names(own) for strain, own in (given or {}).items()}
+        for given in (genes, knockouts)
+    )
+    compared = names(strains) if isinstance(strains, str) else tuple(map(str, strains))
     made = new.new_study(
         model,
         growth,
@@ -135,6 +151,7 @@ def new_study(
         celsius,
         uptake,
         start,
+        StrainOptions(compared, strain_column, altered, missing),
     )
     for note in made.notes:
         print(note)

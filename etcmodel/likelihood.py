@@ -47,13 +47,15 @@ class Likelihood:
 
     @cached_property
     def learned(self) -> dict[tuple[str, str], Quantity]:
-        """The quantities with a discrepancy and a scale on σ, by dataset and observable."""
+        """The quantities with a discrepancy and a scale on σ, by experiment and observable."""
         return learned_quantities(self._observations)
 
     @property
     def learned_in(self) -> tuple[str, ...]:
         """The datasets that have such a quantity."""
-        return tuple(dict.fromkeys(dataset for dataset, _ in self.learned))
+        return tuple(
+            dict.fromkeys(d for quantity in self.learned.values() for d in quantity.datasets)
+        )
 
     def record(self) -> dict[str, Any]:
         """The settings that a run stores."""

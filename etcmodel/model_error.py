@@ -2,7 +2,7 @@
 
     measured = predicted + discrepancy(temperature) + scale × σ × standard normal
 
-Each quantity, which is one observable of one dataset, has its own scale and its own amplitude of
+Each quantity, which is one observable of one experiment, has its own scale and its own amplitude of
 the discrepancy. That is a Gaussian process with a broad part, and for growth a narrow one in the
 heat. docs/uncertainty.md gives the reasons for these choices.
 """
@@ -63,6 +63,7 @@ class Quantity:
 
     def __init__(self, seen: pd.DataFrame) -> None:
         self.rows: Indices = seen.index.to_numpy()
+        self.datasets: tuple[str, ...] = tuple(seen["dataset"].unique())
         self.celsius, self.observed, self.sd = (
             seen[name].to_numpy(float) for name in ("temperature", "observed", "sd")
         )
@@ -158,10 +159,16 @@ class ErrorDraws:
 
 
 def learned_quantities(observations: pd.DataFrame) -> dict[tuple[str, str], Quantity]:
-    """By dataset and observable. Limits and abundances keep their σ, and have no discrepancy."""
+    """By experiment and observable. Limits and abundances keep their σ, and have no discrepancy.
+
+    An experiment is one dataset, or one for each strain. Strains share their error, so that it
+    cannot stand in for a difference between them.
+    """
     if "learns_error" not in observations:
         return {}
     seen = observations.reset_index(drop=True)
     seen = seen[seen["learns_error"] & ~seen["ceiling"] & (seen["relation"] == "=")]
-    groups = seen.groupby(["dataset", "observable"], sort=False)
+    groups = seen.groupby(
+        ["experiment" if "experiment" in seen else "dataset", "observable"], sort=False
+    )
     return {key: Quantity(rows) for key, rows in groups}

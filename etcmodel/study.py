@@ -80,6 +80,10 @@ class Dataset:
     # The bounds that exchanges had before unmeasured by-products were held small.
     open_bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     learns_error: bool = False  # its σ leaves out the model's error, so a fit learns that
+    strain: str = ""  # empty in a study that names no strains
+    # Datasets with one such name are the same experiment on different strains. They are compared
+    # with each other, and share the model's error.
+    experiment: str = ""
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
@@ -143,6 +147,15 @@ class Dataset:
         return replace(self, observations=tuple(wanted), held_out=())
 
 
+@dataclass(frozen=True)
+class Strain:
+    """A strain and its known mutations. Its datasets' networks already lack the `knockouts`."""
+
+    name: str
+    genes: tuple[str, ...] = ()
+    knockouts: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Study:
     """What is to be fitted: an organism's model, its parameters, and the experiments made on it.
@@ -157,6 +170,8 @@ class Study:
         Its `table()` has a row for each parameter, and `draw(rng, count)` gives particles.
     datasets, enzymes, notes
         The experiments, the enzymes, and what had to be assumed.
+    strains
+        The strains that it compares, if any. The first is the reference.
 
     Examples
     --------
@@ -173,6 +188,7 @@ class Study:
     notes: tuple[str, ...] = ()  # assumptions that the report repeats
     inputs: Mapping[str, str] = field(default_factory=dict)  # file name to SHA-256
     cache: Cache = no_cache
+    strains: tuple[Strain, ...] = ()
 
     def __repr__(self) -> str:
         datasets = some(dataset.name for dataset in self.datasets)
@@ -230,6 +246,11 @@ class Study:
             raise EtcflowError(unknown("dataset", name, by_name))
         return by_name[name]
 
+    def counterpart(self, dataset: Dataset) -> Dataset | None:
+        """The same experiment on the reference strain, for a dataset of another strain."""
+        same = (d for d in self.datasets if d.experiment == dataset.experiment and d is not dataset)
+        return next((d for d in same if self.strains and d.strain == self.strains[0].name), None)
+
     def select(self, names: Iterable[str]) -> "Study":
         """Keep these datasets, in the study's own order."""
         chosen = [self.dataset(name) for name in ([names] if isinstance(names, str) else names)]
@@ -258,7 +279,10 @@ class Study:
         ]
         columns = ["dataset", "temperature", "dilution", "medium", "observable", "observed", "sd"]
         flags = ["ceiling", "driver", "relation", "pooled", "learns_error"]
-        return pd.DataFrame(rows, columns=[*columns, *flags])
+        table = pd.DataFrame(rows, columns=[*columns, *flags])
+        if self.strains:
+            table["experiment"] = [d.experiment for d in self.datasets for _ in d.observations]
+        return table
 
     def frame(self, particles: Floats) -> pd.DataFrame:
         """Particles with named columns."""

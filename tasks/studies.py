@@ -20,12 +20,19 @@ def _check(name: str | Path, datasets: tuple[str, ...] = ()) -> None:
         print(warning)
 
 
-def _labels(text: str) -> dict[str, str]:
+def _pairs(option: str, text: str | None, expected: str) -> dict[str, str]:
     """The pairs of `strain=WT,medium=M9`. A comma that no other = follows is part of a label."""
-    pairs = [part.partition("=") for part in re.split(r",(?=[^,]*=)", text) if part.strip()]
+    pairs = [part.partition("=") for part in re.split(r",(?=[^,]*=)", text or "") if part.strip()]
     if not all(equals for _, equals, _ in pairs):
-        raise EtcflowError(f"--where is {text!r}: expected COLUMN=LABEL, as in strain=WT")
-    return {name.strip(): label.strip() for name, _, label in pairs}
+        raise EtcflowError(f"--{option} is {text!r}: expected {expected}")
+    if len(found := {name.strip(): label.strip() for name, _, label in pairs}) < len(pairs):
+        raise EtcflowError(f"--{option} is {text!r}: a name is repeated. Expected {expected}")
+    return found
+
+
+def _by_strain(option: str, text: str | None) -> dict[str, list[str]]:
+    pairs = _pairs(option, text, "STRAIN=GENES, as in evolved=ERG1,ATP1")
+    return {name: [gene.strip() for gene in genes.split(",")] for name, genes in pairs.items()}
 
 
 class CheckStudy(Task):
@@ -68,6 +75,12 @@ class NewStudy(Task):
     )
     where = Text(default=None, description="One of the table's experiments, as strain=WT,pH=7")
     ignore = CommaList(default=(), description="Columns that may differ between replicates, as a,b")
+    strains = CommaList(
+        default=(), description="The strains to compare, the reference first (default: all)"
+    )
+    strain_column = Text(default=None, description="The column that names them (default: strain)")
+    genes = Text(default=None, description="Each strain's altered genes, as evolved=ERG1,ATP1")
+    knockouts = Text(default=None, description="Each strain's missing genes, as mutant=PDA1")
     enzymes = CommaList(
         default=(),
         description="Tables of Tm, Topt, T90 or length, UniProt exports, FASTA or meltome, as a,b",
@@ -88,7 +101,9 @@ class NewStudy(Task):
     def work(self) -> None:
         # The files are the user's to edit, so they are not outputs that a rerun would renew.
         from catalog.study.new import new_study
+        from catalog.study.new_strains import StrainOptions
 
+        genes, knockouts = _by_strain("genes", self.genes), _by_strain("knockouts", self.knockouts)
         created = new_study(
             self.model,
             self.growth,
@@ -98,12 +113,13 @@ class NewStudy(Task):
             self.best_celsius,
             self.pool_metabolite,
             self.growth_reaction,
-            _labels(self.where or ""),
+            _pairs("where", self.where, "COLUMN=LABEL, as in strain=WT"),
             self.ignore,
             self.byproducts,
             self.celsius,
             self.uptake,
             self.start,
+            StrainOptions(self.strains, self.strain_column, genes, knockouts),
         )
         print(f"Wrote {created.path} and prior.csv", *created.notes, sep="\n", flush=True)
         try:

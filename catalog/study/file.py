@@ -104,6 +104,7 @@ class CultureSpec(Section):
 class DatasetSpec(CultureSpec):
     kind: Literal["batch", "chemostat"] = "batch"
     table: str
+    strain: Annotated[str, Field(min_length=1)] | None = None
     cultures: bool = False
     celsius: Annotated[float, Field(gt=-30, lt=130)] | None = None
     uptake: Literal["predicted", "imposed"] = "predicted"
@@ -137,6 +138,17 @@ class DatasetSpec(CultureSpec):
         return self
 
 
+class StrainSpec(Section):
+    """How a strain differs from the reference. Nine in ten changes lie within the last four."""
+
+    genes: list[str] = []
+    knockouts: list[str] = []
+    stability_kelvin: Annotated[float, Field(ge=0, le=10)] | None = None
+    optimum_kelvin: Annotated[float, Field(ge=0, le=10)] | None = None
+    rate_fold: Annotated[float, Field(ge=1, le=5)] | None = None
+    maintenance_fold: Annotated[float, Field(ge=1, le=5)] | None = None
+
+
 class StudySpec(CultureSpec):
     name: str | None = None
     extends: str | None = None
@@ -148,6 +160,8 @@ class StudySpec(CultureSpec):
     fit: FitSpec = Field(default_factory=FitSpec)
     panel: dict[str, FluxSpec] = {}
     turnover: TurnoverSpec | None = None
+    reference_strain: str | None = None
+    strains: dict[str, StrainSpec] = {}
     datasets: Annotated[dict[str, DatasetSpec], Field(min_length=1)]
 
     def checksum(self) -> str:

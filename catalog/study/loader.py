@@ -21,10 +21,11 @@ from catalog.study.datasets import (
     with_settings,
 )
 from catalog.study.errors import StudyErrors
-from catalog.study.file import DatasetSpec
+from catalog.study.file import CultureSpec, DatasetSpec
 from catalog.study.models import load_model
 from catalog.study.prior import make_space, prior_table
 from catalog.study.sources import DERIVED, Recipe, StudyFile
+from catalog.study.strains import strain_names, strain_of_each, with_strains
 from catalog.tables import Table, from_frame, read_table
 from etcmodel.cache import Arrays
 from etcmodel.kcat_prior import fitting_kcats
@@ -52,6 +53,8 @@ class _Loader:
 
     def load(self) -> Study:
         spec, problems, inputs = self.spec, self.problems, self.file.checksums()
+        strains = strain_names(spec, f"{self.path}, ", problems)
+        problems.raise_any()
         models = self._models()
         problems.raise_any()
         enzymes = tuple({e.id: e for network in models.values() for e in network.enzymes}.values())
@@ -87,7 +90,7 @@ class _Loader:
             inputs=inputs,
             cache=self.cache,
         )
-        return self._with_kcats(study)
+        return self._with_kcats(with_strains(study, spec, strains, f"{self.path}, ", problems))
 
     def _panel(self, networks: Collection[Network]) -> dict[str, Flux]:
         panel = {}
@@ -149,6 +152,11 @@ class _Loader:
             )
         network = with_settings(network, self.spec, enzymes, shared, problems)
         network = with_settings(network, spec, enzymes, place, problems)
+        if (strain := strain_of_each(self.spec)[name]) in self.spec.strains:
+            lacking = CultureSpec(knockouts=self.spec.strains[strain].knockouts)
+            network = with_settings(
+                network, lacking, enzymes, f"{shared}strains.{strain}.", problems
+            )
         found: dict[str, Any] = {"maintenance": None, "observations": (), "observables": {}}
         with problems.at(f"{place if spec.maintenance else shared}maintenance"):
             maintenance = spec.maintenance or self.spec.maintenance

@@ -25,7 +25,9 @@ OUTCOME = (
     r"(max\w* ?|final )?(lag|yield|biomass|auc|doubling|generation time|td|r ?sq\w*)\b.*"
     rf"|(max\w*|final) ?(od ?\d*|ph)|(?!n$)({STATISTIC})|(.* )?({DEVIATION}|ci)"
 )
-_FACTOR = r"strain|genotype|mutant|isolate|organism|species|medium|media|carbon source"
+_STRAIN = "strain|genotype|mutant|isolate"
+STRAIN = rf"({_STRAIN})s?( name| id| code)?"  # a header
+_FACTOR = rf"{_STRAIN}|organism|species|medium|media|carbon source"
 REPLICATE = (
     r"(?:bio(?:logical)?|tech(?:nical)?)? ?(?:rep(?:l|lica|licate|lication|eat)?|run|trial)"
     r"|well|plate|flask|tube|(?:bio)?reactor|ferment[eo]r|vessel|batch"

@@ -95,6 +95,19 @@ def read_experiments(
     return experiments
 
 
+def labels_under(table: Table, spec: DatasetSpec, name: str) -> list[str]:
+    """The labels in one column by which `where` can choose among the rows that it leaves now."""
+    table = _chosen(_with_sections(table), spec)
+    column, degrees = _labelled(table, name), temperatures.find_temperature(table)
+    cells = row_labels(column, temperatures.celsius(degrees) if degrees else None)
+    if any(cells):
+        column.refuse(np.array(cells) == "", "should name the row's strain: label every row")
+    labels: dict[str, str] = {}
+    for cell in filter(None, cells):
+        labels.setdefault(fold(cell), cell)
+    return list(labels.values())
+
+
 def _labels(others: list[Column], values: pd.DataFrame, conditions: pd.DataFrame) -> pd.DataFrame:
     """For each value, whatever tells its experiment from the others."""
     groups, labels = values.groupby(_GROUP).ngroup(), pd.DataFrame(index=values.index)
@@ -112,7 +125,10 @@ def _several(table: Table, labels: pd.DataFrame) -> EtcflowError:
     name, ignored = labels.columns[0], ", ".join(f'"{n}"' for n in labels if n != COLUMN)
     found = "it has columns for" if name == COLUMN else f"{name!r} has"
     advice = f"add ignore = [{ignored}] (--ignore)" if ignored else "head them Rep 1, Rep 2"
-    advice += _densities(table)
+    advice += _densities(table) or (
+        ". If they are strains, give each a dataset with the key strain"
+        + f' (--strain-column "{name}")' * (name != COLUMN)
+    )
     kinds = some(labels[name].replace("", "blanks").unique(), 6)
     return EtcflowError(
         f"{table.name} holds several experiments, and a dataset is one: {found} {kinds}. Choose "

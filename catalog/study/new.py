@@ -21,7 +21,8 @@ from catalog.study.loader import load_study
 from catalog.study.medium import parse_medium
 from catalog.study.meltome import MELTOME, meltome_table, offer
 from catalog.study.models import load_model
-from catalog.study.new_experiment import NewExperiment, design_experiment, read_datasets
+from catalog.study.new_experiment import NewExperiment, design_experiment
+from catalog.study.new_strains import StrainOptions, read_strains
 from catalog.study.placement import Placement, place
 from catalog.study.sources import StudyFile
 from catalog.study.writing import (
@@ -68,6 +69,7 @@ def new_study(
     celsius: float | None = None,
     uptake: str = "predicted",
     start: str = "minimal",
+    strains: StrainOptions | None = None,
 ) -> Created:
     """Write `into`/study.toml and prior.csv. The user's own files or edits are never replaced.
 
@@ -76,6 +78,7 @@ def new_study(
     `enzymes` are tables of measured or predicted Tm, Topt, T90 and length; the first has priority.
     "meltome" among them stands for that atlas.
     `where` chooses one of the table's experiments, and `ignore` names columns not to be read.
+    A table with several strains gives a study that compares them, with the options in `strains`.
     `celsius` and `uptake` are the keys of a dataset of cultures. The medium is made minimal, and
     products other than `byproducts` are held small, unless `start` is "saved".
     """
@@ -89,12 +92,12 @@ def new_study(
     table = read_table(_source(growth), expected_headers(spec))
     limits = parse_medium(medium) if isinstance(medium, str) else dict(medium)
     network = with_medium(network_as_read, limits)
-    datasets = read_datasets(table, spec, network)
+    datasets, mutations = read_strains(table, spec, network, strains or StrainOptions(), notes)
     experiment = design_experiment(network, datasets, limits, byproducts, start == "saved", notes)
     from_data = best_celsius is None
-    placed = (
-        place(datasets[0].observations, notes) if best_celsius is None else Placement(best_celsius)
-    )
+    alike = (d.observations for d in datasets if d.spec.kind == datasets[0].spec.kind)
+    fullest = max(alike, key=lambda seen: len({o.condition.celsius for o in seen}))
+    placed = place(fullest, notes) if best_celsius is None else Placement(best_celsius)
     # One temperature says nothing of how enzymes or maintenance change with it.
     is_curve = len({o.condition.celsius for d in datasets for o in d.observations}) > 1
     defaults = WITH_SHIFTS if is_curve else INDEPENDENT
@@ -108,6 +111,7 @@ def new_study(
         "pool_metabolite": pool_metabolite,
         "growth_reaction": growth_reaction,
         "datasets": datasets,
+        "strains": mutations,
         **_setting(experiment),
     }
 

@@ -56,6 +56,14 @@ def read_datasets(table: Table, spec: DatasetSpec, network: Network) -> list[New
     return datasets
 
 
+def growth_columns(table: Table, spec: DatasetSpec, network: Network) -> list[str]:
+    """The labels of a table's columns of growth rates, if it has several that are not media."""
+    if _has_cultures(table, spec, network):
+        return []
+    labels = (experiment.reading.labels.get(COLUMN) for experiment in read_experiments(table, spec))
+    return list(dict.fromkeys(filter(None, labels)))
+
+
 def _has_cultures(table: Table, spec: DatasetSpec, network: Network) -> bool:
     """Whether it says more of its cultures than their temperatures and growth rates."""
     found = find_columns(table, spec, network)

@@ -106,6 +106,8 @@ def study_text(**fields: object) -> str:
     environment.filters["string"] = lambda s: json.dumps(s, ensure_ascii=False).replace(
         "\x7f", "\\u007f"
     )
+    quoted = environment.filters["string"]
+    environment.filters["key"] = lambda s: s if re.fullmatch(r"[A-Za-z0-9_-]+", s) else quoted(s)
     environment.filters["comment"] = lambda s: re.sub(r"[\x00-\x1f\x7f]", " ", s)
     return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         fields, fold=KcatSettings().fold

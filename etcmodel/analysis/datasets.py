@@ -18,10 +18,16 @@ def growth_datasets(study: Study) -> list[Dataset]:
 
 
 def chosen_dataset(study: Study, name: str | None, medium: str | None = None) -> Dataset:
-    """The dataset of this name. By default it is the first batch one that has this medium."""
-    if name:
-        return study.dataset(name)
+    """The dataset of this name, or else the first batch one that has this medium.
+
+    The name of a strain leaves the choice among that strain's datasets.
+    """
     datasets = [*growth_datasets(study), *study.datasets]
+    if name and (name in {dataset.name for dataset in datasets} or not study.strains):
+        return study.dataset(name)
+    if name and not (datasets := [dataset for dataset in datasets if dataset.strain == name]):
+        known = dict.fromkeys(n for d in study.datasets for n in (d.name, d.strain))
+        raise EtcflowError(unknown("dataset or strain", name, known))
     if medium:
         having = [d for d in datasets if _media_called(d, medium)]
         datasets = having or [d for d in datasets if d.media] or datasets

@@ -95,10 +95,11 @@ class Ensemble:
         if not self._learned:
             return {}
         predicted, rng = self.evaluator.run(self.particles).predicted, np.random.default_rng(0)
-        return {
-            key: [quantity.draw(row, rng, self.draws) for row in predicted[:, quantity.rows]]
-            for key, quantity in self.study.likelihood.learned.items()
-        }
+        errors = {}
+        for (_, observable), quantity in self.study.likelihood.learned.items():
+            drawn = [quantity.draw(row, rng, self.draws) for row in predicted[:, quantity.rows]]
+            errors |= {(dataset, observable): drawn for dataset in quantity.datasets}
+        return errors
 
     def map(self, function: Callable[[Simulator, Floats], Answer]) -> list[Answer]:
         """Call `function(simulator, particle)` for each member, in the evaluator's workers."""

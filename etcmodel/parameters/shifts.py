@@ -58,7 +58,7 @@ class ShiftBlock(Block):
         topt = by_topt @ (curves.tm - curves.topt) * wider / TYPICAL_GAP_KELVIN
         dcpt = by_dcpt @ curves.dcpt * sharper
         celsius, at = np.unique(by.celsius, return_inverse=True)
-        by_width = self.apply(values, traits).curves.log_burden_by_log_widening(celsius)
+        by_width = by.curves.log_burden_by_log_widening(celsius)
         width = (by.log_burden * by_width[at]).sum(axis=1)
         return np.column_stack((both, both - topt, topt, dcpt, width))
 

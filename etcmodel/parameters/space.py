@@ -130,9 +130,9 @@ class ChainRule:
             thermal = self._by_thermal[at]
             for parameter in range(len(THERMAL)):  # Broadcasting over so short an axis is slower.
                 thermal[:, :, parameter] *= by_log_burden
-        celsius = self.traits.celsius[at]
+        celsius, curves = self.traits.celsius[at], self.traits.curves
         by = Sensitivities(
-            celsius, thermal, -by_log_burden, by_log_pool, by_log_maintenance, by_log_burden
+            celsius, thermal, -by_log_burden, by_log_pool, by_log_maintenance, by_log_burden, curves
         )
         parts = []
         for block, part, given in reversed(self._stages):

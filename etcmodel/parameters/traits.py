@@ -75,3 +75,4 @@ class Sensitivities(NamedTuple):
     log_saturation: Floats
     log_maintenance: Floats
     log_burden: Floats  # (prediction, enzyme), whatever the blocks make of the kcats
+    curves: Thermal  # as the last block leaves them
