@@ -11,7 +11,7 @@ from catalog.study.measured_labels import STRAIN
 from catalog.study.measurements import COLUMN, labels_under
 from catalog.study.new_experiment import NewDataset, growth_columns, read_datasets
 from catalog.study.strains import require_few
-from catalog.tables import Table
+from catalog.tables import Column, Table
 from catalog.tables.headers import fold, words
 from etcmodel.network.network import Network
 from solvers.errors import EtcflowError, some, unknown
@@ -77,13 +77,19 @@ def _labels(
 ) -> tuple[str, list[str]]:
     """The key of `where` that chooses a strain, and its labels."""
     settled = [table.find(name) for name in (*spec.where, *spec.ignore)]
-    likely = [c.header for c in table.columns if re.fullmatch(STRAIN, c.name) and c not in settled]
+    likely = [c.header for c in table.columns if _names_strains(c) and c not in settled]
     for column in [options.column] if options.column else likely:
         if len(labels := labels_under(table, spec, column)) > 1 or options.column:
             return column, labels
     if COLUMN in spec.where:
         return COLUMN, []
     return COLUMN, growth_columns(table, spec, network) or list(options.names)
+
+
+def _names_strains(column: Column) -> bool:
+    """In `temperature,WT,mutant`, the last column has a strain's rates, and not its name."""
+    rates = any(re.match(r"[<≤]? ?\d*[.,]\d", cell) for cell in column.cells)
+    return bool(re.fullmatch(STRAIN, column.name)) and not (rates or column.unit or column.above)
 
 
 def _is_reference(label: str) -> bool:

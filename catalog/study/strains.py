@@ -98,7 +98,9 @@ def _matched(datasets: Sequence[Dataset], spec: StudySpec) -> tuple[Dataset, ...
         seen[strain, setting] += 1
         experiment = first.setdefault((setting, seen[strain, setting]), dataset.name)
         matched.append(replace(dataset, strain=strain, experiment=experiment))
-    return tuple(matched)
+    # An error that one strain learned alone could stand in for its difference.
+    learning = {dataset.experiment for dataset in matched if dataset.learns_error}
+    return tuple(replace(d, learns_error=d.experiment in learning) for d in matched)
 
 
 def _in_order(keys: dict[str, object]) -> list[object]:
