@@ -13,9 +13,9 @@ from etcmodel.evaluation.state import State
 from etcmodel.network.exchanges import exchanges
 from etcmodel.network.medium import describe
 from etcmodel.network.no_growth import what_blocks_growth
-from etcmodel.network.plain import growth_program
+from etcmodel.network.plain import growth_program, solve_growth
 from etcmodel.study import Condition, Dataset
-from solvers import Solver, Verdict
+from solvers import Verdict
 from solvers.problem import GROWTH, PROTEIN
 from solvers.units import MIN_GROWTH
 
@@ -33,7 +33,7 @@ def why_no_answer(dataset: Dataset, condition: Condition, pool: float) -> str | 
         upkeep = dataset.maintenance.flux(condition.celsius)
         network = network.with_bounds({dataset.maintenance.reaction: (upkeep, upkeep)})
     program = growth_program(network)
-    solution = Solver(program).solve()
+    solution = solve_growth(program)
     if solution.verdict is Verdict.UNBOUNDED:
         return f"the model is unbounded {at}: neither protein nor any flux limits its growth"
     if solution.verdict is Verdict.OPTIMAL and -program.cost @ solution.primal > MIN_GROWTH:

@@ -14,8 +14,8 @@ from etcmodel.network.exchanges import Exchange, exchanges, find_exchange, plain
 from etcmodel.network.genes import with_knockouts as with_knockouts  # users look for it here
 from etcmodel.network.names import MAINTENANCE_NAME
 from etcmodel.network.network import NO_LIMIT, Flux, Network, entries
-from etcmodel.network.plain import growth_program
-from solvers import Solver, Verdict
+from etcmodel.network.plain import growth_program, solve_growth
+from solvers import Verdict
 from solvers.errors import EtcflowError, some
 
 CARBON_PRICE = 1e-5  # gDW/mmol C: far below any yield, but it stops idle uptake
@@ -153,7 +153,7 @@ def carbon_sources(network: Network, cache: Cache = no_cache) -> tuple[Exchange,
         inflow = carbon.tocsr() @ make_cone(network, {}).directions
         program = growth_program(network)
         cost = program.cost + CARBON_PRICE * inflow.maximum(0).sum(axis=0)
-        solution = Solver(replace(program, cost=cost)).solve()
+        solution = solve_growth(replace(program, cost=cost))
         solved = solution.verdict is Verdict.OPTIMAL
         return {"carbon": inflow @ solution.primal if solved else np.zeros(len(sources))}
 

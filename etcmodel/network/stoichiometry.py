@@ -11,6 +11,7 @@ from etcmodel.network.exchanges import Exchange
 from etcmodel.network.network import Network
 from solvers import LinearProgram, Solver, Verdict
 from solvers.program import Floats
+from solvers.units import magnification
 
 SCALE = 1e3  # Fluxes are scaled up, so that traces stand clear of the solver's tolerance.
 
@@ -60,13 +61,14 @@ class SteadyStates:
     ) -> Floats | None:
         """`lower` and `upper` are the bounds of the rows that `matrix` has beyond the cone's."""
         cone, balanced = self._cone, np.zeros(self._cone.balances.shape[0])
+        scale = SCALE * magnification(self._growth or 1.0)
         program = LinearProgram(
             matrix,
             cost=cost,
             lower=np.zeros(len(cost)),
             upper=np.full(len(cost), np.inf),
-            row_lower=SCALE * np.concatenate(([self._growth], cone.lower[1:], balanced, lower)),
-            row_upper=SCALE * np.concatenate(([self._growth], cone.upper[1:], balanced, upper)),
+            row_lower=scale * np.concatenate(([self._growth], cone.lower[1:], balanced, lower)),
+            row_upper=scale * np.concatenate(([self._growth], cone.upper[1:], balanced, upper)),
         )
         solution = Solver(program).solve()
-        return solution.primal / SCALE if solution.verdict is Verdict.OPTIMAL else None
+        return solution.primal / scale if solution.verdict is Verdict.OPTIMAL else None
