@@ -3,6 +3,7 @@
 from etcmodel.checks.experiment import describe_experiments, describe_study, protein_warning
 from etcmodel.checks.findings import Finding
 from etcmodel.checks.simulation import check_simulations
+from etcmodel.checks.strains import check_strains
 from etcmodel.checks.values import check_data, check_prior
 from etcmodel.study import Study
 from solvers.errors import EtcflowError
@@ -19,7 +20,12 @@ __all__ = [
 
 def check_study(study: Study) -> list[Finding]:
     """Every problem found, errors first."""
-    findings = [*check_prior(study), *check_data(study), *check_simulations(study)]
+    findings = [
+        *check_prior(study),
+        *check_data(study),
+        *check_strains(study),
+        *check_simulations(study),
+    ]
     return sorted(findings, key=lambda finding: not finding.error)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from etcmodel.checks.strains import describe_strains
 from etcmodel.network.medium import describe
 from etcmodel.parameters.kcats import LN_KCAT
 from etcmodel.parameters.saturation import SATURATION
@@ -23,6 +24,7 @@ def describe_study(study: Study) -> str:
     lines = [f"Study {study.name}: {len(study.enzymes)} enzymes, {measured} with a measured Tm"]
     if free := np.count_nonzero(study.prior.sd[study.prior.where(LN_KCAT)]):
         lines[0] += f", and the kcats of {free} are fitted"
+    lines += describe_strains(study)
     for name, about in describe_experiments(study).items():
         lines += [f"Dataset {name}", *(f"  {line}" for line in about)]
     return "\n".join([*lines, *(f"note: {note}" for note in study.notes)])

@@ -15,8 +15,7 @@ from solvers.program import Floats
 STABILITY, OPTIMUM, RATE, MAINTENANCE = GENERAL = ("stability", "optimum", "rate", "maintenance")
 SHIFT, KCAT = "shift", "kcat"  # the changes in a named gene
 IN_KELVIN = (STABILITY, OPTIMUM, SHIFT)  # The others are logarithms of factors.
-# Nine in ten standard normals lie within 1.645, where z + z³ has this value.
-_NINE_IN_TEN = 1.645 + 1.645**3
+_Z90 = 1.645  # Nine in ten standard normals lie within this.
 
 
 class Change(NamedTuple):
@@ -65,9 +64,7 @@ class StrainBlock(Block):
         prior = Prior(
             names=tuple(f"strain_{strain}_{label.replace(' ', '_')}" for label in labels),
             mean=np.zeros(len(changes)),
-            sd=np.array(
-                [sizes[kind] / (1.645 if gene else _NINE_IN_TEN) for kind, gene in changes]
-            ),
+            sd=np.array([sizes[kind] / (_Z90 + (not gene) * _Z90**3) for kind, gene in changes]),
             kinds=tuple(f"{label} of strain {strain}" for label in labels),
         )
         members = np.zeros((len(genes), len(gaps)))
@@ -88,6 +85,11 @@ class StrainBlock(Block):
     def sizes(self, values: Floats) -> Floats:
         """The `changes` that these parameters stand for. The last axis runs over them."""
         return values + self._cubic * values**3
+
+    @property
+    def usual_sizes(self) -> Floats:
+        """Under the prior, nine in ten of each change lie within these."""
+        return self.sizes(_Z90 * self.prior.sd)
 
     def _gap_factor(self, values: Floats) -> float:
         stability, optimum = self.sizes(values)[:2]

@@ -8,6 +8,7 @@ import pandas as pd
 from etcmodel.analysis.datasets import fits_thermal
 from etcmodel.analysis.intervals import interval
 from etcmodel.parameters.kcats import LN_KCAT
+from etcmodel.parameters.strains import StrainBlock
 from etcmodel.report.agreement import agreement_answers, agreement_blocks, one_seed_answer
 from etcmodel.report.cautions import claim_cautions, study_cautions
 from etcmodel.report.convergence import convergence_plot, toy_plot
@@ -108,6 +109,10 @@ def _shared_parameters(run: RunView) -> list[str]:
     """A sentence on each parameter that acts on the whole cell, such as the saturation factor."""
     prior = run.prior
     shared = [k for k, enzyme in enumerate(prior.enzymes) if not enzyme and prior.sd[k] > 0]
+    if run.study:  # The section on strains has their parameters.
+        own = (b for b in run.study.space.blocks if isinstance(b, StrainBlock))
+        differences = {name for block in own for name in block.prior.names}
+        shared = [k for k in shared if prior.names[k] not in differences]
     sentences = []
     for k, low, median, high in zip(shared, *interval(run.sample[:, shared]).values(), strict=True):
         spread = f" ({run.claims.interval}: {low:.3g} to {high:.3g})" * run.claims.has_spread
