@@ -12,7 +12,7 @@ from catalog.study.measurements import COLUMN, labels_under
 from catalog.study.new_experiment import NewDataset, growth_columns, read_datasets
 from catalog.study.strains import require_few
 from catalog.tables import Column, Table
-from catalog.tables.headers import fold, words
+from catalog.tables.headers import fold, split_header, words
 from etcmodel.network.network import Network
 from solvers.errors import EtcflowError, some, unknown
 
@@ -89,7 +89,8 @@ def _labels(
 def _names_strains(column: Column) -> bool:
     """In `temperature,WT,mutant`, the last column has a strain's rates, and not its name."""
     rates = any(re.match(r"[<≤]? ?\d*[.,]\d", cell) for cell in column.cells)
-    return bool(re.fullmatch(STRAIN, column.name)) and not (rates or column.unit or column.above)
+    measured = rates or column.above or split_header(column.header)[1]
+    return bool(re.fullmatch(STRAIN, column.name)) and not measured
 
 
 def _is_reference(label: str) -> bool:
