@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from catalog.results.analyses import assess, sampled
+from catalog.results.analyses import assess, require_count, sampled
 from catalog.runs.base import BaseRun
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.fit import PARTICLES, fit_table, with_held_out
@@ -18,6 +18,12 @@ def ensemble_of(
     claims, _ = assess(run)
     origin = claims.posterior, claims.finished, claims.misfits, claims.notices
     return Ensemble(evaluator or run.evaluator(), sampled(run, members), *origin)
+
+
+def prior_ensemble(evaluator: Evaluator, members: int = PARTICLES) -> Ensemble:
+    """Seeded draws from the prior of the evaluator's study, for a question that has no fit."""
+    require_count(members)
+    return Ensemble(evaluator, evaluator.prior.mean).from_prior(members)
 
 
 def predicted_measurements(run: BaseRun, **placement: Any) -> pd.DataFrame:

@@ -35,10 +35,14 @@ def selection(run: BaseRun) -> Selection:
     return chosen
 
 
-def sampled(run: BaseRun, count: int) -> pd.DataFrame:
-    """Some of the selected particles, indexed by id."""
+def require_count(count: int) -> None:
     if not isinstance(count, Integral) or count < 1:
         raise EtcflowError(f"samples must be a whole number, 1 or more, not {count!r}")
+
+
+def sampled(run: BaseRun, count: int) -> pd.DataFrame:
+    """Some of the selected particles, indexed by id."""
+    require_count(count)
     ids = selection(run).sample(count)
     return pd.DataFrame(run.take(ids), index=ids, columns=list(run.prior.names))
 

@@ -46,13 +46,15 @@ class Claims:
     misfits: tuple[str, ...] = ()  # From `describe_misfits`.
     notices: tuple[str, ...] = ()  # What else a reader must know of the run, as sentences.
     learned: tuple[str, ...] = ()  # The datasets whose predictions include the model's error.
+    fitted: bool = True  # If not, the members are draws from the prior.
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Claims":
         """The claims that `applied_to` left on a table."""
         about = table.attrs
         texts = tuple(about["misfits"]), tuple(about["notices"]), tuple(about.get("learned", ()))
-        return cls(about["members"], about["posterior"], about["finished"], *texts)
+        origin = about["members"], about["posterior"], about["finished"]
+        return cls(*origin, *texts, about.get("fitted", True))
 
     def applied_to(self, table: pd.DataFrame, counted: str | None = None) -> pd.DataFrame:
         """The table with these claims in `attrs`, and NaN for what too few members cannot give.
@@ -80,6 +82,8 @@ class Claims:
     @property
     def doubt(self) -> str:
         """The first reason, if any, why an answer is no more than a guess."""
+        if not self.fitted:
+            return "Nothing was fitted."
         if self.misfits:
             return "The model misses the data."
         if not self.posterior:
@@ -110,6 +114,11 @@ class Claims:
     def cautions(self) -> list[str]:
         """What a reader must know before believing any answer, the misfit first."""
         texts = []
+        if not self.fitted:
+            texts.append(
+                "Nothing was fitted: the particles are draws from the study's prior, and no "
+                "measurement has tested what they predict."
+            )
         if self.misfits:
             allowed = "The intervals do not allow for that."
             if self.learned:
@@ -144,7 +153,8 @@ class Claims:
             held = (self.members - 1) / (self.members + 1)
             texts.append(
                 f"Each interval is the range of only {self.members} particles, which holds about "
-                f"{held:.0%} of the posterior. A 90% interval takes {FEWEST_FOR_90}."
+                f"{held:.0%} of the {'posterior' if self.fitted else 'prior'}. A 90% interval "
+                f"takes {FEWEST_FOR_90}."
             )
         return [*texts, *self.notices]
 

@@ -1,5 +1,6 @@
 """Numbers and warnings, worded alike in all the enzyme analyses' sections."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,6 +22,12 @@ def span(median: float, low: float, high: float, digits: int = 3) -> str:
         return "–"
     middle, *ends = (f"{round(value, digits) + 0.0:.{digits}f}" for value in (median, low, high))
     return middle if pd.isna(low) else f"{middle} ({' to '.join(ends)})"
+
+
+def telling_digits(values: Iterable[float]) -> int:
+    """The decimals that give the largest of these values three figures."""
+    largest = max((abs(value) for value in values if math.isfinite(value)), default=0.0) or 1.0
+    return min(max(2 - math.floor(math.log10(largest)), 0), 7)
 
 
 def spans(table: pd.DataFrame, prefix: str = "", digits: int = 3) -> list[str]:
