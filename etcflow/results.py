@@ -341,22 +341,29 @@ class Fit:
         warn(self._further(cautions_of(table)))
         return table
 
-    def limits(self) -> pd.DataFrame:
-        """Find the enzymes that limit growth at each temperature, as `AnalyseEnzymes` does.
+    def limits(self, by: str = "step") -> pd.DataFrame:
+        """Find what limits growth at each temperature, as `AnalyseEnzymes` does.
+
+        Parameters
+        ----------
+        by
+            "step", a reaction with all its isozymes and subunits, or "pathway" or "enzyme".
 
         Returns
         -------
         DataFrame
-            The table `limiting_enzymes`: the leading enzymes' control over growth, by dataset and
-            temperature.
+            The table `limiting_steps`, `limiting_pathways` or `limiting_enzymes`: their control
+            over growth, by dataset and temperature, the leader first.
 
         Examples
         --------
-        >>> leaders = fit.limits().sort_values("share").groupby(["dataset", "temperature"]).last()
+        >>> leaders = fit.limits().groupby(["dataset", "temperature"]).first()
         >>> bool(leaders["share"].between(0, 1).all())
         True
         """
-        return self.table("limiting_enzymes")
+        if by not in (levels := ("step", "pathway", "enzyme")):
+            raise EtcflowError(unknown("level", by, levels))
+        return self.table(f"limiting_{by}s")
 
     def table(self, name: str) -> pd.DataFrame:
         """One of the tables that `RunInference` writes.
@@ -392,7 +399,8 @@ class Fit:
         ----------
         table
             A table from `predict`, `what_if`, `rescue` or `cross_validate`, or a name: "fit",
-            "media", "kcats", "growth_curve", "limiting_enzymes", "drop_causes",
+            "media", "kcats", "growth_curve", "limiting_steps", "limiting_pathways",
+            "limiting_enzymes", "drop_causes",
             "constrained_parameters", "exchanges", "history", "pca" or "clusters". The default
             shows the predictions over the measurements.
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from etcmodel.network.kcats import kcats_per_s, with_kcats_per_s
-from etcmodel.network.names import resolve
+from etcmodel.network.names import net_fluxes, resolve
 from etcmodel.network.network import Network, entries
 from etcmodel.parameters.kcats import LN_KCAT, SHARED, KcatBlock, StrainKcatBlock
 from etcmodel.parameters.saturation import SATURATION
@@ -153,7 +153,7 @@ def _with_trusted(
         )
     for name in trusted.keys() - found:
         network = study.datasets[0].network
-        names = [*(n for e in study.enzymes for n in (e.id, e.gene)), *network.reactions]
+        names = [*study.naming.known(), *network.reactions]
         known = dict.fromkeys(n for n in names if n and n != name)
         raise EtcflowError(f"trusted: {unknown('enzyme or enzymatic reaction', name, known)}")
     return replace(study, datasets=tuple(datasets)), sd
@@ -161,11 +161,9 @@ def _with_trusted(
 
 def _named(study: Study, network: Network, name: str) -> tuple[list[str], list[str]]:
     """The enzymes and columns that an enzyme, a gene or one direction of a reaction stands for."""
-    ids = {
-        enzyme.id
-        for enzyme in (*study.enzymes, *network.enzymes)
-        if name in (enzyme.id, enzyme.gene, network.gene_symbols.get(enzyme.gene))
-    }
+    # A reaction often has its gene's symbol in another case, such as PGK and pgk.
+    is_reaction = name in net_fluxes(network) and name not in study.naming.known()
+    ids = [] if is_reaction else study.naming.matches(name)
     enzymes = [e for e, enzyme in enumerate(network.enzymes) if enzyme.id in ids]
     columns = np.unique(network.demand[enzymes].nonzero()[1])
     if not enzymes:

@@ -114,9 +114,12 @@ class AnalyseEnzymes(RunTask):
     writes = (
         "growth_curve.parquet",
         "cardinal_temperatures.parquet",
+        "limiting_steps.parquet",
+        "limiting_pathways.parquet",
         "limiting_enzymes.parquet",
         "drop_causes.parquet",
         "enzyme_curves.parquet",
+        "constrained_steps.parquet",
         "constrained_parameters.parquet",
         "constrained_directions.parquet",
         "next_measurements.parquet",

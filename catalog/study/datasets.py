@@ -57,11 +57,7 @@ def with_settings(
             network = network.with_bounds({reaction: (low, high)})
     if culture.knockouts:
         with problems.at(f"{place}knockouts"):
-            # The prior's table may give gene names that the model lacks.
-            by_gene = {enzyme.gene: enzyme.id for enzyme in enzymes}
-            known = {*network.reactions, *(enzyme.gene for enzyme in network.enzymes)}
-            ids = [name if name in known else by_gene.get(name, name) for name in culture.knockouts]
-            network = with_knockouts(network, ids)
+            network = with_knockouts(network, culture.knockouts, enzymes)
     return network
 
 

@@ -1,7 +1,8 @@
 """Tables with a row for each enzyme: a study's prior, and the measurements that go into it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,7 @@ from catalog.tables.table import YES_NO
 from catalog.tables.temperatures import kelvin
 from catalog.tables.units import DEGREES, HEAT_CAPACITY
 from etcmodel.network.network import Enzyme
+from etcmodel.network.readers.raw import ec_numbers_in, pathways_in
 from etcmodel.prior_defaults import COLUMNS, MEASURED_TM_SD
 from solvers.errors import EtcflowError, some, unknown
 from solvers.program import Floats
@@ -43,6 +45,11 @@ _NAMES = {
     "length": ("length", "residues", "protein length"),
 }
 HEADERS = (*IDS, *GENES, *_NAMES["Tm"], *_NAMES["Topt"])
+# What a table may say of an enzyme in words, by the field of `Enzyme`: its header, and its reader.
+ANNOTATIONS: dict[str, tuple[str, Callable[[str], tuple[str, ...]]]] = {
+    "ec_numbers": ("EC number", lambda cell: ec_numbers_in([cell])),
+    "pathways": ("pathway", pathways_in),
+}
 _DEVIATIONS = ("sd", "std", "stdev", "std dev", "standard deviation", "se", "sem", "error")
 _ATTACHED = {"Tm": ["Tm_sd", "T90", "Tm_measured"], "Topt": ["Topt_sd"], "dCpt": ["dCpt_sd"]}
 # Columns that describe the protein or its peptides tell no treatments apart.
@@ -55,7 +62,18 @@ def as_text(cell: str) -> str:
 
 
 def blank_table(enzymes: Sequence[Enzyme]) -> pd.DataFrame:
-    return pd.DataFrame(np.nan, [e.id for e in enzymes], list(COLUMNS)).assign(gene=None)
+    texts = dict.fromkeys(["gene", *ANNOTATIONS])
+    return pd.DataFrame(np.nan, [e.id for e in enzymes], list(COLUMNS)).assign(**texts)
+
+
+def described(enzymes: Sequence[Enzyme], table: pd.DataFrame) -> tuple[Enzyme, ...]:
+    """The enzymes with the symbols, EC numbers and pathways that a table of them gives."""
+    given = {"gene": table["gene"].dropna().to_dict()}
+    given |= {k: table[k].dropna().map(read).to_dict() for k, (_, read) in ANNOTATIONS.items()}
+    return tuple(
+        replace(e, **{key: values[e.id] for key, values in given.items() if e.id in values})
+        for e in enzymes
+    )
 
 
 def merge_enzyme_tables(
@@ -80,7 +98,11 @@ def merge_enzyme_tables(
 
 
 def read_enzyme_table(
-    table: Table, enzymes: Sequence[Enzyme], notes: list[str], synonyms: Index | None = None
+    table: Table,
+    enzymes: Sequence[Enzyme],
+    notes: list[str],
+    synonyms: Index | None = None,
+    symbols: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """A row for each enzyme, with NaN where the table says nothing. Temperatures are in kelvin.
 
@@ -90,8 +112,8 @@ def read_enzyme_table(
     measurements, exact = synonyms is not None, {enzyme.id for enzyme in enzymes}
     problems, (values, read) = StudyErrors(), _read_values(table, measurements, notes)
     if synonyms is None:
-        ids, index = table.find(*IDS, *GENES) or table.columns[0], enzyme_index(enzymes)
-        cells = [cell.removeprefix("'") for cell in ids.cells]
+        ids, index = table.find(*IDS, *GENES) or table.columns[0], enzyme_index(enzymes, symbols)
+        cells: Sequence[str] = [cell.removeprefix("'") for cell in ids.cells]
         named = [[cell] if cell in exact else index.get(cell.casefold(), []) for cell in cells]
     else:
         ids, named = name_rows(table, synonyms)
@@ -101,6 +123,9 @@ def read_enzyme_table(
         # UniProt lists a gene's symbol first, and then its other names.
         names = [c.split()[0] if c and measurements else c for c in genes.cells]
         rows["gene"] = [name.removeprefix("'") or None for name in names]
+    for key, (header, parse) in ANNOTATIONS.items():
+        cells = column.cells if (column := table.find(header, f"{header}s")) else [""] * len(rows)
+        rows[key] = ["; ".join(parse(cell.removeprefix("'"))) or None for cell in cells]
     rows = rows.assign(enzyme=named).explode("enzyme").dropna(subset="enzyme")
     if genes is ids:  # A symbol is kept only where the model has none for it.
         own = {name.casefold() for enzyme in enzymes for name in (enzyme.id, enzyme.gene)}
@@ -113,8 +138,10 @@ def read_enzyme_table(
             "A UniProt export among the tables can link the two kinds of name"
         )
     if not measurements:
+        names = [n for e in enzymes for n in (e.id, e.gene, (symbols or {}).get(e.gene, ""))]
+        known = sorted(set(filter(None, names)))
         for cell, i in list(strangers.items())[:10]:
-            problems.add(f"{table.where(i)}: {unknown('enzyme', cell, sorted(exact))}")
+            problems.add(f"{table.where(i)}: {unknown('enzyme', cell, known)}")
         for enzyme, same in rows[rows.enzyme.duplicated(keep=False)].groupby("enzyme"):
             numbers = some([str(table.rows[i]) for i in same.index])
             problems.add(f"{table.name}, rows {numbers}: {enzyme} is repeated; keep one row")
@@ -169,7 +196,8 @@ def _read_values(
         # In a table of peptides, the sequence is not the protein's.
         if measurements and not any("peptide" in c.name for c in table.columns):
             values["length"], read = np.array(lengths), [*read, column]
-    if not values and not (measurements and table.find(*GENES) and table.find(*IDS)):
+    words = (*GENES, *(header for header, _ in ANNOTATIONS.values()))
+    if not values and not (measurements and table.find(*words) and table.find(*IDS)):
         raise table.lacks(*_NAMES)
     for column in table.columns:
         if column not in read and not set(column.name.split()).isdisjoint(_DEVIATIONS):

@@ -31,6 +31,7 @@ from etcmodel.cache import Arrays
 from etcmodel.kcat_prior import fitting_kcats
 from etcmodel.media import with_small_byproducts
 from etcmodel.network.medium import carbon_uptake
+from etcmodel.network.naming import Naming
 from etcmodel.network.network import Enzyme, Flux, Network
 from etcmodel.parameters.settings import BlockSettings
 from etcmodel.study import Dataset, Study
@@ -63,9 +64,9 @@ class _Loader:
             table = (
                 self._table(spec.prior.table, enzyme_tables.HEADERS) if spec.prior.table else None
             )
-            priors = prior_table(spec, enzymes, table, self.notes)
-            genes = priors.gene.dropna().to_dict()
-            enzymes = tuple(replace(e, gene=genes.get(e.id, e.gene)) for e in enzymes)
+            symbols = {g: s for network in models.values() for g, s in network.gene_symbols.items()}
+            priors = prior_table(spec, enzymes, table, self.notes, symbols)
+            enzymes = enzyme_tables.described(enzymes, priors)
         datasets = [
             self._dataset(name, dataset, models[dataset.model or spec.model], enzymes)
             for name, dataset in spec.datasets.items()
@@ -162,9 +163,9 @@ class _Loader:
             maintenance = spec.maintenance or self.spec.maintenance
             found["maintenance"] = make_maintenance(network, maintenance)
         notes: list[str] = []
-        # Only the pool settles an enzyme's use. Each goes by the file's gene and by the prior's.
-        pooled = {enzyme.id for enzyme in compress(network.enzymes, network.pooled)}
-        named = [enzyme for enzyme in (*network.enzymes, *enzymes) if enzyme.id in pooled]
+        # Only the pool settles an enzyme's use. Each is listed under every one of its names.
+        naming, pooled = Naming([network], enzymes), compress(network.enzymes, network.pooled)
+        named = [replace(e, gene=gene) for e in pooled for gene in naming.names(e.id)]
         with problems.at(place[:-1]):
             table = self._table(spec.table, expected_headers(spec))
             if spec.cultures:

@@ -40,12 +40,13 @@ def _pack(network: Network) -> Arrays:
     return {**arrays, "json": np.frombuffer(json.dumps(values, default=vars).encode(), np.uint8)}
 
 
+def _with_tuples(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+
+
 def _unpack(arrays: Arrays) -> Network:
-    values = json.loads(arrays.pop("json").tobytes())
-    values["enzymes"] = [Enzyme(**keys) for keys in values["enzymes"]]
-    for name in ("subsystems", "ec_numbers"):
-        values[name] = {reaction: tuple(texts) for reaction, texts in values[name].items()}
-    values = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+    values = json.loads(arrays.pop("json").tobytes(), object_hook=_with_tuples)
+    values["enzymes"] = tuple(Enzyme(**keys) for keys in values["enzymes"])
     values |= {name: unpack_sparse(arrays, name, form) for name, form in _SPARSE.items()}
     values |= {field.name: arrays[field.name] for field in fields(Network) if field.name in arrays}
     return Network(**values)

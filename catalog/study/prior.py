@@ -1,6 +1,6 @@
 """A study's prior, from its table and the defaults."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -17,11 +17,15 @@ from solvers.errors import EtcflowError, some
 
 
 def prior_table(
-    study: StudySpec, enzymes: Sequence[Enzyme], table: Table | None, notes: list[str]
+    study: StudySpec,
+    enzymes: Sequence[Enzyme],
+    table: Table | None,
+    notes: list[str],
+    symbols: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     spec, known = study.prior, blank_table(enzymes)
     if table is not None:
-        known = read_enzyme_table(table, enzymes, notes)
+        known = read_enzyme_table(table, enzymes, notes, symbols=symbols)
     for name in ("Tm", "Topt"):
         lacking = list(known.index[known[name].isna()])
         if lacking and spec.best_celsius is None:

@@ -14,7 +14,7 @@ import pandas as pd
 
 from catalog.sources import PUBLIC, locate
 from catalog.storage.files import absolute, write_bytes, writing
-from catalog.study.enzyme_tables import as_text
+from catalog.study.enzyme_tables import ANNOTATIONS, as_text
 from etcmodel.kcat_prior import KcatSettings
 from etcmodel.network.network import Enzyme, Network
 from etcmodel.network.readers import read_model
@@ -88,6 +88,9 @@ def _save(folder: Path, stem: str, suffix: str, data: bytes) -> Path:
 
 def prior_text(table: pd.DataFrame, enzymes: Sequence[Enzyme]) -> str:
     genes = table.pop("gene").fillna(pd.Series({enzyme.id: enzyme.gene for enzyme in enzymes}))
+    for key, (header, _) in ANNOTATIONS.items():
+        if (texts := table.pop(key)).notna().any():
+            table[header] = texts.map(as_text, na_action="ignore")
     table["Tm_measured"] = table.Tm_measured.map({True: "yes", False: "no"})
     units = {name: _UNITS.get(name.removesuffix("_sd")) for name in table}
     table = table.rename(columns={name: f"{name} ({unit})" for name, unit in units.items() if unit})

@@ -10,8 +10,12 @@ from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.causes import drop_causes
 from etcmodel.analysis.enzymes.curves import enzyme_curves
 from etcmodel.analysis.enzymes.growth_curve import cardinal_temperatures, growth_curve
-from etcmodel.analysis.enzymes.identifiability import constrained_directions, constrained_parameters
-from etcmodel.analysis.enzymes.limiting import limiting_enzymes
+from etcmodel.analysis.enzymes.identifiability import (
+    constrained_directions,
+    constrained_parameters,
+    constrained_steps,
+)
+from etcmodel.analysis.enzymes.limiting import limiting_enzymes, limiting_pathways, limiting_steps
 from etcmodel.analysis.enzymes.next_measurement import next_measurements
 from etcmodel.analysis.enzymes.scan import scan_growth
 from etcmodel.analysis.exchanges import exchange_table
@@ -27,9 +31,12 @@ class Answers:
 
     growth_curve: pd.DataFrame
     cardinal_temperatures: pd.DataFrame
+    limiting_steps: pd.DataFrame
+    limiting_pathways: pd.DataFrame
     limiting_enzymes: pd.DataFrame
     drop_causes: pd.DataFrame
     enzyme_curves: pd.DataFrame
+    constrained_steps: pd.DataFrame
     constrained_parameters: pd.DataFrame
     constrained_directions: pd.DataFrame
     next_measurements: pd.DataFrame
@@ -65,9 +72,12 @@ def answer(ensemble: Ensemble) -> Answers:
     return Answers(
         claimed(growth_curve(scans)),
         claimed(cardinal),
+        claimed(limiting_steps(scans, unfitted), counted="growing"),
+        claimed(limiting_pathways(scans, unfitted), counted="growing"),
         claimed(limiting_enzymes(scans, unfitted), counted="growing"),
         claimed(pd.concat(causes, ignore_index=True) if curves else no_rows),
         claimed(enzyme_curves(ensemble, scans[0].grid)[: None if curves else 0]),
+        claimed(constrained_steps(parameters, scans)),
         claimed(parameters),
         claimed(constrained_directions(few)),
         claimed(next_measurements(ensemble, scans)),

@@ -27,7 +27,7 @@ KCAT_COLUMNS = [
     *("prior_low", "prior", "prior_high", "low", "median", "high"),
     *("factor_low", "factor_median", "factor_high", "shift", "p_value", "moved"),
 ]
-CHANGE_COLUMNS = ["step", "change", "genes", "factor", "rms_sigmas", "explained"]
+CHANGE_COLUMNS = ["step", "change", "genes", "factor", "rms_sigmas", "explained", "name"]
 
 
 def kcat_table(ensemble: Ensemble, parameters: pd.DataFrame) -> pd.DataFrame:
@@ -42,7 +42,7 @@ def kcat_table(ensemble: Ensemble, parameters: pd.DataFrame) -> pd.DataFrame:
     block = next((b for b in study.space.blocks if isinstance(b, KcatBlock)), None)
     if block is None:
         return pd.DataFrame(columns=KCAT_COLUMNS)
-    table = _named(ensemble).join(_main_reactions(ensemble), on="enzyme")
+    table = enzyme_table(study).join(_main_reactions(ensemble), on="enzyme")
     ln_factors = np.array([study.space.traits(p).log_kcat for p in ensemble.particles])
     factor = interval(np.exp(ln_factors[:, table.index]))
     sd = np.hypot(prior.sd[prior.where(LN_KCAT)], block.prior.sd[-1] * block.sharing)
@@ -58,13 +58,6 @@ def kcat_table(ensemble: Ensemble, parameters: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("p_value", kind="stable", ignore_index=True)[KCAT_COLUMNS]
 
 
-def _named(ensemble: Ensemble) -> pd.DataFrame:
-    """As `enzyme_table`, with genes by their symbols where the model has them."""
-    table = enzyme_table(ensemble.study)
-    symbols = {g: s for d in ensemble.study.datasets for g, s in d.network.gene_symbols.items()}
-    return table.assign(gene=[symbols.get(gene, gene) for gene in table["gene"]])
-
-
 def _mean_fluxes(dataset: str, simulator: Simulator, particle: Floats) -> Floats:
     """The size of each flux, and then the mass of each enzyme, over a dataset's cultures."""
     culture = culture_of(simulator, dataset)
@@ -78,6 +71,7 @@ def _mean_fluxes(dataset: str, simulator: Simulator, particle: Floats) -> Floats
 def _main_reactions(ensemble: Ensemble) -> pd.DataFrame:
     """By enzyme, from the dataset that uses most of it. One that is idle has its fastest."""
     few, rows = ensemble.thinned(SAMPLE), []
+    titles = {step.id: step.name for step in ensemble.study.naming.steps}
     for dataset in ensemble.study.datasets:
         network = dataset.network
         means = np.mean(few.map(partial(_mean_fluxes, dataset.name)), axis=0)
@@ -90,7 +84,7 @@ def _main_reactions(ensemble: Ensemble) -> pd.DataFrame:
             if names:
                 k = np.lexsort((-costs, costs * fluxes[columns]))[-1]
                 every = ", ".join(dict.fromkeys(map(base_name, names)))
-                title = network.reaction_names.get(names[k], "")
+                title = titles[base_name(names[k])]
                 rows.append((enzyme.id, every, names[k], title, masses[e], per_s[k]))
     table = pd.DataFrame(rows, columns=["enzyme", *KCAT_COLUMNS[2:6], "prior"])
     return table.loc[table.groupby("enzyme")["mass"].idxmax()].set_index("enzyme")
@@ -101,7 +95,7 @@ def kcat_changes(ensemble: Ensemble, kcats: pd.DataFrame) -> pd.DataFrame:
 
     Step 0 has the prior's kcats, with all else at the members' median. Each later step makes the
     change that leaves the lowest RMS misfit. `explained` is the share of the way from step 0 to the
-    members' own misfit, which is `attrs["fitted"]`.
+    members' own misfit, which is `attrs["fitted"]`. `name` is the `change` in words.
     """
     study, prior = ensemble.study, ensemble.study.prior
     parts = study.space.parts.items()
@@ -125,7 +119,9 @@ def kcat_changes(ensemble: Ensemble, kcats: pd.DataFrame) -> pd.DataFrame:
         particle, now, best = trials[k], float(misfits[k]), changes[k]
         changes = [change for change in changes if change.name != best.name]
         rows.append((len(rows), best.name, best.genes, best.factor, now, (start - now) / gain))
-    table = pd.DataFrame(rows, columns=CHANGE_COLUMNS)
+    table = pd.DataFrame(rows, columns=CHANGE_COLUMNS[:-1])
+    titles = {step.id: step.name for step in study.naming.steps}
+    table["name"] = [titles.get(change, change) for change in table["change"]]
     table.attrs["fitted"] = fitted
     return table
 

@@ -106,6 +106,5 @@ class Trial:
 
     def names(self, positions: Iterable[int]) -> str:
         enzymes = [self.study.enzymes[self.culture.enzymes[e]] for e in positions]
-        return some(
-            [f"{e.id} ({e.gene})" if e.gene not in ("", e.id) else e.id for e in enzymes], 3
-        )
+        symbols = {enzyme.id: self.study.naming.symbol(enzyme.id) for enzyme in enzymes}
+        return some((e if symbol == e else f"{e} ({symbol})" for e, symbol in symbols.items()), 3)

@@ -1,14 +1,16 @@
 """Gene rules, and the knock-outs that follow from them."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from operator import and_, or_
 from typing import TypeVar
 
 import numpy as np
 
 from etcmodel.network.names import base_name, resolve
-from etcmodel.network.network import Network
+from etcmodel.network.naming import NameIndex, Naming
+from etcmodel.network.network import Enzyme, Network
 from solvers.errors import EtcflowError, unknown
 
 Value = TypeVar("Value")
@@ -100,34 +102,36 @@ def mended(rule: str) -> str:
     return rule if kept == tokens else " ".join(kept)
 
 
-def with_knockouts(network: Network, ids: Iterable[str]) -> Network:
+def with_knockouts(network: Network, ids: Iterable[str], enzymes: Sequence[Enzyme] = ()) -> Network:
     """Close reactions, and whatever cannot run without these enzymes or genes.
 
-    A complex needs all its subunits; a reaction keeps its other isozymes.
+    A complex needs all its subunits; a reaction keeps its other isozymes. `enzymes` are a study's,
+    which may have symbols that the model lacks.
     """
     ids = [ids] if isinstance(ids, str) else list(ids)
     if not ids:
         return network
     ruled = {reaction: genes_of(rule) for reaction, rule in network.rules.items()}
-    gene_of = {enzyme.id: enzyme.gene for enzyme in network.enzymes}
-    genes = {gene for names in ruled.values() for gene in names} | set(gene_of.values()) - {""}
+    genes = {gene for names in ruled.values() for gene in names}
+    naming = Naming([network], enzymes)
+    # A gene that only a rule names has no enzyme, but can be lost all the same.
+    symbols = [(network.gene_symbols.get(gene, ""), gene) for gene in sorted(genes)]
+    ruled_genes = NameIndex([[(gene, gene) for gene in sorted(genes)], symbols])
+    exact = genes | {name for enzyme in network.enzymes for name in (enzyme.id, enzyme.gene)}
     closed: set[str] = set()
     lost: set[str] = set()
     for name in ids:
-        if name in gene_of or name in genes:
-            lost |= {name, gene_of.get(name) or name}
-            continue
-        try:
-            flux = resolve(network, name)
-        except EtcflowError:
-            named = {gene for gene in genes if network.gene_symbols.get(gene) == name}
-            if len(named) == 1:
-                lost |= named
+        # Reactions often have their gene's symbol in another case, such as PGK and pgk.
+        if name not in exact:
+            with suppress(EtcflowError):
+                closed.update(resolve(network, name))
                 continue
-            known = [*gene_of, *sorted(genes), *map(base_name, network.reactions)]
-            message = unknown("reaction, enzyme or gene", name, dict.fromkeys(known))
-            raise EtcflowError(message) from None
-        closed.update(flux)
+        found = naming.matches(name)
+        named = {*found, *map(naming.locus, found)} - {""} or set(ruled_genes.get(name))
+        if not named:
+            known = [*naming.known(), *ruled_genes.names, *map(base_name, network.reactions)]
+            raise EtcflowError(unknown("reaction, enzyme or gene", name, dict.fromkeys(known)))
+        lost |= named
     missing = np.array([e.id in lost or e.gene in lost for e in network.enzymes], dtype=float)
     closed.update(network.reactions[j] for j in np.flatnonzero(missing @ network.demand))
     closed.update(

@@ -3,11 +3,15 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
 from etcmodel.network.network import Enzyme, Network
 from etcmodel.network.steps import Step, find_steps
 from solvers.errors import EtcflowError, some, unknown
 
-LONGEST_NAME = 48  # characters of a reaction's name in a label
+LONGEST_NAME, LONGEST_GENE = 60, 24  # characters in a label. A complex is named by all its genes.
+LONGEST_CELL = 90
 MOST_GENES = 3  # in a label
 
 
@@ -17,6 +21,11 @@ def shortened(text: str, length: int) -> str:
         return text
     tail = (length - 1) // 3
     return f"{text[: length - 1 - tail].rstrip()}…{text[len(text) - tail :].lstrip()}"
+
+
+def in_a_cell(name: str) -> str:
+    """A name that leaves room for a table's other columns."""
+    return shortened(name, LONGEST_CELL)
 
 
 class Naming:
@@ -48,14 +57,18 @@ class Naming:
         """The id of its gene in the model's rules, or "" if it has none."""
         return self._names[enzyme][0]
 
+    def names(self, enzyme: str) -> list[str]:
+        """All that it goes by, its id first."""
+        return list(dict.fromkeys(filter(None, (enzyme, *self._names[enzyme]))))
+
     def positions(self, enzymes: Iterable[str]) -> list[int]:
         """The places of these ids in arrays that have a value for each enzyme."""
         return [self._position[enzyme] for enzyme in enzymes]
 
     @cached_property
-    def _enzymes_called(self) -> "_Index":
+    def _enzymes_called(self) -> "NameIndex":
         named = [(e.id, (e.id, *self._names[e.id])) for e in self.enzymes]
-        return _Index([[(names[k], enzyme) for enzyme, names in named] for k in range(4)])
+        return NameIndex([[(names[k], enzyme) for enzyme, names in named] for k in range(4)])
 
     def matches(self, name: str) -> list[str]:
         """The ids of the enzymes that a name stands for, if any.
@@ -81,7 +94,7 @@ class Naming:
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
-        return find_steps(self._networks)
+        return find_steps(self._networks, {enzyme.id: enzyme for enzyme in self.enzymes})
 
     @cached_property
     def _steps(self) -> dict[str, Step]:
@@ -100,8 +113,8 @@ class Naming:
         return self._steps_of.get(enzyme, [])
 
     @cached_property
-    def _steps_called(self) -> "_Index":
-        return _Index(
+    def _steps_called(self) -> "NameIndex":
+        return NameIndex(
             [
                 [(step.id, step.id) for step in self.steps],
                 [(reaction, step.id) for step in self.steps for reaction in step.reactions],
@@ -124,6 +137,11 @@ class Naming:
             raise EtcflowError(f"{name!r} fits {len(found)} steps. Give the id of one: {choices}")
         return found[0]
 
+    def step_of_reactions(self, network: Network) -> NDArray[np.intp]:
+        """Each reaction's place in `steps`. One that is in no step has the place after the last."""
+        place = {reaction: s for s, step in enumerate(self.steps) for reaction in step.reactions}
+        return np.array([place.get(reaction, len(self.steps)) for reaction in network.reactions])
+
     def genes(self, step: Step) -> list[str]:
         """The symbols of a step's enzymes, without placeholders."""
         real = (e for e in step.enzymes if not self.enzymes[self._position[e]].placeholder)
@@ -132,10 +150,11 @@ class Naming:
     def label(self, step: Step) -> str:
         """Such as "pyruvate kinase (CDC19, PYK2)", short enough for a sentence or a table."""
         name, genes = shortened(step.name, LONGEST_NAME), self.genes(step)
+        genes = [shortened(gene, LONGEST_GENE) for gene in genes]
         return f"{name} ({some(genes, MOST_GENES)})" if genes else name
 
 
-class _Index:
+class NameIndex:
     """From names to ids. Each kind of name hides the later ones, and exact case goes first."""
 
     def __init__(self, kinds: Sequence[Sequence[tuple[str, str]]]) -> None:

@@ -24,6 +24,8 @@ class Enzyme:
     kilodaltons: float | None = None
     sequence: str = ""
     placeholder: bool = False  # made up by the model's generator, as GECKO's "standard" is
+    ec_numbers: tuple[str, ...] = ()
+    pathways: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,8 @@ class Network:
     gene_symbols: Mapping[str, str] = field(default_factory=dict)  # such as b2551 to glyA
     subsystems: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each reaction
     ec_numbers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each reaction
+    # Each reaction's ids in public databases, such as "kegg.reaction:R00658".
+    database_ids: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     source: ModelSource | None = None  # what a study read it from
 
     @cached_property

@@ -34,13 +34,13 @@ def draw(
     claims: Claims,
 ) -> "Figure":
     """The figure of a question's table, or of the run's table that `table` gives by that name."""
-    from etcmodel.report.svg import keep_text_literal, to_svg
-
     named: dict[str, Callable[[pd.DataFrame], Figure]] = {
         "fit": lambda rows: fit_figure(
             rows, {d.name: dataset_title(d) for d in study().datasets}, f"model: {claims.summary}"
         ),
         "growth_curve": growth_figure,
+        "limiting_steps": control_figure,
+        "limiting_pathways": control_figure,
         "limiting_enzymes": control_figure,
         "drop_causes": causes_figure,
         "constrained_parameters": lambda p: constraint_figure(p, table("constrained_directions")),
@@ -68,7 +68,14 @@ def draw(
         )
     if not len(rows):
         raise EtcflowError("there is nothing to draw: the table has no rows")
-    figure = keep_text_literal(function(rows))
+    return for_notebook(function(rows))
+
+
+def for_notebook(figure: "Figure") -> "Figure":
+    """The figure with its labels as literal text, ready to be shown or saved."""
+    from etcmodel.report.svg import keep_text_literal, to_svg
+
+    keep_text_literal(figure)
     # A notebook shows a figure only once pyplot has been used, unless the figure has this.
     figure._repr_svg_ = partial(to_svg, figure)  # type: ignore[attr-defined]
     return figure

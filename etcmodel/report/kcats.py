@@ -8,6 +8,7 @@ import pandas as pd
 
 from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.claims import Claims
+from etcmodel.network.naming import in_a_cell, shortened
 from etcmodel.report import style
 from etcmodel.report.page import Answer, Block, Command, Plot, ReportSection, ReportTable
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SHOWN, NAMED = 20, 3
+IN_A_HEADLINE = 36  # characters of a reaction's name
 LEAST_GAIN_SIGMAS, MOST_OF_THE_GAIN = 0.5, 0.5
 
 
@@ -47,8 +49,11 @@ def kcat_answer(changes: pd.DataFrame) -> Answer:
     if steps.empty:
         return Answer(question, "Many together", f"{gain} No single change does much of that.")
     genes = (row.genes and f" ({row.genes.partition(',')[0]})" for row in steps.itertuples())
-    rows = zip(steps["change"], genes, steps["factor"], strict=True)
-    names = [f"{change}{gene} × {_figures(factor)}" for change, gene, factor in rows]
+    rows = zip(steps["name"], genes, steps["factor"], strict=True)
+    names = [
+        f"{shortened(name, IN_A_HEADLINE)}{gene} × {_figures(factor)}"
+        for name, gene, factor in rows
+    ]
     verdict = ", ".join(names[:NAMED]) + f" and {len(names) - NAMED} more" * (len(names) > NAMED)
     if steps["explained"].iloc[-1] < MOST_OF_THE_GAIN:
         verdict = "Many together"
@@ -60,7 +65,7 @@ def kcat_answer(changes: pd.DataFrame) -> Answer:
 def kcat_figure(kcats: pd.DataFrame) -> "Figure":
     """The factors on the kcats that the data moved most, from the table `kcats`."""
     rows = kcats.head(SHOWN).sort_values("factor_median")
-    figure, (axes,) = style.panels(size=(7.0, 1.4 + 0.22 * len(rows)))
+    figure, (axes,) = style.panels(size=(8.5, 1.4 + 0.22 * len(rows)))
     places = np.arange(len(rows))
     ends = (rows[f"prior_{end}"] / rows["prior"] for end in ("low", "high"))
     if rows["prior_low"].notna().any():
@@ -73,7 +78,8 @@ def kcat_figure(kcats: pd.DataFrame) -> "Figure":
             style.scatter(axes, rows["factor_median"][at], places[at], colour, label=name, alpha=1)
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter(lambda value, _: _figures(value))
-    names = rows["gene"].str[:20] + " · " + rows["reaction"].fillna("").str[:24]
+    pairs = zip(rows["gene"], rows["reaction_name"].fillna(""), strict=True)
+    names = [f"{shortened(gene, 16)} · {shortened(name, IN_A_HEADLINE)}" for gene, name in pairs]
     axes.set_yticks(places, names, fontsize=9)
     style.label(axes, "Fitted kcat / prior kcat")
     style.legend(figure)
@@ -98,11 +104,9 @@ def kcat_section(answers: Answers, export_command: str = "") -> ReportSection:
     ]
     if len(moved):
         columns = {
-            "Gene": moved["gene"],
-            "Enzyme": moved["enzyme"],
-            "Reaction": moved["reaction_name"].where(
-                moved["reaction_name"] != "", moved["reaction"]
-            ),
+            "Gene": moved["gene"].map(in_a_cell),
+            "Enzyme": moved["enzyme"].map(in_a_cell),
+            "Reaction": moved["reaction_name"].map(in_a_cell, na_action="ignore"),
             "Prior (1/s)": moved["prior"].map(_figures),
             "Fitted (1/s)": _with_interval(moved),
             "Factor": _with_interval(moved, "factor_"),
@@ -124,8 +128,8 @@ def kcat_section(answers: Answers, export_command: str = "") -> ReportSection:
 
 def _change_table(changes: pd.DataFrame) -> ReportTable:
     columns = {
-        "Change": ["none: the prior's kcats", *changes["change"][1:]],
-        "Genes": changes["genes"],
+        "Change": ["none: the prior's kcats", *changes["name"][1:].map(in_a_cell)],
+        "Genes": changes["genes"].map(in_a_cell),
         "Factor": ["", *changes["factor"][1:].map(_figures)],
         "RMS misfit (σ)": changes["rms_sigmas"].round(1),
         "Gain so far": changes["explained"].clip(upper=1).map("{:.0%}".format),

@@ -58,7 +58,7 @@ def test_every_table(made):
     for name in etcflow.Fit.tables:
         for fit in made.fits:
             same(fit.table(name), pd.read_parquet(made.folder / f"{name}.parquet"))
-    same(made.fits[0].limits(), pd.read_parquet(made.folder / "limiting_enzymes.parquet"))
+    same(made.fits[0].limits(), pd.read_parquet(made.folder / "limiting_steps.parquet"))
 
 
 def test_what_if(made):

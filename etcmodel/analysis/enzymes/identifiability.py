@@ -1,11 +1,14 @@
 """Which parameters the data constrain, and in how many directions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.claims import FEWEST_FOR_SPREAD
 from etcmodel.analysis.ensemble import Ensemble
-from etcmodel.analysis.enzymes.ranking import enzyme_table
+from etcmodel.analysis.enzymes.ranking import enzyme_table, step_table
+from etcmodel.analysis.enzymes.scan import GrowthScan
 from etcmodel.analysis.intervals import interval, prefixed
 from etcmodel.evaluation.outcomes import Wants
 from etcmodel.parameters.shifts import ShiftBlock
@@ -104,6 +107,31 @@ def constrained_parameters(ensemble: Ensemble) -> pd.DataFrame:
     if any(isinstance(block, ShiftBlock) for block in ensemble.study.space.blocks):
         table = table.assign(**prefixed("shifted", interval(_shifted(ensemble)[:, kept])))
     return table.sort_values(["p_value", "sd_ratio"], ignore_index=True)
+
+
+def constrained_steps(parameters: pd.DataFrame, scans: Sequence[GrowthScan]) -> pd.DataFrame:
+    """A row for each step with its enzymes' `parameters`, from `constrained_parameters`.
+
+    `constrained` counts those that the data constrain, and `which` names them, the clearest first.
+    `p_value` and `sd_ratio` are the least among them all. An enzyme of several steps counts for the
+    one with most control over growth, so that nothing is counted twice.
+    """
+    study = scans[0].study
+    steps = step_table(study)
+    control = sum(np.nansum(scan.step_control, axis=(0, 1)) for scan in scans)
+    ascending = steps.index[np.argsort(np.asarray(control)[steps.index], kind="stable")]
+    main_step = {enzyme: s for s in ascending for enzyme in study.naming.steps[s].enzymes}
+    place = parameters["enzyme"].map(main_step)
+    rows = parameters[place.notna()].assign(place=place.dropna().astype(int))
+    found = rows.groupby("place").agg(
+        parameters=("label", "size"),
+        constrained=("constrained", "sum"),
+        p_value=("p_value", "min"),
+        sd_ratio=("sd_ratio", "min"),
+    )
+    which = rows[rows["constrained"]].groupby("place")["label"].agg(", ".join)
+    found.insert(2, "which", which.reindex(found.index, fill_value="").astype(str))
+    return steps.join(found, how="inner").sort_values(["p_value", "sd_ratio"], ignore_index=True)
 
 
 def _shifted(ensemble: Ensemble) -> Floats:

@@ -1,28 +1,30 @@
-"""Which enzymes limit growth at each temperature."""
+"""Which steps, pathways and enzymes limit growth at each temperature."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from etcmodel.analysis.claims import FEWEST_FOR_SPREAD, MeasuredGrowth
-from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table, places
+from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table, places, step_table
 from etcmodel.analysis.enzymes.scan import GrowthScan
 from etcmodel.analysis.intervals import interval, prefixed
 from solvers.program import Floats
 
 LEAST_CONTROL = 1e-9
-COLUMNS = [
-    *("dataset", "medium", "temperature", "enzyme", "gene", "tm_measured"),
+CONDITION = ["dataset", "medium", "temperature"]
+FIGURES = [
     *("control_low", "control_median", "control_high", "share", "first", "top_five", "growing"),
-    "prior_first",
+    *("prior_first", "control_mean", "control_when_first"),
 ]
+Control = Callable[[GrowthScan], Floats]  # gives (member, state, step or pathway or enzyme)
 
 
-def _control(scan: GrowthScan, state: int) -> Floats:
-    """(member, enzyme), for the members that grow."""
-    control = scan.control[scan.state_growth[:, state] > 0, state]
+def _growing(scan: GrowthScan, control: Floats, state: int) -> Floats:
+    """The control at one temperature, in the members that grow."""
+    control = control[scan.state_growth[:, state] > 0, state]
     return np.where(control > LEAST_CONTROL, control, 0.0)
 
 
@@ -32,38 +34,88 @@ def _first(control: Floats) -> Floats:
     return np.asarray((places(control, 0.0) == 1).mean(axis=0))
 
 
+def limiting_steps(
+    scans: Sequence[GrowthScan], unfitted: Sequence[GrowthScan] = ()
+) -> pd.DataFrame:
+    """A row for each dataset, medium, temperature and step that has control in some member.
+
+    The control coefficient is the percentage that growth gains when the step gets 1% faster, in
+    all its isozymes. `share` is the step's mean part of all control. `first` and `top_five` are the
+    shares of the `growing` members that rank it there, and `control_when_first` is the median in
+    those that rank it first. Placeholders keep their control and their rank, but get no row. Nor
+    does a temperature outside the fitted range, or one without growth. `prior_first` is `first` in
+    the `unfitted` scans, which are of draws from the prior.
+    """
+    return _ranked(scans, unfitted, step_table(scans[0].study), lambda scan: scan.step_control)
+
+
+def limiting_pathways(
+    scans: Sequence[GrowthScan], unfitted: Sequence[GrowthScan] = ()
+) -> pd.DataFrame:
+    """As `limiting_steps`, for the sum of each pathway's steps. It is empty if none is known."""
+    steps = scans[0].study.naming.steps
+    codes, names = pd.factorize(pd.Series([step.pathway for step in steps], dtype=object))
+    summing = sp.csr_array((np.ones(len(steps)), (np.arange(len(steps)), codes)))
+
+    def control(scan: GrowthScan) -> Floats:
+        members, states, _ = scan.step_control.shape
+        sums = scan.step_control.reshape(members * states, -1) @ summing
+        return np.asarray(sums).reshape(members, states, -1)
+
+    named = pd.DataFrame({"pathway": names})
+    return _ranked(scans, unfitted, named[named["pathway"] != ""], control)
+
+
 def limiting_enzymes(
     scans: Sequence[GrowthScan], unfitted: Sequence[GrowthScan] = ()
 ) -> pd.DataFrame:
-    """A row for each dataset, medium, temperature and enzyme that has control in some member.
+    """As `limiting_steps`, for each enzyme over all its steps.
 
-    The control coefficient is the percentage that growth gains when the enzyme gets 1% faster.
-    `share` is the enzyme's mean part of all enzymes' control. `first` and `top_five` are the
-    shares of the `growing` members that rank it there. Placeholders keep their control and their
-    rank, but get no row. Nor does a temperature outside the fitted range, or one without growth.
-    `prior_first` is `first` in the `unfitted` scans, which are of draws from the prior.
+    A member uses only the cheapest of a step's isozymes, so each has control in some members alone.
     """
-    tables = []
+    return _ranked(scans, unfitted, enzyme_table(scans[0].study), lambda scan: scan.control)
+
+
+def in_the_heat(rows: pd.DataFrame) -> pd.DataFrame:
+    """One culture's rows at the highest temperature where growth has not nearly ended."""
+    rows = rows[rows["growing"] >= rows["growing"].max() / 2]
+    return rows[rows["temperature"] == rows["temperature"].max()]
+
+
+def _ranked(
+    scans: Sequence[GrowthScan],
+    unfitted: Sequence[GrowthScan],
+    named: pd.DataFrame,
+    control_of: Control,
+) -> pd.DataFrame:
+    """`named` describes what may have a row, and is indexed by its place in the control's array."""
+    tables, columns = [], [*CONDITION, *named.columns, *FIGURES]
     for scan, prior in zip_longest(scans, unfitted):
-        named, measured = enzyme_table(scan.study), MeasuredGrowth(scan.dataset, scan.medium)
+        measured = MeasuredGrowth(scan.dataset, scan.medium)
         inside = np.flatnonzero(~measured.outside(scan.state_celsius))
+        fitted, drawn = control_of(scan), control_of(prior) if prior else np.empty(0)
         for k in inside[measured.grows(scan.state_celsius[inside], scan.state_growth[:, inside])]:
-            control = _control(scan, k)
+            control = _growing(scan, fitted, k)
             table = named[control[:, named.index].any(axis=0)]
             if not len(table):
                 continue
-            shares = control / np.maximum(control.sum(axis=1, keepdims=True), LEAST_CONTROL)
-            place = places(control, 0.0)[:, table.index]
+            total = np.maximum(control.sum(axis=1, keepdims=True), LEAST_CONTROL)
+            own, place = control[:, table.index], places(control, 0.0)[:, table.index]
+            leaders = np.flatnonzero((place == 1).any(axis=0))
+            when_first = np.full(len(table), np.nan)
+            when_first[leaders] = [np.median(own[place[:, j] == 1, j]) for j in leaders]
             table = table.assign(
                 dataset=scan.dataset.name,
                 medium=scan.medium,
                 temperature=scan.state_celsius[k],
-                **prefixed("control", interval(control[:, table.index])),
-                share=shares[:, table.index].mean(axis=0),
+                **prefixed("control", interval(own)),
+                share=(own / total).mean(axis=0),
                 first=(place == 1).mean(axis=0),
                 top_five=(place <= TOP).mean(axis=0),
                 growing=len(control),
-                prior_first=_first(_control(prior, k))[table.index] if prior else np.nan,
+                prior_first=_first(_growing(prior, drawn, k))[table.index] if prior else np.nan,
+                control_mean=own.mean(axis=0),
+                control_when_first=when_first,
             )
-            tables.append(table.sort_values(["first", "share"], ascending=False)[COLUMNS])
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
+            tables.append(table.sort_values(["first", "share"], ascending=False)[columns])
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)

@@ -1,4 +1,4 @@
-"""Which enzymes may be named, and their places in each member's ranking."""
+"""Which enzymes and steps may be named, and their places in each member's ranking."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ from etcmodel.study import Study
 from solvers.program import Floats
 
 TOP = 5
+STEP_COLUMNS = ("step", "name", "genes", "pathway", "ec_numbers", "label")
 
 
 def enzyme_table(study: Study) -> pd.DataFrame:
@@ -17,6 +18,19 @@ def enzyme_table(study: Study) -> pd.DataFrame:
         if not enzyme.placeholder
     }
     table = pd.DataFrame(rows.values(), list(rows), ["enzyme", "gene", "tm_measured"])
+    return table.set_axis(table.index.astype(int))
+
+
+def step_table(study: Study) -> pd.DataFrame:
+    """The steps that have a real enzyme, indexed by their place in `study.naming.steps`."""
+    naming = study.naming
+    rows = {
+        s: (step.id, step.name, ", ".join(genes), step.pathway, ", ".join(step.ec_numbers))
+        for s, step in enumerate(naming.steps)
+        if (genes := naming.genes(step))
+    }
+    table = pd.DataFrame(rows.values(), list(rows), list(STEP_COLUMNS[:-1]))
+    table["label"] = [naming.label(naming.steps[s]) for s in rows]
     return table.set_axis(table.index.astype(int))
 
 

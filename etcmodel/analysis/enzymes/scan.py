@@ -13,6 +13,7 @@ from etcmodel.analysis.cultures import batch_culture, growth_rates
 from etcmodel.analysis.datasets import HOTTEST, growth_datasets, measured_media, shows_temperature
 from etcmodel.analysis.discrepancy import Corrected, corrected
 from etcmodel.analysis.ensemble import Ensemble, spaced
+from etcmodel.analysis.enzymes.step_shares import StepShares
 from etcmodel.evaluation.culture import Culture, Steady
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.evaluation.state import BY_BURDEN
@@ -34,6 +35,7 @@ class _Member(NamedTuple):
     control: Floats
     use: Floats
     fluxes: Floats
+    step_control: Floats
     curve: tuple[Floats, Floats]  # temperatures and growth, finer at the optimum and upper limit
 
 
@@ -58,6 +60,7 @@ class GrowthScan:
     fluxes: Floats  # (member, state, flux of `panel_of`)
     cardinal: Floats  # (member, [optimum, peak growth, upper limit])
     corrected: Corrected  # growth on the grid
+    step_control: Floats  # (member, state, step of `study.naming`): as `control`, for whole steps
 
 
 def temperature_grid(study: Study) -> Floats:
@@ -105,7 +108,8 @@ def _scan(ensemble: Ensemble, dataset: Dataset, medium: str) -> GrowthScan:
     if is_curve := shows_temperature(study, dataset, medium):
         grid = temperature_grid(study)
         state_celsius = state_temperatures(dataset, grid, medium)
-    asked = dataset.name, medium, is_curve, grid, state_celsius, panel_of(study, dataset)
+    read = panel_of(study, dataset), StepShares(study.naming, dataset.network)
+    asked = dataset.name, medium, is_curve, grid, state_celsius, *read
     *columns, curves = zip(*ensemble.map(partial(_member, *asked)), strict=True)
     growth, *states = map(np.array, columns)
     cardinal = np.full((len(ensemble), 3), np.nan)
@@ -116,10 +120,10 @@ def _scan(ensemble: Ensemble, dataset: Dataset, medium: str) -> GrowthScan:
         else:
             cardinal = np.array([_cardinal(*curve) for curve in curves])
     rows = pd.DataFrame({"dataset": dataset.name, "observable": GROWTH, "temperature": grid})
-    state_growth, control, use, fluxes = states
+    state_growth, control, use, fluxes, step_control = states
     arrays = grid, state_celsius, growth, state_growth, control, use, fluxes, cardinal
     with_error = corrected(ensemble, rows.assign(medium=medium), growth)
-    return GrowthScan(study, dataset, medium, is_curve, *arrays, with_error)
+    return GrowthScan(study, dataset, medium, is_curve, *arrays, with_error, step_control)
 
 
 def _solve(culture: Culture, particle: Floats, medium: str, celsius: Floats) -> list[Steady]:
@@ -133,6 +137,7 @@ def _member(
     grid: Floats,
     state_celsius: Floats,
     panel: dict[str, Flux],
+    steps: StepShares,
     simulator: Simulator,
     particle: Floats,
 ) -> _Member:
@@ -144,17 +149,19 @@ def _member(
     positions = np.searchsorted(celsius, state_celsius)
     control, use = np.zeros((2, len(state_celsius), len(simulator.study.enzymes)))
     fluxes = np.zeros((len(state_celsius), len(panel)))
+    step_control = np.zeros((len(state_celsius), steps.count))
     for k, position in enumerate(positions):
         if state := results[position].state:
             control[k, culture.enzymes] = -state.gradient(GROWTH)[BY_BURDEN] / state[GROWTH]
             use[k, culture.enzymes] = state.enzyme_use()
             every, column = state.fluxes(), culture.network.column
             fluxes[k] = [sum(w * every[column(r)] for r, w in f.items()) for f in panel.values()]
+            step_control[k] = steps.of(control[k, culture.enzymes], culture.network, every)
         elif np.isnan(growth[position]):
-            control[k] = use[k] = fluxes[k] = np.nan
+            control[k] = use[k] = fluxes[k] = step_control[k] = np.nan
     curve = _refined(solve, celsius, growth) if is_curve else (celsius, growth)
     on_grid = growth[np.searchsorted(celsius, grid)]
-    return _Member(on_grid, growth[positions], control, use, fluxes, curve)
+    return _Member(on_grid, growth[positions], control, use, fluxes, step_control, curve)
 
 
 def _refined(

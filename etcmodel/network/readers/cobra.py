@@ -17,6 +17,7 @@ from etcmodel.network.readers.raw import (
     Budget,
     Isozyme,
     RawModel,
+    database_ids_in,
     distinct,
     ec_numbers_in,
     filled,
@@ -101,6 +102,7 @@ def from_document(document: Any) -> RawModel:
         subsystems=filled(ids, (distinct(_texts(facts, "subsystem")) for facts in reaction_facts)),
         ec_numbers=filled((_text(entry, "id") for entry in table), ec_numbers(table))
         | filled(ids, ec_numbers(reaction_facts)),
+        database_ids=filled(ids, (database_ids_in(partial(_texts, f)) for f in reaction_facts)),
         notes=tuple(notes),
         details=partial(_details, model),
     )

@@ -112,6 +112,7 @@ def decode(
         gene_symbols={g: name for g, name in raw.genes.items() if name not in ("", g, f"G_{g}")},
         subsystems=_only(raw.subsystems, reactions),
         ec_numbers=_only(raw.ec_numbers, reactions),
+        database_ids=_only(raw.database_ids, reactions),
     )
     # A light model's rows of proteins were rebuilt above, and are not the file's.
     return network, Encoding(own_pool, {} if light else {p.id: p for p in proteins}, grams)

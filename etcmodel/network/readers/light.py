@@ -32,6 +32,7 @@ def rebuild_isozymes(raw: RawModel, pool: Pool) -> RawModel:
     columns: list[tuple[str, dict[str, float], float, float, float]] = []
     names, rules = dict(raw.reaction_names), dict(raw.rules)
     subsystems, ec_numbers = dict(raw.subsystems), dict(raw.ec_numbers)
+    database_ids = dict(raw.database_ids)
     rescaled, assumed = [], []
     for j, reaction in enumerate(raw.reactions):
         rows, values = raw.column(j)
@@ -70,6 +71,7 @@ def rebuild_isozymes(raw: RawModel, pool: Pool) -> RawModel:
             names[name], rules[name] = names.get(reaction, ""), rule
             subsystems[name] = subsystems.get(reaction, ())
             ec_numbers[name] = ec_numbers.get(reaction, ())
+            database_ids[name] = database_ids.get(reaction, ())
     used = {name: None for _, entries, *_ in columns for name in entries}
     unsupplied = used.keys() - set(raw.metabolites)
     for enzyme in raw.proteins:
@@ -94,6 +96,7 @@ def rebuild_isozymes(raw: RawModel, pool: Pool) -> RawModel:
         rules=rules,
         subsystems=subsystems,
         ec_numbers=ec_numbers,
+        database_ids=database_ids,
         notes=(*raw.notes, *(f"{text} {some(ids)}." for text, ids in notes.items() if ids)),
     )
 

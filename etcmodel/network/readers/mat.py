@@ -21,9 +21,11 @@ from etcmodel.network.readers.raw import (
     Constraint,
     Isozyme,
     RawModel,
+    database_ids_in,
     distinct,
     ec_numbers_in,
     filled,
+    pathways_in,
     positive,
     protein_table,
     sense_of,
@@ -144,6 +146,7 @@ def parse(content: bytes) -> RawModel:
         genes=_genes(model),
         subsystems=filled(reactions, map(distinct, model.lists(n, "subSystems"))),
         ec_numbers=(_ec_numbers(ec) if ec else {}) | _ec_numbers(model),
+        database_ids=filled(reactions, map(_database_ids, _annotations(model, "rxn", n))),
         details=partial(_details, model),
     )
     if not model.holds("unconstrained"):  # RAVEN's name for SBML's boundary species
@@ -306,6 +309,24 @@ def _ec_numbers(table: Struct) -> dict[str, tuple[str, ...]]:
     return filled(reactions, map(ec_numbers_in, codes))
 
 
+def _database_ids(links: dict[str, list[str]]) -> tuple[str, ...]:
+    """The COBRA Toolbox's fields have no ".reaction" in their names."""
+    return database_ids_in(lambda name: links.get(name) or links.get(name.partition(".")[0], ()))
+
+
+def _ec_numbers_by_enzyme(model: Struct) -> dict[str, tuple[str, ...]]:
+    """GECKO 1 has two like matrices: each complex's accessions, and its EC numbers."""
+    size = model.fields["rxnUniprots"].size if "rxnUniprots" in model else 0
+    found: dict[str, tuple[str, ...]] = {}
+    cells = zip(model.texts(size, "rxnUniprots"), model.texts(size, "rxnECnumbers"), strict=True)
+    for subunits, codes in dict.fromkeys(cells):
+        for subunit in subunits.split():
+            own = ec_numbers_in([codes])
+            # A protein's own numbers are those that all of its complexes have.
+            found[subunit] = tuple(code for code in found.get(subunit, own) if code in own)
+    return found
+
+
 def _measured(table: Struct) -> list[str]:
     if not (table.holds("concs") and table.fields["concs"].dtype.kind in "iuf"):
         return []
@@ -325,7 +346,11 @@ def _proteins(table: Struct, mass: str, per_kilodalton: float, *gene: str) -> di
         table.texts(n, "sequences", "sequence"),
         strict=True,
     )
-    return protein_table(Enzyme(*row) for row in rows)
+    codes, pathways = _ec_numbers_by_enzyme(table), map(pathways_in, table.texts(n, "pathways"))
+    return protein_table(
+        Enzyme(*row, ec_numbers=codes.get(row[0], ()), pathways=own)
+        for row, own in zip(rows, pathways, strict=True)
+    )
 
 
 def _isozymes(ec: Struct) -> tuple[Isozyme, ...]:

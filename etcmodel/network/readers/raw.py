@@ -64,6 +64,7 @@ class RawModel:
     genes: Mapping[str, str] = field(default_factory=dict)  # those listed, to their symbols or ""
     subsystems: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by reaction
     ec_numbers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by reaction
+    database_ids: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by reaction
     notes: tuple[str, ...] = ()
     # What no solve needs, gathered only for an export: a COBRA document's id, name and
     # compartments, and for each of its sections a map from ids to annotations and the like.
@@ -163,6 +164,24 @@ def distinct(texts: Iterable[str]) -> tuple[str, ...]:
 def ec_numbers_in(texts: Iterable[str]) -> tuple[str, ...]:
     """Files separate several EC numbers in many ways, and some put EC before each."""
     return distinct(re.findall(r"(?<![\d.])\d(?:\.(?:n?\d+|-)){3}", " ".join(texts)))
+
+
+def pathways_in(text: str) -> tuple[str, ...]:
+    """From a list as KEGG or UniProt writes it, or with semicolons between the names."""
+    if "PATHWAY:" in text:  # Each entry reads "class; pathway; part of it: step 1/5".
+        levels = (re.split(r"[:{]", entry)[0].split(";") for entry in text.split("PATHWAY:")[1:])
+        return distinct(names[:2][-1].strip(" .") for names in levels)
+    if len(parts := re.split(r"\b[a-z]{2,4}(\d{5})\s+", text)) > 1:
+        # KEGG's maps from 01100 to 01299 are overviews, such as "Carbon metabolism".
+        maps = zip(parts[1::2], parts[2::2], strict=True)
+        return distinct(name.strip(" ;") for number, name in maps if not 1100 <= int(number) < 1300)
+    return distinct(name.strip(" -") for name in text.split(";"))
+
+
+def database_ids_in(links: Callable[[str], Iterable[str]]) -> tuple[str, ...]:
+    """A reaction's ids in the databases that models share. `links` gives those in one database."""
+    databases = "kegg.reaction", "metanetx.reaction", "rhea", "bigg.reaction"
+    return distinct(f"{name}:{value}" for name in databases for value in links(name) if value)
 
 
 def sense_of(direction: str) -> float:

@@ -10,7 +10,7 @@ from etcmodel.report.run_view import Commands
 
 
 def headlines(answers: Answers) -> list[Answer]:
-    limits = limits_answer(answers.limiting_enzymes, answers.growth_curve)
+    limits = limits_answer(answers)
     cardinal, changes = answers.cardinal_temperatures, answers.kcat_changes
     found = [limits, *([cardinal_answer(cardinal)] if len(cardinal) else [])]
     return [*found, *([kcat_answer(changes)] if len(changes) else []), next_answer(answers)]

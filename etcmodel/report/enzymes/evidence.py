@@ -8,10 +8,12 @@ import pandas as pd
 from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.enzymes import next_measurement as assumed
 from etcmodel.analysis.intervals import LEVELS
+from etcmodel.network.naming import in_a_cell
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import culture_name, failed_solves, percent, spans
-from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable
+from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable, Subheading
 from etcmodel.thermal import THERMAL
+from solvers.errors import some
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,9 +47,11 @@ def constraint_section(answers: Answers) -> ReportSection:
         *failed_solves(int(directions["failed"].max())),
         Plot("constrained", partial(constraint_figure, parameters, directions), caption),
     ]
+    if len(steps := answers.constrained_steps.query("constrained > 0")):
+        blocks += [*_by_step(steps), *_by_pathway(steps), Subheading("By parameter")]
     if len(found):
         columns = {
-            "Parameter": found["label"],
+            "Parameter": found["label"].map(in_a_cell),
             "Prior": _plus_minus(found["prior_mean"], found["prior_sd"]),
             "Fitted": _plus_minus(found["mean"], found["sd"]),
             "Shift (prior sd)": found["shift"].round(1),
@@ -63,6 +67,34 @@ def constraint_section(answers: Answers) -> ReportSection:
             ReportTable(pd.DataFrame(columns), caption, "constrained_parameters.parquet", 15)
         )
     return ReportSection("What the data constrain", blocks)
+
+
+def _by_step(steps: pd.DataFrame) -> list[Block]:
+    columns = {
+        "Step": steps["label"],
+        "Pathway": steps["pathway"].map(in_a_cell),
+        "Constrained": [some(map(in_a_cell, which.split(", ")), 4) for which in steps["which"]],
+        "Of parameters": steps["parameters"],
+        "Least sd, fitted / prior": steps["sd_ratio"].round(2),
+    }
+    table = pd.DataFrame(columns).drop(columns=[] if steps["pathway"].any() else "Pathway")
+    caption = (
+        "The steps whose enzymes the data constrain, the clearest first. An enzyme of several "
+        "steps is listed under the one with most control over growth."
+    )
+    return [Subheading("By step"), ReportTable(table, caption, "constrained_steps.parquet", 15)]
+
+
+def _by_pathway(steps: pd.DataFrame) -> list[Block]:
+    by_pathway = steps[steps["pathway"] != ""].groupby("pathway")["constrained"]
+    counts = by_pathway.agg(["size", "sum"]).sort_values("sum", ascending=False, kind="stable")
+    columns = {
+        "Pathway": counts.index.map(in_a_cell),
+        "Steps": counts["size"].to_numpy(),
+        "Constrained parameters": counts["sum"].to_numpy(),
+    }
+    table = ReportTable(pd.DataFrame(columns), "The same steps, counted by pathway.", limit=10)
+    return [Subheading("By pathway"), table] if len(counts) else []
 
 
 def _plus_minus(means: pd.Series, sds: pd.Series) -> list[str]:
@@ -91,8 +123,8 @@ def constraint_figure(parameters: pd.DataFrame, directions: pd.DataFrame) -> "Fi
 
 def _name(row: pd.Series) -> str:
     if row["kind"] == "Tm":
-        return f"Tm of {row['quantity']}"
-    what = "Growth" if row["kind"] == "growth" else f"{row['quantity']} {row['kind']}"
+        return f"Tm of {in_a_cell(row['quantity'])}"
+    what = "Growth" if row["kind"] == "growth" else f"{in_a_cell(row['quantity'])} {row['kind']}"
     return f"{what} at {row['temperature']:g} °C ({culture_name(row)})"
 
 

@@ -1,17 +1,26 @@
-"""Which enzymes limit growth."""
+"""Which steps, pathways and enzymes limit growth."""
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
 from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.claims import Claims
+from etcmodel.analysis.enzymes.limiting import CONDITION, in_the_heat
 from etcmodel.analysis.enzymes.ranking import TOP
+from etcmodel.network.naming import in_a_cell, shortened
 from etcmodel.report import style
 from etcmodel.report.enzymes.growth import causes_blocks
-from etcmodel.report.enzymes.words import MOST_PANELS, by_culture, culture_name, percent, spans
+from etcmodel.report.enzymes.words import (
+    MOST_PANELS,
+    by_culture,
+    culture_name,
+    percent,
+    spans,
+)
 from etcmodel.report.page import (
     Answer,
     Block,
@@ -27,54 +36,80 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LINES, CURVES = 6, 6
-CONDITION = ["dataset", "medium", "temperature"]
 CONTROL = (
-    "An enzyme's control coefficient is the percentage that growth gains when the enzyme gets 1% "
-    "faster."
+    "A step is a reaction with all its isozymes and subunits. Its control coefficient is the "
+    "percentage that growth gains when it gets 1% faster."
 )
 UNNAMED = 0.1  # placeholders with more of the control than this are worth a warning
+WORTH_TELLING = 0.1  # how much more often than the leading step a gene or pathway must lead
+IN_A_LEGEND = 56  # characters
+
+
+class Level(NamedTuple):
+    """One of the three tables of control."""
+
+    noun: str
+    key: str  # the column that tells its rows apart
+    label: str  # the column that names them for a reader
+
+
+STEP, PATHWAY = Level("step", "step", "label"), Level("pathway", "pathway", "pathway")
+ENZYME = Level("enzyme", "enzyme", "gene")
+
+
+def _level(limiting: pd.DataFrame) -> Level:
+    return next(level for level in (STEP, ENZYME, PATHWAY) if level.key in limiting)
 
 
 def _hottest(limiting: pd.DataFrame) -> pd.DataFrame:
-    """The first culture's rows at the highest temperature where growth has not nearly ended."""
-    rows = by_culture(limiting)[0][1]
-    rows = rows[rows["growing"] >= rows["growing"].max() / 2]
-    return rows[rows["temperature"] == rows["temperature"].max()]
+    return in_the_heat(by_culture(limiting)[0][1])
 
 
-def limits_answer(limiting: pd.DataFrame, curve: pd.DataFrame) -> Answer:
-    """From the tables `limiting_enzymes` and `growth_curve`."""
-    if not len(limiting):
+def limits_answer(answers: Answers) -> Answer:
+    """What limits growth in the heat: a step, or else a gene or a pathway if that is surer."""
+    if not len(answers.limiting_steps):
+        curve = answers.growth_curve
         if curve["failed"].any():
             return Answer("What limits growth?", "Not known", "The solver failed.")
         why = "No named enzyme has control at a fitted temperature where the culture grows."
         grows = curve["growing"].any()
         return Answer("What limits growth?", "No enzyme", why if grows else "Nothing grows.")
-    claims, lead = Claims.of(limiting), _hottest(limiting).iloc[0]
+    claims, lead = answers.claims, _hottest(answers.limiting_steps).iloc[0]
     question = f"What limits growth at {lead['temperature']:g} °C ({culture_name(lead)})?"
     if pd.isna(lead["first"]):
-        why = f"{lead['gene']} leads, but growing particles number only {lead['growing']}."
+        why = f"The lead is with {lead['label']}, but only {lead['growing']} particles grow."
         return Answer(question, "Too few particles to tell", why)
-    prior = "Under the prior alone, too few grow there to compare."
-    if pd.notna(lead.get("prior_first")):
-        prior = f"Under the prior alone it has most in {percent(lead['prior_first'])}."
+    leaders = {lead["label"]: lead}
     detail = (
-        f"{lead['gene']} has most control in {percent(lead['first'])} of {lead['growing']} growing "
-        f"particles, and {percent(lead['share'])} of the control on average. {prior} "
-        f"{claims.doubt}"
-    ).strip()
-    if claims.may_name(lead["first"], lead["growing"]):
-        return Answer(question, lead["gene"], detail)
-    guess = f"Perhaps {lead['gene']}" if lead["first"] > 0.5 else "No one enzyme"
-    return Answer(question, guess, detail)
+        f"The step {lead['label']} has most control in {percent(lead['first'])} of "
+        f"{lead['growing']} growing particles, and {percent(lead['share'])} of the control on "
+        f"average. {_under_the_prior(lead)}"
+    )
+    for table, level in (answers.limiting_enzymes, ENZYME), (answers.limiting_pathways, PATHWAY):
+        same = table[(table[CONDITION] == lead[CONDITION]).all(axis=1)]
+        if len(same) and (other := same.iloc[0])["first"] > lead["first"] + WORTH_TELLING:
+            name = in_a_cell(other[level.label])
+            leaders[name] = other
+            detail += f" Among {level.noun}s, {name} leads in {percent(other['first'])}. "
+            detail += _under_the_prior(other)
+    sure = (name for name, row in leaders.items() if claims.may_name(row["first"], row["growing"]))
+    likely = (f"Perhaps {name}" for name, row in leaders.items() if row["first"] > 0.5)
+    verdict = next(chain(sure, likely), "No one step")
+    return Answer(question, verdict, f"{detail} {claims.doubt}".strip())
+
+
+def _under_the_prior(lead: pd.Series) -> str:
+    if pd.isna(lead["prior_first"]):
+        return "Under the prior alone, too few grow there to compare."
+    return f"Under the prior alone it has most in {percent(lead['prior_first'])}."
 
 
 def limits_section(answers: Answers, rescue_command: str = "") -> ReportSection:
     limiting, claims = answers.limiting_enzymes, answers.claims
-    blocks: list[Block] = [limits_answer(limiting, answers.growth_curve).detail]
+    blocks: list[Block] = [limits_answer(answers).detail]
     if answers.cardinal_temperatures.empty:  # No temperature varies, so nothing here is thermal.
         if len(limiting):
-            blocks = [CONTROL, *_control_blocks(limiting)]
+            blocks = [CONTROL, *_control_blocks(answers)]
         return ReportSection("What limits growth", blocks)
     if len(limiting):
         leading = _leading(_hottest(limiting), CURVES // 2) + _leading(limiting, CURVES)
@@ -82,11 +117,11 @@ def limits_section(answers: Answers, rescue_command: str = "") -> ReportSection:
             enzyme_curves_figure, answers.enzyme_curves, list(dict.fromkeys(leading))[:CURVES]
         )
         blocks = [
-            f"{CONTROL} An enzyme can lead because heat or cold slows it, or because the "
-            "model needs much of it at any temperature. Growth data tell little about which of the "
-            "essential enzymes melts, so in the heat the lead owes much to the prior. Temperatures "
-            "without growth, or outside the fitted range, are left out.",
-            *_control_blocks(limiting),
+            f"{CONTROL} A step can lead because heat or cold slows it, or because the "
+            "model needs much of its enzymes at any temperature. Growth data tell little about "
+            "which of the essential enzymes melts, so in the heat the lead owes much to the prior. "
+            "Temperatures without growth, or outside the fitted range, are left out.",
+            *_control_blocks(answers),
             Plot(
                 "enzyme-curves",
                 curves,
@@ -104,10 +139,33 @@ def limits_section(answers: Answers, rescue_command: str = "") -> ReportSection:
     return ReportSection("What limits growth", blocks)
 
 
-def _control_blocks(limiting: pd.DataFrame) -> list[Block]:
-    caption = "The enzymes that reach the largest share of control, averaged over the particles."
-    plot = Plot("control", partial(control_figure, limiting), caption)
-    return [*_unnamed(limiting), plot, _leaders(limiting)]
+def _control_blocks(answers: Answers) -> list[Block]:
+    steps, pathways = answers.limiting_steps, answers.limiting_pathways
+    largest = "that reach the largest share of control, averaged over the particles."
+    blocks: list[Block] = [
+        *_unnamed(steps),
+        Subheading("By step"),
+        Plot("control", partial(control_figure, steps), f"The steps {largest}"),
+        _leaders(
+            steps,
+            "A share is a probability only for converged chains of mcmc. Otherwise it shows how "
+            "easily a fit reaches that step.",
+        ),
+        Subheading("By pathway"),
+    ]
+    if len(pathways):
+        figure = partial(control_figure, pathways)
+        blocks += [
+            Plot("control-by-pathway", figure, f"The pathways {largest}"),
+            _leaders(pathways, "A step counts for the first pathway that is listed for it."),
+        ]
+    else:
+        blocks.append(
+            "The model names no pathway for these steps. NewStudy --enzymes takes them from a "
+            "UniProt table with the column Pathway."
+        )
+    split = "Isozymes split their step's share, since each particle uses only its cheapest."
+    return [*blocks, Subheading("By gene"), _leaders(answers.limiting_enzymes, split)]
 
 
 def _unnamed(limiting: pd.DataFrame) -> list[Caution]:
@@ -120,25 +178,30 @@ def _unnamed(limiting: pd.DataFrame) -> list[Caution]:
 
 
 def _leading(limiting: pd.DataFrame, count: int) -> list[str]:
-    return list(limiting.groupby("enzyme")["share"].max().nlargest(count).index)
+    return list(limiting.groupby(_level(limiting).key)["share"].max().nlargest(count).index)
 
 
 def control_figure(limiting: pd.DataFrame) -> "Figure":
-    """The leading enzymes' shares of control, from the table `limiting_enzymes`."""
+    """The leading shares of control, from the table of limiting steps, pathways or enzymes."""
     # Media without a curve of their own stand side by side, in a panel for their dataset.
     temperatures = limiting.groupby(["dataset", "medium"])["temperature"].transform("nunique")
     apart = (limiting["medium"] != "") & (temperatures == 1)
     groups = [*by_culture(limiting[~apart]), *limiting[apart].groupby("dataset", sort=False)]
-    groups, enzymes = groups[:MOST_PANELS], _leading(limiting, LINES)
-    genes = dict(zip(limiting["enzyme"], limiting["gene"], strict=True))
-    figure, panels = style.panels(len(groups), sharey=True)
+    groups, leading, level = groups[:MOST_PANELS], _leading(limiting, LINES), _level(limiting)
+    names = limiting.drop_duplicates(level.key).set_index(level.key, drop=False)[level.label][
+        leading
+    ]
+    names = names.map(partial(shortened, length=IN_A_LEGEND))
+    names = names.mask(names.duplicated(keep=False), names + " " + names.index.str[-12:])
+    size = 7.0 if len(groups) == 1 else 5.5, 3.8
+    figure, panels = style.panels(len(groups), size=size, sharey=True)
     for axes, (dataset, rows) in zip(panels, groups, strict=True):
         x = "medium" if apart[rows.index].all() else "temperature"
-        shares = rows.pivot(index=x, columns="enzyme", values="share")
-        shares = 100 * shares.reindex(columns=enzymes).fillna(0)
-        for k, enzyme in enumerate(enzymes):
+        shares = rows.pivot(index=x, columns=level.key, values="share")
+        shares = 100 * shares.reindex(columns=leading).fillna(0)
+        for k, key in enumerate(leading):
             line = "" if x == "medium" else "-"
-            axes.plot(shares[enzyme], marker=style.marker(k), ms=4, ls=line, label=genes[enzyme])
+            axes.plot(shares[key], marker=style.marker(k), ms=4, ls=line, label=names[key])
         if x == "medium":
             style.name_media(axes, shares.index)
         style.label(axes, style.TEMPERATURE * (x != "medium"), "Share of control (%)", str(dataset))
@@ -146,13 +209,14 @@ def control_figure(limiting: pd.DataFrame) -> "Figure":
     return figure
 
 
-def _leaders(limiting: pd.DataFrame) -> ReportTable:
-    groups = limiting.groupby(CONDITION, sort=False)
+def _leaders(limiting: pd.DataFrame, note: str) -> ReportTable:
+    groups, level = limiting.groupby(CONDITION, sort=False), _level(limiting)
     lead = groups.head(1)
-    others = [
-        ", ".join(
-            f"{row.gene} {percent(row.top_five)}"
-            for row in rows.iloc[1:].dropna(subset="top_five").nlargest(3, "top_five").itertuples()
+    second = [
+        "".join(
+            f"{in_a_cell(row[level.label])} {percent(row['first'])}"
+            for _, row in rows.iloc[1:2].iterrows()
+            if row["first"] > 0
         )
         for _, rows in groups
     ]
@@ -160,19 +224,19 @@ def _leaders(limiting: pd.DataFrame) -> ReportTable:
         "Dataset": [culture_name(row) for _, row in lead.iterrows()],
         "°C": lead["temperature"],
         "Growing": lead["growing"],
-        "Most often first": lead["gene"],
+        "Most often first": lead[level.label].map(in_a_cell),
         "First": lead["first"].map(percent),
         "Top five": lead["top_five"].map(percent),
-        "Control coefficient": spans(lead, "control_", 2),
-        "Also in the top five": others,
+        "Control where first": lead["control_when_first"].map("{:.2g}".format, na_action="ignore"),
+        "Control in all": spans(lead, "control_", 3),
+        "Next most often first": second,
     }
     caption = (
-        f"The shares of the growing particles that rank an enzyme first and among the top {TOP}. "
-        f"Coefficients are the {Claims.of(limiting).summary}. Isozymes split their reaction's "
-        "share, since each particle uses only its cheapest. A share is a probability only for "
-        "converged chains of mcmc. Otherwise it shows how easily a fit reaches that enzyme."
+        f"The shares of the growing particles that rank the {level.noun} first and among the top "
+        f"{TOP}. Its control coefficient is the median in those that rank it first, and the "
+        f"{Claims.of(limiting).summary} in all. {note}"
     )
-    return ReportTable(pd.DataFrame(columns), caption, "limiting_enzymes.parquet")
+    return ReportTable(pd.DataFrame(columns), caption, f"limiting_{level.noun}s.parquet")
 
 
 def enzyme_curves_figure(curves: pd.DataFrame, enzymes: Sequence[str]) -> "Figure":
@@ -184,7 +248,8 @@ def enzyme_curves_figure(curves: pd.DataFrame, enzymes: Sequence[str]) -> "Figur
         for c, (column, name) in enumerate(names.items()):
             low, median, high = (rows[f"{column}_{end}"] for end in ("low", "median", "high"))
             style.band(axes, rows["temperature"], low, median, high, style.colour(c), name)
-        title = rows["gene"].iloc[0] + " (Tm measured)" * bool(rows["tm_measured"].iloc[0])
+        title = shortened(rows["gene"].iloc[0], 22)
+        title += " (Tm measured)" * bool(rows["tm_measured"].iloc[0])
         style.label(axes, style.TEMPERATURE * (k >= len(enzymes) - 3), "", title)
         axes.set_ylim(0, 1.5)
     style.legend(figure)

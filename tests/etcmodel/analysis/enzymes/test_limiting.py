@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
-from etcmodel.analysis.enzymes.limiting import limiting_enzymes
+from etcmodel import Evaluator
+from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.enzymes.limiting import limiting_enzymes, limiting_pathways, limiting_steps
 from etcmodel.analysis.enzymes.scan import scan_growth
 from etcmodel.network.medium import with_medium
 from tests.ensembles import (
@@ -14,6 +16,7 @@ from tests.ensembles import (
     predict,
     with_network,
 )
+from tests.random_networks import random_network, study_of
 
 
 def test_control_coefficients_match_finite_differences(demo):
@@ -38,3 +41,61 @@ def test_no_enzyme_limits_where_uptake_does(demo):
     starved = with_medium(demo.dataset("aerobic").network, {"glucose": 1})
     table = limiting_enzymes(scan_growth(ensemble(with_network(demo, "aerobic", starved), 2)))
     assert set(table["temperature"]) == {14}  # only the cold makes protein scarcer than glucose
+
+
+def gain_when_faster(study, particle, celsius, step):
+    """The control coefficient by a finite difference, with every copy of the step made faster."""
+    dataset = study.datasets[0]
+    scale = sp.diags_array(1 - 1e-5 * np.isin(dataset.network.reactions, step.reactions))
+    network = replace(dataset.network, demand=sp.csr_array(dataset.network.demand @ scale))
+    before, after = (
+        predict(own, particle, [celsius], dataset.name).item()
+        for own in (study, with_network(study, dataset.name, network))
+    )
+    return (after / before - 1) / 1e-5
+
+
+def test_steps_control_matches_finite_differences(demo):
+    study = demo.select("aerobic")
+    rows = limiting_steps(scan_growth(ensemble(study, 1))).query("temperature == 38")
+    expected = {
+        s.id: gain_when_faster(study, near_truth(demo, 1), 38, s) for s in demo.naming.steps
+    }
+    found = rows.set_index("step")["control_median"].reindex(expected).fillna(0)
+    np.testing.assert_allclose(found, list(expected.values()), atol=1e-4)
+    assert rows["share"].sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_enzyme_of_several_steps_divides_its_control(seed):
+    study = study_of(random_network(seed, limits=False))
+    particle = study.prior.draw(np.random.default_rng(seed), 1)
+    (scan,) = scan_growth(Ensemble(Evaluator(study), particle))
+    (state,) = np.flatnonzero(scan.state_celsius == 30)
+    control, steps = scan.step_control[0, state], study.naming.steps
+    assert any(len(study.naming.steps_of(enzyme.id)) > 1 for enzyme in study.enzymes)
+    assert control.sum() == pytest.approx(scan.control[0, state].sum()) and control.sum() > 0
+    for s in np.argsort(-control)[:4]:
+        assert control[s] == pytest.approx(
+            gain_when_faster(study, particle, 30, steps[s]), abs=1e-4
+        )
+
+
+def test_isozymes_do_not_split_a_step_and_pathways_sum_their_steps(demo):
+    network = demo.dataset("aerobic").network
+    glycolysis = {r: ("Glycolysis", "Other") for r in network.reactions if r[:3] in ("HXK", "PGK")}
+    study = with_network(demo, "aerobic", replace(network, subsystems=glycolysis))
+    particles = study.frame(np.repeat(near_truth(demo, 1), 6, axis=0))
+    first, second = study.naming.find_step("HXK").enzymes
+    for rows, enzyme in (slice(0, 2), first), (slice(3, 5), second):
+        particles.loc[rows, [f"{enzyme}_Tm", f"{enzyme}_Topt"]] = 304.0, 295.0  # melted at 38 °C
+    scans = scan_growth(Ensemble(Evaluator(study), particles))
+    steps, pathways, enzymes = (
+        table(scans).query("temperature == 38")
+        for table in (limiting_steps, limiting_pathways, limiting_enzymes)
+    )
+    assert enzymes.set_index("enzyme")["control_low"][[first, second]].tolist() == [0, 0]
+    assert steps.set_index("step")["control_low"]["HXK"] > 0
+    assert pathways["pathway"].tolist() == ["Glycolysis"]
+    own = steps[steps["step"].isin(["HXK", "PGK"])]
+    assert pathways["control_mean"].item() == pytest.approx(own["control_mean"].sum())

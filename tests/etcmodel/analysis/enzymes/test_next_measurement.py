@@ -14,7 +14,7 @@ def made_up(demo, count, seed, growth, fluxes):
     z = (demo.frame(particles)["ATP1_Tm"].to_numpy()[:, None] - 322) / 5
     rates, nothing = growth(z, rng), np.zeros((count, 1, len(demo.enzymes)))
     grid, use = np.arange(rates.shape[1], dtype=float), rng.lognormal(-5, 1, nothing.shape)
-    arrays = (rates, rates[:, :1], nothing, use, fluxes(z, rng)[:, None], rates[:, :3], None)
+    arrays = (rates, rates[:, :1], nothing, use, fluxes(z, rng)[:, None], rates[:, :3], None, None)
     members = SimpleNamespace(study=study, particles=particles)
     return next_measurements(
         members, [GrowthScan(study, study.datasets[0], "", True, grid, grid[:1], *arrays)]

@@ -9,12 +9,12 @@ from etcmodel.report.enzymes.limiting import limits_answer
 
 @pytest.mark.parametrize(
     ("melted", "posterior", "expected"),
-    [(12, True, "GDH1"), (8, True, "Perhaps GDH1"), (12, False, "Perhaps GDH1")],
+    [(12, True, "{}"), (8, True, "Perhaps {}"), (12, False, "Perhaps {}")],
 )
 def test_the_headline_is_as_sure_as_the_members(demo, melted, posterior, expected):
     particles = demo.frame(np.tile(demo.prior.mean, (12, 1)))
     particles.loc[: melted - 1, "GDH1_Tm"] = 314.0
     particles.loc[melted:, "FAS1_Tm"] = 316.0
     members = Ensemble(Evaluator(demo.select(["aerobic"])), particles, posterior, misfits=())
-    answers = answer(members)
-    assert limits_answer(answers.limiting_enzymes, answers.growth_curve).answer == expected
+    step = demo.naming.label(demo.naming.find_step("GDH1"))
+    assert limits_answer(answer(members)).answer == expected.format(step)
