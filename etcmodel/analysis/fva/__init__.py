@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,9 @@ from etcmodel.status import Status
 from etcmodel.study import Condition, Dataset, Study
 from solvers.errors import EtcflowError, unknown
 from solvers.formulations.targets import locked
-from solvers.problem import GROWTH, SUBSTRATE
+from solvers.problem import GROWTH, MAINTENANCE, SUBSTRATE, ByCondition, FluxQuestion, Objective
 from solvers.program import Floats
+from solvers.units import LIMIT
 
 FRACTION = 0.999  # as in the code of Pettersen and Almaas 2023
 LEAST_SLACK = 1e-7  # a bound exactly on the optimum can leave no state, by rounding
@@ -29,41 +31,60 @@ KEYS = ["dataset", "medium", "temperature", "dilution", "reaction"]
 
 
 class Variability:
-    """The intervals of some fluxes in one dataset."""
+    """The intervals of some fluxes in one dataset.
+
+    A panel's fluxes are rows of the reduced network, so the kernel finds their ends. HiGHS takes
+    longer lists, and any condition in which a flux passes the kernel's limit or has no end.
+    """
 
     def __init__(
         self, study: Study, dataset: Dataset, fluxes: Mapping[str, Flux], fraction: float
     ) -> None:
         self.fluxes, self.slack = fluxes, max(1 - fraction, LEAST_SLACK)
-        self.culture = culture = Culture(study, replace(dataset, observables={}))
-        self._ranges = FluxRanges(
-            culture.network, culture.named_fluxes, [*fluxes.values()], study.cache
-        )
+        self.is_panel = len(fluxes) <= MOST_NAMED_FLUXES
+        # Numbers serve as names, since a user's name for a flux could be one of the culture's own.
+        named = {str(k): flux for k, flux in enumerate(fluxes.values()) if self.is_panel}
+        self.culture = Culture(study, replace(dataset, observables={}), named_fluxes=named)
+        if not self.is_panel:
+            self._ranges  # noqa: B018  # Its reduction is made once, before any worker starts.
+
+    @cached_property
+    def _ranges(self) -> FluxRanges:
+        culture, fluxes = self.culture, [*self.fluxes.values()]
+        held = {
+            n: f for n, f in culture.named_fluxes.items() if n in (GROWTH, MAINTENANCE, SUBSTRATE)
+        }
+        return FluxRanges(culture.network, held, fluxes, culture.study.cache)
 
     def intervals(
         self, particle: Floats, conditions: Sequence[Condition]
     ) -> tuple[NDArray[np.int8], Floats]:
         """Each condition's Status, and (condition, flux, [least, greatest]), NaN where unknown."""
         culture = self.culture
-        log_burdens, pool, maintenance = culture.demands(particle, conditions)
-        optima = culture.simulate(conditions, log_burdens, pool, maintenance)
+        log_burdens, pool, maintenance = demands = culture.demands(particle, conditions)
+        status, optima = culture.solve(conditions, [demands])
+        dilution = np.array([condition.dilution for condition in conditions])
+        bounds: dict[str, tuple[ByCondition, ByCondition]] = {**locked(dilution, maintenance)}
+        if culture.chemostat:
+            least = optima[SUBSTRATE]
+            bounds[SUBSTRATE] = -np.inf, least + abs(least) * self.slack / (1 - self.slack)
+        else:
+            bounds[GROWTH] = optima[GROWTH] * (1 - self.slack), np.inf
+
         ends = np.full((len(conditions), len(self.fluxes), 2), np.nan)
-        self._ranges.forget()
-        for k, (condition, steady) in enumerate(zip(conditions, optima, strict=True)):
-            if (state := steady.state) is None:
-                continue
-            bounds = dict(
-                locked(condition.dilution, None if maintenance is None else maintenance[k])
-            )
-            if culture.chemostat:
-                least = state[SUBSTRATE]
-                bounds[SUBSTRATE] = -np.inf, least + abs(least) * self.slack / (1 - self.slack)
-            else:
-                bounds[GROWTH] = state[GROWTH] * (1 - self.slack), np.inf
-            ends[k] = self._ranges.solve(
-                log_burdens[k, culture.enzymes], pool, bounds, state[GROWTH]
-            )
-        return np.array([steady.status for steady in optima], np.int8), ends
+        for k in range(len(self.fluxes) if self.is_panel else 0):
+            name = culture.row_name_of[str(k)]
+            for side, maximise in enumerate((False, True)):
+                question = FluxQuestion((Objective(name, maximise),), bounds)
+                found = culture.answer(question, optima.terms, optima.found)
+                ends[found.found, k, side] = found[name][found.found]
+        left = optima.found & ~(np.abs(ends) < 0.999 * LIMIT).all(axis=(1, 2))
+        if left.any():
+            self._ranges.forget()
+        for k in np.flatnonzero(left).tolist():
+            own, held = log_burdens[k, culture.enzymes], FluxQuestion((), bounds).bounds_at(k)
+            ends[k] = self._ranges.solve(own, pool, held, optima[GROWTH][k])
+        return status, ends
 
 
 def flux_variability(
@@ -100,7 +121,7 @@ def flux_variability(
         for name, analysis in analyses.items()
         for conditions in [analysis.culture.dataset.conditions]
         for row in range(len(values))
-        for part in (zip(conditions) if len(analysis.fluxes) > MOST_NAMED_FLUXES else [conditions])
+        for part in ([conditions] if analysis.is_panel else zip(conditions))
     ]
     with Workers(lambda: (analyses, values), processes, cluster) as workers:
         answers = workers.map(_solve, jobs)

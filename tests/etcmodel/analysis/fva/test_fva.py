@@ -9,6 +9,7 @@ from etcmodel import Evaluator
 from etcmodel.analysis.fva import FRACTION, flux_variability, summarise
 from etcmodel.analysis.fva import ranges as flux_ranges
 from etcmodel.evaluation.culture import Culture
+from etcmodel.evaluation.state import States
 from etcmodel.thermal import Thermal
 from solvers import EtcflowError, SolverFailure
 from solvers.problem import GROWTH, MAINTENANCE, Objective
@@ -130,6 +131,12 @@ def test_a_failed_solve_is_a_status_and_no_number(demo, monkeypatch):
                 raise SolverFailure("injected")
             return super().solve()
 
+    def unproved(culture, question, terms, where):
+        return States.none(terms)
+
+    monkeypatch.setattr(Culture, "answer", unproved)
+    ours = flux_variability(one_condition(demo, "aerobic", 3), near_mean(demo, 1), ["growth"])
+    assert ours["status"].tolist() == ["optimal"], "HiGHS answers where the kernel does not"
     monkeypatch.setattr(flux_ranges, "Solver", Failing)
     ours = flux_variability(one_condition(demo, "aerobic", 3), near_mean(demo, 1), ["growth"])
     assert ours["status"].tolist() == ["failed"]
