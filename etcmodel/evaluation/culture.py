@@ -153,7 +153,16 @@ class Culture:
 
         The conditions give only the media: growth and maintenance are as the question bounds them.
         """
-        terms = self._terms(self.engine, log_burdens, pool, self._medium_of(conditions))
+        return self.answer(question, self.terms(conditions, log_burdens, pool), where)
+
+    def terms(self, conditions: Sequence[Condition], log_burdens: Floats, pool: float) -> Terms:
+        """The costs and bounds of some conditions, which several questions can share."""
+        return self._terms(self.engine, log_burdens, pool, self._medium_of(conditions))
+
+    def answer(
+        self, question: FluxQuestion, terms: Terms, where: NDArray[np.bool_] | None = None
+    ) -> States:
+        """As `ask`, for conditions whose `terms` are known."""
         order = self._order(terms)
         return self.engine.solve(terms, question, order if where is None else order[where[order]])
 

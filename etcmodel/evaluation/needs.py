@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.readout import Readout
 from etcmodel.evaluation.state import States
+from etcmodel.evaluation.terms import Terms
 from etcmodel.parameters.traits import Demands
 from solvers.formulations import lexicographic
 from solvers.problem import GROWTH, MAINTENANCE, PROTEIN, SUBSTRATE, ByCondition, FluxQuestion
@@ -63,11 +64,11 @@ class Needs:
             self._remembered = key, least
         return self._remembered[1]
 
-    def solve(self, demands: Demands, targets: Floats) -> Need:
+    def solve(self, demands: Demands, terms: Terms, targets: Floats) -> Need:
         """`targets` has a value for each of the study's observations, or NaN to ask for nothing."""
-        culture, (log_burdens, pool, maintenance) = self._culture, demands
+        culture, maintenance = self._culture, demands.maintenance
         rows, conditions, columns = self._readout.fluxes
-        given, level = np.isfinite(targets[rows]), np.full(len(log_burdens), np.nan)
+        given, level = np.isfinite(targets[rows]), np.full(len(terms), np.nan)
         asked = np.bincount(conditions[given], minlength=len(level)) > 0
         raised, least_uptake = np.zeros(len(level), bool), None
 
@@ -86,7 +87,7 @@ class Needs:
         if unset.any():
             # Without a target, it stays where the particle puts it.
             question = culture.question(self._dilution, maintenance, "lexicographic")
-            own = culture.ask(question, self._conditions, log_burdens, pool, unset)
+            own = culture.answer(question, terms, unset)
             eased = own[driver] * (1 + LEEWAY if culture.chemostat else 1 - 1e-7)
             level = np.where(unset, eased, level)
             level[unset & ~own.found & culture.chemostat] = np.inf
@@ -98,7 +99,7 @@ class Needs:
         if maintenance is not None:
             bounds[MAINTENANCE] = (maintenance, maintenance)
 
-        states = culture.ask(FluxQuestion((), bounds), self._conditions, log_burdens, pool, asked)
+        states = culture.answer(FluxQuestion((), bounds), terms, asked)
         for k, failure in failures.items():
             states.put(k, failure)
         return Need(asked, states, raised, least_uptake)

@@ -15,6 +15,7 @@ from etcmodel.evaluation.routes import Routes
 from etcmodel.evaluation.scores import Scorer
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.state import BY_POOL, States
+from etcmodel.evaluation.terms import Terms
 from etcmodel.parameters.block import Block
 from etcmodel.parameters.space import ChainRule
 from etcmodel.parameters.traits import Demands
@@ -134,8 +135,9 @@ class _Evaluation:
         of_scores, of_protein = (Jacobian(len(self.status), self._parameters) for _ in range(2))
         for d, (culture, demands) in enumerate(zip(simulator.cultures, self.demands, strict=True)):
             where = (self._chains[d], simulator.temperatures[d], demands, culture.enzymes)
+            count = len(demands.log_burdens)
             if solved:
-                count, failures = len(demands.log_burdens), solved[d].failures.items()
+                failures = solved[d].failures.items()
                 self._record_failures(d, {k % count: f for k, f in failures if k // count == place})
             if solved and self._derivatives:
                 # In a fit, an enzyme's use below its target needs no gradient.
@@ -143,7 +145,12 @@ class _Evaluation:
                     of_scores.add(found, *where)
             if Wants.PROTEIN in wants:
                 goals = simulator.observed if targets is None else targets
-                for found in self._need(d, demands, goals):
+                terms = (
+                    solved[d].terms[place * count : (place + 1) * count]
+                    if solved
+                    else culture.terms(culture.dataset.conditions, *demands[:2])
+                )
+                for found in self._need(d, demands, terms, goals):
                     of_protein.add(found, *where)
         for want, jacobian in ((Wants.SCORES, of_scores), (Wants.PROTEIN, of_protein)):
             if self._derivatives and want in wants:
@@ -159,9 +166,11 @@ class _Evaluation:
             where = (self.index, dataset.name, dataset.conditions[k].celsius)
             self.failures.append(Failure(*where, str(failure), failure.program))
 
-    def _need(self, d: int, demands: Demands, targets: Floats) -> list[Gradients]:
+    def _need(self, d: int, demands: Demands, terms: Terms, targets: Floats) -> list[Gradients]:
         readout = self._simulator.readouts[d]
-        need = self._simulator.needs[d].solve(demands, targets)
+        if np.isnan(targets[readout.rows]).all():
+            return []
+        need = self._simulator.needs[d].solve(demands, terms, targets)
         protein, found = need.states[PROTEIN], need.states.found
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             share = np.log(np.where(protein > 0, protein / demands.pool, 0.0))
@@ -189,5 +198,5 @@ class _Evaluation:
 
 
 def _apart_from(taken: Indices, rows: Indices, conditions: Indices, values: Floats) -> Gradients:
-    kept = ~np.isin(rows, taken)
+    kept = (rows[:, None] != taken).all(axis=1)
     return rows[kept], conditions[kept], values[kept]

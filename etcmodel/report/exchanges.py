@@ -1,5 +1,6 @@
 """Where the carbon goes."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -104,7 +105,7 @@ def exchange_section(exchanges: pd.DataFrame) -> ReportSection:
             "The fate of the carbon that the model takes up, averaged over the particles, in each "
             "fitted condition with growth. Biomass is what is not secreted."
         )
-        blocks.append(Plot("carbon", carbon_figure(exchanges), caption))
+        blocks.append(Plot("carbon", partial(carbon_figure, exchanges), caption))
     rates = rows["median"].abs()
     large = rates >= LEAST_RATE * rates.groupby(rows["dataset"]).transform("max")
     rows = rows.assign(order=rows.groupby("dataset", sort=False).ngroup())

@@ -1,6 +1,7 @@
 """Flux variability, drawn as in Figures 2 and 5 of Pettersen and Almaas 2023."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -86,7 +87,7 @@ def _plot(summary: pd.DataFrame, dataset: str, name: str) -> Plot:
     )
     if (total := summary.loc[summary["dataset"] == dataset, "reaction"].nunique()) > MAX_REACTIONS:
         caption += f" These are the {MAX_REACTIONS} least determined of {total:,} reactions."
-    return Plot(name, fva_figure(summary, dataset), caption)
+    return Plot(name, partial(fva_figure, summary, dataset), caption)
 
 
 def fva_blocks(intervals: Intervals) -> list[Block]:

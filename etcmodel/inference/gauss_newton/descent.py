@@ -37,13 +37,9 @@ class Descent:
 
     def step(self, here: Linearised, particle: Floats, damping: float, stiffness: Floats) -> Floats:
         """The next particle to try."""
-        rows, columns, slopes = here.gradients()
-        # Most parameters have no slope in any residual. They all share the last column.
-        place = np.full(len(particle), len(columns))
-        place[columns] = np.arange(len(columns))
-        columns = np.append(columns, 0)
-        slopes *= here.weights[rows, None]
-        slopes *= self.prior.sd[columns]
+        rows, place, slopes = here.gradients(self.prior.sd)
+        columns = np.zeros(slopes.shape[1], int)  # a parameter for each
+        columns[place] = np.arange(len(place))
         residuals, sides, offset = here.residuals[rows], here.sides[rows], here.offset
         tm, topt = particle[self._pairs]
         gaps = tm - topt - GAP_KELVIN
@@ -51,29 +47,31 @@ class Descent:
         # An exponential curves in proportion to its slope. At an optimum the forces on a parameter
         # balance its offset, which therefore foretells slopes that are not yet seen.
         least = 1 + damping * (np.abs(offset) + BASE_CURVATURE) + stiffness[self._group]
-        compliance, sizes = 1 / least, np.abs(slopes)
+        compliance = 1 / least
         for attempt in range(5):
             # By Woodbury's identity, the system has a row for each residual, not each parameter.
-            # Each pair of Tm and Topt that is held at its gap adds a row.
-            matrix, pairs = slopes[active], self._pairs[:, tied]
-            scaled, ties = matrix * compliance[columns], TIE_WEIGHT * self._gap_slopes[:, tied]
-            scaled_ties = ties * compliance[pairs]
-            across = (scaled[:, place[pairs]] * ties).sum(axis=1)
-            count = len(matrix)
-            system = np.diag(1 + np.append(np.zeros(count), (scaled_ties * ties).sum(axis=0)))
-            system[:count, :count] += scaled @ matrix.T
-            system[:count, count:], system[count:, :count] = across, across.T
+            matrix = slopes if active.all() else slopes[active]
+            scaled, count = matrix * compliance[columns], len(matrix)
+            system = scaled @ matrix.T + np.eye(count)
             misses = residuals[active] - scaled @ offset[columns]
-            tie_misses = TIE_WEIGHT * gaps[tied] - (scaled_ties * offset[pairs]).sum(axis=0)
-            forces = np.linalg.solve(system, np.append(misses, tie_misses))
+            if tied.any():  # Each pair of Tm and Topt that is held at its gap adds a row.
+                pairs, ties = self._pairs[:, tied], TIE_WEIGHT * self._gap_slopes[:, tied]
+                scaled_ties = ties * compliance[pairs]
+                across = (scaled[:, place[pairs]] * ties).sum(axis=1)
+                own = np.diag(1 + (scaled_ties * ties).sum(axis=0))
+                system = np.block([[system, across], [across.T, own]])
+                tie_misses = TIE_WEIGHT * gaps[tied] - (scaled_ties * offset[pairs]).sum(axis=0)
+                misses = np.append(misses, tie_misses)
+            forces = np.linalg.solve(system, misses)
             pull = offset + (forces[:count] @ matrix)[place]
-            pull[pairs] += forces[count:] * ties
+            if tied.any():
+                pull[pairs] += forces[count:] * ties
             step = -compliance * pull
             crossed = ~tied & (gaps + (self._gap_slopes * step[self._pairs]).sum(axis=0) < 0)
             woken = ~active & ((residuals + slopes @ step[columns]) * sides > 0)
             if attempt and not crossed.any() and not woken.any():
                 break
-            compliance = 1 / (least + damping * (np.abs(forces[:count]) @ sizes[active])[place])
+            compliance = 1 / (least + damping * (np.abs(forces[:count]) @ np.abs(matrix))[place])
             tied, active = tied | crossed, active | woken
         return self.confine(particle + step * self.prior.sd, particle)
 

@@ -35,31 +35,29 @@ class Linearised:
         """Of the residuals, to first order."""
         return self.weights * np.concatenate([matrix @ move for matrix in self.jacobians])
 
+    @cached_property
+    def _rows(self) -> Any:
+        """The Jacobians as the compiled passes take them."""
+        return tuple(
+            (np.asarray(m.indptr, np.int32), np.asarray(m.indices, np.int32), m.data)
+            for m in self.jacobians
+        )
+
     def pull(self, amounts: Floats) -> Floats:
         """The sum of the Jacobians' rows, each times its amount."""
-        parts = zip(amounts.reshape(len(self.jacobians), -1), self.jacobians, strict=True)
-        total = np.zeros(len(self.offset))
-        for amount, matrix in parts:
-            weighted = matrix.data * amount.repeat(np.diff(matrix.indptr))
-            total += np.bincount(matrix.indices, weighted, len(total))
-        return total
+        from etcmodel.inference.gauss_newton.rows import weighted_sum
 
-    def gradients(self) -> tuple[Indices, Indices, Floats]:
-        """The residuals that have a gradient, the parameters in those, and that dense matrix.
+        return weighted_sum(self._rows, amounts, len(self.offset))
 
-        It ends with a column of zeros, which stands for all the other parameters.
+    def gradients(self, scales: Floats) -> tuple[Indices, Indices, Floats]:
+        """The residuals that have a gradient, each parameter's column, and that dense matrix.
+
+        Parameters are in units of `scales`. Those that no residual depends on share the last
+        column, which holds zeros.
         """
-        lengths = np.concatenate([np.diff(matrix.indptr) for matrix in self.jacobians])
-        wanted = (self.weights != 0) & (lengths > 0)
-        kept, rows = wanted.repeat(lengths), np.flatnonzero(wanted)
-        indices = np.concatenate([matrix.indices for matrix in self.jacobians], dtype=int)[kept]
-        used = np.bincount(indices, minlength=len(self.offset)) > 0
-        columns = np.flatnonzero(used)
-        dense = np.zeros((len(rows), len(columns) + 1))
-        starts = (np.arange(len(rows)) * dense.shape[1] - 1).repeat(lengths[rows])
-        values = np.concatenate([matrix.data for matrix in self.jacobians])[kept]
-        dense.ravel()[starts + used.cumsum()[indices]] = values
-        return rows, columns, dense
+        from etcmodel.inference.gauss_newton.rows import gathered
+
+        return gathered(self._rows, self.weights, np.array(scales))
 
 
 def has_gradient(matrix: Any) -> NDArray[np.bool_]:
