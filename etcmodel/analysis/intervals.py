@@ -1,6 +1,5 @@
 """The median and 90% interval of an ensemble's values."""
 
-import warnings
 from statistics import NormalDist
 
 import numpy as np
@@ -24,9 +23,17 @@ def interval(values: Floats, sd: Floats | float | None = None) -> dict[str, Floa
     if sd is not None:
         noisy = values[None] + NOISE.reshape(-1, *[1] * values.ndim) * sd
         values = noisy.reshape(-1, *values.shape[1:])
-    quantile = np.nanquantile if np.isnan(values).any() else np.quantile
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all NaN gives NaN
-        found = quantile(values, list(LEVELS.values()), axis=0, method="weibull")
+    # These are NumPy's "weibull" quantiles. One sort is many times faster than its nanquantile.
+    ordered, count = np.sort(values.astype(float), axis=0), (~np.isnan(values)).sum(axis=0)
+    last, found = np.maximum(count - 1, 0), []
+    for level in LEVELS.values():
+        place = np.clip(level * (count + 1) - 1, 0, last)
+        below, above = (
+            np.take_along_axis(ordered, np.asarray(rounded(place), int)[None], axis=0)[0]
+            for rounded in (np.floor, np.ceil)
+        )
+        with np.errstate(invalid="ignore"):  # between two infinite values
+            found.append(np.where(below == above, below, below + (above - below) * (place % 1))[()])
     return dict(zip(LEVELS, found, strict=True))
 
 

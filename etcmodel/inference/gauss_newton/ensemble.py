@@ -266,9 +266,15 @@ def _pack(members: list[Member]) -> State:
     names = (f.name for f in fields(Member) if getattr(members[0], f.name) is not None)
     state = {name: np.array([getattr(member, name) for member in members]) for name in names}
     ids = np.union1d(state["current"], state["best"])
-    return {**state, "stiffness": state["stiffness"].astype(np.float32), "live": ids[ids != NONE]}
+    # It is most of a checkpoint, and zero for the members that are done.
+    stiffness = state["stiffness"][state["stage"] != Stage.DONE].astype(np.float32)
+    return {**state, "stiffness": stiffness, "live": ids[ids != NONE]}
 
 
 def _unpack(state: State) -> list[Member]:
+    if len(stored := state["stiffness"]) < len(state["stage"]):
+        stiffness = np.zeros((len(state["stage"]), stored.shape[1]), stored.dtype)
+        stiffness[state["stage"] != Stage.DONE] = stored
+        state = {**state, "stiffness": stiffness}
     columns = (state[f.name] for f in fields(Member) if f.name in state)
     return [Member(*row) for row in zip(*columns, strict=True)]
