@@ -64,7 +64,7 @@ def _both_fits(study, args, numbered):
             "error": np.abs(fluxes - exact).mean(axis=0),
             "covered": (found["low"] - slack <= exact) & (exact <= found["high"] + slack),
         }
-        tables.append(asked[["observable"]].assign(data=data, **columns))
+        tables.append(asked[["observable"]].assign(data=data, truth=number, **columns))
     return pd.concat(tables)
 
 
@@ -74,7 +74,12 @@ def aldolase(args):
     truths = enumerate(growing_draws(study, args.truths, 0))
     with ProcessPoolExecutor(args.processes) as pool:
         table = pd.concat(pool.map(partial(_both_fits, study, args), truths))
-    print(table.groupby(["observable", "data"]).mean().unstack().round(4).to_string())
+    means = table.groupby(["observable", "data", "truth"]).mean()
+    print(means.groupby(["observable", "data"]).mean().unstack().round(4).to_string())
+    widths = means.loc["growth", "width"]
+    print(
+        "growth's width with / without, by truth:", *(widths["with"] / widths["without"]).round(2)
+    )
 
 
 def main():
