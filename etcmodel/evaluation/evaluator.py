@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from etcmodel.evaluation.executors import Workers
-from etcmodel.evaluation.outcomes import Outcomes, Wants
+from etcmodel.evaluation.outcomes import Evaluate, Outcomes, Wants
 from etcmodel.evaluation.result import Result, prediction_table, score_table
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.simulator import Simulator
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 MAX_CHUNK = 64  # particles, so that a lost worker loses little
+MAX_PART = 16  # items that each take many evaluations
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +97,14 @@ class Evaluator:
     ) -> list[Answer]:
         """Call `function(simulator, item)` in the workers."""
         return self._workers.map(function, items)
+
+    def in_parts(
+        self, function: Callable[[Evaluate, Sequence[Item]], Answer], items: Sequence[Item]
+    ) -> list[Answer]:
+        """Share the items out among the workers, which each call `function(run, part)`."""
+        size = min(math.ceil(len(items) / self._workers.size), MAX_PART)
+        parts = [items[start : start + size] for start in range(0, len(items), size)]
+        return self.map(lambda simulator, part: function(simulator.run, part), parts)
 
     def to_reframed(
         self, particle: "pd.Series | pd.DataFrame", celsius: float, dataset: str | None = None

@@ -1,10 +1,10 @@
 """What evaluating particles gives back."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from enum import Flag, auto
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from etcmodel.prior import Prior
 from etcmodel.status import Status
 from solvers.program import Floats, LinearProgram
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 
 class Wants(Flag):
@@ -73,6 +76,9 @@ class Outcomes:
         return Outcomes(**arrays, counts=counts, failures=failures)
 
 
+Evaluate = Callable[[Floats, Wants], Outcomes]
+
+
 class Target(Protocol):
     """What inference fits: an Evaluator, or the toy problem."""
 
@@ -87,3 +93,8 @@ class Target(Protocol):
         self, particles: Floats, wants: Wants = Wants.SCORES, targets: Floats | None = None
     ) -> Outcomes:
         """`targets` (particle, observation) stand in for the observed values in `protein`."""
+
+    def in_parts(
+        self, function: Callable[[Evaluate, Sequence[Item]], Answer], items: Sequence[Item]
+    ) -> list[Answer]:
+        """Share the items out among the workers, which each call `function(run, part)`."""

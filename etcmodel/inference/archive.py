@@ -1,12 +1,14 @@
 """The particles that a method still refers to."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from etcmodel.evaluation.outcomes import Outcomes, Target, Wants
+from etcmodel.evaluation.outcomes import Answer, Evaluate, Item, Outcomes, Target, Wants
 from etcmodel.inference.method import Ids
 from solvers.program import Floats
 
@@ -48,11 +50,15 @@ class LiveArchive:
         arrays: dict = {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
         return Outcomes(**arrays)
 
-    def try_out(self, particles: Floats, wants: Wants) -> Outcomes:
-        outcomes = self._target.run(particles, wants)
-        self._tried += len(particles)
-        self._tried_counts += outcomes.counts
-        return outcomes
+    def try_out(
+        self, function: Callable[[Evaluate, Sequence[Item]], list[Answer]], items: Sequence[Item]
+    ) -> list[Answer]:
+        answers = []
+        for part, tried, counts in self._target.in_parts(partial(_counted, function), items):
+            answers += part
+            self._tried += tried
+            self._tried_counts += counts
+        return answers
 
     def take_tried(self) -> tuple[int, Counter[str]]:
         """How many particles were tried out since the last call, and their `Outcomes.counts`."""
@@ -73,6 +79,22 @@ class LiveArchive:
     def keep(self, ids: Ids) -> None:
         for i in self._r2.keys() - set(ids.tolist()):
             del self._particles[i], self._r2[i], self._outcomes[i]
+
+
+def _counted(
+    function: Callable[[Evaluate, Sequence[Item]], list[Answer]],
+    run: Evaluate,
+    items: Sequence[Item],
+) -> tuple[list[Answer], int, Counter[str]]:
+    sizes, counts = [], Counter[str]()
+
+    def evaluate(particles: Floats, wants: Wants) -> Outcomes:
+        outcomes = run(particles, wants)
+        sizes.append(len(particles))
+        counts.update(outcomes.counts)
+        return outcomes
+
+    return function(evaluate, items), sum(sizes), counts
 
 
 def _questions(count: int, wants: Wants, targets: Floats | None) -> list[Question]:

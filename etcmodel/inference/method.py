@@ -1,7 +1,7 @@
 """What an inference method is: pure steps over a state that a checkpoint can hold."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etcmodel.evaluation.outcomes import Outcomes, Wants
+from etcmodel.evaluation.outcomes import Answer, Evaluate, Item, Outcomes, Wants
 from etcmodel.inference.options import MethodOption
 from etcmodel.prior import Prior
 from solvers.program import Floats
@@ -43,8 +43,13 @@ class Archive(Protocol):
     def outcomes(self, ids: Ids, wants: Wants, targets: Floats | None = None) -> Outcomes:
         """From a cache, which a resumed run fills again by evaluating."""
 
-    def try_out(self, particles: Floats, wants: Wants) -> Outcomes:
-        """Evaluate particles that get no id. They are counted, but never stored."""
+    def try_out(
+        self, function: Callable[[Evaluate, Sequence[Item]], list[Answer]], items: Sequence[Item]
+    ) -> list[Answer]:
+        """An answer for each item, from `function(evaluate, some items)` in the workers.
+
+        The particles that it evaluates get no id. They are counted, but never stored.
+        """
 
 
 class Method(ABC):

@@ -1,12 +1,13 @@
 """The bimodal toy problem of Pettersen and Almaas 2023 (equations 1 and 2, Figure 3)."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from etcmodel.evaluation.outcomes import Outcomes, Wants
+from etcmodel.evaluation.outcomes import Answer, Evaluate, Item, Outcomes, Wants
 from etcmodel.prior import Prior
 from etcmodel.status import Status
 from solvers.program import Floats
@@ -62,3 +63,8 @@ class Toy:
         if Wants.PROTEIN | Wants.DERIVATIVES in wants:
             extra["protein_jacobian"] = np.fromiter((sp.csr_array((2, 2)) for _ in r2), object)
         return Outcomes(r2, r2[:, None], predicted, status, **extra)
+
+    def in_parts(
+        self, function: Callable[[Evaluate, Sequence[Item]], Answer], items: Sequence[Item]
+    ) -> list[Answer]:
+        return [function(self.run, items)]

@@ -1,10 +1,10 @@
-"""Running several chains side by side, so that the workers share their evaluations."""
+"""Running several chains side by side, so that their particles are evaluated together."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from etcmodel.evaluation.outcomes import Outcomes, Wants
+from etcmodel.evaluation.outcomes import Evaluate, Wants
 from etcmodel.inference.mcmc.move import WITH_SLOPES, Asking, Move
 from etcmodel.inference.mcmc.point import ChainPoint
 from etcmodel.likelihood import Likelihood
@@ -13,15 +13,15 @@ from solvers.program import Floats
 
 
 class Chains:
-    def __init__(
-        self, prior: Prior, likelihood: Likelihood, evaluate: Callable[[Floats, Wants], Outcomes]
-    ) -> None:
+    def __init__(self, prior: Prior, likelihood: Likelihood, evaluate: Evaluate) -> None:
         self._prior, self._likelihood, self._evaluate = prior, likelihood, evaluate
-        self.failed: list[Floats] = []  # the particles on which the solver failed
+        self.failed: dict[
+            int, list[Floats]
+        ] = {}  # by chain, the particles that the solver failed on
 
-    def walk(self, starts: Floats, moves: Sequence[Move]) -> list[ChainPoint | None]:
-        """Where each chain is after these moves, or None if the solver failed on its start."""
-        chains = [_chain(start, moves) for start in starts]
+    def walk(self, starts: Floats, moves: Sequence[Sequence[Move]]) -> list[ChainPoint | None]:
+        """Where each chain is after its own moves, or None if the solver failed on its start."""
+        chains = [_chain(*own) for own in zip(starts, moves, strict=True)]
         ends: list[ChainPoint | None] = [None] * len(chains)
         asked = {k: next(chain) for k, chain in enumerate(chains)}
         while asked:
@@ -45,7 +45,8 @@ class Chains:
                 continue
             particles = np.array([asked[k][0] for k in chains])
             found = self._evaluate(particles, wants)
-            self.failed.extend(particles[found.failed])
+            for row in np.flatnonzero(found.failed).tolist():
+                self.failed.setdefault(chains[row], []).append(particles[row])
             densities = likelihood.log_density(found.predicted, found.status)
             for row in np.flatnonzero(~found.failed).tolist():
                 jacobian = None if found.jacobian is None else found.jacobian[row]

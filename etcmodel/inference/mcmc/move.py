@@ -15,38 +15,39 @@ ACCEPTED = 0.25  # the share of steps at which the warm-up aims a move's size
 WITH_SLOPES = Wants.SCORES | Wants.DERIVATIVES
 
 Result = TypeVar("Result")
-# A step yields each particle that it needs evaluated, so that all chains' go to the workers
+# A step yields each particle that it needs evaluated, so that several chains' are solved
 # together. It gets None back if the particle is outside the prior, or if the solver failed.
 Asking = Generator[tuple[Floats, Wants], ChainPoint | None, Result]
 
 
 class Move(ABC):
-    """`tuning` is all that a move learns. It changes, in place, only while it is `learning`."""
+    """`tuning` is all that a move learns, and `tally` what its steps have shown since.
+
+    The tallies of several chains add up, so that it does not matter where each one ran.
+    """
 
     name: ClassVar[str]
 
     def __init__(
-        self,
-        prior: Prior,
-        rng: np.random.Generator,
-        tuning: Floats | None = None,
-        learning: bool = False,
+        self, prior: Prior, rng: np.random.Generator, tuning: Floats | None = None
     ) -> None:
-        self.prior, self.rng, self.learning = prior, rng, learning
-        self.tuning = self.untuned() if tuning is None else tuning.copy()
+        self.prior, self.rng = prior, rng
+        self.tuning, self.tally = self.blank()
+        if tuning is not None:
+            self.tuning = tuning
 
     @abstractmethod
     def step(self, here: ChainPoint) -> Asking[ChainPoint | None]:
         """Where the chain goes, or None if it stays."""
 
-    def untuned(self) -> Floats:
-        """The logarithm of the move's size."""
-        return np.zeros(1)
+    def blank(self) -> tuple[Floats, Floats]:
+        """The logarithm of the move's size, and how many steps were refused and accepted."""
+        return np.zeros(1), np.zeros(2)
 
-    def resize(self, accepted: bool) -> None:
-        """By stochastic approximation (Robbins and Monro 1951)."""
-        if self.learning:
-            self.tuning[0] = np.clip(self.tuning[0] + 0.02 * (accepted - ACCEPTED), -8, 6)
+    def tuned(self, tally: Floats) -> Floats:
+        """A better tuning, by stochastic approximation (Robbins and Monro 1951)."""
+        excess = (tally[1] - ACCEPTED * tally.sum()) / (tally.sum() + 10)
+        return np.clip(self.tuning + 2 * excess, -8, 6)
 
     def passes(self, log_ratio: float) -> bool:
         return bool(log_ratio > -self.rng.exponential())

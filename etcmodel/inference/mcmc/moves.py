@@ -24,7 +24,7 @@ class Redraw(Move):
         chosen = self.rng.choice(free, count, replace=False)
         particle[chosen] = self.rng.normal(prior.mean[chosen], prior.sd[chosen])
         there = yield from self.screen(here, particle)
-        self.resize(there is not None)
+        self.tally[int(there is not None)] += 1
         return there
 
 
@@ -39,7 +39,7 @@ class CrankNicolson(Move):
     """
 
     name = "crank_nicolson"
-    TM_STEP = 0.1  # of the others' step, since an enzyme melts within a kelvin or two
+    TM_STEP = 0.02  # of the others' step: the data may fix a melting Tm to a few hundredths of 1 K
 
     def step(self, here: ChainPoint) -> Asking[ChainPoint | None]:
         prior, particle = self.prior, here.particle.copy()
@@ -69,7 +69,7 @@ class CrankNicolson(Move):
             there = (
                 there if self.passes(self.log_prior_ratio(here, particle) + back - forth) else None
             )
-        self.resize(there is not None)
+        self.tally[int(there is not None)] += 1
         return there
 
     def _chances(self, point: ChainPoint) -> Floats:
@@ -110,9 +110,19 @@ class Handover(Move):
     HOPELESS = -8.0  # No exchange is pursued if its log posterior ratio is foreseen to be lower.
     ROLES = 8  # Further quantities share these, which keeps the checkpoints small.
 
-    def untuned(self) -> Floats:
-        """For each enzyme: its offset in K, the weight behind that, and a `_record` a role."""
-        return np.zeros((2 + 2 * self.ROLES, len(self.prior.where("Tm"))))
+    def blank(self) -> tuple[Floats, Floats]:
+        """For each enzyme: its offset in K, the weight behind that, and two rows for each `_role`.
+
+        The tally has the weighted sum of corrections in place of the offset.
+        """
+        shape = 2 + 2 * self.ROLES, len(self.prior.where("Tm"))
+        return np.zeros(shape), np.zeros(shape)
+
+    def tuned(self, tally: Floats) -> Floats:
+        tuning = self.tuning + tally
+        # Each correction is shared between two enzymes.
+        tuning[0] = self.tuning[0] + tally[0] / (1 + 2 * tally[1])
+        return tuning
 
     def step(self, here: ChainPoint) -> Asking[ChainPoint | None]:
         tm, rng = self.prior.where("Tm"), self.rng
@@ -122,11 +132,11 @@ class Handover(Move):
         pair = np.array([giver, rng.choice(len(tm), p=self._takers(here, giver))])
         # One time in three it is Tm alone, for enzymes whose other parameters differ too much.
         kinds = THERMAL if rng.random() < 2 / 3 else ("Tm",)
-        offers, successes = self._record(here, giver)
-        offers[pair[1]] += self.learning
+        offers, successes = self.tally[self._role(here, giver)]
+        offers[pair[1]] += 1
         if not (ahead := (yield from self._aim(here, pair, kinds))):
             return None
-        successes[pair[1]] += 0.05 * self.learning  # Takeovers alone are too few to learn from.
+        successes[pair[1]] += 0.05  # Takeovers alone are too few to learn from.
         particle, mean, sd = ahead
         particle[tm[pair[1]]] += (shift := rng.normal(mean, sd))
         there = yield from self.screen(here, particle, self.log_prior_ratio(here, particle))
@@ -137,7 +147,7 @@ class Handover(Move):
         back = self._log_proposal(there, pair[::-1], -shift, *behind[1:])
         if not self.passes(back - self._log_proposal(here, pair, shift, mean, sd)):
             return None
-        successes[pair[1]] += self.learning
+        successes[pair[1]] += 1
         return there
 
     def _aim(
@@ -148,7 +158,7 @@ class Handover(Move):
         for kind in kinds:
             if prior.sd[at := prior.where(kind)[pair]].all():
                 particle[at] = particle[at[::-1]]
-        tm, (offsets, weights) = prior.where("Tm")[pair], self.tuning[:2]
+        tm, offsets = prior.where("Tm")[pair], self.tuning[0]
         particle[tm] += offsets[pair] - offsets[pair[::-1]]
         if not (probe := (yield particle, Wants.SCORES)):
             return None
@@ -157,12 +167,11 @@ class Handover(Move):
         change = likelihood.residuals(probe.predicted) - likelihood.residuals(point.predicted)
         precision = slopes @ slopes + 1
         mean = float(np.clip(-slopes @ change / precision, -1, 1))
-        if self.learning and precision > 2:
+        if precision > 2:
             # A change that no correction would undo says little of the offsets.
             along = (slopes @ change) ** 2 / precision
             weight = 1 / (1 + (change @ change - along) / (30 + along / 4)) ** 2
-            weights[pair] += weight
-            offsets[pair] += np.array([-1, 1]) * mean * weight / (1 + weights[pair]) ** 0.6
+            self.tally[:2, pair] += weight * np.array([[-mean, mean], [1, 1]])
         foreseen = probe.predicted + mean * slopes * likelihood.sd * ~likelihood.ceiling
         gain = likelihood.log_density(foreseen) - point.log_likelihood
         hopeful = gain + self.log_prior_ratio(point, particle) > self.HOPELESS
@@ -174,10 +183,11 @@ class Handover(Move):
         chances = self._givers(point)[pair[0]], self._takers(point, pair[0])[pair[1]]
         return float(np.log(chances).sum() - np.log(sd) - ((shift - mean) / sd) ** 2 / 2)
 
-    def _record(self, point: ChainPoint, giver: int) -> Floats:
-        """Each enzyme's offers and successes in the giver's role: the quantity it affects most."""
+    def _role(self, point: ChainPoint, giver: int) -> slice:
+        """The rows of offers and successes for the quantity that the giver affects most."""
         row = np.abs(point.slopes[:, self.prior.where("Tm")[giver]]).argmax()
-        return self.tuning[2 + 2 * (point.likelihood.quantity[row] % self.ROLES) :][:2]
+        first = 2 + 2 * (point.likelihood.quantity[row] % self.ROLES)
+        return slice(first, first + 2)
 
     def _givers(self, point: ChainPoint) -> Floats:
         """The chance that each enzyme hands over, which is high for those that are melting."""
@@ -186,7 +196,7 @@ class Handover(Move):
 
     def _takers(self, point: ChainPoint, giver: int) -> Floats:
         """The chance that each takes over, which is high if it would slow the same cultures."""
-        tm, (offers, successes) = self.prior.where("Tm"), self._record(point, giver)
+        tm, (offers, successes) = self.prior.where("Tm"), self.tuning[self._role(point, giver)]
         directions = point.slopes[:, tm] / np.maximum(point.influence[tm], 1e-150)
         alike = np.maximum(directions[:, giver] @ directions, 0) ** 2 + 0.1 / len(tm)
         weights = alike * (successes + 0.1) / (offers + 2) * (self.prior.sd[tm] > 0)

@@ -1,11 +1,13 @@
 """The method: an ensemble, then a warm-up, then draws until the chains have converged."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from etcmodel.evaluation.outcomes import Evaluate
 from etcmodel.inference.gauss_newton import GaussNewton
 from etcmodel.inference.mcmc.chains import Chains
 from etcmodel.inference.mcmc.convergence import (
@@ -21,11 +23,23 @@ from etcmodel.inference.method import NO_PARENT, Archive, Ids, Method, Proposal,
 from etcmodel.inference.options import CHAINS, POPULATION, STEPS
 from etcmodel.likelihood import Likelihood
 from etcmodel.prior import Prior
+from solvers.program import Floats
 
-SHARES: dict[type[Move], float] = {Redraw: 0.35, CrankNicolson: 0.15, Handover: 0.5}  # of steps
+SHARES: dict[type[Move], float] = {Redraw: 0.3, CrankNicolson: 0.35, Handover: 0.35}  # of steps
 WARM_UP = 20  # generations in which the moves are tuned, and no draw is kept
 JUDGED_EVERY = 5  # generations
 MOST_DRAWS = 3200  # over all chains. Beyond that, every other one is dropped.
+# How far a stray chain's log-likelihood is below the median: in interquartile ranges, and at least.
+STRAY_RANGES, STRAY_LEAST = 2.5, 6.0
+
+
+class _Walk(NamedTuple):
+    """What one chain did in a generation."""
+
+    end: Floats
+    watched: np.ndarray | None  # None if the solver failed on its start
+    tallies: list[Floats]  # of each move
+    failed: list[Floats]  # the particles on which the solver failed
 
 
 class Mcmc(Method):
@@ -78,17 +92,21 @@ class Mcmc(Method):
         if "chains" not in state:
             return self._ensemble.propose(state, archive, rng)
         ids, particles = state["chains"], archive.particles(state["chains"])
-        learning = bool(state["age"] < WARM_UP)
-        moves = [kind(self.prior, rng, state.get(kind.name), learning) for kind in SHARES]
-        order = rng.choice(len(moves), self.options["steps"], p=list(SHARES.values()))
-        chains = Chains(self.prior, self._likelihood, archive.try_out)
-        ends = chains.walk(particles, [moves[k] for k in order])
-        if len(points := [end for end in ends if end]) == len(ends):
-            particles = np.array([point.particle for point in points])
-        learned = {move.name: move.tuning for move in moves} | {"newest": self._watched.at(points)}
+        moves = [kind(self.prior, rng, state.get(kind.name)) for kind in SHARES]
+        how = self._likelihood, self._watched, self.options["steps"], moves
+        starts = list(zip(particles, rng.integers(2**63, size=len(ids)), strict=True))
+        walks = archive.try_out(partial(_walk, *how), starts)
+        watched = np.array([walk.watched for walk in walks if walk.watched is not None])
+        if len(watched) == len(walks):
+            particles = np.array([walk.end for walk in walks])
+        learned = {"newest": watched}
+        if state["age"] < WARM_UP:
+            for k, move in enumerate(moves):
+                learned[move.name] = move.tuned(np.sum([walk.tallies[k] for walk in walks], axis=0))
         # Particles on which the solver failed are stored too, so that they are counted and saved.
-        parents = np.append(ids, np.full(len(chains.failed), NO_PARENT))
-        return Proposal(np.vstack((particles, *chains.failed)), parents, state={**state, **learned})
+        failed = [particle for walk in walks for particle in walk.failed]
+        parents = np.append(ids, np.full(len(failed), NO_PARENT))
+        return Proposal(np.vstack((particles, *failed)), parents, state={**state, **learned})
 
     def update(self, state: State, ids: Ids, archive: Archive, rng: np.random.Generator) -> State:
         if "chains" not in state:
@@ -101,6 +119,8 @@ class Mcmc(Method):
             new["chains"], new["age"] = ends, state["age"] + 1
             if new["age"] > WARM_UP:
                 self._record(new, newest)
+            elif new["age"] in (WARM_UP // 4, WARM_UP // 2):
+                new["chains"] = _without_strays(ends, newest[:, 0], rng)
         return {**new, "live": np.union1d(new["chains"], new["draws"])}
 
     def _first_state(self, ensemble: State) -> State:
@@ -127,3 +147,40 @@ class Mcmc(Method):
         state |= {"draws": draws, "trace": trace}
         if sampled % JUDGED_EVERY == 0:
             state["diagnosis"] = np.array(self._watched.diagnose(trace))
+
+
+def _walk(
+    likelihood: Likelihood,
+    watched: Watched,
+    steps: int,
+    moves: list[Move],
+    evaluate: Evaluate,
+    starts: Sequence[tuple[Floats, int]],
+) -> list[_Walk]:
+    """A generation of some chains, each from its particle and with its own seed."""
+    prior, (particles, seeds) = moves[0].prior, zip(*starts, strict=True)
+    own, orders = [], []
+    for rng in map(np.random.default_rng, seeds):
+        own.append([type(move)(prior, rng, move.tuning) for move in moves])
+        orders.append([own[-1][k] for k in rng.choice(len(moves), steps, p=[*SHARES.values()])])
+    chains = Chains(prior, likelihood, evaluate)
+    return [
+        _Walk(
+            end.particle if end else particles[k],
+            watched.at([end])[0] if end else None,
+            [move.tally for move in own[k]],
+            chains.failed.get(k, []),
+        )
+        for k, end in enumerate(chains.walk(np.array(particles), orders))
+    ]
+
+
+def _without_strays(chains: Ids, log_likelihoods: Floats, rng: np.random.Generator) -> Ids:
+    """Each chain that fits far worse than the rest moves to where another stands.
+
+    A member of the ensemble can end in a local optimum that has next to no probability. A chain
+    may never leave it, and would then keep all the others from converging.
+    """
+    low, median, high = np.quantile(log_likelihoods, [0.25, 0.5, 0.75])
+    stray = log_likelihoods < median - max(STRAY_RANGES * (high - low), STRAY_LEAST)
+    return np.where(stray, rng.choice(chains[~stray], len(chains)), chains)

@@ -64,7 +64,9 @@ def exact():
 
 def walked(particles, moves=()):
     """The chains' particles after these moves, and what is watched of them."""
-    ends = Chains(Melting.prior, LIKELIHOOD, Melting().run).walk(particles, moves)
+    ends = Chains(Melting.prior, LIKELIHOOD, Melting().run).walk(
+        particles, [moves] * len(particles)
+    )
     return np.array([end.particle for end in ends]), WATCHED.at(ends)
 
 
@@ -87,10 +89,11 @@ def test_each_move_leaves_the_posterior_unchanged(kind, exact):
 
 def test_chains_that_all_blame_one_enzyme_find_each_ones_probability(exact):
     rng, blamed, seen = np.random.default_rng(2), walked(exact[:1500])[1][:, -1].astype(int), []
-    moves = [kind(Melting.prior, rng, learning=True) for kind in sampler.SHARES]
-    particles, _ = walked(exact[:1500][blamed == 2][:40], 12 * moves)
-    for move in moves:
-        move.learning = False
+    moves = [kind(Melting.prior, rng) for kind in sampler.SHARES]
+    particles = exact[:1500][blamed == 2][:40]
+    for _ in range(6):
+        particles, _ = walked(particles, 2 * moves)
+        moves = [type(move)(Melting.prior, rng, move.tuned(move.tally)) for move in moves]
     for _ in range(25):
         particles, watched = walked(particles, [*moves, moves[-1]])
         seen.extend(watched[:, -1].astype(int))
@@ -140,6 +143,27 @@ def test_chains_resume_bit_for_bit_and_keep_few_particles(brief, demo):
     history = pd.DataFrame(whole.history)
     assert history["particles"].sum() == last.row["evaluations"]
     assert last.row["evaluations"] - last.row["unstored"] == last.ids[-1] + 1
+
+
+def test_chains_do_not_depend_on_the_workers(brief, demo):
+    def ends(processes):
+        with Evaluator(demo.select(["anaerobic"]), processes=processes) as target:
+            search = Search(target, make_method("mcmc", target, 0, **SMALL))
+            particles = demo.prior.mean + np.arange(4)[:, None]
+            state = search.method._first_state({"best": np.arange(4)})
+            search.restore([{"generation": 0, "evaluations": 4}], state, particles, np.zeros(4))
+            last = [search.advance() for _ in range(3)][-1]
+            return last.particles, last.state, last.row
+
+    np.testing.assert_equal(ends(1), ends(2))
+
+
+def test_only_a_chain_that_fits_far_worse_is_moved():
+    rng, chains = np.random.default_rng(0), np.arange(16)
+    usual = 65 - np.linspace(0, 3, 16) ** 2
+    assert (sampler._without_strays(chains, usual, rng) == chains).all()
+    moved = sampler._without_strays(chains, np.append(usual[:-1], 46), rng)
+    assert (moved[:-1] == chains[:-1]).all() and moved[-1] < 15
 
 
 def test_a_failed_candidate_is_refused_and_counted(brief):
