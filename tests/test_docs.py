@@ -193,6 +193,7 @@ def test_the_example_of_turnover_numbers_changes_a_study(demo_folder, demo):
     [
         ("StudySpec", "studies.md", ["For the whole study", "For the study or for one dataset"]),
         ("DatasetSpec", "studies.md", ["For a dataset", "For the study or for one dataset"]),
+        ("StrainSpec", "strains.md", ["In the study file"]),
         ("PriorSpec", "studies.md", ["The prior"]),
         ("TurnoverSpec", "turnover.md", ["Turnover numbers in a study"]),
     ],

@@ -100,11 +100,11 @@ def labels_under(table: Table, spec: DatasetSpec, name: str) -> list[str]:
     table = _chosen(_with_sections(table), spec)
     column, degrees = _labelled(table, name), temperatures.find_temperature(table)
     cells = row_labels(column, temperatures.celsius(degrees) if degrees else None)
-    if any(cells):
-        column.refuse(np.array(cells) == "", "should name the row's strain: label every row")
     labels: dict[str, str] = {}
     for cell in filter(None, cells):
         labels.setdefault(fold(cell), cell)
+    if len(labels) > 1:
+        column.refuse(np.array(cells) == "", "should name the row's strain: label every row")
     return list(labels.values())
 
 

@@ -92,6 +92,11 @@ class Claims:
             return "The search has not finished."
         return "" if self.has_spread else "There are too few particles to tell how sure this is."
 
+    @property
+    def may_compare(self) -> bool:
+        """Whether the spread of the members can say that two strains differ."""
+        return self.posterior and self.finished and self.members >= FEWEST_FOR_90
+
     def may_name(self, first: ArrayLike, counted: ArrayLike) -> NDArray[np.bool_]:
         """Whether an enzyme that this share of `counted` members rank first is an answer."""
         agreed = np.greater_equal(first, LEAST_FIRST) & np.greater_equal(counted, FEWEST_TO_NAME)
