@@ -21,7 +21,7 @@ from catalog.storage.files import write_text
 from catalog.study.medium import parse_medium
 from catalog.validation import cross_validated
 from etcflow.studies import Study, names
-from etcmodel.analysis import fva, rescue, what_if
+from etcmodel.analysis import fva, rescue, strains, what_if
 from etcmodel.analysis.answers import Answers, answer
 from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.ensemble import Ensemble
@@ -34,6 +34,7 @@ from etcmodel.report.enzymes.words import cautions_of
 from etcmodel.report.figures import draw
 from etcmodel.report.fit import misfit_rows
 from etcmodel.report.html import render
+from etcmodel.report.strains import answer_by_strain
 from solvers.errors import EtcflowError, unknown
 
 if TYPE_CHECKING:
@@ -365,6 +366,33 @@ class Fit:
             raise EtcflowError(unknown("level", by, levels))
         return self.table(f"limiting_{by}s")
 
+    def compare_strains(self) -> dict[str, str]:
+        """Say whether each strain differs from the reference, and what explains it.
+
+        The numbers are in the tables `strain_differences`, `strain_shifts` and `strain_causes`
+        (docs/strains.md), and `plot("strain_differences")` draws the curves.
+
+        Returns
+        -------
+        dict
+            For each strain but the reference, the answer that the report gives.
+
+        Examples
+        --------
+        >>> rates = pd.DataFrame({"°C": [20, 30, 38], "WT": [0.1, 0.2, 0.2], "ts": [0.1, 0.2, 0]})
+        >>> two = etcflow.new_study("model.json", rates, start="saved")
+        Its columns are taken for 2 strains, so the study compares ts with WT. ...
+        >>> etcflow.fit(two, population=2, generations=1, progress=False).compare_strains()
+        {'ts': 'Does ts differ from WT? Cannot tell. That takes a finished posterior, ...'}
+        """
+        if len(self.study.strains) < 2 or not len(self.table(strains.TABLES[0])):
+            raise EtcflowError(
+                "the fit has no experiment on both the reference and another strain: new_study "
+                "makes one from a table with a column 'strain' (docs/strains.md)"
+            )
+        answers = answer_by_strain(*map(self.table, strains.TABLES))
+        return {strain: str(found) for strain, found in answers.items()}
+
     def table(self, name: str) -> pd.DataFrame:
         """One of the tables that `RunInference` writes.
 
@@ -400,7 +428,7 @@ class Fit:
         table
             A table from `predict`, `what_if`, `rescue` or `cross_validate`, or a name: "fit",
             "media", "kcats", "growth_curve", "limiting_steps", "limiting_pathways",
-            "limiting_enzymes", "drop_causes",
+            "limiting_enzymes", "drop_causes", "strain_differences",
             "constrained_parameters", "exchanges", "history", "pca" or "clusters". The default
             shows the predictions over the measurements.
 

@@ -126,6 +126,9 @@ class AnalyseEnzymes(RunTask):
         "exchanges.parquet",
         "kcats.parquet",
         "kcat_changes.parquet",
+        "strain_differences.parquet",
+        "strain_shifts.parquet",
+        "strain_causes.parquet",
     )
 
     def work(self) -> None:

@@ -24,6 +24,7 @@ from etcmodel.report.exchanges import carbon_answer, exchange_section
 from etcmodel.report.page import Caution, Report
 from etcmodel.report.run import ModelAnalyses, run_report
 from etcmodel.report.run_view import Commands, RunView
+from etcmodel.report.strains import strain_answers, strain_sections
 from etcmodel.report.variability import Intervals
 from etcmodel.study import Study
 from solvers.errors import EtcflowError
@@ -111,11 +112,18 @@ def report_of(
         answers = Answers(*(table(field.name) for field in fields(Answers)))
         exchanges = answers.exchanges
         doubts = map(Caution, exchanges.attrs["cautions"])
+        strains = answers.strain_differences, answers.strain_shifts, answers.strain_causes
         model = ModelAnalyses(
             labelled("fit.parquet"),
             Intervals(labelled(fva_file), fraction, fva_file),
-            answers=[*enzymes.headlines(answers), carbon_answer(exchanges), *doubts],
+            answers=[
+                *strain_answers(*strains),
+                *enzymes.headlines(answers),
+                carbon_answer(exchanges),
+                *doubts,
+            ],
             sections=[
+                *strain_sections(*strains),
                 exchange_section(exchanges),
                 *enzymes.sections(answers, runs[0].commands),
             ],

@@ -46,13 +46,16 @@ def describe_run(folder: Path, asked_generations: int) -> str:
 
 
 def describe_answers(folder: Path) -> list[str]:
-    """The optimum, the kcats and the doubtful exchanges, from the tables of AnalyseEnzymes."""
+    """The optimum, kcats, strains and doubtful exchanges, from the tables of AnalyseEnzymes."""
+    from etcmodel.analysis.strains import TABLES
     from etcmodel.report.enzymes.growth import cardinal_answer
     from etcmodel.report.kcats import kcat_answer
+    from etcmodel.report.strains import strain_answers
 
     asked = {"cardinal_temperatures": cardinal_answer, "kcat_changes": kcat_answer}
     tables = {name: read_parquet(folder / f"{name}.parquet") for name in asked}
     answers = [str(asked[name](table)) for name, table in tables.items() if len(table)]
+    answers += map(str, strain_answers(*(read_parquet(folder / f"{n}.parquet") for n in TABLES)))
     doubts = read_parquet(folder / "exchanges.parquet").attrs["cautions"]
     return [*answers, *describe_cautions(doubts)]
 

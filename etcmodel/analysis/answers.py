@@ -21,6 +21,7 @@ from etcmodel.analysis.enzymes.scan import scan_growth
 from etcmodel.analysis.exchanges import exchange_table
 from etcmodel.analysis.kcats import kcat_changes, kcat_table
 from etcmodel.analysis.selection import SAMPLE
+from etcmodel.analysis.strains import compare_strains
 
 PRIOR_DRAWS = 32  # for what the prior alone would answer
 
@@ -43,6 +44,9 @@ class Answers:
     exchanges: pd.DataFrame
     kcats: pd.DataFrame
     kcat_changes: pd.DataFrame
+    strain_differences: pd.DataFrame
+    strain_shifts: pd.DataFrame
+    strain_causes: pd.DataFrame
 
     @property
     def claims(self) -> Claims:
@@ -84,4 +88,5 @@ def answer(ensemble: Ensemble) -> Answers:
         claimed(exchange_table(ensemble)),
         claimed(kcats),
         claimed(kcat_changes(ensemble, kcats)),
+        **compare_strains(ensemble, scans, cardinal),
     )

@@ -20,6 +20,7 @@ from etcmodel.report.fit import dataset_title, fit_figure
 from etcmodel.report.kcats import kcat_figure
 from etcmodel.report.media import media_figure
 from etcmodel.report.ordination import dendrogram_figure, pca_figure
+from etcmodel.report.strains import strains_figure
 from etcmodel.study import Study
 from solvers.errors import EtcflowError, unknown
 
@@ -45,6 +46,7 @@ def draw(
         "drop_causes": causes_figure,
         "constrained_parameters": lambda p: constraint_figure(p, table("constrained_directions")),
         "kcats": kcat_figure,
+        "strain_differences": strains_figure,
         "media": lambda rows: media_figure(spread(rows)),
         "exchanges": carbon_figure,
         "history": lambda rows: convergence_figure({"": rows}),

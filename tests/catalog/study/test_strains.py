@@ -99,7 +99,7 @@ def test_datasets_without_a_strain_are_the_reference_s():
     assert "stability 1 K, optimum 1 K, maintenance 1.26-fold, ATP1 shift 12 K" in describe_study(
         study
     )
-    with pytest.raises(EtcflowError, match="unknown dataset or strain 'mutan'.*mutant"):
+    with pytest.raises(EtcflowError, match=r"unknown dataset or strain 'mutan'.*mutant"):
         chosen_dataset(study, "mutan")
 
 
