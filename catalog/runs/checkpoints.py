@@ -1,6 +1,8 @@
 """Which checkpoints a run has. A file's name holds its generations and its checksum.
 
-So whether a run is whole, and how far it has got, is known without parsing anything.
+So whether a run is whole, and how far it has got, is known without parsing anything. The name is
+FIRST-LAST.CHECKSUM.parquet, with the first digits of the file's own SHA-256. `.final` before the
+checksum means that the method had nothing more to do.
 """
 
 import hashlib

@@ -1,4 +1,13 @@
-"""run.json: what a run was asked to do, from which files, with which libraries."""
+"""run.json: what a run was asked to do, from which files, with which libraries.
+
+Its keys are the fields of `Manifest`, with `format` and `study_from_run`, which is the study file's
+path from the run's folder. `inputs` has the SHA-256 of the study file's values and of each file
+that it names. `blocks` lists the blocks of parameters in a particle's order.
+
+Format 1, which version 0.1.0 wrote, lacks `study_file`, `study_from_run`, `blocks`, `likelihood`,
+`read_by`, and the files `HELD_OUT` and `UNFOLDING`. They are worked out from the study file, with
+that version's defaults and built-in studies, and the run's own command then stores them.
+"""
 
 import json
 import os

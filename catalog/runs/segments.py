@@ -1,4 +1,19 @@
-"""Inside a checkpoint: a row for each particle, and a header with the history and the state."""
+"""Inside a checkpoint: a row for each particle, and a header with the history and the state.
+
+The columns of this Parquet file are:
+
+- `id`, which counts from 0 in the order of evaluation; `generation`; and `parent`, an id or -1.
+- `r2`, which is NaN for a failed particle, and `scores`, a list by dataset.
+- `predicted` and `status`, lists in the order of inputs/observations.parquet. The numbers of the
+  statuses are those of `etcmodel.status.Status`.
+- `whole`, which is true if `values` holds every parameter, in the order of inputs/prior.parquet.
+  Otherwise `changed` has the positions at which the particle differs from its parent, and `values`
+  has its values there.
+
+The file's metadata has the `Header` as JSON under the key "etcflow". Each array of the method's
+state is its `dtype`, `shape` and `base64`. No random state is stored, since each generation's
+generator derives from the seed and the generation. Formats 1 and 2 have the same checkpoints.
+"""
 
 import base64
 import hashlib

@@ -139,6 +139,7 @@ def _possible_changes(
     """`shift` takes the kcat parameters, at `places`, from their prior to their median.
 
     A reaction's subunits and isozymes change together, since one alone seldom alters a route.
+    The candidates are the reactions with the clearest change, and those that move most protein.
     """
 
     def at(chosen: list[int], values: Floats | float) -> Floats:

@@ -1,4 +1,12 @@
-"""The reduced network: its matrix, and the graphs that link its columns to the full one's."""
+"""The reduced network: its matrix, and the graphs that link its columns to the full one's.
+
+Blocked reactions go, and parallel ones merge and cost their minimum. A metabolite is eliminated
+through a free reversible step, or by joining each producer with each consumer where that adds few
+columns. See also `families` and `thinning`. Whatever is observed or bounded stays as a row.
+
+The sums and minima form two graphs. One gives the reduced columns' costs and, run backwards, each
+enzyme's use. The other gives every original flux.
+"""
 
 import hashlib
 from dataclasses import dataclass, fields, replace
