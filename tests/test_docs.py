@@ -131,7 +131,8 @@ def test_the_demo_is_checked_and_its_formulations_compared(tmp_path, monkeypatch
 @each_page(commands)
 def test_commands_name_real_tasks_options_and_values(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(study_path("demo").parent, "data/my-ecoli")
+    for folder in set(re.findall(r"data/my-\w+", read(page))):  # The reader makes these studies.
+        shutil.copytree(study_path("demo").parent, folder)
     for arguments in commands(page):
         assert task_of(arguments).task_family == arguments[2]
 
@@ -166,11 +167,12 @@ def test_the_example_tables_of_measurements_are_read(demo_folder):
         assert len(observations) == len(table.splitlines()) - 1
 
 
-@pytest.mark.parametrize("page, values", [("tutorial.md", 7), ("inputs.md", 8)])
+@pytest.mark.parametrize("page, values", [("tutorial.md", 7), ("inputs.md", 8), ("kcats.md", 8)])
 def test_the_example_tables_of_cultures_are_read(demo_folder, page, values):
-    dataset = 'datasets.mine = { table = "mine.csv", cultures = true }'
-    (demo_folder / "study.toml").write_text(f'extends = "demo"\n{dataset}')
     table = blocks(page, "csv")[0].replace("acetate", "ethanol")  # The demo makes no acetate.
+    celsius = "" if "temperature" in table else ", celsius = 30"
+    dataset = f'datasets.mine = {{ table = "mine.csv", cultures = true{celsius} }}'
+    (demo_folder / "study.toml").write_text(f'extends = "demo"\n{dataset}')
     (demo_folder / "mine.csv").write_text(table, "utf-8")
     assert len(catalog.load_study(demo_folder).dataset("mine").observations) == values
 
