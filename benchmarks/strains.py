@@ -1,6 +1,6 @@
 """Whether a study of several strains finds their differences, and whether it predicts better.
 
-python -m benchmarks.strains simulated strains.csv --truths 40
+python -m benchmarks.strains simulated strains.csv --truths 45
 python -m benchmarks.strains real points.csv
 
 `simulated` draws a reference strain from the demo's prior, changes it, and fits both with
@@ -36,9 +36,11 @@ from etcmodel.parameters.saturation import SaturationBlock
 from etcmodel.study import Condition
 from etcmodel.thermal import ZERO_CELSIUS
 
-FROM_OPTIMUM = np.array([-13, -8, -3, 0, 3, 5, 7, 9])  # the temperatures that are measured
+# Growth is measured at these distances from the optimum, in K, and at these shares of the way from
+# there to the upper limit.
+COLD, HOT = np.array([-13, -8, -3, 0]), np.array([0.3, 0.55, 0.8, 1.05])
 LABILE = "ATP1"
-# The causes that may rightly be named in each case.
+# The causes that may rightly be named in each case. All but the first two take every third truth.
 CASES = {
     "identical": (),
     "curve shifted by 2 K": ("stability", "optimum"),
@@ -77,9 +79,10 @@ def simulated(args, which):
     (seed, case), demo = which, load_study("demo").select("aerobic")
     rng = np.random.default_rng([seed, list(CASES).index(case)])
     reference = Ensemble(Evaluator(demo), particle := growing_draws(demo, 1, seed)[0])
-    optimum, peak, _ = cardinal = scan_growth(reference)[0].cardinal[0]
+    optimum, peak, limit = cardinal = scan_growth(reference)[0].cardinal[0]
     other = changed(demo, particle, case, (-1) ** seed, optimum)
-    celsius, sd, parts = round(optimum) + FROM_OPTIMUM, NOISE * peak, []
+    celsius = (optimum + np.append(COLD, HOT * (limit - optimum))).round(1)
+    sd, parts = NOISE * peak, []
     for name, truth in (("WT", reference), ("other", other)):
         rates = np.maximum(rng.normal(growth(truth, "aerobic", celsius)[0], sd), 0)
         parts.append(pd.DataFrame({"strain": name, "°C": celsius, "growth": rates, "sd": sd}))
@@ -134,14 +137,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", choices=("simulated", "real"))
     parser.add_argument("table", type=Path, help="a CSV file for the cases")
-    parser.add_argument("--truths", type=int, default=40)
-    parser.add_argument("--first-seed", type=int, default=0, help="1000 on chose the defaults")
-    parser.add_argument("--population", type=int, default=32)
+    parser.add_argument("--truths", type=int, default=45)
+    parser.add_argument("--first-seed", type=int, default=0, help="tune from 1000 on")
+    parser.add_argument("--population", type=int, default=20)
     parser.add_argument("--processes", type=int, default=2)
     args = parser.parse_args()
     if args.data == "simulated":
         seeds = range(args.first_seed, args.first_seed + args.truths)
-        run, cases = simulated, [(seed, case) for seed in seeds for case in CASES]
+        cases = [(seed, case) for seed in seeds for case in list(CASES)[: 2 if seed % 3 else None]]
+        run = simulated
     else:
         groups = [YEASTS, *((strain,) for strain in YEASTS)]
         run, cases = real, [(split, group) for split in curves.splits(0) for group in groups]
@@ -157,6 +161,7 @@ def main():
         return
     differing = table[table["case"] != "identical"].assign(case="all that differ")
     means = pd.concat([table, differing]).drop(columns="seed").groupby("case", sort=False).mean()
+    means["fits"] = pd.concat([table, differing])["case"].value_counts()
     print(means.round(2).to_string())
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from etcmodel.analysis.claims import Claims
+from etcmodel.analysis.claims import LEAST_FIRST, Claims
 from etcmodel.analysis.datasets import FEWEST_FOR_CURVE, on_medium
 from etcmodel.analysis.strains.causes import LEAST_SHARE
 from etcmodel.analysis.strains.pairs import KNOCKOUTS, NAMED_GENES
@@ -252,8 +252,8 @@ def _cause_table(causes: pd.DataFrame, claims: Claims) -> ReportTable:
     }
     caption = (
         f"{sentence(claims.summary)} A cause's share is the part of the difference that goes when "
-        f"it alone is undone. It is needed if that passes {LEAST_SHARE:.0%} in 95% of the "
-        "particles. A change in every enzyme may stand for one in the few that limit growth."
+        f"it alone is undone. It is needed if that passes {LEAST_SHARE:.0%} in "
+        f"{LEAST_FIRST:.0%} of the particles. A change in every enzyme may stand for one in the few that limit growth."
     )
     return ReportTable(pd.DataFrame(columns), caption, "strain_causes.parquet", limit=60)
 

@@ -11,7 +11,7 @@ from etcmodel.analysis.strains.pairs import NAMED_GENES, StrainPair, block_of
 from etcmodel.parameters.strains import IN_KELVIN
 from solvers.program import Floats
 
-LEAST_SHARE = 0.1  # A cause is needed if it has more of the difference in 95% of the members.
+LEAST_SHARE = 0.1  # A cause is needed if it has more of the difference in nearly all members.
 
 
 def strain_causes(
@@ -39,7 +39,8 @@ def strain_causes(
                 "first": [first.get(c, 0.0) if c in rivals else np.nan for c in shares],
             }
         )
-        causes["needed"] = (causes["share_low"] > LEAST_SHARE) & (strain in differing)
+        agreed = ensemble.claims.may_name((shares > LEAST_SHARE).mean(), len(shares))
+        causes["needed"] = agreed & (strain in differing)
         block = block_of(study, strain)
         sizes = block.sizes(ensemble.particles[:, study.space.parts[block]])
         in_kelvin = np.isin([change.kind for change in block.changes], IN_KELVIN)
