@@ -1,4 +1,4 @@
-"""Fitting a study, and opening a fit that was stored."""
+"""Fitting a study, opening a fit that was stored, and asking a study that has none."""
 
 import sys
 from collections.abc import Sequence
@@ -7,17 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import catalog
+from catalog.enzyme_answers import prior_ensemble
 from catalog.runs.base import BaseRun
 from catalog.runs.manifest import RunSettings
 from catalog.runs.memory import MemoryRun
 from catalog.runs.recorder import RunRecorder
 from catalog.storage.ledger import Entry
 from catalog.study.sources import study_name
-from etcflow.results import Fit, warn
-from etcflow.studies import Study, StudySource, load_study, names
+from etcflow.results import Fit, scenario_of, warn
+from etcflow.studies import Evaluator, Study, StudySource, load_study, names
+from etcmodel.analysis import production
+from etcmodel.analysis.fit import PARTICLES
 from etcmodel.checks import require_sound
 from etcmodel.inference.choice import DEFAULT_METHOD, method_options
 from etcmodel.inference.search import MAX_FAILURES, Recorder, infer
+from etcmodel.report.production import production_cautions
 from solvers.errors import EtcflowError
 
 
@@ -147,3 +151,41 @@ def open_run(run_dir: str | Path, processes: int = 1, cluster: str | None = None
     result = Fit(catalog.open_run(run_dir), processes, cluster)
     warn(result.cautions)
     return result
+
+
+def produce(
+    study: StudySource,
+    product: str,
+    celsius: float | Sequence[float] = (),
+    dataset: str | None = None,
+    *,
+    on: str | None = None,
+    growth_share: float | None = None,
+    samples: int = PARTICLES,
+    **changes: Any,
+) -> production.Production:
+    """Find a product's rate, yield and envelope under a study's prior, with no fit.
+
+    Parameters
+    ----------
+    study
+        A study, or anything that `load_study` takes. Its measurements are not used.
+    product, celsius, dataset, on, growth_share, **changes
+        As for `Fit.produce`.
+    samples
+        The number of draws from the prior.
+
+    Returns
+    -------
+    Production
+        As from `Fit.produce`. An `EtcflowWarning` says that nothing was fitted.
+
+    Examples
+    --------
+    >>> etcflow.produce("demo", "succinate", 30, samples=5)
+    <Production of succinate in aerobic: curves, envelope, best>
+    """
+    asked = product, celsius, dataset, on, growth_share, scenario_of(**changes)
+    found = production.produce(prior_ensemble(Evaluator(load_study(study)), samples), *asked)
+    warn(caution.text for caution in production_cautions(found))
+    return found

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from catalog.enzyme_answers import ensemble_of, predicted_measurements
+from catalog.enzyme_answers import ensemble_of, predicted_measurements, rescued
 from catalog.export import exported
 from catalog.results.analyses import assess, cluster_table, pca_table, sampled
 from catalog.results.reports import report_of, views
@@ -21,19 +21,24 @@ from catalog.storage.files import write_text
 from catalog.study.medium import parse_medium
 from catalog.validation import cross_validated
 from etcflow.studies import Study, names
-from etcmodel.analysis import fva, rescue, strains, what_if
+from etcmodel.analysis import fva, production, rescue, strains, what_if
 from etcmodel.analysis.answers import Answers, answer
 from etcmodel.analysis.claims import Claims
+from etcmodel.analysis.design import MOST_CHANGES
 from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.envelope import HELD_SHARE
+from etcmodel.analysis.enzymes.rescue_search import FOLD
 from etcmodel.analysis.fit import PARTICLES
 from etcmodel.analysis.inference_data import to_arviz
 from etcmodel.analysis.selection import SAMPLE
+from etcmodel.report.enzymes.design import design_cautions
 from etcmodel.report.enzymes.rescue import rescue_cautions
 from etcmodel.report.enzymes.what_if import what_if_cautions
 from etcmodel.report.enzymes.words import cautions_of
 from etcmodel.report.figures import draw
 from etcmodel.report.fit import misfit_rows
 from etcmodel.report.html import render
+from etcmodel.report.production import production_cautions
 from etcmodel.report.strains import answer_by_strain
 from solvers.errors import EtcflowError, unknown
 
@@ -61,6 +66,17 @@ def warn(texts: Iterable[str]) -> list[str]:
     for text in (texts := list(texts)):
         warnings.warn(text, EtcflowWarning, stacklevel=3)
     return texts
+
+
+def scenario_of(
+    medium: Mapping[str, float] | str = "", knockouts: str | Sequence[str] = (), **by_name: Any
+) -> what_if.Scenario:
+    """The changes of `Fit.what_if`, from the forms in which people give them."""
+    known = [field.name for field in fields(what_if.Scenario)]
+    for name in by_name.keys() - known:
+        raise EtcflowError(unknown("change", name, known))
+    limits = parse_medium(medium) if isinstance(medium, str) else medium
+    return what_if.Scenario(limits, names(knockouts), **{k: v or {} for k, v in by_name.items()})
 
 
 class Fit:
@@ -196,6 +212,10 @@ class Fit:
         knockouts: str | Sequence[str] = (),
         tm_shifts: Mapping[str, float] | None = None,
         topt_shifts: Mapping[str, float] | None = None,
+        kcat_factors: Mapping[str, float] | None = None,
+        expression: Mapping[str, float] | None = None,
+        secretion: Mapping[str, float] | None = None,
+        fluxes: bool = False,
         samples: int = PARTICLES,
     ) -> pd.DataFrame:
         """Predict an experiment that was not done, beside the one that was, as `WhatIf` does.
@@ -210,6 +230,12 @@ class Fit:
             Genes, enzymes or reactions to remove.
         tm_shifts, topt_shifts
             Changes in K, by enzyme or gene.
+        kcat_factors, expression
+            Likewise: factors on kcats, and fixed levels in mg/gDW.
+        secretion
+            The least rates of exchanges or metabolites, in mmol/gDW/h.
+        fluxes
+            Whether to add the main exchanges and the study's panel, as in `fluxes.parquet`.
 
         Returns
         -------
@@ -222,12 +248,56 @@ class Fit:
         >>> fit.what_if(30, medium={"oxygen": 0})["change_median"].lt(0).tolist()
         [True]
         """
-        limits = parse_medium(medium) if isinstance(medium, str) else medium
-        scenario = what_if.Scenario(limits, names(knockouts), tm_shifts or {}, topt_shifts or {})
+        shifts = {"tm_shifts": tm_shifts, "topt_shifts": topt_shifts, "kcat_factors": kcat_factors}
+        scenario = scenario_of(
+            medium, knockouts, **shifts, expression=expression, secretion=secretion
+        )
         with self._ensemble(samples) as ensemble:
-            table = what_if.what_if(ensemble, scenario, celsius, dataset, on)
+            table = what_if.what_if(ensemble, scenario, celsius, dataset, on, fluxes)
         warn(self._further(what_if_cautions(table)))
         return table
+
+    def produce(
+        self,
+        product: str,
+        celsius: float | Sequence[float] = (),
+        dataset: str | None = None,
+        *,
+        on: str | None = None,
+        growth_share: float | None = None,
+        samples: int = PARTICLES,
+        **changes: Any,
+    ) -> production.Production:
+        """Find a product's rate, yield and envelope against temperature, as `Produce` does.
+
+        Parameters
+        ----------
+        product
+            An exchange or any metabolite, by its id or name.
+        celsius, dataset, on, samples
+            As for `predict`. The default temperatures are each degree of the fitted range.
+        growth_share
+            The share of its fastest rate at which the culture grows. By default it is 1 if that
+            growth cannot do without the product, and else 0.5.
+        **changes
+            `medium`, `knockouts` and the other changes that `what_if` takes.
+
+        Returns
+        -------
+        Production
+            Three tables (docs/production.md): `curves`, `envelope` and `best`.
+
+        Examples
+        --------
+        >>> ethanol = fit.produce("ethanol", dataset="anaerobic", samples=5)
+        >>> ethanol.best["quantity"].tolist()
+        ['growth', 'rate', 'yield', 'capacity']
+        """
+        asked = product, celsius, dataset, on, growth_share, scenario_of(**changes)
+        with self._ensemble(samples) as ensemble:
+            found = production.produce(ensemble, *asked)
+        warn(self._further(production_cautions(found)))
+        return found
 
     def rescue(
         self,
@@ -237,40 +307,76 @@ class Fit:
         on: str | None = None,
         change: str = "tm",
         shift: float = rescue.SHIFT,
+        fold: float = FOLD,
         steps: int = 3,
+        by: str = "gene",
+        product: str | None = None,
+        growth_share: float = HELD_SHARE,
+        hotter: float | None = None,
+        goal: float | None = None,
+        most_changes: int = MOST_CHANGES,
         samples: int = rescue.PRIOR_DRAWS,
     ) -> pd.DataFrame:
-        """Find the enzymes whose change would raise growth most, as `Rescue` does.
+        """Find the changes that raise growth or a product most, or reach a goal, as `Rescue` does.
 
         Parameters
         ----------
         celsius
-            By default, the dataset's hottest fitted temperature.
+            By default, the dataset's hottest fitted temperature. For a product or a `goal` it is
+            that of the fastest growth, and for `hotter` the hottest with half of that growth.
         dataset, on
             As for `predict`.
-        change, shift
-            "tm" raises an enzyme's Tm by `shift` K, "tm-topt" moves its Tm and Topt together, and
-            "burden" takes all effect of temperature off it.
+        change, shift, fold
+            "tm" raises an enzyme's Tm by `shift` K, "tm-topt" moves its Tm and Topt together,
+            "burden" takes all effect of temperature off it, and "kcat" multiplies kcats by `fold`.
         steps
             How many enzymes to change, one after another.
+        by
+            "gene", or "step" or "pathway" to change all the enzymes of one at once.
+        product, growth_share
+            An exchange or metabolite whose rate is to be raised, at this share of today's growth.
+        hotter, goal, most_changes
+            Either of the first two sets a goal: `goal` times today's value at `celsius`, `hotter` K
+            above it. The answer is then one set of at most `most_changes` enzymes.
         samples
-            The most particles to use, and the number of prior draws to compare them with.
+            The most particles to use. As many are drawn from the prior, or test a goal's set.
 
         Returns
         -------
         DataFrame
-            A row for each step and each of its leading enzymes, by mean gain in 1/h. Only an enzyme
-            that is `singled_out` is an answer; the others are candidates.
+            A row for each step and each of its leading enzymes, by mean gain. Only one that is
+            `singled_out` is an answer; the others are candidates. For a goal, a row for each enzyme
+            as it joins the set, with the share of the testing particles that have `reached` it.
 
         Examples
         --------
         >>> leader = fit.rescue(42, steps=1, samples=8).iloc[0]
         >>> bool(leader["gain_median"] > 0), bool(leader["singled_out"])
         (True, False)
+        >>> reached = fit.rescue(36, hotter=3, goal=0.8, change="tm-topt", shift=5)["reached"]
+        >>> bool(reached.iloc[0] < reached.iloc[-1])
+        True
         """
-        with self._ensemble(samples) as ensemble:
-            table = rescue.rescue(ensemble, celsius, dataset, change, shift, steps, samples, on)
-        warn(self._further(rescue_cautions(table)))
+        with self.run.evaluator(study=self.study, **self._placement()) as evaluator:
+            table = rescued(
+                self.run,
+                evaluator,
+                celsius=celsius,
+                dataset=dataset,
+                on=on,
+                change=change,
+                shift=shift,
+                fold=fold,
+                steps=steps,
+                by=by,
+                product=product,
+                growth_share=growth_share,
+                hotter=hotter,
+                goal=goal,
+                most_changes=most_changes,
+                samples=samples,
+            )
+        warn(self._further((design_cautions if "goal" in table.attrs else rescue_cautions)(table)))
         return table
 
     def flux_variability(
@@ -426,8 +532,8 @@ class Fit:
         Parameters
         ----------
         table
-            A table from `predict`, `what_if`, `rescue` or `cross_validate`, or a name: "fit",
-            "media", "kcats", "growth_curve", "limiting_steps", "limiting_pathways",
+            A table from `predict`, `what_if`, `produce`, `rescue` or `cross_validate`, or a name:
+            "fit", "media", "kcats", "growth_curve", "limiting_steps", "limiting_pathways",
             "limiting_enzymes", "drop_causes", "strain_differences",
             "constrained_parameters", "exchanges", "history", "pca" or "clusters". The default
             shows the predictions over the measurements.

@@ -10,6 +10,7 @@ from tasks import (  # noqa: F401  (importing registers the tasks)
     formulations,
     inference,
     paper,
+    production,
     proteome,
     studies,
     turnover,

@@ -1,13 +1,12 @@
 """Predictions for an experiment that was not done, beside those for the one that was."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
 from functools import partial
-from uuid import UUID, uuid4
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from etcmodel.analysis.claims import MeasuredGrowth
 from etcmodel.analysis.cultures import culture_of, growth_rates
@@ -19,62 +18,24 @@ from etcmodel.analysis.datasets import (
 )
 from etcmodel.analysis.discrepancy import corrected
 from etcmodel.analysis.ensemble import Ensemble, spaced
-from etcmodel.analysis.enzymes.ranking import enzyme_table
-from etcmodel.analysis.enzymes.rescue_search import LARGEST_SHIFT
 from etcmodel.analysis.enzymes.scan import temperature_grid
+from etcmodel.analysis.further_fluxes import FurtherFluxes
 from etcmodel.analysis.intervals import prefixed
+from etcmodel.analysis.scenario import (
+    MG_PER_G,
+    EnzymeEdits,
+    SentCulture,
+    changed_dataset,
+    enzyme_edits,
+)
+from etcmodel.analysis.scenario import Scenario as Scenario
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.simulator import Simulator
-from etcmodel.media import with_needed_byproducts
-from etcmodel.network.medium import carbon_uptake, with_knockouts, with_medium
-from etcmodel.study import Abundance, Condition, Dataset, Study
-from etcmodel.thermal import THERMAL
-from solvers.errors import EtcflowError, unknown
+from etcmodel.study import Abundance, Condition
 from solvers.problem import GROWTH
 from solvers.program import Floats
 
 DEFAULT_TEMPERATURES = 25
-
-
-@dataclass(frozen=True)
-class Scenario:
-    """Enzymes go by id or gene name. Knock-outs may also be reactions or other genes."""
-
-    medium: Mapping[str, float] = field(default_factory=dict)  # uptake limits, mmol/gDW/h
-    knockouts: Sequence[str] = ()
-    tm_shifts: Mapping[str, float] = field(default_factory=dict)  # K
-    topt_shifts: Mapping[str, float] = field(default_factory=dict)  # K
-
-    def __post_init__(self) -> None:
-        if isinstance(self.knockouts, str):
-            object.__setattr__(self, "knockouts", [self.knockouts])
-
-    def lines(self) -> list[str]:
-        return [
-            *(f"{name} uptake at most {limit:g} mmol/gDW/h" for name, limit in self.medium.items()),
-            *(f"{name} knocked out" for name in self.knockouts),
-            *(f"Tm of {name} {kelvin:+g} K" for name, kelvin in self.tm_shifts.items()),
-            *(f"Topt of {name} {kelvin:+g} K" for name, kelvin in self.topt_shifts.items()),
-        ]
-
-
-@dataclass(frozen=True)
-class _Sent:
-    """A culture on its way to the workers. The copies that arrive with each job are equal."""
-
-    culture: Culture = field(compare=False)
-    token: UUID = field(default_factory=uuid4)
-
-
-# By simulator, since a Dask worker has one for each thread, and threads cannot share a solver.
-_kept: WeakKeyDictionary[Simulator, _Sent] = WeakKeyDictionary()
-
-
-def _first_copy(simulator: Simulator, sent: _Sent) -> Culture:
-    """What a culture learns of its bounds costs more than a particle, so a worker keeps it."""
-    if _kept.get(simulator) != sent:
-        _kept[simulator] = sent
-    return _kept[simulator].culture
 
 
 def what_if(
@@ -83,6 +44,7 @@ def what_if(
     celsius: Sequence[float] | float = (),
     dataset: str | None = None,
     on: str | None = None,
+    fluxes: bool = False,
 ) -> pd.DataFrame:
     """A row for each condition and observable, with medians and 90% intervals.
 
@@ -93,8 +55,11 @@ def what_if(
 
     A chemostat is run at each of its dilution rates, and washout predicts zeros. The
     dataset's learned discrepancy is carried over to the scenario.
+
+    `fluxes` adds the study's panel, the main exchanges and the use of the changed enzymes, and a
+    column `kind` that tells those from the dataset's own "observable" rows.
     """
-    table, before, after = _simulated(ensemble, scenario, celsius, dataset, on)
+    table, before, after = _simulated(ensemble, scenario, celsius, dataset, on, fluxes)
     was, now = corrected(ensemble, table, before), corrected(ensemble, table, after)
     change = now._replace(values=now.values - was.values)
     for name, values in (("before", was), ("after", now), ("change", change)):
@@ -129,6 +94,7 @@ def _simulated(
     celsius: Sequence[float] | float,
     dataset: str | None,
     on: str | None,
+    further: bool = False,
 ) -> tuple[pd.DataFrame, Floats, Floats]:
     """The rows of a table, and the (member, row) values before and after the scenario."""
     study, settings = ensemble.study, ensemble.evaluator.settings
@@ -144,23 +110,33 @@ def _simulated(
     conditions = [Condition(float(t), dilution, medium) for dilution in dilutions for t in asked]
     fluxes = (name for name, kind in data.observables.items() if not isinstance(kind, Abundance))
     observables = list(dict.fromkeys([GROWTH, *fluxes]))
-    shifts = _shifts(study, scenario)
-    solve = partial(_predict, conditions, observables)
+    # The medium goes into the network first, or its bounds would undo the scenario's.
+    edits = enzyme_edits(study, data, scenario)
+    changed = changed_dataset(study, data.in_medium(medium), scenario)
+    extra = FurtherFluxes.of(study, changed, scenario) if further else FurtherFluxes.none()
 
-    before = after = np.array(ensemble.map(partial(solve, data.name, np.zeros_like(shifts))))
-    if scenario.lines():
-        culture: _Sent | str = data.name
-        if scenario.medium or scenario.knockouts:
-            # The medium goes into the network first, or its bounds would undo the scenario's.
-            changed = _changed(study, data.in_medium(medium), scenario)
-            culture = _Sent(Culture(study, changed, settings))
-            solve = partial(_predict, [c._replace(medium="") for c in conditions], observables)
-        after = np.array(ensemble.map(partial(solve, culture, shifts)))
+    reading = _Reading(observables, extra.weights(data.network), extra.enzymes)
+    before = after = np.array(
+        ensemble.map(partial(_predict, conditions, reading, data.name, EnzymeEdits()))
+    )
+    if scenario.changes_network:
+        sent = SentCulture(Culture(study, changed, settings))
+        plain = [condition._replace(medium="") for condition in conditions]
+        reading = reading._replace(weights=extra.weights(changed.network))
+        after = np.array(ensemble.map(partial(_predict, plain, reading, sent, edits)))
+    elif scenario.lines():
+        after = np.array(ensemble.map(partial(_predict, conditions, reading, data.name, edits)))
+    rows, both = pd.DataFrame({"observable": observables}), np.array([before, after])
+    if further:
+        own, others = np.split(both, [len(observables)], axis=-1)
+        listed, others = extra.worth_showing(others)
+        rows = pd.concat([rows.assign(kind="observable"), listed], ignore_index=True)
+        both = np.concatenate((own, others), axis=-1)
     table = pd.DataFrame([c[:2] for c in conditions], columns=["temperature", "dilution"])
-    table = table.merge(pd.DataFrame({"observable": observables}), how="cross")
+    table = table.merge(rows, how="cross")
     table.insert(0, "dataset", data.name)
     table.insert(1, "medium", medium)
-    return table, before.reshape(len(ensemble), -1), after.reshape(len(ensemble), -1)
+    return table, *both.reshape(2, len(ensemble), -1)
 
 
 def _with_counts(
@@ -178,73 +154,44 @@ def _with_counts(
     return ensemble.claims.applied_to(table)
 
 
-def _enzymes_called(study: Study, name: str) -> pd.DataFrame:
-    """A gene can stand for several enzymes, as where a model lists each complex on its own."""
-    named, folded = enzyme_table(study), name.casefold()
-    return named[
-        (named["enzyme"].str.casefold() == folded) | (named["gene"].str.casefold() == folded)
-    ]
+def split_fluxes(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """From a table made with `fluxes`: the one that is made without, and the further rows."""
+    own = table["kind"] == "observable"
+    parts = table[own].drop(columns="kind"), table[~own]
+    return parts[0].reset_index(drop=True), parts[1].reset_index(drop=True)
 
 
-def _shifts(study: Study, scenario: Scenario) -> Floats:
-    shifts = np.zeros((len(study.enzymes), len(THERMAL)))
-    for column, wanted in enumerate((scenario.tm_shifts, scenario.topt_shifts)):
-        for name, kelvin in wanted.items():
-            found = _enzymes_called(study, name).index
-            if not len(found):
-                known = enzyme_table(study)[["gene", "enzyme"]].to_numpy().ravel()
-                raise EtcflowError(unknown("enzyme", name, dict.fromkeys(known)))
-            if not abs(kelvin) <= LARGEST_SHIFT:
-                raise EtcflowError(
-                    f"the shift of {name!r} is {kelvin:g} K: expected at most ±{LARGEST_SHIFT:g}"
-                )
-            if shifts[found, column].any():
-                raise EtcflowError(f"{name!r} names an enzyme that has a shift already: keep one")
-            shifts[found, column] = kelvin
-    return shifts
+class _Reading(NamedTuple):
+    """What is read of each state, in this order."""
 
-
-def _changed(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
-    network = with_medium(data.network, scenario.medium)
-    swapped = data.kind == "chemostat" and scenario.medium
-    if swapped and carbon_uptake(network) != carbon_uptake(data.network):
-        raise EtcflowError(
-            f"the chemostat {data.name!r} is limited by its own carbon source, and this medium has "
-            "another: ask about a batch dataset, or add such a chemostat to the study"
-        )
-    # A culture opens the maintenance reaction to set its flux, which would undo its knock-out.
-    maintenance = data.maintenance
-    if maintenance:
-        network = network.with_bounds({maintenance.reaction: (0.0, np.inf)})
-    # Gene names such as ERG1 are the study's; the network has the model file's.
-    lost: list[str] = []
-    for name in scenario.knockouts:
-        enzymes = [] if network.has(name) else list(_enzymes_called(study, name)["enzyme"])
-        lost += enzymes or [name]
-    network = with_knockouts(network, lost)  # together, since a rule may need only one of them
-    closed = maintenance and not network.upper[network.column(maintenance.reaction)]
-    still = {r: bounds for r, bounds in data.open_bounds.items() if r not in lost}
-    changed = replace(data, network=network, maintenance=None if closed else maintenance)
-    return with_needed_byproducts(replace(changed, open_bounds=still), study.cache)
+    observables: Sequence[str]
+    weights: sp.csr_array  # (flux, reaction)
+    enzymes: Sequence[str]  # whose use is read, in mg/gDW
 
 
 def _predict(
     conditions: Sequence[Condition],
-    observables: Sequence[str],
-    asked: _Sent | str,
-    shifts: Floats,
+    reading: _Reading,
+    asked: SentCulture | str,
+    edits: EnzymeEdits,
     simulator: Simulator,
     particle: Floats,
 ) -> Floats:
-    if isinstance(asked, str):
-        culture = culture_of(simulator, asked)
-    else:
-        culture = _first_copy(simulator, asked)
-    celsius = np.array([condition.celsius for condition in conditions])
-    traits = simulator.study.space.traits(particle, celsius, culture.dataset.name).moved(shifts)
-    results = culture.simulate(conditions, *traits.demands(culture.dataset))
-    values = np.repeat(growth_rates(results)[:, None], len(observables), axis=1)
+    culture = (
+        culture_of(simulator, asked) if isinstance(asked, str) else asked.first_copy(simulator)
+    )
+    celsius = [condition.celsius for condition in conditions]
+    demands = edits.demands(simulator.study, culture.dataset, particle, celsius)
+    results = culture.simulate(conditions, *demands)
+    names, weights, enzymes = reading
+    place = {enzyme.id: e for e, enzyme in enumerate(culture.network.enzymes)} if enzymes else {}
+    width = len(names) + weights.shape[0] + len(enzymes)
+    values = np.repeat(growth_rates(results)[:, None], width, axis=1)
     for row, steady in zip(values, results, strict=True):
-        if steady.state:
-            row[:] = [steady.state[culture.row_name_of[name]] for name in observables]
+        if state := steady.state:
+            row[:] = [
+                *(state[culture.row_name_of[name]] for name in names),
+                *(weights @ state.fluxes() if weights.shape[0] else ()),
+                *(MG_PER_G * state.enzyme_use()[place[enzyme]] for enzyme in enzymes),
+            ]
     return values

@@ -9,6 +9,7 @@ import pandas as pd
 from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.fit import spread
 from etcmodel.report.convergence import convergence_figure
+from etcmodel.report.enzymes.design import design_figure
 from etcmodel.report.enzymes.evidence import constraint_figure
 from etcmodel.report.enzymes.growth import causes_figure, growth_figure
 from etcmodel.report.enzymes.limiting import control_figure
@@ -20,6 +21,7 @@ from etcmodel.report.fit import dataset_title, fit_figure
 from etcmodel.report.kcats import kcat_figure
 from etcmodel.report.media import media_figure
 from etcmodel.report.ordination import dendrogram_figure, pca_figure
+from etcmodel.report.production import envelope_figure, production_figure
 from etcmodel.report.strains import strains_figure
 from etcmodel.study import Study
 from solvers.errors import EtcflowError, unknown
@@ -61,12 +63,16 @@ def draw(
         rows, function = wanted, what_if_figure
     elif "by" in wanted.attrs:
         rows, function = wanted, left_out_figure
+    elif "coupled" in wanted.attrs and "temperature" in wanted:
+        rows, function = wanted, production_figure if "quantity" in wanted else envelope_figure
+    elif "goal" in wanted.attrs:
+        rows, function = wanted, design_figure
     elif "change" in wanted.attrs:
         rows, function = wanted, rescue_figure
     else:
         raise EtcflowError(
-            f"only the tables of predict, what_if, rescue and cross_validate are drawn as given. "
-            f"For the others, give a name: {', '.join(named)}"
+            "only the tables of predict, what_if, rescue and cross_validate, and produce's curves "
+            f"and envelope, are drawn as given. For the others, give a name: {', '.join(named)}"
         )
     if not len(rows):
         raise EtcflowError("there is nothing to draw: the table has no rows")

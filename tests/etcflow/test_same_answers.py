@@ -76,6 +76,7 @@ def test_rescue(made):
     assert build(task)
     for fit in made.fits:
         same(fit.rescue(samples=5), task.read("rescue.parquet"))
+    same(fit.rescue(samples=5, by="step"), task.read("rescue_by_step.parquet"))
 
 
 def test_predictions_are_those_of_the_growth_curve(made):

@@ -4,16 +4,19 @@ import shutil
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import catalog
+import etcflow
 from catalog.storage.files import read_parquet
 from solvers.errors import EtcflowError
 from tasks.analyses import AnalyseEnzymes
 from tasks.enzymes import Rescue, WhatIf
+from tasks.production import Produce
 from tasks.validation import CrossValidate
 from tests.ensembles import predict
-from tests.runs import build, search
+from tests.runs import build, demo_copy, search
 
 FIT = {"study": "demo", "method": "gauss-newton", "population": 5, "children": None, "seed": 3}
 DATASETS = ("aerobic", "anaerobic")
@@ -63,6 +66,38 @@ def test_what_if_follows_its_medium_file(fitted, demo, tmp_path):
     assert "outside those that aerobic was fitted at" in (task.folder / "report.html").read_text()
     medium.write_text("nutrient,limit\noxygen,1\n")
     assert not task.complete()
+
+
+@pytest.mark.filterwarnings("ignore::etcflow.EtcflowWarning")
+def test_products_goals_and_fluxes_are_those_of_the_python_calls(fitted):
+    where, fit = {"run_dir": fitted, "processes": 1}, etcflow.open_run(fitted)
+    made = Produce(product="ethanol", temperatures="25,30,35", kcat_factors="ADH1=2", **where)
+    goal = Rescue(temperature=30, hotter=2, product="palmitate", change="kcat", **where)
+    forced = WhatIf(temperatures="30", secretion="glycerol=1", expression="FAS1=5", **where)
+    assert all(map(build, (made, goal, forced))) and made.complete() and goal.complete()
+    found = fit.produce("ethanol", [25, 30, 35], kcat_factors={"ADH1": 2})
+    design = fit.rescue(30, hotter=2, product="palmitate", change="kcat")
+    fluxes = fit.what_if(30, secretion={"glycerol": 1}, expression={"FAS1": 5}, fluxes=True)
+    stored = [*map(made.read, made.writes[:3]), goal.read("design.parquet")]
+    for ours, theirs in zip([*found.tables(), design], stored, strict=True):
+        pd.testing.assert_frame_equal(ours, theirs)
+    assert list(fluxes["after_median"][1:]) == list(forced.read("fluxes.parquet")["after_median"])
+    assert "glycerol secretion" in forced.summary() and "Too few particles" in goal.summary()
+    assert "rate of ethanol highest" in made.summary()
+    assert fit.plot(found.envelope).axes[0].get_title("left") == "25 °C"
+
+
+def test_a_prior_answers_with_no_run_and_follows_its_study(fitted, tmp_path):
+    study = demo_copy(tmp_path / "study")
+    asked = {"study": study, "product": "succinate", "temperatures": "30", "samples": 5}
+    task = Produce(run_dir=tmp_path / "out", processes=1, **asked)
+    assert build(task) and task.summary().startswith("caution: Nothing was fitted")
+    study.write_text(study.read_text().replace("base = 0.7", "base = 0.8"))
+    assert not task.complete()
+    with pytest.raises(EtcflowError, match="holds a run: leave out --study"):
+        Produce(run_dir=fitted, **asked).complete()
+    with pytest.raises(EtcflowError, match="needs --run-dir"):
+        Produce(product="ethanol")
 
 
 @pytest.mark.parametrize(

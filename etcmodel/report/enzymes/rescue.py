@@ -1,56 +1,122 @@
-"""The report on which enzymes would rescue growth."""
+"""The report on which steps, pathways and enzymes would raise growth or a product."""
 
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from etcmodel.analysis import rescue as rule
 from etcmodel.analysis.claims import FEWEST_TO_NAME, LEAST_FIRST, Claims, describe_extrapolation
+from etcmodel.network.naming import LONGEST_NAME, MOST_GENES, shortened
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import (
     cautions_of,
     culture_name,
     failed_solves,
     percent,
-    sentence,
     span,
     spans,
+    telling_digits,
 )
 from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
+from solvers.errors import some
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-SOURCE = "rescue.parquet"
+NOUNS = {"step": "step", "pathway": "pathway", "gene": "enzyme"}
+SOURCES = {
+    "step": "rescue_by_step.parquet",
+    "pathway": "rescue_by_pathway.parquet",
+    "gene": "rescue.parquet",
+}
+LONGEST_TICK, LONGEST_GENE = 36, 20  # characters
+
+
+def aim_of(about: dict[Any, Any]) -> tuple[str, str]:
+    """What is to be raised, and its unit."""
+    product = about.get("product")
+    return (f"the rate of {product}", style.FLUX_UNIT) if product else ("growth", "1/h")
+
+
+def change_of(about: dict[Any, Any]) -> str:
+    return {
+        "tm": f"Tm raised by {about['shift']:g} K",
+        "tm-topt": f"Tm and Topt moved by {about['shift']:+g} K",
+        "burden": "burden set to 1",
+        "kcat": f"kcats multiplied by {about['fold']:g}",
+    }[about["change"]]
+
+
+def product_note(about: dict[Any, Any]) -> list[str]:
+    """What a product's rate means here."""
+    if not about["product"]:
+        return []
+    return [
+        f"The rate of {about['product']} is the most that the cells can make while they grow at "
+        f"{percent(about['growth_share'])} of today's rate. They need not make it unless forced to."
+    ]
+
+
+def _level(table: pd.DataFrame) -> str:
+    return str(table.attrs.get("level", "gene"))  # The first release stored only genes.
+
+
+def _genes(listed: str, most: int = MOST_GENES) -> str:
+    return some((shortened(gene, LONGEST_GENE) for gene in listed.split(", ")), most)
+
+
+def _names(rows: pd.DataFrame, length: int = LONGEST_NAME, genes: int = MOST_GENES) -> list[str]:
+    """What each candidate is called. A step has its genes with it."""
+    if _level(rows) != "step":
+        return [shortened(name, length) for name in rows[_level(rows)]]
+    pairs = zip(rows["reaction"], rows["gene"], strict=True)
+    return [f"{shortened(name, length)} ({_genes(listed, genes)})" for name, listed in pairs]
+
+
+def _digits(table: pd.DataFrame) -> int:
+    return (
+        telling_digits(table["gain_high"].fillna(table["gain_median"]))
+        if table.attrs.get("product")
+        else 3
+    )
 
 
 def rescue_answer(table: pd.DataFrame) -> Answer:
-    about, alone = table.attrs, table[table["step"] == 1]
+    about, alone, noun = table.attrs, table[table["step"] == 1], NOUNS[_level(table)]
+    aim, unit = aim_of(about)
     question = (
-        f"Which enzyme would raise growth at {about['temperature']:g} °C ({culture_name(about)})?"
+        f"Which {noun} would raise {aim} at {about['temperature']:g} °C ({culture_name(about)})?"
     )
     if not len(alone):
-        why = "In no particle does this change to any one enzyme raise growth."
-        return Answer(question, "No enzyme", why)
+        why = f"In no particle does this change to any one {noun} raise {aim}."
+        return Answer(question, f"No {noun}", why)
     found = alone[alone["singled_out"]]
-    lead = (found if len(found) else alone).iloc[0]
-    gain = span(lead["gain_median"], lead["gain_low"], lead["gain_high"])
+    leading = (found if len(found) else alone).head(1)
+    lead, (name,) = leading.iloc[0], _names(leading)
+    gain = span(lead["gain_mean"], lead["gain_low"], lead["gain_high"], _digits(table))
     if pd.isna(lead["first"]):
-        why = f"{lead['gene']} gains {gain} 1/h, but an enzyme helps in only {lead['helped']}."
+        why = f"The best guess, {name}, gains {gain} {unit}, but only {lead['helped']} are helped."
         return Answer(question, "Too few particles to tell", why)
     evidence = (
-        f"{lead['gene']} gains {gain} 1/h. "
+        f"{name} gains {gain} {unit} on average. "
         f"{percent(lead['first'])} of particles rank it first, against "
-        f"{percent(lead['prior_first'])} under the prior alone. "
-        f"Its Tm was {'' if lead['tm_measured'] else 'not '}measured."
+        f"{percent(lead['prior_first'])} under the prior alone."
     )
+    if noun == "enzyme" and about["change"] != "kcat":
+        evidence += f" Its Tm was {'' if lead['tm_measured'] else 'not '}measured."
     if len(found):
-        return Answer(question, " or ".join(found["gene"]), evidence)
+        return Answer(question, " or ".join(_names(found)), evidence)
     by_prior = min(lead["first"], lead["prior_first"]) >= 0.5
     lead_in = "The prior already has a favourite" if by_prior else "The best guess"
     detail = f"{lead_in}: {evidence} {Claims.of(table).doubt}".strip()
-    return Answer(question, "The data single out no enzyme", detail)
+    return Answer(question, f"The data single out no {noun}", detail)
+
+
+def rescue_answers(by_gene: pd.DataFrame, *coarser: pd.DataFrame) -> list[Answer]:
+    """Those by step and by pathway first. A model may name no pathways."""
+    return [*(rescue_answer(table) for table in coarser if len(table)), rescue_answer(by_gene)]
 
 
 def rescue_cautions(table: pd.DataFrame) -> list[Caution]:
@@ -60,76 +126,107 @@ def rescue_cautions(table: pd.DataFrame) -> list[Caution]:
     return [*cautions_of(table), *outside, *failed_solves(failed)]
 
 
-def rescue_report(table: pd.DataFrame, run: str) -> Report:
-    about = table.attrs
-    change = {
-        "tm": f"Tm raised by {about['shift']:g} K",
-        "tm-topt": f"Tm and Topt moved by {about['shift']:+g} K",
-        "burden": "burden set to 1",
-    }[about["change"]]
-    claims, (low, median, high) = Claims.of(table), about["growth"]
-    growth = span(median, low, high)
+def rescue_report(table: pd.DataFrame, run: str, *coarser: pd.DataFrame) -> Report:
+    """`table` is by gene, and the `coarser` ones are by step and by pathway."""
+    about, claims = table.attrs, Claims.of(table)
+    (aim, unit), (low, median, high) = aim_of(about), about[_value(table)]
+    today = span(median, low, high, telling_digits([median]) if about["product"] else 3)
     summary: list[Block] = [
         *rescue_cautions(table),
-        rescue_answer(table),
-        Answer("Growth with no change", f"{growth} 1/h", sentence(claims.summary)),
+        *rescue_answers(table, *coarser),
+        f"With no change, {aim} is {today} {unit}: {claims.summary}.",
+        *product_note(about),
     ]
-    sections = [_alone(table)] if len(table) else []
+    sections = [_alone(level) for level in (*coarser, table) if len(level)]
     if table["step"].nunique() > 1:
         sections.append(_in_turn(table))
-    subtitle = f"{run}: {about['members']} particles, with one enzyme's {change}"
+    subtitle = f"{run}: {about['members']} particles, with enzymes' {change_of(about)}"
     return Report("Rescue", sections, subtitle, summary)
 
 
+def _value(table: pd.DataFrame) -> str:
+    """The prefix of the columns that hold what is raised."""
+    return "rate" if table.attrs.get("product") else "growth"
+
+
+def named_columns(rows: pd.DataFrame, level: str) -> dict[str, Any]:
+    """A candidate's names, with its own kind first."""
+    columns = {
+        "step": ("Step", [shortened(name, LONGEST_NAME) for name in rows["reaction"]]),
+        "gene": ("Gene" if level == "gene" else "Genes", [_genes(text) for text in rows["gene"]]),
+        "pathway": ("Pathway", [shortened(name, LONGEST_NAME) for name in rows["pathway"]]),
+    }
+    shown = ["pathway", "gene"] if level == "pathway" else dict.fromkeys([level, *columns])
+    return dict(columns[kind] for kind in shown if any(columns[kind][1]))
+
+
 def _columns(rows: pd.DataFrame) -> dict[str, object]:
+    def with_prior(share: str) -> list[str]:
+        pairs = zip(rows[share], rows[f"prior_{share}"], strict=True)
+        return [f"{percent(fitted)} ({percent(prior)})" for fitted, prior in pairs]
+
+    # The gain is kept on one line, so that it is the names that wrap.
     return {
-        "Gene": rows["gene"],
-        "Gain (1/h)": spans(rows, "gain_"),
-        "First": rows["first"].map(percent),
-        "First, prior": rows["prior_first"].map(percent),
-        "Top five": rows["top_five"].map(percent),
-        "Top five, prior": rows["prior_top_five"].map(percent),
-        "Tm measured": rows["tm_measured"],
+        **named_columns(rows, _level(rows)),
+        f"Mean gain ({aim_of(rows.attrs)[1]})": [
+            span(*ends, _digits(rows)).replace(" ", "\N{NO-BREAK SPACE}")
+            for ends in rows[["gain_mean", "gain_low", "gain_high"]].to_numpy()
+        ],
+        "First (prior)": with_prior("first"),
+        "Top five (prior)": with_prior("top_five"),
+        **({"Tm measured": rows["tm_measured"]} if _level(rows) == "gene" else {}),
         "Singled out": rows["singled_out"],
     }
 
 
 def rescue_figure(table: pd.DataFrame) -> "Figure":
-    """Each enzyme's gain when it is changed alone, from the table of `rescue`."""
+    """Each candidate's gain when it is changed alone, from the table of `rescue`."""
     rows = table[table["step"] == 1]
-    figure, (gains, shares) = style.panels(2, size=(4.6, 1.2 + 0.2 * len(rows)), sharey=True)
+    figure, (gains, shares) = style.panels(2, size=(5.2, 1.2 + 0.2 * len(rows)), sharey=True)
     y = np.arange(len(rows))
     gains.hlines(y, rows["gain_low"], rows["gain_high"], color=style.SKY)
-    style.scatter(gains, rows["gain_median"], y, label="fitted", alpha=1)
+    style.scatter(gains, rows["gain_mean"], y, label="fitted", alpha=1)
     style.scatter(shares, 100 * rows["top_five"], y, alpha=1)
     style.scatter(
         shares, 100 * rows["prior_top_five"], y, style.GREY, marker="D", label="prior alone"
     )
-    gains.set_yticks(y, list(rows["gene"]))
+    gains.set_yticks(y, _names(rows, LONGEST_TICK, 1), fontsize=9)
+    shares.tick_params(labelleft=False)
     gains.invert_yaxis()
     shares.set_xlim(-3, 103)
-    style.label(gains, "Gain in growth (1/h)")
-    style.label(shares, "Particles that rank it in the top five (%)")
+    style.label(gains, f"Gain in {_value(table)} ({aim_of(table.attrs)[1]})")
+    style.label(shares, "In the top five (% of particles)")
     style.legend(figure)
     return figure
 
 
 def _alone(table: pd.DataFrame) -> ReportSection:
-    rows, shown = table[table["step"] == 1], Claims.of(table).summary
-    lead = rows.iloc[0]
+    rows, shown = table[table["step"] == 1], Claims.of(table).summary.replace("median", "mean")
+    lead, level = rows.iloc[0], _level(table)
+    noun = NOUNS[level]
     caption = (
-        f"By mean gain. Shares are of the particles in which some enzyme helps: {lead['helped']} "
-        f"fitted ones, and {lead['prior_helped']} drawn from the prior."
+        f"By mean gain. Shares are of the particles in which some {noun} helps: {lead['helped']} "
+        f"fitted ones, and {lead['prior_helped']} drawn from the prior. +2 after a step counts "
+        "the other steps that change with it."
     )
+    what = "each enzyme changed alone" if level == "gene" else f"all of a {noun}'s enzymes changed"
     blocks: list[Block] = [
-        Plot("rescue", rescue_figure(table), f"The gain with each enzyme changed alone: {shown}."),
-        ReportTable(pd.DataFrame(_columns(rows)), caption, SOURCE),
-        f"An enzyme is singled out when, of {FEWEST_TO_NAME} or more independently fitted "
+        Plot(
+            SOURCES[level].removesuffix(".parquet").replace("_", "-"),
+            partial(rescue_figure, table),
+            f"The gain with {what}: {shown}.",
+        ),
+        ReportTable(pd.DataFrame(_columns(rows)), caption, SOURCES[level]),
+    ]
+    if level != "gene":
+        return ReportSection(f"By {noun}", blocks)
+    blocks += [
+        f"A candidate is singled out when, of {FEWEST_TO_NAME} or more independently fitted "
         f"particles, at least {percent(LEAST_FIRST)} rank it first; that share is "
         f"{100 * rule.LEAST_OVER_PRIOR:.0f} points above the prior's; and its median gain is at "
-        "least the noise of one growth measurement. The search must have finished, the model must "
-        "fit the data, and the temperature must lie among those fitted. "
-        "Short of that, the list holds guesses: growth "
+        f"least the noise of one growth measurement, or {percent(rule.PRODUCT_NOISE)} of a "
+        "product's rate. The search must have finished, the model must fit the data, and the "
+        "temperature must lie among those fitted. Short of that, the list holds guesses: growth "
         "data tell little about which of the essential enzymes melts, and the guess then falls on "
         "one that the prior holds least stable.",
     ]
@@ -138,25 +235,31 @@ def _alone(table: pd.DataFrame) -> ReportSection:
 
 def rescue_steps_figure(table: pd.DataFrame) -> "Figure":
     """Growth as enzymes are changed one after another, from the table of `rescue`."""
-    rows, start = table[table["chosen"]], table.attrs["growth"]
+    rows, start = table[table["chosen"]], table.attrs[value := _value(table)]
     figure, (axes,) = style.panels(size=(7, 3.2))
-    ends = zip(start, ("growth_low", "growth_median", "growth_high"), strict=True)
+    ends = zip(start, (f"{value}_low", f"{value}_median", f"{value}_high"), strict=True)
     low, median, high = ([first, *rows[column]] for first, column in ends)
     x = np.arange(len(rows) + 1)
     style.band(axes, x, low, median, high)
-    axes.set_xticks(x, ["none", *("+ " + rows["gene"])], rotation=45 * (len(rows) > 6))
-    style.label(axes, "Enzymes changed", style.GROWTH)
+    axes.set_xticks(
+        x, ["none", *(f"+ {name}" for name in _names(rows, 16))], rotation=45 * (len(rows) > 4)
+    )
+    style.label(axes, "Enzymes changed", f"{value.capitalize()} ({aim_of(table.attrs)[1]})")
     return figure
 
 
 def _in_turn(table: pd.DataFrame) -> ReportSection:
     rows, shown = table[table["chosen"]], Claims.of(table).summary
-    columns = {"Step": rows["step"], **_columns(rows), "Growth (1/h)": spans(rows, "growth_")}
-    caption = "Each step adds the enzyme with the best mean gain, and keeps those before it."
+    value = _value(table)
+    reached = {
+        f"{value.capitalize()} ({aim_of(table.attrs)[1]})": spans(rows, f"{value}_", _digits(rows))
+    }
+    columns = {"Turn": rows["step"], **_columns(rows), **reached}
+    caption = "Each turn adds the enzyme with the best mean gain, and keeps those before it."
     blocks: list[Block] = [
         Plot(
-            "rescue-steps", rescue_steps_figure(table), f"Growth as enzymes are changed: {shown}."
+            "rescue-steps", partial(rescue_steps_figure, table), f"As enzymes are changed: {shown}."
         ),
-        ReportTable(pd.DataFrame(columns), caption, SOURCE),
+        ReportTable(pd.DataFrame(columns), caption, SOURCES["gene"]),
     ]
     return ReportSection("One after another", blocks)

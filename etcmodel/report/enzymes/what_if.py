@@ -1,10 +1,12 @@
 """The report on an experiment that was not done."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from etcmodel.analysis.claims import Claims, describe_extrapolation
+from etcmodel.network.naming import shortened
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import (
     MOST_PANELS,
@@ -13,12 +15,16 @@ from etcmodel.report.enzymes.words import (
     failed_solves,
     listing,
     sentence,
-    spans,
+    span,
+    telling_digits,
 )
 from etcmodel.report.page import Block, Caution, Plot, Report, ReportSection, ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+MOST_FLUX_PANELS, LONGEST_TITLE = 15, 36
+ENDS = ("median", "low", "high")
 
 
 def prediction_rows(table: pd.DataFrame) -> pd.DataFrame:
@@ -30,11 +36,40 @@ def prediction_rows(table: pd.DataFrame) -> pd.DataFrame:
     names = {"before": "As fitted", "after": "Changed", "change": "Difference"}
     if not table.attrs["scenario"]:
         names = {"after": "Predicted"}
-    shown = {title: spans(table, f"{prefix}_") for prefix, title in names.items()}
+    # Three decimals suit growth and most fluxes, but would show a trace as zero.
+    sizes = table[["before_median", "after_median"]].abs().max(axis=1)
+    digits = sizes.groupby(table["observable"]).transform(telling_digits)
+    digits = digits.where(table["observable"] != "growth", 3).astype(int)
+    shown = {
+        title: [
+            span(*ends, places)
+            for ends, places in zip(
+                table[[f"{prefix}_{e}" for e in ENDS]].to_numpy(), digits, strict=True
+            )
+        ]
+        for prefix, title in names.items()
+    }
     rows = pd.DataFrame({**columns, **shown, "Growing": table["growing"]})
     if table["extrapolated"].any():
         rows["Extrapolated"] = table["extrapolated"].map({True: "yes", False: "no"})
     return rows
+
+
+def _at_fastest(table: pd.DataFrame, fluxes: pd.DataFrame) -> pd.DataFrame:
+    """The further fluxes in one condition: that of the fastest growth, as fitted."""
+    growth = table[table["observable"] == "growth"].sort_values(
+        "before_median", na_position="first"
+    )
+    at = growth.iloc[-1]
+    return fluxes[
+        (fluxes["temperature"] == at["temperature"]) & (fluxes["dilution"] == at["dilution"])
+    ]
+
+
+def what_if_text(table: pd.DataFrame, fluxes: pd.DataFrame) -> str:
+    """What a command prints: the observables, and the further fluxes in one condition."""
+    parts = [rows for rows in (table, _at_fastest(table, fluxes)) if len(rows)]
+    return "\n\n".join(prediction_rows(rows).to_string(index=False, max_rows=30) for rows in parts)
 
 
 def what_if_cautions(table: pd.DataFrame) -> list[Caution]:
@@ -45,8 +80,13 @@ def what_if_cautions(table: pd.DataFrame) -> list[Caution]:
 def what_if_figure(table: pd.DataFrame) -> "Figure":
     """Each observable against temperature, before and after, from the table of `what_if`."""
     scenario = table.attrs["scenario"]
-    groups = list(table.groupby(["observable", "dilution"], sort=False))[:MOST_PANELS]
-    figure, panels = style.panels(len(groups), 2, (6.5, 3.6) if len(groups) == 1 else (4.6, 3.0))
+    groups = list(table.groupby(["observable", "dilution"], sort=False))
+    if "kind" in table:
+        groups = groups[:MOST_FLUX_PANELS]
+        figure, panels = style.panels(len(groups), 3, (3.6, 2.5))
+    else:
+        groups, size = groups[:MOST_PANELS], (6.5, 3.6) if len(groups) == 1 else (4.6, 3.0)
+        figure, panels = style.panels(len(groups), 2, size)
     curves = [("before_", style.GREY, "as fitted"), ("after_", style.BLUE, "changed")]
     if not scenario:  # The table of `predict` has no prefixes.
         curves = [("" if "median" in table else "after_", style.BLUE, "")]
@@ -55,12 +95,18 @@ def what_if_figure(table: pd.DataFrame) -> "Figure":
             low, median, high = (rows[prefix + end] for end in ("low", "median", "high"))
             style.band(axes, rows["temperature"], low, median, high, colour, name)
         title = f"D = {dilution:g} 1/h" if dilution else ""
-        style.label(axes, style.TEMPERATURE, style.quantity(observable), title)
+        quantity = style.quantity(str(observable))
+        if "kind" in table and observable != "growth":  # Long names fit better over a panel.
+            title = ", ".join(
+                filter(None, (shortened(observable, LONGEST_TITLE - len(title)), title))
+            )
+            quantity = "mg/gDW" if rows["kind"].iloc[0] == "enzyme" else style.FLUX_UNIT
+        style.label(axes, style.TEMPERATURE, quantity, title)
     style.legend(figure)
     return figure
 
 
-def what_if_report(table: pd.DataFrame, run: str) -> Report:
+def what_if_report(table: pd.DataFrame, run: str, fluxes: pd.DataFrame | None = None) -> Report:
     scenario, dataset, claims = (
         table.attrs["scenario"],
         culture_name(table.iloc[0]),
@@ -75,10 +121,20 @@ def what_if_report(table: pd.DataFrame, run: str) -> Report:
         ReportTable(prediction_rows(table), caption, "what_if.parquet", 100),
         "These predictions take the network as right, and a cell as free to use every route in it.",
     ]
+    sections = [ReportSection("Predictions", blocks)]
+    if fluxes is not None and len(fluxes):
+        sections.append(_flux_section(table, fluxes))
     asked = f"{dataset}, with {listing(scenario)}" if scenario else dataset
-    return Report(
-        "What if",
-        [ReportSection("Predictions", blocks)],
-        f"{run}: {asked}",
-        what_if_cautions(table),
-    )
+    return Report("What if", sections, f"{run}: {asked}", what_if_cautions(table))
+
+
+def _flux_section(table: pd.DataFrame, fluxes: pd.DataFrame) -> ReportSection:
+    caption = f"At the fastest growth. Fluxes are in {style.FLUX_UNIT}, and enzymes in mg/gDW."
+    blocks: list[Block] = [
+        "The main exchanges, the study's panel, and the enzymes whose kcat or level was changed, "
+        "in each particle's state that needs least protein. The fit did not measure these. "
+        "Another state may grow as fast: FluxVariability gives the ranges.",
+        Plot("fluxes", partial(what_if_figure, fluxes), sentence(Claims.of(table).summary)),
+        ReportTable(prediction_rows(_at_fastest(table, fluxes)), caption, "fluxes.parquet"),
+    ]
+    return ReportSection("Exchanges and fluxes", blocks)

@@ -8,7 +8,9 @@ import pytest
 
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.production import produce
 from etcmodel.analysis.rescue import rescue
+from etcmodel.analysis.scenario import Scenario
 from etcmodel.network.medium import with_knockouts
 from etcmodel.report.enzymes.rescue import rescue_answer, rescue_report
 from etcmodel.report.html import render
@@ -113,7 +115,10 @@ def test_failure_is_not_reported_as_no_enzyme(labile, monkeypatch):
     ("options", "message"),
     [
         ({"shift": -3}, "above 0"),
-        ({"change": "kcat"}, "tm-topt"),
+        ({"change": "km"}, "tm-topt"),
+        ({"change": "kcat", "fold": 0.5}, "fold above 1"),
+        ({"product": "etanol"}, "did you mean 'ethanol'"),
+        ({"by": "operon"}, "step, pathway, gene"),
         ({"dataset": "x"}, "aerobic"),
         ({"shift": np.inf}, "at most 100"),
         ({"celsius": 315}, "is 315: expected °C"),
@@ -123,3 +128,34 @@ def test_failure_is_not_reported_as_no_enzyme(labile, monkeypatch):
 def test_bad_options_are_refused(labile, options, message):
     with pytest.raises(EtcflowError, match=message):
         rescue(labile, **options)
+
+
+@pytest.mark.parametrize("by", ["step", "pathway"])
+def test_a_step_or_a_pathway_has_all_its_enzymes_changed(demo, by):
+    network = demo.dataset("aerobic").network
+    halves = {r: ("upper" if j < 20 else "lower",) for j, r in enumerate(network.reactions)}
+    study = with_network(demo, "aerobic", replace(network, subsystems=halves))
+    particles = study.frame(ensemble(study, 5).particles)
+    particles[["HXK1_Tm", "HXK2_Tm"]], particles[["HXK1_Topt", "HXK2_Topt"]] = 305.0, 300.0
+    members = Ensemble(Evaluator(study), particles, True, misfits=())
+    table = rescue(members, 36, change="tm-topt", prior_draws=2, by=by, steps=3)
+    assert "HXK1, HXK2" in table["gene"][0] and set(table["step"]) == {1}
+    for row in table.itertuples():
+        moved = shifted(study, members.particles, row.gene.split(", "), ("Tm", "Topt"))
+        gains = predict(study, moved, [36]) - predict(study, members.particles, [36])
+        assert row.gain_mean == pytest.approx(gains.mean(), abs=1e-8)
+    page = render(rescue_report(rescue(members, 36, prior_draws=2), "run", table)).html
+    assert page.index(f"By {by}") < page.index("Each enzyme alone")
+
+
+def test_a_products_gains_are_those_of_its_envelope(demo):
+    member = ensemble(demo, 1)
+    table = rescue(member, 30, change="kcat", product="palmitate", growth_share=0, prior_draws=1)
+
+    def most(**factors):
+        found = produce(member, "palmitate", 30, scenario=Scenario(kcat_factors=factors))
+        return found.envelope["most_median"][0]
+
+    assert table.attrs["rate"][1] == pytest.approx(most()) and table["gain_mean"][0] > 0
+    for row in table.head(2).itertuples():
+        assert row.rate_median == pytest.approx(most(**{row.gene: 2}))

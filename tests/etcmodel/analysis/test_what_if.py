@@ -4,9 +4,12 @@ import pickle
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+import scipy.sparse as sp
 
-from etcmodel.analysis.what_if import Scenario, what_if
+from etcmodel.analysis.production import produce
+from etcmodel.analysis.what_if import Scenario, split_fluxes, what_if
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.simulator import Simulator
 from solvers.errors import EtcflowError
@@ -123,6 +126,10 @@ def test_no_growth_is_zero_and_failure_is_not(members, monkeypatch):
         (Scenario(tm_shifts={"ENO3": 1}), None, "did you mean 'ENO2'"),
         (Scenario(tm_shifts={"ENO2": 1, "eno2": 2}), None, "keep one"),
         (Scenario(tm_shifts={"ATP1": 1}), None, "unknown enzyme"),
+        (Scenario(kcat_factors={"ENO2": 0}), None, "1 is no change"),
+        (Scenario(expression={"ENO2": 90}), None, "the whole pool is 80 mg/gDW"),
+        (Scenario(secretion={"glycerol": -1}), None, "secretion is positive"),
+        (Scenario(secretion={"glycerin": 1}), None, "did you mean 'glycerol'"),
         (Scenario(knockouts=["TDH4"]), None, "did you mean 'TDH3'"),
         (Scenario(medium={"glucose": -10}), None, "uptake is positive"),
         (Scenario(medium={"glucose": 0, "ethanol": 10}), "chemostat", "own carbon source"),
@@ -137,3 +144,53 @@ def test_bad_scenarios_are_refused(demo, scenario, dataset, message):
 def test_a_temperature_must_be_in_celsius(members, celsius):
     with pytest.raises(EtcflowError, match="expected °C"):
         what_if(members, Scenario(), celsius)
+
+
+def test_a_kcat_factor_is_a_network_that_needs_less_of_that_enzyme(demo, members):
+    network = demo.dataset("aerobic").network
+    factors = [0.25 if enzyme.id == "ATP1" else 1.0 for enzyme in network.enzymes]
+    faster = replace(network, demand=sp.csr_array(sp.diags_array(factors) @ network.demand))
+    expected = predict(with_network(demo, "aerobic", faster), members.particles, CELSIUS)
+    table = what_if(members, Scenario(kcat_factors={"atp1": 4}), CELSIUS)
+    np.testing.assert_allclose(table["after_median"], np.median(expected, axis=0), atol=1e-9)
+    assert table["change_low"].min() > 0
+
+
+def test_a_fixed_level_limits_its_step_or_crowds_out_the_other_enzymes(demo):
+    member = ensemble(demo, 1)
+
+    def at(**levels):
+        table = what_if(member, Scenario(expression=levels), 30, fluxes=True)
+        return table.set_index("observable")[["before_median", "after_median"]].T
+
+    (growth, _), (used, _) = (at(FAS1=1)[name] for name in ("growth", "FAS1 in use"))
+    for share in (1, 0.5):
+        assert at(FAS1=share * used)["growth"].iloc[1] == pytest.approx(share * growth)
+    network = demo.dataset("aerobic").network
+    smaller = with_network(demo, "aerobic", replace(network, pool=network.pool - 0.02))
+    crowded = predict(smaller, member.particles, [30]).item()
+    assert at(GPD1=20)["growth"].iloc[1] == pytest.approx(crowded) and crowded < growth
+
+
+@pytest.mark.parametrize("product", ["glycerol", "succinate"])
+def test_forced_secretion_lies_on_the_envelope(demo, product):
+    member = ensemble(demo, 1)
+    point = produce(member, product, 30).envelope.iloc[5]
+    table = what_if(member, Scenario(secretion={product: point["most_median"]}), 30, fluxes=True)
+    after = table.set_index("observable")["after_median"]
+    assert after["growth"] == pytest.approx(point["growth_median"])
+    assert after[f"{product} secretion"] == pytest.approx(point["most_median"])
+
+
+def test_the_main_exchanges_and_the_panel_come_after_the_observables(demo, members):
+    scenario = Scenario({"oxygen": 0})
+    table, fluxes = split_fluxes(what_if(members, scenario, 30, fluxes=True))
+    pd.testing.assert_frame_equal(table, what_if(members, scenario, 30))
+    rows = fluxes.set_index("observable")
+    assert list(rows.index[rows["kind"] == "panel"]) == ["FBA", "PDH", "ZWF", "COX"]
+    assert rows["after_high"]["oxygen uptake"] == 0 < rows["before_low"]["oxygen uptake"]
+    data = replace(demo.dataset("anaerobic"), observables=demo.dataset("chemostat").observables)
+    asked = replace(demo, datasets=(data,))
+    for name, observable in (("ethanol secretion", "ethanol"), ("glucose uptake", "glucose")):
+        expected = predict(asked, members.particles, [30], "anaerobic", observable)
+        assert rows["after_median"][name] == pytest.approx(np.median(expected))

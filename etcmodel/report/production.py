@@ -1,0 +1,191 @@
+"""The report on a product: its rate, yield and envelope against temperature."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from etcmodel.analysis.claims import Claims, describe_extrapolation
+from etcmodel.analysis.ensemble import spaced
+from etcmodel.analysis.production import NEAR, Production
+from etcmodel.network.naming import shortened
+from etcmodel.report import style
+from etcmodel.report.enzymes.words import (
+    MOST_PANELS,
+    cautions_of,
+    culture_name,
+    failed_solves,
+    listing,
+    percent,
+    sentence,
+    span,
+    telling_digits,
+)
+from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TITLES = {
+    "rate": "Specific rate",
+    "yield": "Yield",
+    "mass_yield": "Yield",
+    "capacity": "Rate without growth",
+    "growth": "Growth rate",
+}
+LONGEST_TITLE = 44  # characters, over a panel
+
+
+def production_cautions(production: Production) -> list[Caution]:
+    curves = production.curves
+    texts = [*describe_extrapolation(curves), *curves.attrs["cautions"]]
+    return [*cautions_of(curves), *map(Caution, texts), *failed_solves(curves.attrs["failed"])]
+
+
+def how_held(about: dict[Any, Any]) -> str:
+    """What the rate and the yield assume of growth."""
+    product, share = about["product"], about["growth_share"]
+    if about["coupled"] and share == 1:
+        return f"The fastest growth cannot do without {product}, so the cells grow freely."
+    kind = "is" if about["coupled"] else "is not"
+    return (
+        f"Secretion of {product} {kind} coupled to growth. Growth is held at {percent(share)} of "
+        "its fastest, and the cells make all they can: an upper limit for an engineered strain."
+    )
+
+
+def production_answers(production: Production) -> list[Answer]:
+    """The best temperature for the rate and for the yield, or else their values."""
+    about, best = production.curves.attrs, production.best.set_index("quantity")
+    doubt, answers = Claims.of(production.curves).doubt, []
+    if not production.curves["growing"].any():
+        return [Answer(f"How much {about['product']}?", "None", "Nothing grows at these °C.")]
+    for name in ("rate", "yield"):
+        what, rows = TITLES[name].lower(), production.curves.query("quantity == @name")
+        if name in best.index:
+            row = best.loc[name]
+            value = _with_unit(row[["value_median", "value_low", "value_high"]], row["unit"])
+            own = span(row["median"], row["low"], row["high"], 1)
+            detail = f"A particle's own best is {value}, at {own} °C. "
+            if row["at_edge"] > 0.5:
+                detail += "In most that is no peak, but the end of the temperatures that count. "
+            at = f"{row['median']:.0f} °C"
+            if pd.notna(row["near_from"]):
+                ends = dict.fromkeys(f"{row[end]:g}" for end in ("near_from", "near_to"))
+                at = f"{' to '.join(ends)} °C"
+                detail = f"There the median is within {percent(1 - NEAR)} of its best. {detail}"
+            at = "Perhaps " * bool(doubt) + at
+            question = f"Where is the {what} of {about['product']} highest?"
+            answers.append(Answer(question, at, f"{detail}{doubt}".strip()))
+        elif rows["median"].notna().any():
+            row = rows.loc[rows["median"].idxmax()]
+            question = f"What is the {what} of {about['product']} at {row['temperature']:g} °C?"
+            value = _with_unit(row[["median", "low", "high"]], row["unit"])
+            answers.append(Answer(question, value, doubt))
+    return answers
+
+
+def _with_unit(ends: pd.Series, unit: str) -> str:
+    median, low, high = ends
+    return f"{span(median, low, high, telling_digits([median]))} {unit}"
+
+
+def production_figure(curves: pd.DataFrame) -> "Figure":
+    """Rate, yield, the rate without growth, and growth, from the `curves` of `produce`."""
+    known = set(curves["quantity"])
+    shown = [n for n in TITLES if n in known and (n != "yield" or "mass_yield" not in known)]
+    figure, panels = style.panels(len(shown), 2, (4.6, 2.9), sharex=True)
+    product = shortened(curves.attrs["product"], LONGEST_TITLE)
+    for axes, name in zip(panels, shown, strict=True):
+        rows = curves[curves["quantity"] == name]
+        colour = style.GREY if name == "growth" else style.BLUE
+        style.band(axes, rows["temperature"], rows["low"], rows["median"], rows["high"], colour)
+        axes.set_ylim(bottom=min(0, axes.get_ylim()[0]) if (rows["median"] < 0).any() else 0)
+        title = "cells" if name == "growth" else product
+        style.label(axes, style.TEMPERATURE, f"{TITLES[name]}\n({rows['unit'].iloc[0]})", title)
+    return figure
+
+
+def envelope_figure(envelope: pd.DataFrame) -> "Figure":
+    """The envelope at a few temperatures, from the `envelope` of `produce`."""
+    peak = envelope.groupby("temperature")["growth_median"].max()
+    growing = peak.index[peak >= 0.1 * peak.max()]
+    shown = growing[spaced(len(growing), MOST_PANELS)]
+    figure, panels = style.panels(len(shown), 3, (3.6, 2.8), sharex=True, sharey=True)
+    for k, (axes, celsius) in enumerate(zip(panels, shown, strict=True)):
+        rows = envelope[envelope["temperature"] == celsius]
+        for side, colour in (("most", style.BLUE), ("least", style.VERMILION)):
+            ends = (rows[f"{side}_{end}"] for end in ("low", "median", "high"))
+            style.band(axes, rows["growth_median"], *ends, colour, side)
+        rate = f"Secretion ({style.FLUX_UNIT})" * (k % 3 == 0)
+        style.label(axes, style.GROWTH, rate, f"{celsius:g} °C")
+    style.legend(figure)
+    return figure
+
+
+def production_rows(curves: pd.DataFrame) -> pd.DataFrame:
+    """The curves as people read them, with a column for each quantity."""
+    groups = dict(list(curves.groupby("quantity", sort=False)))
+    first = groups["growth"]
+    columns: dict[str, Any] = {"°C": first["temperature"].to_numpy()}
+    for name, rows in groups.items():
+        digits = telling_digits(rows["median"])
+        columns[f"{TITLES[name]} ({rows['unit'].iloc[0]})"] = [
+            span(*ends, digits) for ends in rows[["median", "low", "high"]].to_numpy()
+        ]
+    return pd.DataFrame(columns | {"Growing": first["growing"].to_numpy()})
+
+
+def _best_rows(best: pd.DataFrame) -> pd.DataFrame:
+    values = best[["value_median", "value_low", "value_high"]]
+    near = zip(best["near_from"], best["near_to"], strict=True)
+    return pd.DataFrame(
+        {
+            "Highest": best["quantity"].map(TITLES | {"growth": "Free growth"}),
+            "At °C": [span(*ends, 1) for ends in best[["median", "low", "high"]].to_numpy()],
+            "Value": [_with_unit(row, best["unit"][k]) for k, row in values.iterrows()],
+            f"Within {percent(1 - NEAR)} at °C": [
+                "–" if np.isnan(a) else f"{a:g} to {b:g}" for a, b in near
+            ],
+            "At an edge": best["at_edge"].map(percent),
+        }
+    )
+
+
+def production_report(production: Production, source: str) -> Report:
+    curves, envelope, best = production.tables()
+    about, claims = curves.attrs, Claims.of(curves)
+    on = f" Yields are on {about['substrate']}." * bool(about["substrate"])
+    counts = (
+        f"Growing counts the particles that grow, of {claims.members}. The others make nothing."
+    )
+    against: list[Block] = [
+        how_held(about) + on,
+        Plot("production", partial(production_figure, curves), sentence(claims.summary)),
+    ]
+    if len(best):
+        caption = (
+            "Each particle's best temperature, among those at which it grows at a quarter of its "
+            "fastest or more. At an edge is the share of particles whose best is the first or last "
+            "of those."
+        )
+        against.append(ReportTable(_best_rows(best), caption, "best_temperatures.parquet"))
+    limits = (
+        "The most and the least that the cells can secrete at each growth rate: "
+        f"{claims.summary}. Where the least is above zero, growth needs the product. The whole "
+        "table is envelope.parquet."
+    )
+    every = ReportTable(production_rows(curves), counts, "production.parquet", 100)
+    sections = [
+        ReportSection("Rate and yield", against),
+        ReportSection("Envelope", [Plot("envelope", partial(envelope_figure, envelope), limits)]),
+        ReportSection("At each temperature", [every]),
+    ]
+    changes = f", with {listing(about['changes'])}" if about["changes"] else ""
+    return Report(
+        f"Production of {about['product']}",
+        sections,
+        f"{source}: {culture_name(about)}{changes}",
+        [*production_cautions(production), *production_answers(production)],
+    )
