@@ -9,6 +9,11 @@ with their noise, fits an ensemble and asks for a rescue at the hottest temperat
 
 A claim is wrong when it singles out an enzyme other than the truth's best. A wrong majority is
 such an enzyme that half of the members rank first, whether or not it is singled out.
+
+With --hotter, each case asks for a set of changes that gives today's growth so many K hotter, and
+gives that set to the truth. There is one more arm:
+
+  drawn     the truth is a whole draw from the prior, of those that grow well
 """
 
 import argparse
@@ -23,7 +28,9 @@ import pandas as pd
 import catalog
 from etcmodel import Evaluator, Study
 from etcmodel.analysis.datasets import growth_datasets
+from etcmodel.analysis.design import design, goals_of
 from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.enzymes.design_search import LEEWAY
 from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table
 from etcmodel.analysis.enzymes.rescue_search import EnzymeChange, growth_with, leading_gains
 from etcmodel.analysis.rescue import SHIFT, rescue
@@ -33,6 +40,8 @@ from etcmodel.thermal import ZERO_CELSIUS
 from solvers.program import Floats
 
 ARMS = ("hidden", "measured", "hidden", "control")
+DESIGN_ARMS = ("hidden", "measured", "control", "drawn")
+LEAST_GROWTH = 0.15  # 1/h, at the best temperature of a truth that is drawn
 WIDTH = 0.3  # of the truth's departure from the prior mean: most full draws hardly grow
 MELTS_BELOW = (5.0, 9.0)  # K under the hottest point; at 5 K, only 8 yeast enzymes would do
 TOPT_BELOW = 8.0  # K under the plant's Tm
@@ -75,18 +84,65 @@ def with_measured_tm(study: Study, enzyme: int, tm: float) -> Study:
     return replace(study.with_prior(mean, sd), measured_tm=measured)
 
 
-def case(source: Evaluator, number: int, options: argparse.Namespace) -> dict[str, object]:
-    rng, arm, start = np.random.default_rng(number), ARMS[number % len(ARMS)], time.perf_counter()
-    prior, first, named = source.prior, source.study.datasets[0], enzyme_table(source.study)
-    trial = EnzymeChange(first.name, first.conditions[-1].celsius, "tm", SHIFT)
+def hidden_truth(source: Evaluator, arm: str, number: int) -> tuple[Floats, int | None, Study]:
+    """A truth, its planted enzyme if any, and the study that it would give."""
+    rng, prior, trial = np.random.default_rng(number), source.prior, hottest(source.study)
     truth = prior.mean + WIDTH * (prior.draw(rng, 1)[0] - prior.mean)
-    planted = None if arm == "control" else plant(source, trial, truth, rng)
-    gains = leading_gains(trial, named.index.to_numpy(), source.simulator, truth)
-    best = source.study.enzymes[int(gains.argmax())].id
+    if arm == "drawn":
+        draws = prior.draw(rng, 64)
+        fastest = source.run(draws).predicted.max(axis=1)
+        truth = draws[np.flatnonzero(fastest > LEAST_GROWTH)[0]]
+    planted = plant(source, trial, truth, rng) if arm in ("hidden", "measured") else None
     study = simulated(source, truth, rng)
     if planted is not None and arm == "measured":
         tm = rng.normal(truth[prior.where("Tm")[planted]], MEASURED_TM_SD)
         study = with_measured_tm(study, planted, tm)
+    return truth, planted, study
+
+
+def hottest(study: Study) -> EnzymeChange:
+    first = study.datasets[0]
+    return EnzymeChange(first.name, first.conditions[-1].celsius, "tm", SHIFT)
+
+
+def design_case(source: Evaluator, number: int, options: argparse.Namespace) -> dict[str, object]:
+    arm, start = DESIGN_ARMS[number % len(DESIGN_ARMS)], time.perf_counter()
+    truth, planted, study = hidden_truth(source, arm, number)
+    with Evaluator(study, processes=options.processes) as evaluator:
+        fit = infer(
+            evaluator, "gauss-newton", number, options.generations, population=options.members
+        )
+        ensemble = Ensemble(evaluator, fit.particles, posterior=True)
+        table = design(ensemble, hotter=options.hotter, goal=options.goal)
+    today = replace(hottest(study), celsius=table.attrs["temperature"])
+    there = today.celsius + options.hotter
+    goals = goals_of(today, there, options.goal, source.simulator, truth[None])
+    chosen, every = study.naming.positions(table["enzyme"][1:]), enzyme_table(study).index
+    burdens = [goals.burdens([]), goals.burdens(chosen), goals.best_case(every.to_numpy())]
+    unaided, attained, possible = goals.attained(burdens)[0]
+    claimed = table["reached"].iloc[-1]
+    return {
+        "case": number,
+        "arm": arm,
+        "celsius": today.celsius,
+        "changes": len(chosen),
+        "has_plant": planted in chosen,
+        "claimed": claimed,
+        "reached": attained >= 1 - 2 * LEEWAY,
+        "possible": possible >= 1 - 2 * LEEWAY,
+        "attained_claimed": table["attained_median"].iloc[-1],
+        "attained": attained,
+        "covered": table["attained_low"].iloc[-1] <= attained <= table["attained_high"].iloc[-1],
+        "unaided": unaided,
+        "seconds": time.perf_counter() - start,
+    }
+
+
+def case(source: Evaluator, number: int, options: argparse.Namespace) -> dict[str, object]:
+    arm, start, named = ARMS[number % len(ARMS)], time.perf_counter(), enzyme_table(source.study)
+    truth, planted, study = hidden_truth(source, arm, number)
+    gains = leading_gains(hottest(study), named.index.to_numpy(), source.simulator, truth)
+    best = source.study.enzymes[int(gains.argmax())].id
     with Evaluator(study, processes=options.processes) as evaluator:
         fit = infer(
             evaluator, "gauss-newton", number, options.generations, population=options.members
@@ -121,6 +177,8 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=40)
     parser.add_argument("--first", type=int, default=0, help="cases 0 to 39 shaped the rule")
     parser.add_argument("--members", type=int, default=16)
+    parser.add_argument("--hotter", type=float, help="test designs for this goal, in K")
+    parser.add_argument("--goal", type=float, default=1.0, help="as a multiple of today's growth")
     parser.add_argument("--generations", type=int, default=100)
     parser.add_argument("--processes", type=int, default=1)
     parser.add_argument(
@@ -132,11 +190,18 @@ def main() -> None:
     resumed = options.table and options.table.exists()
     rows = pd.read_csv(options.table).to_dict("records") if resumed else []
     for number in range(len(rows), options.cases):
-        rows.append(case(source, options.first + number, options))
+        rows.append(
+            (design_case if options.hotter else case)(source, options.first + number, options)
+        )
         if options.table:
             pd.DataFrame(rows).to_csv(options.table, index=False)
     table = pd.DataFrame(rows)
     print(table.round(3).to_string(index=False))
+    if options.hotter:
+        means = ["changes", "has_plant", "claimed", "reached", "possible", "attained_claimed"]
+        means = table.groupby("arm")[[*means, "attained", "covered"]].mean().round(2)
+        print(means.assign(cases=table["arm"].value_counts()).to_string())
+        return
     counts = table.groupby("arm")[
         ["first", "top_five", "listed", "wrong_majority", "right_claim", "wrong_claim"]
     ].sum()
