@@ -39,11 +39,8 @@ def _differences(network: Network, changed: Network) -> dict[str, tuple[float, f
     return {network.reactions[j]: (float(low[j]), float(high[j])) for j in columns}
 
 
-def with_small_byproducts(
-    dataset: Dataset, allowed: Collection[str] = (), cache: Cache = no_cache
-) -> Dataset:
-    """Let the cultures secrete only what is `allowed`, what was measured, and what growth needs."""
-    networks = {k: dataset.network.with_bounds(m.bounds) for k, m in dataset.media.items()}
+def measured_products(dataset: Dataset) -> set[str]:
+    """The ids of the exchanges whose secretion the dataset has measured."""
     by_column = {r: e.id for e in exchanges(dataset.network).values() for r in e.uptake}
     measured = set()  # as products: to measure a nutrient says nothing of its secretion elsewhere
     for seen in (*dataset.observations, *dataset.held_out):
@@ -51,8 +48,16 @@ def with_small_byproducts(
         medium = dataset.media.get(seen.condition.medium, Medium({}))
         if not isinstance(flux, Abundance):
             measured |= {by_column[r] for r in flux if r in by_column} - {medium.carbon_source}
+    return measured
+
+
+def with_small_byproducts(
+    dataset: Dataset, allowed: Collection[str] = (), cache: Cache = no_cache
+) -> Dataset:
+    """Let the cultures secrete only what is `allowed`, what was measured, and what growth needs."""
+    networks = {k: dataset.network.with_bounds(m.bounds) for k, m in dataset.media.items()}
     every = [*networks.values()] or [dataset.network]
-    limits = byproduct_limits(every, [*allowed, *measured], cache)
+    limits = byproduct_limits(every, [*allowed, *measured_products(dataset)], cache)
     base = with_secretion_limits(dataset.network, limits)
     media = {
         label: replace(

@@ -25,11 +25,11 @@ from catalog.study.file import CultureSpec, DatasetSpec
 from catalog.study.models import load_model
 from catalog.study.prior import make_space, prior_table
 from catalog.study.sources import DERIVED, Recipe, StudyFile
-from catalog.study.strains import strain_names, strain_of_each, with_strains
+from catalog.study.strains import as_experiments, strain_names, strain_of_each, with_strains
 from catalog.tables import Table, from_frame, read_table
 from etcmodel.cache import Arrays
 from etcmodel.kcat_prior import fitting_kcats
-from etcmodel.media import with_small_byproducts
+from etcmodel.media import measured_products, with_small_byproducts
 from etcmodel.network.medium import carbon_uptake
 from etcmodel.network.naming import Naming
 from etcmodel.network.network import Enzyme, Flux, Network
@@ -67,10 +67,12 @@ class _Loader:
             symbols = {g: s for network in models.values() for g, s in network.gene_symbols.items()}
             priors = prior_table(spec, enzymes, table, self.notes, symbols)
             enzymes = enzyme_tables.described(enzymes, priors)
-        datasets = [
+        read = [
             self._dataset(name, dataset, models[dataset.model or spec.model], enzymes)
             for name, dataset in spec.datasets.items()
         ]
+        read = as_experiments(read, spec) if strains else read
+        datasets = [self._with_assumptions(dataset, read) for dataset in read]
         panel = self._panel(models.values())
         problems.raise_any()
         space = make_space(priors, spec, self.notes)
@@ -180,15 +182,24 @@ class _Loader:
                 found["substrate"] = _substrate(network, spec, self.cache)
         found |= spec.model_dump(include={"synthetic", "credit", "pooled_r2"})
         found["learns_error"] = not spec.sd_covers_model_error
-        dataset = Dataset(name, spec.kind, network, **found)
+        self.notes += [f"{name}: {note}" for note in notes]
+        return Dataset(name, spec.kind, network, **found)
+
+    def _with_assumptions(self, dataset: Dataset, datasets: Iterable[Dataset]) -> Dataset:
+        """With what stands in for the by-products and the uptake that were not measured."""
+        spec, notes = self.spec.datasets[dataset.name], list[str]()
+        place, shared = f"{self.path}, datasets.{dataset.name}.", f"{self.path}, "
         if self.spec.byproducts is not None or spec.byproducts is not None:
-            with problems.at(f"{place if spec.byproducts else shared}byproducts"):
+            with self.problems.at(f"{place if spec.byproducts else shared}byproducts"):
                 allowed = [*(self.spec.byproducts or ()), *(spec.byproducts or ())]
+                # Strains must not differ just because a product was measured in only one.
+                others = (d for d in datasets if d.strain and d.experiment == dataset.experiment)
+                allowed += sorted({product for d in others for product in measured_products(d)})
                 dataset = with_small_byproducts(dataset, allowed, self.cache)
         if share := spec.yield_prior:
-            with problems.at(f"{place}yield_prior"):
+            with self.problems.at(f"{place}yield_prior"):
                 dataset = with_yield_prior(dataset, share.mean, share.sd, notes, self.cache)
-        self.notes += [f"{name}: {note}" for note in notes]
+        self.notes += [f"{dataset.name}: {note}" for note in notes]
         return dataset
 
 

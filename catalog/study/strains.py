@@ -61,8 +61,7 @@ def with_strains(
     """The study with a block of differences for each strain but the first of `names`."""
     if not names:
         return study
-    study, strains = replace(study, datasets=_matched(study.datasets, spec)), []
-    curves = study.space.traits(study.prior.mean).curves
+    curves, strains = study.space.traits(study.prior.mean).curves, []
     for name in names:
         own, genes = spec.strains.get(name, StrainSpec()), dict[str, list[int]]()
         for gene in own.genes:
@@ -84,7 +83,7 @@ def with_strains(
     return replace(study, strains=tuple(strains))
 
 
-def _matched(datasets: Sequence[Dataset], spec: StudySpec) -> tuple[Dataset, ...]:
+def as_experiments(datasets: Sequence[Dataset], spec: StudySpec) -> list[Dataset]:
     """Datasets of different strains are one experiment if their cultures have the same keys.
 
     Where a strain has several such datasets, they are paired with another's in the file's order.
@@ -93,18 +92,20 @@ def _matched(datasets: Sequence[Dataset], spec: StudySpec) -> tuple[Dataset, ...
     for dataset in datasets:
         own, strain = spec.datasets[dataset.name], strain_of[dataset.name]
         proteome = any(isinstance(o, Abundance) for o in dataset.observables.values())
-        keys = own.model_dump(include=set(CultureSpec.model_fields) - {"knockouts"})
+        keys = own.model_dump(include=set(CultureSpec.model_fields))
         setting = dataset.kind, own.cultures, proteome, repr(_in_order(keys))
         seen[strain, setting] += 1
         experiment = first.setdefault((setting, seen[strain, setting]), dataset.name)
         matched.append(replace(dataset, strain=strain, experiment=experiment))
     # An error that one strain learned alone could stand in for its difference.
     learning = {dataset.experiment for dataset in matched if dataset.learns_error}
-    return tuple(replace(d, learns_error=d.experiment in learning) for d in matched)
+    return [replace(d, learns_error=d.experiment in learning) for d in matched]
 
 
 def _in_order(keys: dict[str, object]) -> list[object]:
-    return [sorted(value.items()) if isinstance(value, dict) else value for value in keys.values()]
+    """The order in which a list or a table was written does not matter."""
+    listed = (list(value.items()) if isinstance(value, dict) else value for value in keys.values())
+    return [sorted(value) if isinstance(value, list) else value for value in listed]
 
 
 def _fits_temperature(study: Study, spec: StudySpec) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from etcmodel.checks.findings import Finding, place_of
 from etcmodel.parameters.strains import IN_KELVIN, StrainBlock
-from etcmodel.study import Study
+from etcmodel.study import Dataset, Study
 from solvers.errors import some
 
 
@@ -46,13 +46,20 @@ def check_strains(study: Study) -> Iterator[Finding]:
         return
     reference = study.strains[0].name
     for dataset in study.datasets:
-        if dataset.strain != reference and not study.counterpart(dataset):
+        if (other := study.counterpart(dataset)) and not _measured(dataset) & _measured(other):
+            message = f"it is compared with nothing: it shares no medium and rate with {other.name}"
+            yield Finding(False, place_of(dataset.name), message)
+        elif not other and dataset.strain != reference:
             message = (
                 f"it is compared with nothing, since no fitted dataset of {reference} has the same "
                 "kind, medium and other keys of a culture. Its own error may then stand in for "
-                "how its strain differs"
+                "how its strain differs. A strain's own knock-outs belong under [strains]"
             )
             yield Finding(False, place_of(dataset.name), message)
+
+
+def _measured(dataset: Dataset) -> set[tuple[str, str]]:
+    return {(seen.condition.medium, seen.observable) for seen in dataset.observations}
 
 
 def _any_own_block(study: Study) -> bool:

@@ -36,8 +36,9 @@ class StrainBlock(Block):
     Stability moves every Tm and optimum every Topt, as `ShiftBlock` does. Rate multiplies every
     kcat. A gene's shift moves its enzyme's Tm and Topt together.
 
-    The general changes are sparse. Each is x (1 + x² / sd²) for a normal parameter x, so most are
-    near zero and a few are large: data that one change can explain leave the others small.
+    The general changes are sparse. Each is x (1 + x² / sd²) for a normal parameter x, its score.
+    Most are then near zero and a few are large: data that one change can explain leave the others
+    small.
     """
 
     name = "strain"
@@ -60,9 +61,11 @@ class StrainBlock(Block):
         `genes` has the positions of each named gene's enzymes, and `gaps` each enzyme's Tm − Topt.
         """
         changes = (*map(Change, GENERAL), *(Change(k, g) for k in (SHIFT, KCAT) for g in genes))
-        labels = [f"{gene} {kind}".strip() for kind, gene in changes]
+        labels = [f"{gene} {kind}" if gene else f"{kind} score" for kind, gene in changes]
+        # ArviZ's files take no slash in a name.
+        names = (f"strain {strain} {label}".replace(" ", "_").replace("/", "|") for label in labels)
         prior = Prior(
-            names=tuple(f"strain_{strain}_{label.replace(' ', '_')}" for label in labels),
+            names=tuple(names),
             mean=np.zeros(len(changes)),
             sd=np.array([sizes[kind] / (_Z90 + (not gene) * _Z90**3) for kind, gene in changes]),
             kinds=tuple(f"{label} of strain {strain}" for label in labels),

@@ -253,7 +253,8 @@ def _cause_table(causes: pd.DataFrame, claims: Claims) -> ReportTable:
     caption = (
         f"{sentence(claims.summary)} A cause's share is the part of the difference that goes when "
         f"it alone is undone. It is needed if that passes {LEAST_SHARE:.0%} in "
-        f"{LEAST_FIRST:.0%} of the particles. A change in every enzyme may stand for one in the few that limit growth."
+        f"{LEAST_FIRST:.0%} of the particles. A change in every enzyme may stand for one in the "
+        "few that limit growth."
     )
     return ReportTable(pd.DataFrame(columns), caption, "strain_causes.parquet", limit=60)
 

@@ -54,6 +54,7 @@ class StrainPair:
 def strain_pairs(ensemble: Ensemble, scans: Sequence[GrowthScan]) -> list[StrainPair]:
     """One for each dataset that has something in common with its counterpart."""
     study, pairs = ensemble.study, []
+    knockouts = {strain.name: set(strain.knockouts) for strain in study.strains}
     curves = {(scan.dataset.name, scan.medium): scan for scan in scans if scan.is_curve}
     for dataset in study.datasets:
         if not (other := study.counterpart(dataset)) or (rows := _common(dataset, other)).empty:
@@ -63,7 +64,7 @@ def strain_pairs(ensemble: Ensemble, scans: Sequence[GrowthScan]) -> list[Strain
         asked = dataset.name, other.name, conditions, list(rows["observable"]), causes
         found = np.array(ensemble.map(partial(_member, *asked))).swapaxes(0, 1)
         undone = dict(zip([*causes, KNOCKOUTS], found[2:], strict=True))
-        if dataset.network.checksum == other.network.checksum:
+        if knockouts[dataset.strain] == knockouts[other.strain]:
             del undone[KNOCKOUTS]
         media = [m for name, m in curves if name == dataset.name and (other.name, m) in curves]
         both = [(curves[dataset.name, m], curves[other.name, m]) for m in media]

@@ -66,6 +66,12 @@ def test_any_name_survives_the_study_file(tmp_path):
     assert closed == [False, False, True, False, False]
 
 
+def test_a_product_that_was_measured_in_one_strain_is_open_in_both():
+    table = pd.DataFrame({"strain": ["WT", "ts"], "growth": 0.3, "ethanol": [5, None]})
+    study = etcflow.new_study(DEMO / "model.json", table, celsius=30)
+    assert len({dataset.network.checksum for dataset in study.datasets}) == 1
+
+
 def test_one_strain_is_no_comparison(tmp_path):
     assert not made(tmp_path, "strain,T,growth\nWT,20,.2\n,30,.25\n,38,.2\n").strains
     assert not made(tmp_path, where={"strain": "WT"}).strains
