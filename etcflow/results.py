@@ -291,7 +291,7 @@ class Fit:
         --------
         >>> ethanol = fit.produce("ethanol", dataset="anaerobic", samples=5)
         >>> ethanol.best["quantity"].tolist()
-        ['growth', 'rate', 'yield', 'capacity']
+        ['growth', 'rate', 'yield', 'mass_yield', 'capacity']
         """
         asked = product, celsius, dataset, on, growth_share, scenario_of(**changes)
         with self._ensemble(samples) as ensemble:

@@ -77,7 +77,7 @@ class Ensemble:
             table = misfit_of(self.study.observations, found.predicted, found.status)
             misfits = describe_misfits(table)
         texts = tuple(misfits), self._notices, self._learned
-        return Claims(len(self), self.posterior, self.finished, *texts)
+        return Claims(len(self), self.posterior, self.finished, *texts, self.fitted)
 
     @property
     def _learned(self) -> tuple[str, ...]:

@@ -49,6 +49,7 @@ class FurtherFluxes:
         forced = {with_outlet(network, name)[1].id for name in scenario.secretion}
         drain = changed.maintenance.reaction if changed.maintenance else None
         known = [e for e in exchanges(network).values() if drain not in e.uptake]
+        known = [e for e in known if "biomass" not in e.name.casefold()]  # That is growth.
         # CO2 can often leave as bicarbonate at no cost, so only their sum is determined.
         carbonate = [e for e in known if _is_carbonate(e)]
         outer = [

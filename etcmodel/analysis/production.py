@@ -114,7 +114,7 @@ def produce(
         "cautions": _cautions(ensemble, data, medium, producer, len(asked) > 1 and not thermal),
     }
     # The error that a fit learns is of what was measured, and says nothing of an envelope.
-    claims = replace(ensemble.claims, learned=(), fitted=ensemble.fitted)
+    claims = replace(ensemble.claims, learned=())
     for table in tables:
         table.attrs = about
     return Production(*(claims.applied_to(table) for table in tables))
@@ -194,7 +194,7 @@ def _best(celsius: Floats, values: dict[str, Floats], allowed: NDArray[np.bool_]
     """
     growth, rows = values["growth"], []
     usual = interval(growth)["median"]
-    for name in [n for n in values if n != "mass_yield" and allowed.sum() >= FEWEST_FOR_CURVE]:
+    for name in values if allowed.sum() >= FEWEST_FOR_CURVE else ():
         pairs = zip(values[name], growth, strict=True)
         peaks = np.array([_peak(celsius, *pair, allowed, 1 - 1e-6) for pair in pairs])
         first, last, value, at_edge = peaks[np.isfinite(peaks[:, 2])].T

@@ -61,7 +61,7 @@ def production_answers(production: Production) -> list[Answer]:
     doubt, answers = Claims.of(production.curves).doubt, []
     if not production.curves["growing"].any():
         return [Answer(f"How much {about['product']}?", "None", "Nothing grows at these °C.")]
-    for name in ("rate", "yield"):
+    for name in ("rate", _yield_of(production.curves)):
         what, rows = TITLES[name].lower(), production.curves.query("quantity == @name")
         if name in best.index:
             row = best.loc[name]
@@ -86,6 +86,11 @@ def production_answers(production: Production) -> list[Answer]:
     return answers
 
 
+def _yield_of(curves: pd.DataFrame) -> str:
+    """Yields are shown by mass, if the model has the formulas for that."""
+    return "mass_yield" if "mass_yield" in set(curves["quantity"]) else "yield"
+
+
 def _with_unit(ends: pd.Series, unit: str) -> str:
     median, low, high = ends
     return f"{span(median, low, high, telling_digits([median]))} {unit}"
@@ -93,8 +98,8 @@ def _with_unit(ends: pd.Series, unit: str) -> str:
 
 def production_figure(curves: pd.DataFrame) -> "Figure":
     """Rate, yield, the rate without growth, and growth, from the `curves` of `produce`."""
-    known = set(curves["quantity"])
-    shown = [n for n in TITLES if n in known and (n != "yield" or "mass_yield" not in known)]
+    wanted = "rate", _yield_of(curves), "capacity", "growth"
+    shown = [name for name in wanted if name in set(curves["quantity"])]
     figure, panels = style.panels(len(shown), 2, (4.6, 2.9), sharex=True)
     product = shortened(curves.attrs["product"], LONGEST_TITLE)
     for axes, name in zip(panels, shown, strict=True):

@@ -165,11 +165,10 @@ def _columns(rows: pd.DataFrame) -> dict[str, object]:
         pairs = zip(rows[share], rows[f"prior_{share}"], strict=True)
         return [f"{percent(fitted)} ({percent(prior)})" for fitted, prior in pairs]
 
-    # The gain is kept on one line, so that it is the names that wrap.
     return {
         **named_columns(rows, _level(rows)),
         f"Mean gain ({aim_of(rows.attrs)[1]})": [
-            span(*ends, _digits(rows)).replace(" ", "\N{NO-BREAK SPACE}")
+            span(*ends, _digits(rows))
             for ends in rows[["gain_mean", "gain_low", "gain_high"]].to_numpy()
         ],
         "First (prior)": with_prior("first"),
