@@ -10,8 +10,8 @@ with their noise, fits an ensemble and asks for a rescue at the hottest temperat
 A claim is wrong when it singles out an enzyme other than the truth's best. A wrong majority is
 such an enzyme that half of the members rank first, whether or not it is singled out.
 
-With --hotter, each case asks for a set of changes that gives today's growth so many K hotter, and
-gives that set to the truth. There is one more arm:
+With --hotter, each case asks for sets of changes that give a share of today's growth so many K
+hotter (DESIGNS), and gives each set to the truth. There is one more arm:
 
   drawn     the truth is a whole draw from the prior, of those that grow well
 """
@@ -36,11 +36,17 @@ from etcmodel.analysis.enzymes.rescue_search import EnzymeChange, growth_with, l
 from etcmodel.analysis.rescue import SHIFT, rescue
 from etcmodel.inference.search import infer
 from etcmodel.prior_defaults import MEASURED_TM_SD
+from etcmodel.report.enzymes.design import LIKELY
 from etcmodel.thermal import ZERO_CELSIUS
 from solvers.program import Floats
 
 ARMS = ("hidden", "measured", "hidden", "control")
 DESIGN_ARMS = ("hidden", "measured", "control", "drawn")
+DESIGNS = (
+    {"change": "tm", "shift": 10, "goal": 0.5},
+    {"change": "tm", "shift": 10, "goal": 0.75},
+    {"change": "tm-topt", "shift": 10, "goal": 1.0},
+)
 LEAST_GROWTH = 0.15  # 1/h, at the best temperature of a truth that is drawn
 WIDTH = 0.3  # of the truth's departure from the prior mean: most full draws hardly grow
 MELTS_BELOW = (5.0, 9.0)  # K under the hottest point; at 5 K, only 8 yeast enzymes would do
@@ -105,37 +111,48 @@ def hottest(study: Study) -> EnzymeChange:
     return EnzymeChange(first.name, first.conditions[-1].celsius, "tm", SHIFT)
 
 
-def design_case(source: Evaluator, number: int, options: argparse.Namespace) -> dict[str, object]:
-    arm, start = DESIGN_ARMS[number % len(DESIGN_ARMS)], time.perf_counter()
+def design_case(source: Evaluator, number: int, options: argparse.Namespace) -> list[dict]:
+    arm = DESIGN_ARMS[number % len(DESIGN_ARMS)]
     truth, planted, study = hidden_truth(source, arm, number)
     with Evaluator(study, processes=options.processes) as evaluator:
         fit = infer(
             evaluator, "gauss-newton", number, options.generations, population=options.members
         )
-        ensemble = Ensemble(evaluator, fit.particles, posterior=True)
-        table = design(ensemble, hotter=options.hotter, goal=options.goal)
-    today = replace(hottest(study), celsius=table.attrs["temperature"])
-    there = today.celsius + options.hotter
-    goals = goals_of(today, there, options.goal, source.simulator, truth[None])
+        ensemble = Ensemble(evaluator, fit.particles, posterior=True, misfits=())
+        tables = [design(ensemble, hotter=options.hotter, **asked) for asked in DESIGNS]
+    return [{"case": number, "arm": arm, **in_truth(source, t, truth, planted)} for t in tables]
+
+
+def in_truth(source: Evaluator, table: pd.DataFrame, truth: Floats, planted: int | None) -> dict:
+    """What a design claims, beside what it does for the truth."""
+    study, about, last = source.study, table.attrs, table.iloc[-1]
+    today = EnzymeChange(about["dataset"], about["temperature"], about["change"], about["shift"])
+    there = today.celsius + about["hotter"]
+    goals = goals_of(today, there, about["goal"], source.simulator, truth[None])
     chosen, every = study.naming.positions(table["enzyme"][1:]), enzyme_table(study).index
     burdens = [goals.burdens([]), goals.burdens(chosen), goals.best_case(every.to_numpy())]
     unaided, attained, possible = goals.attained(burdens)[0]
-    claimed = table["reached"].iloc[-1]
     return {
-        "case": number,
-        "arm": arm,
+        "design": f"{about['change']} +{about['shift']:g} K, goal {about['goal']:g}",
         "celsius": today.celsius,
         "changes": len(chosen),
         "has_plant": planted in chosen,
-        "claimed": claimed,
+        "claimed": last["reached"],
         "reached": attained >= 1 - 2 * LEEWAY,
-        "possible": possible >= 1 - 2 * LEEWAY,
-        "attained_claimed": table["attained_median"].iloc[-1],
+        "unaided": unaided >= 1,
+        "possible": possible >= 1,
+        "attained_claimed": last["attained_median"],
         "attained": attained,
-        "covered": table["attained_low"].iloc[-1] <= attained <= table["attained_high"].iloc[-1],
-        "unaided": unaided,
-        "seconds": time.perf_counter() - start,
     }
+
+
+def summarise_designs(table: pd.DataFrame) -> None:
+    """The mean share claimed and the share of truths that reach the goal, by arm and by claim."""
+    shown = ["changes", "has_plant", "claimed", "reached", "unaided", "possible"]
+    table = table.assign(likely=table["claimed"] >= LIKELY)
+    for keys in (["design", "arm"], ["arm"], ["likely", "arm"]):
+        groups = table.groupby(keys)
+        print(groups[shown].mean().round(2).assign(designs=groups.size()).to_string())
 
 
 def case(source: Evaluator, number: int, options: argparse.Namespace) -> dict[str, object]:
@@ -178,7 +195,6 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=0, help="cases 0 to 39 shaped the rule")
     parser.add_argument("--members", type=int, default=16)
     parser.add_argument("--hotter", type=float, help="test designs for this goal, in K")
-    parser.add_argument("--goal", type=float, default=1.0, help="as a multiple of today's growth")
     parser.add_argument("--generations", type=int, default=100)
     parser.add_argument("--processes", type=int, default=1)
     parser.add_argument(
@@ -189,18 +205,15 @@ def main() -> None:
     source = Evaluator(study.select(dataset.name for dataset in growth_datasets(study)))
     resumed = options.table and options.table.exists()
     rows = pd.read_csv(options.table).to_dict("records") if resumed else []
-    for number in range(len(rows), options.cases):
-        rows.append(
-            (design_case if options.hotter else case)(source, options.first + number, options)
-        )
+    for number in range(len({row["case"] for row in rows}), options.cases):
+        asked = source, options.first + number, options
+        rows += design_case(*asked) if options.hotter else [case(*asked)]
         if options.table:
             pd.DataFrame(rows).to_csv(options.table, index=False)
     table = pd.DataFrame(rows)
     print(table.round(3).to_string(index=False))
     if options.hotter:
-        means = ["changes", "has_plant", "claimed", "reached", "possible", "attained_claimed"]
-        means = table.groupby("arm")[[*means, "attained", "covered"]].mean().round(2)
-        print(means.assign(cases=table["arm"].value_counts()).to_string())
+        summarise_designs(table)
         return
     counts = table.groupby("arm")[
         ["first", "top_five", "listed", "wrong_majority", "right_claim", "wrong_claim"]

@@ -41,8 +41,8 @@ def design(
     """Which enzymes to change so that, `hotter` K above `celsius`, growth is `goal` times today's.
 
     Today's is each member's own at `celsius`. The default is the temperature of the fastest
-    measured growth, or with `hotter` the hottest at which growth is half of that. The other options
-    are those of `rescue`.
+    measured growth, or with `hotter` the hottest with half of that growth whose goal lies within the
+    data. The other options are those of `rescue`.
 
     Every other member chooses the set, and the rest test it. There is a row for no change, and one
     for each enzyme as it joins. `reached` is the share of the testing members that reach the goal,
@@ -57,7 +57,7 @@ def design(
     if most_changes not in range(1, LARGEST_SET + 1):
         raise EtcflowError(f"the most changes must be 1 to {LARGEST_SET}, not {most_changes}")
     if celsius is None:
-        celsius = _hottest_healthy(measured) if hotter > 0 else measured.fastest_celsius
+        celsius = _hottest_healthy(measured, hotter) if hotter > 0 else measured.fastest_celsius
     asked = celsius, change, shift, fold, product, growth_share
     today, about = trial_of(ensemble, data, medium, *asked)
     there = require_celsius(celsius + hotter)
@@ -116,10 +116,11 @@ def goals_of(
     return Goals(trial, culture, there, *map(np.array, arrays))
 
 
-def _hottest_healthy(measured: MeasuredGrowth) -> float:
-    """The hottest measured temperature at which growth is at least half of the fastest."""
-    healthy = measured.celsius[measured.rates >= measured.rates.max(initial=0) / 2]
-    return float(healthy.max()) if len(healthy) else measured.fastest_celsius
+def _hottest_healthy(measured: MeasuredGrowth, hotter: float) -> float:
+    """The hottest measured temperature with half of the fastest growth, and data at the goal's."""
+    healthy = measured.rates >= measured.rates.max(initial=0) / 2
+    found = measured.celsius[healthy & ~measured.outside(measured.celsius + hotter)]
+    return float(found.max()) if len(found) else measured.fastest_celsius
 
 
 def _reaching(attained: Floats) -> Floats:
