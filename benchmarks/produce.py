@@ -45,7 +45,8 @@ def compare(
             if not rows["growing"].any():
                 continue  # There is no model to export.
             model = fitted_model(member, at).to_cobra()
-            model.tolerance, model.solver.configuration.timeout = 1e-9, 30
+            # At 1e-9, GLPK's fastest growth can be 0.04% above its own in exact arithmetic.
+            model.tolerance, model.solver.configuration.timeout = 1e-11, 30
             model.reactions.get_by_id(outlet).upper_bound = 1000
             growth = ensemble.study.datasets[0].network.growth
             start = time.process_time()

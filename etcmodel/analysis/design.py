@@ -41,8 +41,8 @@ def design(
     """Which enzymes to change so that, `hotter` K above `celsius`, growth is `goal` times today's.
 
     Today's is each member's own at `celsius`. The default is the temperature of the fastest
-    measured growth, or with `hotter` the hottest with half of that growth whose goal lies within the
-    data. The other options are those of `rescue`.
+    measured growth, or with `hotter` the hottest with half of that growth whose goal lies within
+    the data. The other options are those of `rescue`.
 
     Every other member chooses the set, and the rest test it. There is a row for no change, and one
     for each enzyme as it joins. `reached` is the share of the testing members that reach the goal,
