@@ -51,9 +51,9 @@ def rescued(
         return rescue(ensemble, by=by, steps=steps, prior_draws=samples, **options)
     if by != "gene":
         raise EtcflowError(f"a goal is reached by a set of genes, so it takes no by={by!r}")
-    wanted = {"hotter": hotter or 0.0, "goal": 1.0 if goal is None else goal}
+    options |= {"hotter": hotter or 0.0, "goal": 1.0 if goal is None else goal}
     ensemble = ensemble_of(run, evaluator, 2 * samples)
-    return design(ensemble, most_changes=most_changes, **wanted, **options)
+    return design(ensemble, most_changes=most_changes, **options)
 
 
 def predicted_measurements(run: BaseRun, **placement: Any) -> pd.DataFrame:

@@ -119,9 +119,9 @@ def envelope(
     fastest = readings(grown, GROWTH)
     growth = np.outer(fastest, np.minimum(shares, FASTEST_SHARE))
     # The kernel starts from the last answer, so every other temperature is walked backwards.
-    order = np.arange(growth.size).reshape(growth.shape)
-    order[1::2] = order[1::2, ::-1].copy()
-    order = order[fastest >= MIN_GROWTH].ravel()
+    places = np.arange(growth.size).reshape(growth.shape)
+    places[1::2] = places[1::2, ::-1].copy()
+    order = places[fastest >= MIN_GROWTH].ravel()
     held = growth.ravel()[order]
     states = at_growth(culture, picked(demands, order // growth.shape[1]), held, most)
     rate, uptake = 0 * growth, 0 * growth

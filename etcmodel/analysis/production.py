@@ -199,7 +199,11 @@ def _best(celsius: Floats, values: dict[str, Floats], allowed: NDArray[np.bool_]
         peaks = np.array([_peak(celsius, *pair, allowed, 1 - 1e-6) for pair in pairs])
         first, last, value, at_edge = peaks[np.isfinite(peaks[:, 2])].T
         near = _peak(celsius, interval(values[name])["median"], usual, allowed, NEAR)
-        row = {"quantity": name, "unit": UNITS[name], **interval((first + last) / 2)}
+        row: dict[str, object] = {
+            "quantity": name,
+            "unit": UNITS[name],
+            **interval((first + last) / 2),
+        }
         row |= prefixed("value", interval(value)) | {"near_from": near[0], "near_to": near[1]}
         rows += [row | {"at_edge": at_edge.mean(), "members": len(value)}] if len(value) else []
     ends = ["low", "median", "high"]

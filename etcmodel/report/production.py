@@ -20,6 +20,7 @@ from etcmodel.report.enzymes.words import (
     percent,
     sentence,
     span,
+    spans,
     telling_digits,
 )
 from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
@@ -121,8 +122,8 @@ def envelope_figure(envelope: pd.DataFrame) -> "Figure":
     for k, (axes, celsius) in enumerate(zip(panels, shown, strict=True)):
         rows = envelope[envelope["temperature"] == celsius]
         for side, colour in (("most", style.BLUE), ("least", style.VERMILION)):
-            ends = (rows[f"{side}_{end}"] for end in ("low", "median", "high"))
-            style.band(axes, rows["growth_median"], *ends, colour, side)
+            low, median, high = (rows[f"{side}_{end}"] for end in ("low", "median", "high"))
+            style.band(axes, rows["growth_median"], low, median, high, colour, side)
         rate = f"Secretion ({style.FLUX_UNIT})" * (k % 3 == 0)
         style.label(axes, style.GROWTH, rate, f"{celsius:g} °C")
     style.legend(figure)
@@ -136,9 +137,7 @@ def production_rows(curves: pd.DataFrame) -> pd.DataFrame:
     columns: dict[str, Any] = {"°C": first["temperature"].to_numpy()}
     for name, rows in groups.items():
         digits = telling_digits(rows["median"])
-        columns[f"{TITLES[name]} ({rows['unit'].iloc[0]})"] = [
-            span(*ends, digits) for ends in rows[["median", "low", "high"]].to_numpy()
-        ]
+        columns[f"{TITLES[name]} ({rows['unit'].iloc[0]})"] = spans(rows, "", digits)
     return pd.DataFrame(columns | {"Growing": first["growing"].to_numpy()})
 
 
@@ -148,7 +147,7 @@ def _best_rows(best: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Highest": best["quantity"].map(TITLES | {"growth": "Free growth"}),
-            "At °C": [span(*ends, 1) for ends in best[["median", "low", "high"]].to_numpy()],
+            "At °C": spans(best, "", 1),
             "Value": [_with_unit(row, best["unit"][k]) for k, row in values.iterrows()],
             f"Within {percent(1 - NEAR)} at °C": [
                 "–" if np.isnan(a) else f"{a:g} to {b:g}" for a, b in near

@@ -85,14 +85,15 @@ def design_figure(table: pd.DataFrame) -> "Figure":
     """How far each further change goes towards the goal, from the table of `design`."""
     figure, (values, shares) = style.panels(2, 1, (9.0, 3.0), sharex=True)
     x, best = np.arange(len(table)), table.attrs["best_case"]
-    ends = (100 * table[f"attained_{end}"] for end in ("low", "median", "high"))
-    style.band(values, x, *ends, label="testing particles")
+    low, median, high = (100 * table[f"attained_{end}"] for end in ("low", "median", "high"))
+    style.band(values, x, low, median, high, label="testing particles")
     values.axhline(100, color=style.BLACK, linewidth=0.8, label="goal")
     ends = (100 * table[name] for name in ("reached_low", "reached", "reached_high"))
     style.band(shares, x, *ends)
     shares.plot(x, 100 * table["reached_choosing"], color=style.ORANGE, label="choosing particles")
-    everything = {"color": style.GREY, "linestyle": "--", "linewidth": 1}
-    shares.axhline(100 * best["reached"], label="every enzyme changed", **everything)
+    shares.axhline(
+        100 * best["reached"], color=style.GREY, linestyle="--", label="every enzyme changed"
+    )
     if len(table) <= MOST_TICKS:
         names = ["none", *(f"+ {shortened(gene, 16)}" for gene in table["gene"][1:])]
         shares.set_xticks(x, names, rotation=45, ha="right", fontsize=9)

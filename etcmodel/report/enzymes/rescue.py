@@ -167,10 +167,9 @@ def _columns(rows: pd.DataFrame) -> dict[str, object]:
 
     return {
         **named_columns(rows, _level(rows)),
-        f"Mean gain ({aim_of(rows.attrs)[1]})": [
-            span(*ends, _digits(rows))
-            for ends in rows[["gain_mean", "gain_low", "gain_high"]].to_numpy()
-        ],
+        f"Mean gain ({aim_of(rows.attrs)[1]})": spans(
+            rows.assign(gain_median=rows["gain_mean"]), "gain_", _digits(rows)
+        ),
         "First (prior)": with_prior("first"),
         "Top five (prior)": with_prior("top_five"),
         **({"Tm measured": rows["tm_measured"]} if _level(rows) == "gene" else {}),

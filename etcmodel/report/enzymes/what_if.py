@@ -42,8 +42,8 @@ def prediction_rows(table: pd.DataFrame) -> pd.DataFrame:
     digits = digits.where(table["observable"] != "growth", 3).astype(int)
     shown = {
         title: [
-            span(*ends, places)
-            for ends, places in zip(
+            span(median, low, high, places)
+            for (median, low, high), places in zip(
                 table[[f"{prefix}_{e}" for e in ENDS]].to_numpy(), digits, strict=True
             )
         ]
