@@ -10,7 +10,7 @@ import pandas as pd
 
 from etcmodel.cardinal import locate_optimum
 from etcmodel.parameters.shifts import ShiftSettings
-from etcmodel.prior_defaults import ENOUGH_MEASURED, WITH_SHIFTS
+from etcmodel.prior_defaults import ENOUGH_MEASURED, LEAST_GAP, WITH_SHIFTS
 from etcmodel.study import Observation
 
 # Where data stop short of the peak, the cardinal curve's own deviation proves too small.
@@ -24,7 +24,7 @@ class Placement(NamedTuple):
     headroom: float = 1.0  # the peak of growth, as a multiple of the fastest measured rate
 
     def shifts(self, prior: pd.DataFrame) -> dict[str, float]:
-        """The deviations of [fit.shifts] that differ between studies."""
+        """The keys of [fit.shifts] that a new study states."""
         usual = ShiftSettings()
         both = math.hypot(usual.both_sd, WIDENING * self.sd)
         if prior.Tm_measured.sum() >= ENOUGH_MEASURED:  # so Tm owes nothing to the placement
@@ -39,7 +39,9 @@ class Placement(NamedTuple):
             unexplained = max(WITH_SHIFTS.least_tm - WITH_SHIFTS.tm_above - self.best_celsius, 0)
             tm = math.hypot(usual.Tm_sd, unexplained / 2)
             found = {"both_sd": both, "Tm_sd": tm, "Topt_sd": usual.Topt_sd}
-        return {key: round(min(sd, 20.0), 1) for key, sd in found.items()}
+        return {key: round(min(sd, 20.0), 1) for key, sd in found.items()} | {
+            "least_gap": LEAST_GAP
+        }
 
 
 def place(seen: Sequence[Observation], notes: list[str]) -> Placement:
