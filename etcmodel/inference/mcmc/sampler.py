@@ -17,15 +17,21 @@ from etcmodel.inference.mcmc.convergence import (
     Watched,
     require_arviz,
 )
+from etcmodel.inference.mcmc.jumps import Handover, Reshape
 from etcmodel.inference.mcmc.move import Move
-from etcmodel.inference.mcmc.moves import CrankNicolson, Handover, Redraw
+from etcmodel.inference.mcmc.moves import CrankNicolson, Redraw
 from etcmodel.inference.method import NO_PARENT, Archive, Ids, Method, Proposal, State
 from etcmodel.inference.options import CHAINS, POPULATION, STEPS
 from etcmodel.likelihood import Likelihood
 from etcmodel.prior import Prior
 from solvers.program import Floats
 
-SHARES: dict[type[Move], float] = {Redraw: 0.3, CrankNicolson: 0.35, Handover: 0.35}  # of steps
+SHARES: dict[type[Move], float] = {
+    Redraw: 0.25,
+    CrankNicolson: 0.2,
+    Reshape: 0.1,
+    Handover: 0.45,
+}  # of steps
 WARM_UP = 20  # generations in which the moves are tuned, and no draw is kept
 JUDGED_EVERY = 5  # generations
 MOST_DRAWS = 3200  # over all chains. Beyond that, every other one is dropped.
