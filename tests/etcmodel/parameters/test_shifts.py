@@ -14,7 +14,7 @@ def near(demo):
     prior, particle = study.prior, study.prior.mean.copy()
     tm, topt = (prior.where(kind)[::2] for kind in ("Tm", "Topt"))
     particle[topt] = particle[tm] - np.linspace(0.1, 8, len(tm))
-    particle[prior.where("shift_Topt")] = 2.0
+    particle[prior.names.index("shift_Topt")] = 2.0
     return study, particle
 
 
