@@ -16,6 +16,7 @@ from catalog.tables.headers import fold, split_header, words
 from etcmodel.network.network import Network
 from solvers.errors import EtcflowError, some, unknown
 
+MOST_LETTERS = 32  # of a strain's name in that of its dataset, which heads columns and figures
 _REFERENCE = re.compile(r"wt|wild ?type|parent(al)?|ancest(or|ral)|control|ref(erence)?")
 
 
@@ -108,7 +109,7 @@ def _called(name: str, labels: Sequence[str]) -> str:
 def _dataset_name(dataset: NewDataset, earlier: Sequence[NewDataset]) -> str:
     """The strain's name, as far as a dataset may have it."""
     name = re.sub(r"[^\w.+-]+", "_", dataset.spec.strain or "").strip("_").lstrip(".+-_")
-    name = (name or "strain") + "-chemostat" * (dataset.spec.kind == "chemostat")
+    name = (name[:MOST_LETTERS] or "strain") + "-chemostat" * (dataset.spec.kind == "chemostat")
     while name in (*RESERVED, *(other.name for other in earlier)):
         name += "_"
     return name

@@ -1,6 +1,7 @@
 """What the fitted model takes up and secretes, and which of that a biologist should doubt."""
 
 import re
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -42,14 +43,18 @@ def exchange_table(ensemble: Ensemble) -> pd.DataFrame:
     and NaN where nothing grows or a formula is missing. Only `carbon_share_mean` adds up.
     `attrs["cautions"]` names large unmeasured by-products and implausible substrates.
     """
-    tables, cautions = [], list[str]()
+    tables, cautions, said = [], list[str](), set()
     for dataset in ensemble.study.datasets:
         tables.append(_dataset_table(ensemble, dataset, _exchanges_of(dataset)))
         by_kind: dict[str, list[str]] = {}
         for medium, rows in tables[-1].groupby("medium", sort=False):
             where = f"In dataset {dataset.name}" + f", on {medium}" * bool(medium)
             for kind, text in _cautions(dataset.in_medium(str(medium)), rows):
-                by_kind.setdefault(kind, []).append(f"{where}, {text}")
+                # What differs between strains only in its numbers is said once.
+                gist = dataset.experiment or dataset.name, medium, re.sub(r"[\d.]+", "", text)
+                if gist not in said:
+                    by_kind.setdefault(kind, []).append(f"{where}, {text}")
+                said.add(gist)
         for first, *others in by_kind.values():
             cautions.append(first + f" The same goes for {len(others)} other media." * bool(others))
     table = pd.concat(tables, ignore_index=True)

@@ -38,11 +38,11 @@ CHANGES = {
     kinds.KCAT: "its kcats",
 }
 CAUSES = {
-    kinds.STABILITY: "the stability of enzymes",
-    kinds.OPTIMUM: "the enzymes' optima",
-    kinds.RATE: "the rate of enzymes",
+    kinds.STABILITY: "a change in the enzymes' stability",
+    kinds.OPTIMUM: "a change in the enzymes' optima",
+    kinds.RATE: "a change in the enzymes' rate",
     KNOCKOUTS: "the knock-outs",
-    NAMED_GENES: "the named genes",
+    NAMED_GENES: "a change in the named genes",
 }
 
 
@@ -99,10 +99,14 @@ def _verdict(rows: pd.DataFrame, claims: Claims) -> tuple[str, str]:
     if clear.empty:
         row = shown.loc[shown[["low", "high"]].abs().max(axis=1).idxmax()]
         room = f"The data leave most room for one in {row['observable']} {_place(row)}"
-        return "No clear difference", f"{room}: {_difference(row)}."
+        # A fit that misses the data may have missed a difference.
+        return (
+            "Cannot tell" if claims.doubt else "No clear difference",
+            f"{room}: {_difference(row)}.",
+        )
     row = shown.loc[shown["median"].abs().idxmax()]
-    most = f"The largest is in {row['observable']} {_place(row)}: {_difference(row)}."
-    return "Perhaps" if claims.doubt else "Yes", most.replace("largest", "largest difference", 1)
+    most = f"The largest difference is in {row['observable']} {_place(row)}: {_difference(row)}."
+    return "Perhaps" if claims.doubt else "Yes", most
 
 
 def _shifted(shifts: pd.DataFrame) -> str:
@@ -126,9 +130,11 @@ def _explanation(causes: pd.DataFrame) -> str:
     named = []
     for cause, rows in needed.groupby("cause", sort=False):
         sizes = [f"{CHANGES[r['change']]} {_size(r)}" for _, r in rows.iterrows() if r["change"]]
-        named.append(CAUSES.get(cause, cause) + f": {', '.join(sizes)}" * bool(sizes))
+        named.append(
+            CAUSES.get(cause, f"a change in {cause}") + f": {', '.join(sizes)}" * bool(sizes)
+        )
     if named:
-        return f"The model explains it by {'; and by '.join(named)}."
+        return f"To explain it, the model needs {'; and '.join(named)}."
     rivals = causes.drop_duplicates("cause").sort_values("first", ascending=False)
     shares = [f"{r.cause} in {percent(r.first)}" for r in rivals.itertuples() if r.first >= 0.05]
     leads = f" The largest cause is {listing(shares)} of the particles." if shares else ""
@@ -166,7 +172,7 @@ def strain_answers(
     question = (
         f"Which of the {len(answers)} strains differ from {differences['reference'].iloc[0]}?"
     )
-    if not claims.may_compare:
+    if not claims.may_compare or (claims.doubt and not len(clear)):
         return [Answer(question, "Cannot tell", next(iter(answers.values())).detail)]
     verdict = "Perhaps " * bool(claims.doubt) + some(clear, 6) if len(clear) else "None clearly"
     chance = "Each is judged on its own, so among many, one may stand out by chance."
@@ -193,7 +199,7 @@ def strains_figure(differences: pd.DataFrame) -> "Figure":
     """Each strain beside the reference, and their difference, from `strain_differences`."""
     curves = (_curves(differences) or [differences.head(1)])[:MOST_FIGURE_ROWS]
     figure, panels = style.panels(2 * len(curves), columns=2, size=(5.0, 3.0))
-    strains = list(differences["strain"].unique())
+    strains, scales = list(differences["strain"].unique()), dict[str, "Axes"]()
     for rows, both, apart in zip(curves, panels[::2], panels[1::2], strict=True):
         seen = rows.loc[rows[["strain_observed", "reference_observed"]].notna().any(axis=1)]
         x = seen["temperature"]
@@ -202,6 +208,8 @@ def strains_figure(differences: pd.DataFrame) -> "Figure":
         colour = style.colour(strains.index(first["strain"]) % 6)  # The seventh is black.
         _draw_strain(both, rows, "reference", style.BLACK)
         _draw_strain(both, rows, "strain", colour)
+        if (alike := scales.setdefault(first["observable"], apart)) is not apart:
+            apart.sharey(alike)  # On a scale of its own, noise would look like a difference.
         apart.axhline(0, color=style.GREY, linewidth=0.8)
         style.band(apart, x, rows["low"], rows["median"], rows["high"], color=colour)
         clear = rows[rows["clear"]]
@@ -233,7 +241,7 @@ def _shift_blocks(shifts: pd.DataFrame, claims: Claims) -> list[Block]:
         cells = {title.capitalize(): shown[name] for name, title in SHIFTS.items()}
         rows.append({"Dataset": dataset + on_medium(medium), **cells})
     caption = f"Each strain minus the reference: {claims.summary}."
-    caveats = shifts.loc[shifts["extrapolated"], "caveat"].unique()
+    caveats = shifts.loc[shifts["extrapolated"], "caveat"].str.split("\n").explode().unique()
     blocks: list[Block] = [ReportTable(pd.DataFrame(rows), caption, "strain_shifts.parquet")]
     note = "* This comes from the model and its prior more than from the data, and is no finding."
     return blocks + [f"{note} {some(caveats, 6, ' ')}"] * bool(len(caveats))

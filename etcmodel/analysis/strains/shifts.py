@@ -28,7 +28,7 @@ def strain_shifts(pairs: Sequence[StrainPair], cardinal: pd.DataFrame) -> pd.Dat
             ours, theirs = (np.column_stack((s.cardinal, _half_growth(s))) for s in scans)
             medians = [interval(values)["median"] for values in (ours, theirs)]
             reasons = [_caveats(s, cardinal, m[-1]) for s, m in zip(scans, medians, strict=True)]
-            caveats = [" ".join(filter(None, both)) for both in zip(*reasons, strict=True)]
+            caveats = ["\n".join(filter(None, both)) for both in zip(*reasons, strict=True)]
             columns = {
                 **pair.names,
                 "medium": scans[0].medium,

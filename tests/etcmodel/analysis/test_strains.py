@@ -63,7 +63,7 @@ def test_a_slower_strain_is_explained_by_its_rate(demo):
     assert not differences.loc[differences["extrapolated"], "clear"].any()
     assert needed(causes) == {"rate"}
     assert shifts.set_index("quantity").loc["peak_growth", "high"] < 0
-    assert "the rate of enzymes: every kcat × 0.7" in strain_answers(*tables)[0].detail
+    assert "the enzymes' rate: every kcat × 0.7" in strain_answers(*tables)[0].detail
     page = render(Report("", strain_sections(*tables))).html
     assert "&lt;i&gt;$ts$" in page and MUTANT not in page
 
