@@ -1,7 +1,6 @@
 """What the fitted model takes up and secretes, and which of that a biologist should doubt."""
 
 import re
-import re
 from collections.abc import Iterator
 from functools import partial
 
