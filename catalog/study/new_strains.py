@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from catalog.study.file import DatasetSpec
@@ -13,7 +14,9 @@ from catalog.study.new_experiment import NewDataset, growth_columns, read_datase
 from catalog.study.strains import require_few
 from catalog.tables import Column, Table
 from catalog.tables.headers import fold, split_header, words
+from etcmodel.analysis.datasets import FEWEST_FOR_CURVE
 from etcmodel.network.network import Network
+from etcmodel.study import Observation
 from solvers.errors import EtcflowError, some, unknown
 
 MOST_LETTERS = 32  # of a strain's name in that of its dataset, which heads columns and figures
@@ -65,6 +68,8 @@ def read_strains(
         own = spec.model_copy(update={"where": spec.where | {column: name}, "strain": name})
         for dataset in read_datasets(table, own, network):
             datasets.append(replace(dataset, name=_dataset_name(dataset, datasets)))
+    if not options.names and column != COLUMN:
+        _refuse_misspelt(datasets)
     source = "Its columns are taken for" if column == COLUMN else "The table has"
     notes.append(
         f"{source} {len(names)} strains, so the study compares {some(names[1:])} with {names[0]}."
@@ -92,6 +97,21 @@ def _names_strains(column: Column) -> bool:
     rates = any(re.match(r"[<≤]? ?\d*[.,]\d", cell) for cell in column.cells)
     measured = rates or column.above or split_header(column.header)[1]
     return bool(re.fullmatch(STRAIN, column.name)) and not measured
+
+
+def _refuse_misspelt(datasets: Sequence[NewDataset]) -> None:
+    """A strain of one row, whose name is nearly that of a whole curve, is likely a slip."""
+    seen: dict[str, list[Observation]] = {}
+    for dataset in datasets:
+        seen.setdefault(dataset.spec.strain or "", []).extend(dataset.observations)
+    rows = {name: len({o.origin for o in own}) for name, own in seen.items()}
+    curves = [name for name in rows if rows[name] >= FEWEST_FOR_CURVE]
+    for name in (name for name in rows if rows[name] == 1):
+        for meant in get_close_matches(name, curves, n=1, cutoff=0.75):
+            raise EtcflowError(
+                f"{seen[name][0].origin}: the strain {name!r} has only this row: did you mean "
+                f"{meant!r}? If it is another strain, list them all in --strains"
+            )
 
 
 def _is_reference(label: str) -> bool:

@@ -85,11 +85,12 @@ def test_one_strain_is_no_comparison(tmp_path):
         (LONG, {"knockouts": {"mutant": "PDHH"}}, "did you mean 'PDH"),
         (LONG, {"genes": {"WT": "ATP1"}}, "the reference"),
         (LONG, {"strains": "WT"}, "a comparison takes two"),
+        (LONG + "mutnat,25,.1\n", {}, "row 8: the strain 'mutnat' .* did you mean 'mutant'"),
         (LONG + ",25,.1\n", {}, "row 8.*label every row"),
         ("T,growth\n20,.2\n30,.3\n", {"genes": {"mutant": "ATP1"}}, "no strains"),
         ("strain,T,growth\n" + "".join(f"s{k},30,.2\n" for k in range(25)), {}, "at most 24"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_cannot_be_compared_is_refused(tmp_path, text, options, message):
     with pytest.raises(EtcflowError, match=message):
