@@ -47,9 +47,11 @@ def with_settings(
             twin = seen.setdefault(find_exchange(network, nutrient).id, nutrient)
             if twin != nutrient:
                 raise EtcflowError(f"{twin!r} and {nutrient!r} are one exchange: keep one")
+    retained = {}
     for product in culture.not_secreted:
         with problems.at(f"{place}not_secreted"):
-            network = with_secretion_limits(network, {find_exchange(network, product).id: 0.0})
+            retained[find_exchange(network, product).id] = 0.0
+    network = with_secretion_limits(network, retained)
     for reaction, (low, high) in culture.bounds.items():
         with problems.at(f"{place}bounds"):
             if low > high:
