@@ -1,8 +1,10 @@
 """The same particles under each formulation, solver and engine, repeated with idle changes."""
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -23,16 +25,21 @@ from solvers.errors import EtcflowError
 from solvers.formulations import FORMULATIONS
 from solvers.program import Floats
 
-REPEATS: tuple[dict[str, Any], ...] = ({}, {"shuffle": 1}, {"solver_seed": 1}, {"warm": False})
+# Each condition is solved as it stands, and again with changes that should not affect the answer.
+REPEATS: tuple[dict[str, Any], ...] = ({}, {"shuffle": 1, "solver_seed": 1, "warm": False})
 NO_GROWTH = 1e-5  # 1/h; in a batch culture, a rate below this agrees with "no growth"
 LARGE = 1000  # reactions; above this the full-size engine counts as slow
-SLOW_SHARE = 8  # slow combinations get one particle in this many, unless they are alone
-JOB = 32  # particles
+SLOW_SHARE = 16  # slow combinations get one particle in this many, unless they are alone
+JOB, SLOW_JOB = 32, 4  # particles
 FIRST_STEPS = ("recovery_highs", "recovery_cold", "recovery_stages")  # A recovery begins with one.
+
+Solved = tuple[Outcomes, float]  # of one particle, with the seconds that it took
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
+    """Particles to solve under some settings, with recovery off and with it on."""
+
     settings: Settings
     particles: Floats
 
@@ -69,14 +76,14 @@ def combinations(
     slack: float = 0.0,
 ) -> tuple[list[Settings], list[str]]:
     """Those that can run, but for the default, and why the others cannot. Empty means all."""
-    if all(dataset.kind != "chemostat" for dataset in study.datasets):
+    chemostat = any(dataset.kind == "chemostat" for dataset in study.datasets)
+    if not chemostat:
         formulations = [Settings.formulation]
     for solver in solvers:
         require_backend(solver)
     pyomo = "pyomo:cbc" if obstacle("pyomo:glpk") and not obstacle("pyomo:cbc") else "pyomo:glpk"
     pairs = dict.fromkeys(product(engines or ENGINES, solvers or ("highs", "gurobi", pyomo)))
     found, refused = [], dict[str, str]()
-    chemostat = any(dataset.kind == "chemostat" for dataset in study.datasets)
     for engine, solver in pairs:
         try:
             Simulator(study, Settings(solver=solver, engine=engine))
@@ -100,18 +107,24 @@ def compare(evaluator: Evaluator, particles: Floats, others: Sequence[Settings])
     study, rows = evaluator.study, [evaluator.settings, *others]
     large = max(len(dataset.network.reactions) for dataset in study.datasets) > LARGE
     mixed = len({(settings.engine, settings.solver) for settings in others}) > 1
-    jobs: dict[tuple[int, int, int], Job] = {}
-    for (row, settings), (repeat, change) in product(enumerate(rows), enumerate(REPEATS)):
+    jobs: dict[tuple[Settings, int, int], Job] = {}
+    for settings, (repeat, change) in product(rows, enumerate(REPEATS)):
+        plain = replace(settings, recovery=False)
         slow = settings.solver.startswith("pyomo") or (large and settings.engine == "reframed")
         taken = particles[: max(2, len(particles) // SLOW_SHARE)] if slow and mixed else particles
-        size = JOB // SLOW_SHARE if slow else JOB
+        size = SLOW_JOB if slow else JOB
         for start in range(0, len(taken), size):
-            jobs[row, repeat, start] = Job(replace(settings, **change), taken[start : start + size])
-    done = dict(zip(jobs, evaluator.map(_run, list(jobs.values())), strict=True))
+            jobs[plain, repeat, start] = Job(replace(plain, **change), taken[start : start + size])
+    done = defaultdict[tuple[Settings, int], list[Solved]](list)
+    for (plain, repeat, _), both in zip(
+        jobs, evaluator.map(_run, list(jobs.values())), strict=True
+    ):
+        for recovery, solved in zip((False, True), both, strict=True):
+            done[replace(plain, recovery=recovery), repeat] += solved
     edge = np.array(evaluator.map(on_edge, list(particles)))
     table, reference = [], None
-    for row, settings in enumerate(rows):
-        parts = [[done[key] for key in done if key[:2] == (row, r)] for r in range(len(REPEATS))]
+    for settings in rows:
+        parts = [done[settings, repeat] for repeat in range(len(REPEATS))]
         repeats = [Outcomes.concatenate([outcomes for outcomes, _ in part]) for part in parts]
         reference = reference or repeats[0]
         named = {name: getattr(settings, name) for name in ("formulation", "solver", "engine")}
@@ -126,15 +139,25 @@ def compare(evaluator: Evaluator, particles: Floats, others: Sequence[Settings])
     return pd.DataFrame(table)
 
 
-def _run(default: Simulator, job: Job) -> tuple[Outcomes, float]:
-    simulator = Simulator(default.study, job.settings)
-    for culture in simulator.cultures:  # Opening the solver is not part of the time.
-        next(culture.problems(np.zeros((1, len(default.study.enzymes))), 1.0))
-    start = time.perf_counter()
-    outcomes = simulator.run(job.particles)
-    seconds = time.perf_counter() - start
-    failures = tuple(replace(failure, program=None) for failure in outcomes.failures)
-    return replace(outcomes, failures=failures), seconds
+def _run(default: Simulator, job: Job) -> tuple[list[Solved], list[Solved]]:
+    """Recovery acts only where a solve fails, so only those particles are solved again with it."""
+
+    @cache
+    def simulator(recovery: bool) -> Simulator:
+        made = Simulator(default.study, replace(job.settings, recovery=recovery))
+        for culture in made.cultures:  # Opening the solver is not part of the time.
+            next(culture.problems(np.zeros((1, len(default.study.enzymes))), 1.0))
+        return made
+
+    def solve(particle: Floats, recovery: bool) -> Solved:
+        run, start = simulator(recovery).run, time.perf_counter()
+        outcomes = run(particle[None])
+        failures = tuple(replace(failure, program=None) for failure in outcomes.failures)
+        return replace(outcomes, failures=failures), time.perf_counter() - start
+
+    plain = [solve(particle, False) for particle in job.particles]
+    pairs = zip(job.particles, plain, strict=True)
+    return plain, [solve(p, True) if solved[0].failures else solved for p, solved in pairs]
 
 
 def _measure(

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 FLUX_AGREEMENT = 2e-3  # mmol/gDW/h
 METHOD = (
-    "Every condition was solved four times: as it stands, with rows and columns in another order, "
-    "with another solver seed, and from a cold start. None of these should change an answer. "
+    "Every condition was solved twice: as it stands, and then with rows and columns in another "
+    "order, another solver seed and cold starts. None of these should change an answer. "
     "The particles include ones bisected onto the edge of washout. With highs on the reduced "
     "engine, the compiled kernel answers all but three-stage. Every other row is solved as "
     "written, with the protein pool as a constraint. Runs always have recovery on."

@@ -17,7 +17,7 @@ def test_every_combination_has_a_row_and_the_report_advises(tmp_path):
     assert not table.duplicated(["formulation", "solver", "engine", "recovery"]).any()
     reduced = table[table["engine"] == "reduced"]
     assert set(reduced["formulation"]) == {"lexicographic", "soft-target", "three-stage"}
-    assert (table["solves"] == 2 * 6 * 4).all() and (table["edge_conditions"] == 1).all()
+    assert (table["solves"] == 2 * 6 * 2).all() and (table["edge_conditions"] == 1).all()
     recovered = table[table["recovery"]]
     assert not recovered[["failures", "verdict_flips", "verdicts_unlike_default"]].any(axis=None)
     assert table["max_flux_gap_to_default"].max() < 2e-3 and (table["seconds"] > 0).all()

@@ -25,8 +25,8 @@ def test_failures_and_flips_are_counted_and_change_the_advice(demo, monkeypatch)
         if self.settings.formulation == "lexicographic" and self.settings.shuffle:
             steadies.status[0] = Status.WASHOUT
             steadies.states.put(0, None)
-        if self.settings.formulation == "lexicographic" and not self.settings.warm:
-            steadies.states.put(0, SolverFailure("made up"))
+            steadies.status[1] = Status.FAILED
+            steadies.states.put(1, SolverFailure("made up"))
         return steadies
 
     monkeypatch.setattr(Culture, "solve", unsteady)
@@ -38,3 +38,20 @@ def test_failures_and_flips_are_counted_and_change_the_advice(demo, monkeypatch)
     # Every run has recovery, so a clean row without it is no reason to choose soft-target.
     assert table["selectable"].tolist() == [True, False, True]
     assert advice(table[:2]).startswith("Use the default")
+
+
+def test_a_particle_that_fails_without_recovery_is_solved_again_with_it(demo, monkeypatch):
+    honest, recovered = Culture.solve, []
+
+    def fragile(self, conditions, demands):
+        steadies = honest(self, conditions, demands)
+        if self.settings.formulation == "soft-target":
+            recovered.append(self.settings.recovery)
+            if self.settings.warm and not self.settings.recovery:
+                steadies.states.put(0, SolverFailure("made up"))
+        return steadies
+
+    monkeypatch.setattr(Culture, "solve", fragile)
+    both = [Settings("soft-target", recovery=False), Settings("soft-target")]
+    table = compare(Evaluator(compared_part(demo)), demo.prior.mean[None], both)
+    assert table["failures"].tolist() == [0, 1, 0] and recovered == [False, True, False]
