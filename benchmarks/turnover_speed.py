@@ -48,9 +48,8 @@ def sampling(environments: int, compared: int) -> None:
         if (theirs is None) != (reduced is None):
             raise SystemExit("the two disagree on whether an environment supports growth")
         if theirs is not None and reduced is not None:
-            flux = sampler.expand(reduced)
-            growth = flux[ecoli.GROWTH] / theirs.fluxes[ecoli.GROWTH]
-            differences.append((growth - 1, flux.sum() / theirs.objective_value - 1))
+            growth = sampler.growth @ reduced / theirs.fluxes[ecoli.GROWTH]
+            differences.append((growth - 1, sampler.total @ reduced / theirs.objective_value - 1))
     each = seconds / compared
     print(
         f"COBRApy {cobra.__version__} with {model.solver.interface.__name__}: {1000 * each:.0f} ms"

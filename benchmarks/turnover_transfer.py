@@ -1,6 +1,6 @@
 """How well kapp,max learned in E. coli predicts yeast's, as computed from Lahtvee et al. 2017.
 
-python -m benchmarks.turnover_transfer [--environments 10000] [--folder DIR]
+python -m benchmarks.turnover_transfer [--environments N] [--folder DIR]
 """
 
 import argparse
@@ -63,7 +63,7 @@ def main(folder: Path, environments: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--environments", type=int, default=10_000)
+    parser.add_argument("--environments", type=int, default=Inputs.environments)
     parser.add_argument("--folder", type=Path, help="keep the tables here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

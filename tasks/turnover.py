@@ -44,7 +44,7 @@ class TurnoverTask(MappingTask):
     fluxes = InputFile(default=None, description="Measured fluxes by reaction and condition")
     celsius = Number(-30, 130, default=None, description="Temperature of your measurements")
     environments = Integer(
-        0, 10**7, default=10_000, description="Random environments for the flux; 0 samples none"
+        0, 10**7, default=2000, description="Random environments for the flux; 0 samples none"
     )
     seed = Integer(0, default=0, description="Seed of all random choices")
 

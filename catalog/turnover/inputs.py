@@ -20,7 +20,7 @@ from etcmodel.thermal import ZERO_CELSIUS
 from etcmodel.turnover.examples import FEATURES, FLUX, Mapper
 from etcmodel.turnover.features import log_flux, model_features, summarise
 from etcmodel.turnover.fluxes.carbon13 import fitted_flux
-from etcmodel.turnover.fluxes.environments import Sampler, mean_flux
+from etcmodel.turnover.fluxes.environments import ENVIRONMENTS, Sampler, mean_flux
 from etcmodel.turnover.learning.predictions import reaction_rows
 from etcmodel.turnover.learning.training import available, labelled, training_table
 from etcmodel.turnover.metabolism import Metabolism, from_raw
@@ -39,7 +39,7 @@ class Inputs:
     proteomics: Path | None = None
     fluxes: Path | None = None
     celsius: float | None = None
-    environments: int = 10_000
+    environments: int = ENVIRONMENTS
     seed: int = 0
 
 

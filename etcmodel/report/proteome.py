@@ -37,14 +37,6 @@ def error_figure(errors: pd.DataFrame) -> "Figure":
     return figure
 
 
-def _by_condition(errors: pd.DataFrame) -> Plot:
-    return Plot(
-        "proteome-errors",
-        error_figure(errors),
-        "The error on each carbon source, with the genes compared.",
-    )
-
-
 def gene_figure(proteome: pd.DataFrame) -> "Figure":
     """Predicted against measured mass fractions, in the first condition."""
     condition = proteome["condition"].iloc[0]
@@ -57,11 +49,6 @@ def gene_figure(proteome: pd.DataFrame) -> "Figure":
         axes.axline((-3, -3), slope=1, color=style.GREY, linewidth=1)
         style.label(axes, "Measured (log10 share)", "Predicted (log10 share)", vector)
     return figure
-
-
-def _by_gene(proteome: pd.DataFrame) -> Plot:
-    figure, condition = gene_figure(proteome), proteome["condition"].iloc[0]
-    return Plot("proteome-genes", figure, f"log10 mass fractions of proteins: {condition}.")
 
 
 def proteome_report(
@@ -84,7 +71,11 @@ def proteome_report(
     ]
     comparison: list[Block] = [
         *notes,
-        _by_condition(errors),
+        Plot(
+            "proteome-errors",
+            error_figure(errors),
+            "The error on each carbon source, with the genes compared.",
+        ),
         ReportTable(
             means, "Means over the carbon sources. Growth is in 1/h; 0.58 was measured on glucose."
         ),
@@ -93,9 +84,10 @@ def proteome_report(
             "Falls in error. The paper's fifth, fitted vector is not included.",
         ),
     ]
+    caption = f"log10 mass fractions of proteins: {proteome['condition'].iloc[0]}."
     sections = [
         ReportSection("Errors", comparison),
-        ReportSection("Proteins", [_by_gene(proteome)]),
+        ReportSection("Proteins", [Plot("proteome-genes", gene_figure(proteome), caption)]),
     ]
     subtitle = "Against Schmidt et al. 2016, Nat Biotechnol 34:104"
     return Report(f"E. coli's proteome by {METHODS[method]}", sections, subtitle, summary)

@@ -10,8 +10,8 @@ from etcmodel.report import style
 from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
 from etcmodel.turnover.examples import LEVELS, TARGETS
 from etcmodel.turnover.learning.importance import rank_correlation
-from etcmodel.turnover.learning.validation import KINDS, on_new_enzymes
-from etcmodel.turnover.summary import EXTRAPOLATION, accuracy
+from etcmodel.turnover.learning.validation import KINDS, SCORES, on_new_enzymes
+from etcmodel.turnover.summary import EXTRAPOLATION, SPREAD, accuracy
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,11 +33,12 @@ def _answers(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
         blocks.append(
             Answer(
                 f"How well is {title} predicted for {subject}?",
-                f"R² {r2:.2f}",
+                f"R² {r2}",
                 f"{others} {interval['coverage']:.0%} of held-out values lie within a factor of"
                 f" {interval['factor']:.0f}.",
             )
         )
+    blocks.append(SPREAD)
     rows = turnover[(turnover["kind"] == "kappmax") & (turnover["source"] == "predicted")]
     if rows["has_flux"].any() and not rows["has_flux"].all():
         factor = _of(tables["intervals"], "kappmax")["factor"].iloc[-1]
@@ -52,13 +53,16 @@ def _answers(tables: Mapping[str, pd.DataFrame]) -> list[Block]:
 
 
 def learners_figure(validation: pd.DataFrame) -> "Figure":
-    """Each learner's cross-validated R²."""
-    bars, left = style.panels(2, size=(5.2, 3.4), sharey=True)
-    for axes, (target, title) in zip(left, TARGETS.items(), strict=True):
+    """Each learner's cross-validated R², with its standard deviation over folds."""
+    bars, panels = style.panels(2, size=(5.2, 3.4), sharey=True)
+    for axes, (target, title) in zip(panels, TARGETS.items(), strict=True):
         for k, kind in enumerate(KINDS):
             scores = _of(validation, target).query("folds == @kind")
             at = np.arange(len(scores)) + 0.4 * k - 0.2
             axes.barh(at, scores["r2"], 0.4, color=style.colour(k), label=f"{kind} folds")
+            axes.errorbar(
+                scores["r2"], at, xerr=scores["r2_sd"], fmt="none", color=style.BLACK, linewidth=0.8
+            )
         axes.set_yticks(np.arange(len(scores)), scores["learner"])
         axes.set_ylim(len(scores) - 0.5, -0.5)
         axes.axvline(PAPER_R2[target], color=style.BLACK, linestyle=":", label="Heckmann et al.")
@@ -70,12 +74,21 @@ def learners_figure(validation: pd.DataFrame) -> "Figure":
 def held_out_figure(held_out: pd.DataFrame) -> "Figure":
     """Every label against its prediction on grouped folds."""
     points, panels = style.panels(2, size=(4.4, 3.8))
-    for other, (target, title) in zip(panels, TARGETS.items(), strict=True):
+    for axes, (target, title) in zip(panels, TARGETS.items(), strict=True):
         means = on_new_enzymes(_of(held_out, target)).groupby("row")[["label", "ensemble"]].mean()
-        style.scatter(other, means["label"], means["ensemble"])
-        other.axline((0, 0), slope=1, color=style.GREY, linewidth=1)
-        style.label(other, "Measured (log10 of 1/s)", "Predicted (log10 of 1/s)", title)
+        style.scatter(axes, means["label"], means["ensemble"])
+        axes.axline((0, 0), slope=1, color=style.GREY, linewidth=1)
+        style.label(axes, "Measured (log10 of 1/s)", "Predicted (log10 of 1/s)", title)
     return points
+
+
+def _with_spread(scores: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """The columns that say what was scored, and then each score as mean ± sd."""
+    shown = {
+        name: scores[name].map("{:.2f} ± ".format) + scores[f"{name}_sd"].map("{:.2f}".format)
+        for name in SCORES
+    }
+    return scores[["target", *columns, "rows"]].assign(**shown)
 
 
 def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> ReportSection:
@@ -84,7 +97,9 @@ def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> R
         "Validation",
         [
             "Imputation and tuning are repeated inside every fold. Random folds can put one enzyme"
-            " on both sides; grouped folds cannot, and show what to expect of a new enzyme.",
+            " on both sides; grouped folds cannot, and show what to expect of a new enzyme."
+            " A repeat's folds are scored together. Error bars and ± give the standard deviation"
+            " of the scores of single folds.",
             Plot(
                 "turnover-learners",
                 bars,
@@ -94,15 +109,15 @@ def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> R
                 "turnover-held-out", points, "Every label against the ensemble, on grouped folds."
             ),
             ReportTable(
-                tables["validation"].round(3),
+                _with_spread(tables["validation"], "learner", "folds").assign(
+                    test_r2=tables["validation"]["test_r2"].round(2)
+                ),
                 "test_r2 is on a 20% test set.",
                 "validation.parquet",
                 40,
             ),
             ReportTable(
-                tables["imputation"][
-                    ["target", "model", "folds", "r2", "pearson_r2", "rmse", "rows"]
-                ],
+                _with_spread(tables["imputation"], "model", "folds"),
                 "Every labelled row. The first four models are named for the rows they impute.",
                 "imputation.parquet",
                 40,
@@ -117,13 +132,13 @@ def _validation(tables: Mapping[str, pd.DataFrame], held_out: pd.DataFrame) -> R
 
 def importance_figure(importance: pd.DataFrame) -> "Figure":
     """The features' permutation importance."""
-    ranks, left = style.panels(2, size=(5.2, 4.4))
-    for k, (target, title) in enumerate(TARGETS.items()):
+    ranks, panels = style.panels(2, size=(5.2, 4.4))
+    for k, (axes, (target, title)) in enumerate(zip(panels, TARGETS.items(), strict=True)):
         rows = _of(importance, target).sort_values("importance")
         stars = np.select([rows["p_value"] < 0.005, rows["p_value"] < 0.05], [" **", " *"], "")
-        left[k].barh(np.arange(len(rows)), rows["importance"], color=style.colour(k))
-        left[k].set_yticks(np.arange(len(rows)), rows["feature"] + stars)
-        style.label(left[k], "Rise in out-of-bag error (sd)", title=title)
+        axes.barh(np.arange(len(rows)), rows["importance"], color=style.colour(k))
+        axes.set_yticks(np.arange(len(rows)), rows["feature"] + stars)
+        style.label(axes, "Rise in out-of-bag error (sd)", title=title)
     return ranks
 
 
@@ -213,7 +228,7 @@ def flux_figure(fluxes: pd.DataFrame) -> "Figure":
 
 def _fluxes(tables: Mapping[str, pd.DataFrame]) -> ReportSection:
     figure = flux_figure(tables["fluxes"])
-    variants = tables["flux_variants"][["target", "flux", "r2", "pearson_r2", "rows"]]
+    variants = _with_spread(tables["flux_variants"], "flux")
     return ReportSection(
         "The flux feature",
         [

@@ -4,21 +4,21 @@ import pandas as pd
 
 from etcmodel.turnover.examples import TARGETS, WITHOUT_FLUX
 
+SPREAD = "These scores are over all labels, and ± is the standard deviation over folds."
 EXTRAPOLATION = (
     "The predictions are an extrapolation from E. coli. The scores and intervals are measured"
     " there, and overstate the accuracy in this organism."
 )
 
 
-def accuracy(
-    turnover: pd.DataFrame, imputation: pd.DataFrame, target: str
-) -> tuple[str, float, str]:
+def accuracy(turnover: pd.DataFrame, imputation: pd.DataFrame, target: str) -> tuple[str, str, str]:
     """What the R² on grouped folds holds for, that R², and the other scores in words."""
-    r2 = imputation[imputation["target"] == target].set_index(["model", "folds"])["r2"]
+    rows = imputation[imputation["target"] == target]
+    r2 = {(row.model, row.folds): f"{row.r2:.2f} ± {row.r2_sd:.2f}" for row in rows.itertuples()}
     abroad = turnover.loc[turnover["kind"] == target, "extrapolated"].any()
-    others = f"Over all labels; {r2['ensemble', 'random']:.2f} on random folds"
-    if (WITHOUT_FLUX, "grouped") in r2.index:
-        others += f", and {r2[WITHOUT_FLUX, 'grouped']:.2f} for a reaction without flux"
+    others = f"On random folds it is {r2['ensemble', 'random']}"
+    if (WITHOUT_FLUX, "grouped") in r2:
+        others += f", and for a reaction without flux {r2[WITHOUT_FLUX, 'grouped']}"
     return "a new enzyme" + " of E. coli" * bool(abroad), r2["ensemble", "grouped"], f"{others}."
 
 
@@ -30,9 +30,9 @@ def describe(turnover: pd.DataFrame, imputation: pd.DataFrame) -> list[str]:
         measured = (rows["source"] == "measured").sum()
         lines.append(
             f"{title}: {measured} measured and {len(rows) - measured} predicted.\n"
-            f"  R² {r2:.2f} for {subject}. {others}"
+            f"  R² {r2} for {subject}. {others}"
         )
-    return lines + [EXTRAPOLATION] * bool(turnover["extrapolated"].any())
+    return [*lines, SPREAD] + [EXTRAPOLATION] * bool(turnover["extrapolated"].any())
 
 
 def mean_errors(errors: pd.DataFrame) -> pd.DataFrame:

@@ -22,7 +22,8 @@ STANDARD_KELVIN = 298.15
 
 
 def log_flux(flux: pd.Series) -> pd.Series:
-    return np.log10(flux.where(flux > LEAST_FLUX)).rename(FLUX)
+    """Rounded, or a tree would tell the equal fluxes of a pathway apart by their last digits."""
+    return np.log10(flux.where(flux > LEAST_FLUX)).round(6).rename(FLUX)
 
 
 def _sides(model: Metabolism) -> dict[str, list[list[int]]]:

@@ -2,9 +2,12 @@
 
 One program gives both stages of parsimonious FBA: total flux, less a large reward for growth.
 It lives on the reduced network, and an environment changes only bounds, so every solve is warm.
+
+Routes of equal length tie, and which of them a solver takes depends on the order of the model's
+rows and columns. So each reaction's flux is weighted by a random factor very near 1, which leaves
+one optimum. The weights change from batch to batch, and tied routes come to share the mean flux.
 """
 
-import hashlib
 import re
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,6 +23,7 @@ from etcmodel.network.network import Enzyme, Network
 from etcmodel.network.reduction import reduce_cone
 from etcmodel.turnover.directions import direction
 from etcmodel.turnover.examples import Mapper
+from etcmodel.turnover.fluxes.programs import NO_FLUX
 from solvers.backend import Tuning
 from solvers.errors import EtcflowError
 from solvers.program import Floats, LinearProgram, Verdict
@@ -31,9 +35,11 @@ INORGANIC_UPTAKE = 20.0  # mmol/gDW/h: enough for any growth on that carbon
 SUPPLEMENT_UPTAKE = 0.1  # mmol/gDW/h of each organic nutrient that the model cannot do without
 LEAST_GROWTH, MOST_GROWTH = 1e-3, 10.0  # 1/h
 GROWTH_REWARD = 1e7  # growth misses its maximum by at most total flux / this, and usually by 0
-CHUNK = 250  # environments that share a generator and a chain of warm starts
+ENVIRONMENTS = 2000  # by default
+BATCH = 100  # environments that share a generator, the weights and a chain of warm starts
+TIE_BREAK = 1e-3  # the most by which a weight differs from 1
 MAX_DRAWS = 200  # for each environment that grows
-TUNING = Tuning(presolve=False, tolerance=1e-8)
+TUNING = Tuning("primal", presolve=False, tolerance=1e-8)
 
 
 def _has(exchange: Exchange, element: str) -> bool:
@@ -60,7 +66,7 @@ class Sampler:
     """
 
     def __init__(self, network: Network, cache: Cache = no_cache) -> None:
-        known = [e for e in exchanges(network).values() if len(e.uptake) == 1]
+        known = [e for _, e in sorted(exchanges(network).items()) if len(e.uptake) == 1]
         fed = [e for e in known if e.limit and e.organic]
         if not fed:
             raise EtcflowError(
@@ -88,24 +94,25 @@ class Sampler:
                 free[reaction] = (-np.inf, 0.0) if weight < 0 else (0.0, np.inf)
         self.network = network = replace(
             network.with_bounds(free | {network.growth: (0.0, np.inf)}),
-            enzymes=(Enzyme("flux"),),  # a dummy enzyme, whose amount is the total flux
-            demand=sp.csr_array(np.ones((1, len(network.reactions)))),
-            pooled=np.array([True]),
-            caps=np.array([np.inf]),
+            enzymes=tuple(map(Enzyme, network.reactions)),  # so that a burden is a flux's weight
+            demand=sp.eye_array(len(network.reactions), format="csr"),
+            pooled=np.ones(len(network.reactions), bool),
+            caps=np.full(len(network.reactions), np.inf),
         )
         named_fluxes = {"growth": {network.growth: 1.0}} | {
             f"uptake {e.id}": e.uptake for e in self.exchanges
         }
         cone = make_cone(network, named_fluxes)
         self.reduction = reduction = reduce_cone(cone, cache=cache, linear=True)
-        costs, prices = reduction.costs(np.ones((1, 1)))
-        self._prices, self._growth = prices[0], reduction.constraints[0]
+        # The growth and the total flux that a unit of each reduced column gives.
+        self.growth = reduction.constraints[0]
+        self.total = reduction.costs(np.ones((1, len(network.reactions))))[0][0]
         balanced = np.zeros(reduction.matrix.shape[0] - len(cone.lower))
         lower, upper = (np.append(side, balanced) for side in (cone.lower, cone.upper))
         upper[0] = MOST_GROWTH
-        columns = np.zeros(len(self._growth)), np.full(len(self._growth), np.inf)
+        columns = np.zeros(len(self.growth)), np.full(len(self.growth), np.inf)
         self.program = LinearProgram(
-            reduction.matrix, costs[0] - GROWTH_REWARD * self._growth, *columns, lower, upper
+            reduction.matrix, self.total - GROWTH_REWARD * self.growth, *columns, lower, upper
         )
 
     def _find_sources(self, supplements: np.ndarray) -> None:
@@ -145,14 +152,11 @@ class Sampler:
         return Environment(aerobic, limits)
 
     @property
-    def checksum(self) -> str:
-        """A checksum of all that the sampled fluxes depend on."""
-        p, digest = self.program, hashlib.sha256(repr(self.sources).encode())
-        entries = p.matrix.data, p.matrix.indices, p.matrix.indptr
-        medium = self._carbons, self._oxygen, self._supplements
-        for array in (*entries, p.cost, p.row_lower, p.row_upper, *medium):
-            digest.update(array.tobytes())
-        return digest.hexdigest()
+    def key(self) -> str:
+        """All that the sampled fluxes depend on, for a cache."""
+        medium = [array.tolist() for array in (self._carbons, self._oxygen, self._supplements)]
+        uptakes = [exchange.uptake for exchange in self.exchanges]
+        return repr((self.network.checksum, self.network.reactions, uptakes, self.sources, medium))
 
     def draw(self, rng: np.random.Generator) -> Environment:
         """Oxygen half of the time, and 1 + Binomial(2, ½) sources of each element."""
@@ -168,45 +172,44 @@ class Sampler:
         rows = 1 + np.arange(len(self.exchanges))
         solver.set_row_bounds(rows, np.full(len(rows), -np.inf), environment.limits)
         solution = solver.solve()
-        grows = (
-            solution.verdict is Verdict.OPTIMAL and self._growth @ solution.primal > LEAST_GROWTH
-        )
-        return solution.primal if grows else None
+        grows = solution.verdict is Verdict.OPTIMAL and self.growth @ solution.primal > LEAST_GROWTH
+        return np.where(solution.primal > NO_FLUX, solution.primal, 0.0) if grows else None
 
-    def expand(self, reduced: Floats) -> pd.Series:
-        """The flux of each direction."""
-        signs = self.reduction.cone.directions
-        names = map(direction, np.array(self.network.reactions)[signs.indices].tolist(), signs.data)
-        return pd.Series(self.reduction.expand(reduced, self._prices), list(names))
-
-
-def _total(sampler: Sampler, seed: int, numbers: range) -> Floats:
-    rng = np.random.default_rng((seed, numbers.start))
-    # Respiring and fermenting optima are far apart, so each has a warm solver of its own.
-    solvers = [Solver(sampler.program, tuning=TUNING) for _ in range(2)]
-    total, found = np.zeros(len(sampler.program.cost)), 0
-    for _ in range(MAX_DRAWS * len(numbers)):
-        environment = sampler.draw(rng)
-        if (fluxes := sampler.solve(solvers[environment.aerobic], environment)) is not None:
-            total, found = total + fluxes, found + 1
-        if found == len(numbers):
-            return total
-    raise EtcflowError(f"the model grows in fewer than one in {MAX_DRAWS} random environments")
+    def total_flux(self, seed: int, numbers: range) -> Floats:
+        """The flux of each of the cone's columns, summed over one batch of environments."""
+        # Every other batch reverses the last one's weights, so two tied routes get a batch each.
+        pair, second = divmod(numbers.start // BATCH, 2)
+        rank = np.argsort(np.argsort(self.network.reactions))
+        offsets = np.random.default_rng((seed, 0, pair)).uniform(-1, 1, len(rank))[rank]
+        (costs,), (routes,) = self.reduction.costs(1 + (-1) ** second * TIE_BREAK * offsets[None])
+        program = replace(self.program, cost=costs - GROWTH_REWARD * self.growth)
+        # Respiring and fermenting optima are far apart, so each has a warm solver of its own.
+        solvers = [Solver(program, tuning=TUNING) for _ in range(2)]
+        rng, states = np.random.default_rng((seed, 1, numbers.start)), []
+        for _ in range(MAX_DRAWS * len(numbers)):
+            environment = self.draw(rng)
+            if (fluxes := self.solve(solvers[environment.aerobic], environment)) is not None:
+                states.append(fluxes)
+            if len(states) == len(numbers):
+                return self.reduction.expand(np.sum(states, axis=0), routes)
+        raise EtcflowError(f"the model grows in fewer than one in {MAX_DRAWS} random environments")
 
 
 def _cached_total(sampler: Sampler, seed: int, cache: Cache, numbers: range) -> Floats:
-    key = f"environments-{sampler.checksum}-{seed}-{numbers}"
-    return cache(key, lambda: {"total": _total(sampler, seed, numbers)})["total"]
+    key = f"environments-{sampler.key}-{seed}-{numbers}"
+    return cache(key, lambda: {"total": sampler.total_flux(seed, numbers)})["total"]
 
 
 def mean_flux(
     sampler: Sampler,
-    environments: int = 10_000,
+    environments: int = ENVIRONMENTS,
     seed: int = 0,
     mapper: Mapper = map,
     cache: Cache = no_cache,
 ) -> pd.Series:
     """Each direction's mean flux in mmol/gDW/h, the same for any number of processes."""
-    chunks = [range(environments)[k : k + CHUNK] for k in range(0, environments, CHUNK)]
-    totals = list(mapper(partial(_cached_total, sampler, seed, cache), chunks))
-    return sampler.expand(np.sum(totals, axis=0) / environments)
+    batches = [range(environments)[k : k + BATCH] for k in range(0, environments, BATCH)]
+    totals = list(mapper(partial(_cached_total, sampler, seed, cache), batches))
+    signs = sampler.reduction.cone.directions
+    names = map(direction, np.array(sampler.network.reactions)[signs.indices].tolist(), signs.data)
+    return pd.Series(np.sum(totals, axis=0) / environments, list(names))

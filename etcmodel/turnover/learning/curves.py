@@ -1,5 +1,6 @@
 """Learning curves and partial dependence."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -8,23 +9,23 @@ import pandas as pd
 from etcmodel.turnover.examples import LEVELS, Examples, Mapper
 from etcmodel.turnover.learning.ensemble import (
     MEMBERS,
-    InnerFolds,
     LearnerEnsemble,
     TrainedLearners,
 )
-from etcmodel.turnover.learning.validation import TEST, Split, agreement, splits, training_rows
+from etcmodel.turnover.learning.validation import TEST, Split, agreement, splits
 
 SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
 GRID_POINTS = 12
+MOST_ROWS = 100  # Partial dependence is a mean over at most this many rows, evenly spaced.
 
 
 def _curve(examples: Examples, split: Split) -> list[dict[str, object]]:
     rng = np.random.default_rng(split.seed)
-    training, test = training_rows(examples, split), examples.take(split.held_out)
+    training, test = examples.take(split.training), examples.take(split.held_out)
     order, rows = rng.permutation(len(training)), []
     for share in SHARES:
         part = training.take(order[: max(10, round(share * len(training)))])
-        fitted = TrainedLearners(part, MEMBERS, True, InnerFolds(1, 3), rng)
+        fitted = TrainedLearners(part, MEMBERS, True, split.tuning, rng)
         for name, seen in (("training", part), ("held out", test)):
             for learner, predicted in fitted.predict(seen.features).items():
                 rmse = agreement(seen.labels, predicted.to_numpy())["rmse"]
@@ -44,12 +45,15 @@ def learning_curves(examples: Examples, seed: int = 0, mapper: Mapper = map) -> 
 def partial_dependence(ensemble: LearnerEnsemble) -> pd.DataFrame:
     """The mean prediction for the training rows, with one feature set to each of its values."""
     examples, parts = ensemble.examples, []
+    usual = ensemble.fitted[True].imputer(
+        examples.features[:: math.ceil(len(examples) / MOST_ROWS)]
+    )
     for j, name in enumerate(examples.names):
         known = examples.features[~np.isnan(examples.features[:, j]), j]
         quantiles = np.quantile(known, np.linspace(0.05, 0.95, GRID_POINTS), method="nearest")
         grid = np.unique(known if name in LEVELS else quantiles)
-        rows = np.tile(ensemble.fitted[True].imputer(examples.features), (len(grid), 1))
-        rows[:, j] = np.repeat(grid, len(examples))
+        rows = np.tile(usual, (len(grid), 1))
+        rows[:, j] = np.repeat(grid, len(usual))
         means = ensemble.predict(rows)["ensemble"].to_numpy().reshape(len(grid), -1).mean(axis=1)
         parts.append(pd.DataFrame({"feature": name, "value": grid, "log10_turnover": means}))
     return pd.concat(parts, ignore_index=True).assign(target=examples.target)

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import GroupKFold
 
 from etcmodel.turnover.examples import Examples
-from etcmodel.turnover.learning.imputation import Imputer, fit_encoder
-from etcmodel.turnover.learning.learners import LEARNERS, assign_folds, tune, unchecked
+from etcmodel.turnover.learning.imputation import Encoder, Imputer
+from etcmodel.turnover.learning.learners import LEARNERS, Folds, unchecked
 from solvers.program import Floats
 
+FOLDS = 5
 MEMBERS = ("elastic net", "random forest", "neural network")
 # For each strategy: whether it imputes the training rows, and whether the rows to predict.
 STRATEGIES = {
@@ -22,12 +24,23 @@ STRATEGIES = {
 
 
 @dataclass(frozen=True)
-class InnerFolds:
-    """The cross-validation that tunes a learner."""
+class CrossValidation:
+    """Repeated random folds. `grouped` ones keep the rows of an enzyme together."""
 
-    repeats: int
-    folds: int
+    repeats: int = 1
     grouped: bool = False
+
+    def folds(self, examples: Examples, rng: np.random.Generator) -> Folds:
+        grouped = self.grouped and np.ptp(examples.enzymes) > 0
+        groups = examples.enzymes if grouped else np.arange(len(examples))
+        count = min(FOLDS, len(np.unique(groups)))
+        return [
+            fold
+            for seed in rng.integers(2**32, size=self.repeats)
+            for fold in GroupKFold(count, shuffle=True, random_state=seed).split(
+                groups, None, groups
+            )
+        ]
 
 
 class TrainedLearners:
@@ -38,21 +51,20 @@ class TrainedLearners:
         examples: Examples,
         learners: Iterable[str],
         imputed: bool,
-        inner_folds: InnerFolds,
+        tuning: CrossValidation,
         rng: np.random.Generator,
         imputer: Imputer | None = None,  # one that was fitted to these examples, to save time
     ) -> None:
         self.imputer = imputer or Imputer(examples.names, examples.features, examples.sparse)
         if not imputed:
             examples = examples.complete_if_enough()
-        groups = examples.enzymes if inner_folds.grouped else np.arange(len(examples))
-        splits = [assign_folds(groups, inner_folds.folds, rng) for _ in range(inner_folds.repeats)]
+        folds = tuning.folds(examples, rng)
         with unchecked():
             features = self.imputer(examples.features)
-            self.encoder, _ = fit_encoder(examples.names, features)
+            self.encoder = Encoder(examples.names, features)
             x, y = self.encoder(features), examples.labels
             self.range = y.min(), y.max()
-            self.predictors = {name: tune(LEARNERS[name], x, y, splits, rng) for name in learners}
+            self.predictors = {name: LEARNERS[name](x, y, folds, rng) for name in learners}
 
     def predict(self, features: Floats) -> pd.DataFrame:
         """A column for each learner. Gaps are imputed, and no value leaves the labels' range."""
@@ -69,16 +81,16 @@ class LearnerEnsemble:
     def __init__(
         self,
         examples: Examples,
-        inner_folds: InnerFolds,
+        tuning: CrossValidation,
         rng: np.random.Generator,
         learners: Iterable[str] = MEMBERS,
     ) -> None:
         self.examples = examples
-        plain = TrainedLearners(examples, learners, False, inner_folds, rng)
+        plain = TrainedLearners(examples, learners, False, tuning, rng)
         gaps = not examples.complete().all()
         self.fitted = {
             False: plain,
-            True: TrainedLearners(examples, MEMBERS, True, inner_folds, rng, plain.imputer)
+            True: TrainedLearners(examples, MEMBERS, True, tuning, rng, plain.imputer)
             if gaps
             else plain,
         }

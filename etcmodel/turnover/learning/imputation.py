@@ -1,43 +1,50 @@
 """From features with gaps to a design matrix. No function here is ever given a label."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.compose import make_column_transformer
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from etcmodel.turnover.examples import LEVELS
-from solvers.program import Floats, Indices
+from solvers.program import Floats
 
 DONORS = 5
 RIDGE = 1.0
 
 
-def fit_encoder(
-    names: Sequence[str], features: Floats
-) -> tuple[Callable[[Floats], Floats], Indices]:
-    """The steps from features to a standardised design matrix, and the feature of each column.
+class Encoder:
+    """From features to a standardised design matrix, with a column for each level of a category.
 
     A gap takes the training rows' median, or their commonest category. Values are clipped to the
-    training range, outside which a linear model would run away.
+    training range, outside which a linear model would run away. A pipeline of scikit-learn's
+    transformers does the same, but takes as long to fit as the learners do.
     """
-    categorical = np.isin(names, list(LEVELS))
-    medians = SimpleImputer(strategy="median", keep_empty_features=True)
-    indicators = make_pipeline(
-        SimpleImputer(strategy="most_frequent", keep_empty_features=True),
-        OneHotEncoder(drop="if_binary", handle_unknown="ignore", sparse_output=False),
-    )
-    columns = make_column_transformer((medians, ~categorical), (indicators, categorical))
-    encoder = make_pipeline(columns, MinMaxScaler(clip=True), StandardScaler()).fit(features)
-    made = columns.get_feature_names_out([f"{j}:" for j in range(len(names))])  # as step__7:_level
-    source = np.array([int(name.split("__")[1].split(":")[0]) for name in made])
-    order = np.argsort(source, kind="stable")  # the columns in the order of their features
-    varies = encoder[1].data_range_ > 0  # a constant column stays zero in new rows too
-    return lambda rows: (encoder.transform(rows) * varies)[:, order], source[order]
+
+    def __init__(self, names: Sequence[str], features: Floats) -> None:
+        usual, columns = [], list[tuple[int, float]]()
+        for j, (name, values) in enumerate(zip(names, features.T, strict=True)):
+            known = np.zeros(1) if np.isnan(values).all() else values[~np.isnan(values)]
+            if name in LEVELS:
+                levels, counts = np.unique(known, return_counts=True)
+                usual.append(levels[counts.argmax()])
+                columns += [(j, level) for level in (levels[1:] if len(levels) == 2 else levels)]
+            else:
+                usual.append(np.median(known))
+                columns.append((j, np.nan))
+        self._usual = np.array(usual)
+        # Each column's feature, and the level that it marks, or NaN if it holds a number.
+        self.source, self._levels = map(np.array, zip(*columns, strict=True))
+        design = self._columns(features)
+        self._range, self._mean = (design.min(axis=0), design.max(axis=0)), design.mean(axis=0)
+        self._sd = np.where(np.ptp(design, axis=0) > 0, design.std(axis=0), np.inf)
+
+    def _columns(self, features: Floats) -> Floats:
+        values = np.where(np.isnan(features), self._usual, features)[:, self.source]
+        return np.where(np.isnan(self._levels), values, values == self._levels)
+
+    def __call__(self, features: Floats) -> Floats:
+        return (np.clip(self._columns(features), *self._range) - self._mean) / self._sd
 
 
 class Imputer:
@@ -49,7 +56,7 @@ class Imputer:
 
     def __init__(self, names: Sequence[str], features: Floats, sparse: NDArray[np.bool_]) -> None:
         self.names, self.features, self.sparse = names, features, sparse
-        self.encoder, self.source = fit_encoder(names, features)
+        self.encoder = Encoder(names, features)
         self.design = self.encoder(features)
         self.classifiers: dict[int, LogisticRegression] = {}
 
@@ -57,7 +64,7 @@ class Imputer:
         filled, design = features.copy(), self.encoder(features)
         for j in np.flatnonzero(np.isnan(features).any(axis=0) & ~self.sparse).tolist():
             gaps, donors = np.isnan(features[:, j]), ~np.isnan(self.features[:, j])
-            values, others = self.features[donors, j], self.source != j
+            values, others = self.features[donors, j], self.encoder.source != j
             if len(np.unique(values)) < 2 or not others.any():
                 continue
             known, wanted = self.design[donors][:, others], design[gaps][:, others]

@@ -1,95 +1,73 @@
-"""The five learners, and their tuning by cross-validation."""
+"""The five learners, each with its own way to settle its settings."""
 
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 import sklearn
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import ElasticNet, LinearRegression
-from sklearn.model_selection import PredefinedSplit
+from sklearn.linear_model import ElasticNetCV, LinearRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPRegressor
-from sklearn.tree import DecisionTreeRegressor
 
+from etcmodel.turnover.learning.forest import Forest
 from solvers.program import Floats, Indices
 
 Predictor = Callable[[Floats], Floats]
-Setting = tuple[float, ...]
+Folds = list[tuple[Indices, Indices]]  # the training rows and the held-out rows of each
+
+COMPONENTS = (1, 2, 4, 8)
+NET_PENALTIES, L1_RATIOS = (0.3, 0.1, 0.03, 0.01), (0.2, 0.9)
+TREE_SHARES = np.repeat((1 / 3, 2 / 3), 75)  # of the columns, tried at each split
+NETWORK_PENALTIES = (3.0, 10.0, 30.0)
 
 
-class Forest:
-    """Breiman's forest of scikit-learn's trees.
-
-    On a few hundred rows RandomForestRegressor spends most of its time around the trees, not in
-    them, and the importance test grows tens of thousands.
-    """
-
-    def __init__(
-        self, x: Floats, y: Floats, rng: np.random.Generator, trees: int, share: float = 1 / 3
-    ) -> None:
-        state = np.random.RandomState(rng.integers(2**32))
-        self.draws = rng.multinomial(len(y), np.full(len(y), 1 / len(y)), trees).astype(float)
-        single = np.asfortranarray(x, np.float32)
-        self.trees = [
-            DecisionTreeRegressor(max_features=share, min_samples_split=5, random_state=state)
-            .fit(single, y, sample_weight=draw, check_input=False)
-            .tree_
-            for draw in self.draws
-        ]
-
-    def predict(self, x: Floats) -> Floats:
-        single = np.ascontiguousarray(x, np.float32)
-        return np.mean([tree.predict(single)[:, 0] for tree in self.trees], axis=0)
-
-
-def _linear(x: Floats, y: Floats, _: Setting, rng: np.random.Generator, final: bool) -> Predictor:
+def _linear(x: Floats, y: Floats, folds: Folds, rng: np.random.Generator) -> Predictor:
     return LinearRegression().fit(x, y).predict
 
 
-def _pls(x: Floats, y: Floats, at: Setting, rng: np.random.Generator, final: bool) -> Predictor:
-    components = max(1, min(int(at[0]), np.linalg.matrix_rank(x - x.mean(axis=0))))
-    return PLSRegression(components, scale=False).fit(x, y).predict
+def _pls(x: Floats, y: Floats, folds: Folds, rng: np.random.Generator) -> Predictor:
+    rank = min(np.linalg.matrix_rank(x[train] - x[train].mean(axis=0)) for train, _ in folds)
+    grid = {"n_components": [n for n in COMPONENTS if n <= max(rank, 1)]}
+    search = GridSearchCV(PLSRegression(scale=False), grid, scoring=_less_error, cv=folds)
+    return search.fit(x, y).predict
 
 
-def _elastic(x: Floats, y: Floats, at: Setting, rng: np.random.Generator, final: bool) -> Predictor:
-    net = ElasticNet(alpha=at[0], l1_ratio=at[1], tol=1e-3)
-    net.fit(np.array(x, order="F"), y.copy(), check_input=False)
-    return lambda new: new @ net.coef_ + net.intercept_
+def _less_error(model: PLSRegression, x: Floats, y: Floats) -> float:
+    """The sum, since folds differ in size."""
+    return -float(np.sum((model.predict(x) - y) ** 2))
 
 
-def _forest(x: Floats, y: Floats, at: Setting, rng: np.random.Generator, final: bool) -> Predictor:
-    return Forest(x, y, rng, 150 if final else 15, at[0]).predict
+def _elastic_net(x: Floats, y: Floats, folds: Folds, rng: np.random.Generator) -> Predictor:
+    net = ElasticNetCV(alphas=NET_PENALTIES, l1_ratio=L1_RATIOS, tol=1e-3, cv=folds)
+    return net.fit(x, y).predict
 
 
-def _network(x: Floats, y: Floats, at: Setting, rng: np.random.Generator, final: bool) -> Predictor:
-    centre = y.mean()
-    nets = [
+def _forest(x: Floats, y: Floats, folds: Folds, rng: np.random.Generator) -> Predictor:
+    return Forest(x, y, TREE_SHARES, rng).predict
+
+
+def _network(x: Floats, y: Floats, folds: Folds, rng: np.random.Generator) -> Predictor:
+    centre, seeds = y.mean(), rng.integers(2**32, size=len(NETWORK_PENALTIES))
+    networks = [
         MLPRegressor(
-            hidden_layer_sizes=(16,), alpha=at[0], solver="lbfgs", max_iter=40, random_state=seed
+            hidden_layer_sizes=(16,), alpha=penalty, solver="lbfgs", max_iter=40, random_state=seed
         ).fit(x, y - centre)
-        for seed in rng.integers(2**32, size=3 if final else 1)
+        for penalty, seed in zip(NETWORK_PENALTIES, seeds, strict=True)
     ]
-    return lambda new: centre + np.mean([net.predict(new) for net in nets], axis=0)
+    return lambda new: centre + np.mean([network.predict(new) for network in networks], axis=0)
 
 
-@dataclass(frozen=True)
-class Learner:
-    """`fit` grows fewer trees or networks while it is only comparing settings."""
-
-    fit: Callable[[Floats, Floats, Setting, np.random.Generator, bool], Predictor]
-    grid: tuple[Setting, ...]
-
-
+# PLS and the elastic net choose their settings on the folds. The forest and the network are means
+# of random parts already, so they average over their settings, which takes no further fits.
 LEARNERS = {
-    "linear": Learner(_linear, ((),)),
-    "pls": Learner(_pls, ((1,), (2,), (4,), (8,))),  # components
-    "elastic net": Learner(_elastic, tuple(product((0.01, 0.03, 0.1, 0.3), (0.2, 0.9)))),
-    "random forest": Learner(_forest, ((1 / 3,), (2 / 3,))),  # share of features tried at a split
-    "neural network": Learner(_network, ((3.0,), (10.0,), (30.0,))),  # L2 penalty
+    "linear": _linear,
+    "pls": _pls,
+    "elastic net": _elastic_net,
+    "random forest": _forest,
+    "neural network": _network,
 }
 
 
@@ -101,36 +79,5 @@ def unchecked() -> Iterator[None]:
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.filterwarnings("ignore", "Found unknown categories")  # as a small fold may have
+        warnings.filterwarnings("ignore", "[yY] residual is constant")  # as in a small fold
         yield
-
-
-def assign_folds(groups: Indices, folds: int, rng: np.random.Generator) -> Indices:
-    """A random fold for each row. Rows of one group share it, and folds come out near equal.
-
-    scikit-learn's GroupKFold gives either random folds or equal ones, but not both.
-    """
-    _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    order = rng.permutation(len(sizes))
-    load, fold = np.zeros(folds), np.empty(len(sizes), int)
-    for group in order[np.argsort(-sizes[order], kind="stable")]:
-        fold[group] = rng.choice(np.flatnonzero(load == load.min()))
-        load[fold[group]] += sizes[group]
-    return fold[member]
-
-
-def tune(
-    learner: Learner, x: Floats, y: Floats, splits: list[Indices], rng: np.random.Generator
-) -> Predictor:
-    """Fit with the setting of least cross-validated error. A split gives each row's fold.
-
-    The fits are so small that scikit-learn's own searches would add a tenth to their time.
-    """
-    errors = np.zeros(len(learner.grid))
-    for split in splits if len(learner.grid) > 1 else []:
-        for train, test in PredefinedSplit(split).split():
-            if len(np.unique(y[train])) > 1:  # otherwise there is nothing to learn
-                for i, setting in enumerate(learner.grid):
-                    predict = learner.fit(x[train], y[train], setting, rng, False)
-                    errors[i] += np.sum((predict(x[test]) - y[test]) ** 2)
-    return learner.fit(x, y, learner.grid[errors.argmin()], rng, True)

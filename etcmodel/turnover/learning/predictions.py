@@ -8,11 +8,10 @@ import pandas as pd
 from etcmodel.thermal import ZERO_CELSIUS
 from etcmodel.turnover.examples import ASSAY, FLUX, MASS, TARGETS, Examples, Mapper
 from etcmodel.turnover.learning.curves import partial_dependence
-from etcmodel.turnover.learning.ensemble import InnerFolds, LearnerEnsemble
+from etcmodel.turnover.learning.ensemble import CrossValidation, LearnerEnsemble
 from etcmodel.turnover.learning.intervals import coverage, half_widths
 from etcmodel.turnover.learning.training import examples_of
 from etcmodel.turnover.learning.validation import (
-    FOLDS,
     learner_scores,
     on_new_enzymes,
     strategy_scores,
@@ -45,7 +44,7 @@ def reaction_rows(model: Metabolism, features: pd.DataFrame) -> pd.DataFrame:
 
 def final_ensemble(examples: Examples, repeats: int, seed: int) -> LearnerEnsemble:
     return LearnerEnsemble(
-        examples, InnerFolds(repeats, FOLDS), np.random.default_rng((seed, len(examples)))
+        examples, CrossValidation(repeats), np.random.default_rng((seed, len(examples)))
     )
 
 

@@ -51,7 +51,8 @@ def training_table(
 
 def examples_of(training: pd.DataFrame, target: str) -> Examples:
     names = [name for name in training if name not in ABOUT]
-    rows = training[training["target"] == target]
+    # Sorted, so that neither the folds nor the forests depend on the order of a table's rows.
+    rows = training[training["target"] == target].sort_values(["direction", "label", *names])
     # A feature that few labelled rows have can teach nothing, however many others have it.
     examples = Examples.of(target, rows, (n for n in names if rows[n].count() >= ENOUGH_LABELS / 2))
     if not examples.names:

@@ -10,16 +10,16 @@ import pandas as pd
 from etcmodel.turnover.examples import FLUX, WITHOUT_FLUX, Examples, Mapper
 from etcmodel.turnover.learning.ensemble import (
     STRATEGIES,
-    InnerFolds,
+    CrossValidation,
     LearnerEnsemble,
     TrainedLearners,
 )
-from etcmodel.turnover.learning.learners import LEARNERS, assign_folds
+from etcmodel.turnover.learning.learners import LEARNERS
 from solvers.program import Floats, Indices
 
-FOLDS = 5
 KINDS = ("random", "grouped")
 BASELINES = ("flux only", "median")
+SCORES = ("r2", "pearson_r2", "rmse")
 TEST = -1  # the repeat number of the 20% test set
 
 
@@ -28,32 +28,21 @@ class Split:
     kind: str
     repeat: int
     fold: int
+    training: Indices
     held_out: Indices
-    inner_folds: InnerFolds
+    tuning: CrossValidation
     seed: tuple[int, ...]
 
 
 def splits(examples: Examples, kind: str, repeats: int, seed: int) -> Iterator[Split]:
     """A 20% test set, tuned by repeated 5-fold validation of the rest, then the outer folds."""
     grouped = kind == "grouped"
-    groups = examples.enzymes if grouped else np.arange(len(examples))
     for repeat in range(TEST, repeats):
         key = (seed, int(grouped), repeat - TEST)
-        rng = np.random.default_rng(key)
-        fold = assign_folds(groups, FOLDS, rng)
-        if not grouped:  # the complete rows are scored on their own, so they are dealt evenly
-            for part in (examples.complete(), ~examples.complete()):
-                fold[part] = assign_folds(groups[part], FOLDS, rng)
-        test = repeat == TEST
-        inner_folds = InnerFolds(repeats if test else 1, FOLDS, grouped)
-        for k in np.unique(fold)[: 1 if test else FOLDS]:
-            yield Split(
-                kind, repeat, int(k), np.flatnonzero(fold == k), inner_folds, (*key, int(k) + 1)
-            )
-
-
-def training_rows(examples: Examples, split: Split) -> Examples:
-    return examples.take(np.setdiff1d(np.arange(len(examples)), split.held_out))
+        folds = CrossValidation(1, grouped).folds(examples, np.random.default_rng(key))
+        tuning = CrossValidation(repeats if repeat == TEST else 1, grouped)
+        for k, (training, held_out) in enumerate(folds[:1] if repeat == TEST else folds):
+            yield Split(kind, repeat, k, training, held_out, tuning, (*key, k + 1))
 
 
 def described(examples: Examples, split: Split, predictions: pd.DataFrame) -> pd.DataFrame:
@@ -65,8 +54,8 @@ def described(examples: Examples, split: Split, predictions: pd.DataFrame) -> pd
 
 def _predict_split(examples: Examples, split: Split) -> pd.DataFrame:
     rng = np.random.default_rng(split.seed)
-    training, features = training_rows(examples, split), examples.features[split.held_out]
-    ensemble = LearnerEnsemble(training, split.inner_folds, rng, LEARNERS)
+    training, features = examples.take(split.training), examples.features[split.held_out]
+    ensemble = LearnerEnsemble(training, split.tuning, rng, LEARNERS)
     table = ensemble.predict(features)
     table["median"] = np.median(training.labels)
     if FLUX in examples.names:
@@ -80,7 +69,7 @@ def flux_only(training: Examples, log10_flux: Floats, rng: np.random.Generator) 
     """The baseline: the mean of a line and a forest that know nothing but the flux."""
     flux = training.features[:, [training.names.index(FLUX)]]
     alone = replace(training, names=(FLUX,), features=flux, sparse=np.array([False]))
-    fitted = TrainedLearners(alone, ("linear", "random forest"), False, InnerFolds(0, FOLDS), rng)
+    fitted = TrainedLearners(alone, ("linear", "random forest"), False, CrossValidation(0), rng)
     return fitted.predict(log10_flux[:, None]).mean(axis=1).to_numpy()
 
 
@@ -100,7 +89,7 @@ def on_new_enzymes(held_out: pd.DataFrame) -> pd.DataFrame:
 def _predict_forest(examples: Examples, split: Split) -> pd.DataFrame:
     rng = np.random.default_rng(split.seed)
     fitted = TrainedLearners(
-        training_rows(examples, split), ["random forest"], True, InnerFolds(0, FOLDS), rng
+        examples.take(split.training), ["random forest"], True, CrossValidation(0), rng
     )
     return described(examples, split, fitted.predict(examples.features[split.held_out]))
 
@@ -134,26 +123,28 @@ def agreement(labels: Floats, predicted: Floats) -> dict[str, float]:
 def score(held_out: pd.DataFrame, models: Sequence[str]) -> pd.DataFrame:
     """Each repeat's folds are scored together, and figures are means over the repeats.
 
-    `fold_r2` scores each fold on its own, which small folds make lower and noisier.
+    The columns that end in `_sd` are the standard deviations of single folds' scores. `fold_r2` is
+    the mean of those scores, which small folds make lower.
     """
     rows = []
     for (target, kind), part in held_out.groupby(["target", "folds"], sort=False):
+        labels, is_test = part["label"].to_numpy(), part["repeat"].to_numpy() == TEST
+        repeats = [at for k, at in part.groupby("repeat").indices.items() if k != TEST]
+        folds = [at for k, at in part.groupby(["repeat", "fold"]).indices.items() if k[0] != TEST]
         for model in (name for name in models if name in part and part[name].notna().all()):
-            repeats = pd.DataFrame(
-                {
-                    repeat: agreement(one["label"].to_numpy(), one[model].to_numpy())
-                    for repeat, one in part.groupby("repeat")
-                }
-            ).T
-            folds, test = repeats[repeats.index != TEST], repeats.reindex([TEST]).iloc[0]
-            each = part[part["repeat"] != TEST].groupby(["repeat", "fold"])
-            alone = [agreement(f["label"].to_numpy(), f[model].to_numpy())["r2"] for _, f in each]
+            predicted = part[model].to_numpy()
+            together, alone, test = (
+                pd.DataFrame(
+                    [agreement(labels[at], predicted[at]) for at in sets if len(at)], columns=SCORES
+                )
+                for sets in (repeats, folds, [np.flatnonzero(is_test)])
+            )
+            row = {"target": target, "learner": model, "folds": kind}
+            for name in SCORES:
+                row |= {name: together[name].mean(), f"{name}_sd": alone[name].std()}
+            row |= {"fold_r2": alone["r2"].mean(), "test_r2": test["r2"].mean()}
             rows.append(
-                {"target": target, "learner": model, "folds": kind}
-                | folds.mean().to_dict()
-                | {"r2_sd": folds["r2"].std(), "fold_r2": pd.Series(alone).mean()}
-                | {"test_r2": test["r2"], "test_pearson_r2": test["pearson_r2"]}
-                | {"rows": part["row"].nunique()}
+                row | {"test_pearson_r2": test["pearson_r2"].mean(), "rows": part["row"].nunique()}
             )
     return pd.DataFrame(rows)
 

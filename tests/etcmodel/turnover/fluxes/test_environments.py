@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -5,6 +7,7 @@ from scipy.optimize import linprog
 
 from catalog.storage.cache import DiskCache
 from catalog.turnover import ecoli as published
+from etcmodel.turnover.features import log_flux
 from etcmodel.turnover.fluxes import environments
 from etcmodel.turnover.fluxes.environments import TUNING, Sampler, mean_flux
 from solvers import EtcflowError, Solver
@@ -41,8 +44,7 @@ def test_one_reduced_program_is_parsimonious_fba(sampler, ecoli):
             seen.add(environment.aerobic)
             limits = zip(sampler.exchanges, environment.limits, strict=True)
             network = ecoli.network.with_bounds({e.id: (-limit, 1000) for e, limit in limits})
-            flux = sampler.expand(reduced)
-            assert (flux[network.growth], flux.sum()) == pytest.approx(
+            assert (sampler.growth @ reduced, sampler.total @ reduced) == pytest.approx(
                 two_stages(network), rel=1e-4
             )
 
@@ -61,7 +63,7 @@ def test_the_mean_is_the_same_in_any_order_and_after_a_stop(sampler, tmp_path, m
     def backwards(function, items):
         return [function(item) for item in list(items)[::-1]][::-1]
 
-    monkeypatch.setattr(environments, "CHUNK", 20)
+    monkeypatch.setattr(environments, "BATCH", 20)
     whole = mean_flux(sampler, 50)
     mean_flux(sampler, 20, cache=DiskCache(tmp_path))
     assert whole.equals(mean_flux(sampler, 50, mapper=backwards, cache=DiskCache(tmp_path)))
@@ -69,6 +71,36 @@ def test_the_mean_is_the_same_in_any_order_and_after_a_stop(sampler, tmp_path, m
     labelled = published.labels().query("target == 'kappmax'")["direction"]
     theirs = published.features()["log10_flux"][labelled]
     assert theirs.corr(whole[whole > 0], "spearman") > 0.85
+
+
+def test_the_mean_does_not_depend_on_the_order_of_the_model(sampler, ecoli, monkeypatch):
+    monkeypatch.setattr(environments, "BATCH", 10)
+    network = ecoli.network
+    rows, columns = map(np.random.default_rng(0).permutation, network.stoichiometry.shape)
+    shuffled = replace(
+        network,
+        reactions=tuple(network.reactions[j] for j in columns),
+        metabolites=tuple(network.metabolites[i] for i in rows),
+        stoichiometry=sp.csc_array(network.stoichiometry[rows][:, columns]),
+        lower=network.lower[columns],
+        upper=network.upper[columns],
+    )
+    usual, other = (log_flux(mean_flux(s, 20)).sort_index() for s in (sampler, Sampler(shuffled)))
+    np.testing.assert_allclose(usual, other, atol=1e-5)
+
+
+def test_routes_that_tie_share_the_flux(small):
+    network = small.network
+    j = network.column("GLY")
+    twinned = replace(
+        network,
+        reactions=(*network.reactions, "twin"),
+        stoichiometry=sp.hstack((network.stoichiometry, network.stoichiometry[:, [j]]), "csc"),
+        lower=np.append(network.lower, network.lower[j]),
+        upper=np.append(network.upper, network.upper[j]),
+    )
+    flux = mean_flux(Sampler(twinned), 2 * environments.BATCH)
+    assert flux["twin"] > 0 and flux["twin"] == pytest.approx(flux["GLY"], rel=0.1)
 
 
 def test_a_model_that_cannot_grow_is_refused(small):

@@ -1,13 +1,13 @@
 import numpy as np
 from sklearn.metrics import r2_score
 
-from etcmodel.turnover.learning.ensemble import InnerFolds, LearnerEnsemble
+from etcmodel.turnover.learning.ensemble import CrossValidation, LearnerEnsemble
 from tests.turnover_fixtures import synthetic
 
 
 def test_strategies_that_may_not_impute_answer_with_their_median():
     examples = synthetic()
-    table = LearnerEnsemble(examples, InnerFolds(1, 2), np.random.default_rng(0)).predict(
+    table = LearnerEnsemble(examples, CrossValidation(), np.random.default_rng(0)).predict(
         examples.features
     )
     whole = examples.complete()

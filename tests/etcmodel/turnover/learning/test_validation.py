@@ -7,7 +7,7 @@ from sklearn.metrics import r2_score
 
 from catalog.turnover.inputs import Inputs, prepare
 from etcmodel.turnover.learning.intervals import coverage
-from etcmodel.turnover.learning.learners import LEARNERS, assign_folds
+from etcmodel.turnover.learning.learners import LEARNERS
 from etcmodel.turnover.learning.training import examples_of
 from etcmodel.turnover.learning.validation import (
     TEST,
@@ -15,14 +15,19 @@ from etcmodel.turnover.learning.validation import (
     agreement,
     cross_validate,
     learner_scores,
+    score,
     splits,
 )
 from tests.turnover_fixtures import synthetic
 
 
 @pytest.fixture(scope="module")
-def kappmax(data_dir):
-    training = prepare(Inputs(environments=0)).training
+def training(data_dir):
+    return prepare(Inputs(environments=0)).training
+
+
+@pytest.fixture(scope="module")
+def kappmax(training):
     assert examples_of(training, "kcat").complete().sum() == 215
     return examples_of(training, "kappmax")
 
@@ -35,6 +40,12 @@ def test_the_published_kappmax_is_learned_as_well_as_in_the_paper(kappmax):
     intervals = coverage(held_out).set_index("case")
     assert intervals["coverage"].between(0.85, 0.95).all()
     assert intervals["factor"]["without flux"] > 3 * intervals["factor"]["with flux"]
+
+
+def test_the_order_of_the_labels_changes_no_example(training):
+    usual, reverse = (examples_of(table, "kcat") for table in (training, training[::-1]))
+    for field in ("features", "labels", "enzymes"):
+        np.testing.assert_array_equal(getattr(usual, field), getattr(reverse, field))
 
 
 def test_shuffled_labels_are_not_predicted(kappmax):
@@ -64,7 +75,16 @@ def test_folds_cover_each_row_once_and_keep_an_enzyme_together(seed):
     for split in folds:
         inside = np.isin(examples.enzymes, examples.enzymes[split.held_out])
         assert inside.sum() == len(split.held_out) == 12
-    assert np.ptp(np.bincount(assign_folds(np.arange(23), 5, np.random.default_rng(seed)))) == 1
+
+
+def test_a_score_pools_a_repeats_folds_and_comes_with_their_spread():
+    labels, errors = np.tile([0.0, 2.0], 3), np.repeat([0.0, 0.5, 1.0], 2)
+    held_out = pd.DataFrame({"label": labels, "model": labels + errors, "row": range(6)})
+    about = {"target": "kcat", "folds": "random", "repeat": 0, "fold": [0, 0, 1, 1, 2, 2]}
+    found = score(held_out.assign(**about), ["model"]).iloc[0]
+    assert found[["r2", "r2_sd", "rmse", "rmse_sd"]].tolist() == pytest.approx(
+        [7 / 12, np.std([1, 0.75, 0], ddof=1), (5 / 12) ** 0.5, 0.5]
+    )
 
 
 def test_a_biased_prediction_correlates_but_does_not_explain():
