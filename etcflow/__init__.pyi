@@ -1,3 +1,5 @@
+from .comparing import Comparison as Comparison
+from .comparing import compare as compare
 from .fitting import fit as fit
 from .fitting import open_run as open_run
 from .results import EtcflowWarning as EtcflowWarning

@@ -143,11 +143,5 @@ def cluster_table(runs: Mapping[str, BaseRun]) -> pd.DataFrame:
     return leaves.join(cluster(np.concatenate([chunk.particles for chunk in taken.values()])))
 
 
-def require_comparable(folders: Sequence[Path]) -> None:
-    first, *others = (open_run(folder) for folder in folders)
-    for run in others:
-        if run.prior.names != first.prior.names:
-            raise EtcflowError(
-                f"{run.folder} ({run.settings.study}) and {first.folder} ({first.settings.study}) "
-                "do not have the same parameters in the same order: compare runs on one model"
-            )
+def have_same_parameters(folders: Sequence[Path]) -> bool:
+    return len({open_run(folder).prior.names for folder in folders}) == 1

@@ -8,18 +8,17 @@ from typing import TypeVar
 
 import pandas as pd
 
-from catalog.results.analyses import assess, observations_of, open_runs, selection, stack, stacked
+from catalog.results.analyses import assess, observations_of, selection, stack
 from catalog.runs.base import BaseRun
 from catalog.runs.manifest import TOY, Manifest
 from catalog.runs.run import Run, open_run
-from catalog.storage.files import read_parquet
+from catalog.sources import credits
 from catalog.storage.ownership import MANIFEST
 from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.fit import PARTICLES
-from etcmodel.analysis.fva import FRACTION, summarise
+from etcmodel.analysis.fva import FRACTION
 from etcmodel.report import enzymes
 from etcmodel.report.agreement import agreement_table
-from etcmodel.report.comparison import comparison_report
 from etcmodel.report.exchanges import carbon_answer, exchange_section
 from etcmodel.report.page import Caution, Report
 from etcmodel.report.run import ModelAnalyses, run_report
@@ -66,6 +65,7 @@ def views(
             warnings=run.warnings,
             versions=run.versions,
             inputs=inputs,
+            credits=credits(set(inputs.values())),
             commands=commands(run, others) if commands else Commands(),
         )
         found.append(view)
@@ -129,22 +129,3 @@ def report_of(
             ],
         )
     return run_report(runs, agreement_table(runs), pca, clusters, model)
-
-
-def report_on_runs(
-    folders: Sequence[Path],
-    joint: Path,
-    fva_file: str,
-    fraction: float,
-    commands: CommandWriter[Run] | None = None,
-) -> tuple[Report, list[pd.DataFrame]]:
-    """Also the tables that only the report holds so far: agreement, FVA and its summary."""
-    runs = views(open_runs(folders), commands)
-    pca, clusters = (read_parquet(joint / file) for file in PARTICLE_TABLES)
-    model = None
-    if runs[0].study:
-        ranges = Intervals(stacked(folders, fva_file), fraction, fva_file)
-        model = ModelAnalyses(stacked(folders, "fit.parquet"), ranges)
-    agreement = agreement_table(runs)
-    fva = [model.fva.table, summarise(model.fva.table)] if model else []
-    return comparison_report(runs, agreement, pca, clusters, model), [agreement, *fva]

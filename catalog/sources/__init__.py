@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -41,6 +42,12 @@ def registry(folder: str) -> dict[str, Source]:
         raise EtcflowError(unknown("data folder", folder, folders()))
     with open(REGISTRY / f"{folder}.tsv", encoding="utf-8", newline="") as stream:
         return {row["file"]: Source(**row) for row in csv.DictReader(stream, delimiter="\t")}
+
+
+def credits(checksums: Collection[str]) -> dict[str, str]:
+    """The credit of each public file among these, also where a user has a copy of it."""
+    sources = (source for folder in folders() for source in registry(folder).values())
+    return {source.sha256: source.credit for source in sources if source.sha256 in checksums}
 
 
 def data_folder() -> Path:

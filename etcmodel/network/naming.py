@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etcmodel.network.network import Enzyme, Network
-from etcmodel.network.steps import Step, find_steps
+from etcmodel.network.steps import Step, equation_sides, find_steps
 from solvers.errors import EtcflowError, some, unknown
 
 LONGEST_NAME, LONGEST_GENE = 60, 24  # characters in a label. A complex is named by all its genes.
@@ -37,7 +37,8 @@ class Naming:
     """
 
     def __init__(self, networks: Sequence[Network], enzymes: Sequence[Enzyme] = ()) -> None:
-        self._networks = networks
+        # A study's datasets mostly differ in their bounds alone, and then share their reactions.
+        self._networks = list({network.reactions: network for network in networks}.values())
         own = {enzyme.id: enzyme for network in networks for enzyme in network.enzymes}
         symbols = {g: symbol for network in networks for g, symbol in network.gene_symbols.items()}
         self.enzymes = tuple(enzymes or own.values())
@@ -141,6 +142,10 @@ class Naming:
         """Each reaction's place in `steps`. One that is in no step has the place after the last."""
         place = {reaction: s for s, step in enumerate(self.steps) for reaction in step.reactions}
         return np.array([place.get(reaction, len(self.steps)) for reaction in network.reactions])
+
+    def sides(self, step: Step) -> tuple[tuple[str, ...], ...]:
+        """The names of a step's substrates, and those of its products."""
+        return equation_sides((n, r) for n in self._networks for r in step.reactions if n.has(r))
 
     def genes(self, step: Step) -> list[str]:
         """The symbols of a step's enzymes, without placeholders."""

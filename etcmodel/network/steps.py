@@ -9,6 +9,7 @@ from etcmodel.network.names import base_name, origin
 from etcmodel.network.network import Enzyme, Network, entries
 
 _COPY = re.compile(r"(?:\s*\((?:No\d+|arm|reversible)\))+$")  # GECKO adds these to a name.
+_COMPARTMENT = re.compile(r"\s*\[[\w ]+\]$")
 _KEGG_MAP = re.compile(r"^[a-z]{2,4}\d{5}\s+")  # the id before a pathway's name
 
 
@@ -34,8 +35,7 @@ def find_steps(networks: Sequence[Network], enzymes: Mapping[str, Enzyme]) -> tu
     """The steps of these networks, in the order of their reactions. `enzymes` are by id."""
     copies: dict[str, list[tuple[Network, str]]] = {}
     catalysts: dict[str, dict[str, Enzyme]] = {}
-    # The datasets of a study mostly differ in their bounds alone, and then share their reactions.
-    for network in {network.reactions: network for network in networks}.values():
+    for network in networks:
         demand = network.demand.tocsc()
         for j, reaction in enumerate(network.reactions):
             copies.setdefault(base := base_name(reaction), []).append((network, reaction))
@@ -61,20 +61,27 @@ def _step(base: str, copies: list[tuple[Network, str]], enzymes: list[Enzyme]) -
     )
 
 
-def _equation(copies: list[tuple[Network, str]]) -> str:
-    """What the reaction turns into what, without coefficients and compartments."""
+def equation_sides(copies: Iterable[tuple[Network, str]]) -> tuple[tuple[str, ...], ...]:
+    """The names of a reaction's substrates and of its products, from the model's copies of it."""
     sides: tuple[list[str], list[str]] = [], []
     for network, reaction in copies:
         rows, values = entries(network.stoichiometry, network.column(reaction))
         for i, value in zip(rows, values * origin(reaction).sign, strict=True):
             name = network.metabolites[i]
             if base_name(name.removeprefix("pmet_")) != base_name(reaction):  # an arm's own row
-                sides[int(value > 0)].append(network.metabolite_names.get(name, name))
+                label = _COMPARTMENT.sub("", network.metabolite_names.get(name, name))
+                sides[int(value > 0)].append(label)
+    return tuple(map(_distinct, sides))
+
+
+def _equation(copies: list[tuple[Network, str]]) -> str:
+    """What the reaction turns into what, without coefficients and compartments."""
+    sides = equation_sides(copies)
     # What stands on both sides is only carried across a membrane.
     both = set(sides[0]) & set(sides[1])
-    changed = [_distinct(name for name in side if name not in both) for side in sides]
+    changed = [[name for name in side if name not in both] for side in sides]
     if not any(changed):
-        return f"transport of {' + '.join(_distinct(sides[0]))}"
+        return f"transport of {' + '.join(sides[0])}"
     return " → ".join(" + ".join(side) for side in changed)
 
 

@@ -14,6 +14,7 @@ from etcmodel.report.cautions import claim_cautions, study_cautions
 from etcmodel.report.convergence import convergence_plot, toy_plot
 from etcmodel.report.fit import curves, misfit_answer, misfit_blocks, residual_plot
 from etcmodel.report.media import along_curves, media_sections
+from etcmodel.report.methods import CONTROL_SENTENCE, methods_section, variability_sentence
 from etcmodel.report.ordination import dendrogram, pca_plot
 from etcmodel.report.page import Answer, Block, Caution, Command, Report, ReportSection
 from etcmodel.report.provenance import (
@@ -96,7 +97,11 @@ def run_report(
     )
     stable = agreement_answers(agreement) or [one_seed_answer(run.claims, run.chains)]
     summary = [*claim_cautions([run]), quality, *stable, *answers, *study_cautions([run])]
-    return Report(title, [*sections, provenance_section([run])], subtitle, summary)
+    sections.append(provenance_section([run]))
+    if model:
+        analyses = CONTROL_SENTENCE, variability_sentence(model.fva.fraction)
+        sections.append(methods_section([run], analyses))
+    return Report(title, sections, subtitle, summary)
 
 
 def _subject(study: Study) -> str:

@@ -41,6 +41,7 @@ class RunView:
     warnings: Sequence[str]
     versions: Mapping[str, str]
     inputs: Mapping[str, str]  # file to SHA-256
+    credits: Mapping[str, str]  # of the inputs that are public files, by SHA-256
     commands: Commands = Commands()
 
     @property

@@ -125,7 +125,7 @@ def test_comparisons_that_make_no_sense_are_refused(run, tmp_path):
     assert search(toy, 0)
     cases = {
         "two or more": {"runs": [run, run]},
-        "same parameters": {"runs": [run, toy]},
+        "toy problem has no model": {"runs": [run, toy]},
         "another --run-dir": {"runs": [run, toy], "run_dir": toy},
         "missing": {"runs": [run, tmp_path / "missing"]},
     }

@@ -40,11 +40,11 @@ def limiting_steps(
     """A row for each dataset, medium, temperature and step that has control in some member.
 
     The control coefficient is the percentage that growth gains when the step gets 1% faster, in
-    all its isozymes. `share` is the step's mean part of all control. `first` and `top_five` are the
-    shares of the `growing` members that rank it there, and `control_when_first` is the median in
-    those that rank it first. Placeholders keep their control and their rank, but get no row. Nor
-    does a temperature outside the fitted range, or one without growth. `prior_first` is `first` in
-    the `unfitted` scans, which are of draws from the prior.
+    all its isozymes. The rows are in order of `share`, the step's mean part of all control. `first`
+    and `top_five` are the shares of the `growing` members that rank it there, and
+    `control_when_first` is the median in those that rank it first. Placeholders keep their control
+    and their rank, but get no row. Nor does a temperature outside the fitted range, or one without
+    growth. `prior_first` is `first` in the `unfitted` scans, which are of draws from the prior.
     """
     return _ranked(scans, unfitted, step_table(scans[0].study), lambda scan: scan.step_control)
 
@@ -69,11 +69,12 @@ def limiting_pathways(
 def limiting_enzymes(
     scans: Sequence[GrowthScan], unfitted: Sequence[GrowthScan] = ()
 ) -> pd.DataFrame:
-    """As `limiting_steps`, for each enzyme over all its steps.
+    """As `limiting_steps`, for each enzyme over all its steps, in order of `first`.
 
     A member uses only the cheapest of a step's isozymes, so each has control in some members alone.
     """
-    return _ranked(scans, unfitted, enzyme_table(scans[0].study), lambda scan: scan.control)
+    named = enzyme_table(scans[0].study)
+    return _ranked(scans, unfitted, named, lambda scan: scan.control, ("first", "share"))
 
 
 def in_the_heat(rows: pd.DataFrame) -> pd.DataFrame:
@@ -87,6 +88,7 @@ def _ranked(
     unfitted: Sequence[GrowthScan],
     named: pd.DataFrame,
     control_of: Control,
+    order: Sequence[str] = ("share",),
 ) -> pd.DataFrame:
     """`named` describes what may have a row, and is indexed by its place in the control's array."""
     tables, columns = [], [*CONDITION, *named.columns, *FIGURES]
@@ -117,5 +119,5 @@ def _ranked(
                 control_mean=own.mean(axis=0),
                 control_when_first=when_first,
             )
-            tables.append(table.sort_values(["first", "share"], ascending=False)[columns])
+            tables.append(table.sort_values([*order], ascending=False)[columns])
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
@@ -42,7 +42,7 @@ CONTROL = (
 )
 UNNAMED = 0.1  # placeholders with more of the control than this are worth a warning
 WORTH_TELLING = 0.1  # how much more often than the leading step a gene or pathway must lead
-IN_A_LEGEND = 56  # characters
+IN_A_LEGEND = 64  # characters
 
 
 class Level(NamedTuple):
@@ -74,7 +74,7 @@ def limits_answer(answers: Answers) -> Answer:
         why = "No named enzyme has control at a fitted temperature where the culture grows."
         grows = curve["growing"].any()
         return Answer("What limits growth?", "No enzyme", why if grows else "Nothing grows.")
-    claims, lead = answers.claims, _hottest(answers.limiting_steps).iloc[0]
+    claims, lead = answers.claims, _most_often_first(_hottest(answers.limiting_steps))
     question = f"What limits growth at {lead['temperature']:g} °C ({culture_name(lead)})?"
     if pd.isna(lead["first"]):
         why = f"The lead is with {lead['label']}, but only {lead['growing']} particles grow."
@@ -87,7 +87,10 @@ def limits_answer(answers: Answers) -> Answer:
     )
     for table, level in (answers.limiting_enzymes, ENZYME), (answers.limiting_pathways, PATHWAY):
         same = table[(table[CONDITION] == lead[CONDITION]).all(axis=1)]
-        if len(same) and (other := same.iloc[0])["first"] > lead["first"] + WORTH_TELLING:
+        if (
+            len(same)
+            and (other := _most_often_first(same))["first"] > lead["first"] + WORTH_TELLING
+        ):
             name = in_a_cell(other[level.label])
             leaders[name] = other
             detail += f" Among {level.noun}s, {name} leads in {percent(other['first'])}. "
@@ -96,6 +99,10 @@ def limits_answer(answers: Answers) -> Answer:
     likely = (f"Perhaps {name}" for name, row in leaders.items() if row["first"] > 0.5)
     verdict = next(chain(sure, likely), "No one step")
     return Answer(question, verdict, f"{detail} {claims.doubt}".strip())
+
+
+def _most_often_first(rows: pd.DataFrame) -> pd.Series:
+    return rows.sort_values(["first", "share"], ascending=False).iloc[0]
 
 
 def _under_the_prior(lead: pd.Series) -> str:
@@ -146,26 +153,21 @@ def _control_blocks(answers: Answers) -> list[Block]:
         *_unnamed(steps),
         Subheading("By step"),
         Plot("control", partial(control_figure, steps), f"The steps {largest}"),
-        _leaders(
-            steps,
-            "A share is a probability only for converged chains of mcmc. Otherwise it shows how "
-            "easily a fit reaches that step.",
-        ),
+        _leading_steps(steps),
         Subheading("By pathway"),
     ]
     if len(pathways):
-        figure = partial(control_figure, pathways)
-        blocks += [
-            Plot("control-by-pathway", figure, f"The pathways {largest}"),
-            _leaders(pathways, "A step counts for the first pathway that is listed for it."),
-        ]
+        caption = (
+            f"The pathways {largest} A step counts for the first pathway that is listed for it. "
+            "The numbers are in limiting_pathways.parquet."
+        )
+        blocks.append(Plot("control-by-pathway", partial(control_figure, pathways), caption))
     else:
         blocks.append(
             "The model names no pathway for these steps. NewStudy --enzymes takes them from a "
             "UniProt table with the column Pathway."
         )
-    split = "Isozymes split their step's share, since each particle uses only its cheapest."
-    return [*blocks, Subheading("By gene"), _leaders(answers.limiting_enzymes, split)]
+    return [*blocks, Subheading("By gene"), _leading_genes(answers.limiting_enzymes)]
 
 
 def _unnamed(limiting: pd.DataFrame) -> list[Caution]:
@@ -192,7 +194,9 @@ def control_figure(limiting: pd.DataFrame) -> "Figure":
         leading
     ]
     names = names.map(partial(shortened, length=IN_A_LEGEND))
-    names = names.mask(names.duplicated(keep=False), names + " " + names.index.str[-12:])
+    # Names that differed only in what was cut are numbered, as the legend needs distinct ones.
+    copy = (names.groupby(names).cumcount() + 1).astype(str)
+    names = names.mask(names.duplicated(keep=False), names + " #" + copy)
     size = 7.0 if len(groups) == 1 else 5.5, 3.8
     figure, panels = style.panels(len(groups), size=size, sharey=True)
     for axes, (dataset, rows) in zip(panels, groups, strict=True):
@@ -209,34 +213,52 @@ def control_figure(limiting: pd.DataFrame) -> "Figure":
     return figure
 
 
-def _leaders(limiting: pd.DataFrame, note: str) -> ReportTable:
-    groups, level = limiting.groupby(CONDITION, sort=False), _level(limiting)
-    lead = groups.head(1)
-    second = [
-        "".join(
-            f"{in_a_cell(row[level.label])} {percent(row['first'])}"
-            for _, row in rows.iloc[1:2].iterrows()
-            if row["first"] > 0
-        )
-        for _, rows in groups
-    ]
-    columns = {
-        "Dataset": [culture_name(row) for _, row in lead.iterrows()],
-        "°C": lead["temperature"],
-        "Growing": lead["growing"],
-        "Most often first": lead[level.label].map(in_a_cell),
+def _conditions(lead: pd.DataFrame) -> dict[str, Any]:
+    names = [culture_name(row) for _, row in lead.iterrows()]
+    return {"Dataset": names, "°C": lead["temperature"], "Growing": lead["growing"]}
+
+
+def _others(limiting: pd.DataFrame, count: int) -> list[str]:
+    """After each condition's first row, those that are most often first."""
+    label, texts = _level(limiting).label, []
+    for _, rows in limiting.groupby(CONDITION, sort=False):
+        others = rows.iloc[1:].query("first > 0").nlargest(count, "first")
+        pairs = zip(others[label], others["first"], strict=True)
+        texts.append(", ".join(f"{in_a_cell(name)} {percent(first)}" for name, first in pairs))
+    return texts
+
+
+def _leading_steps(steps: pd.DataFrame) -> ReportTable:
+    lead = steps.groupby(CONDITION, sort=False).head(1)
+    columns = _conditions(lead) | {
+        "Step with most control": lead["label"].map(in_a_cell),
+        "Control coefficient": spans(lead, "control_", 3),
         "First": lead["first"].map(percent),
-        "Top five": lead["top_five"].map(percent),
-        "Control where first": lead["control_when_first"].map("{:.2g}".format, na_action="ignore"),
-        "Control in all": spans(lead, "control_", 3),
-        "Next most often first": second,
+        "Other step most often first": _others(steps, 1),
     }
     caption = (
-        f"The shares of the growing particles that rank the {level.noun} first and among the top "
-        f"{TOP}. Its control coefficient is the median in those that rank it first, and the "
-        f"{Claims.of(limiting).summary} in all. {note}"
+        f"Coefficients are the {Claims.of(steps).summary}. “First” is the share of the growing "
+        "particles in which the step has most control. That is a probability only for converged "
+        "chains of mcmc. Otherwise it shows how easily a fit reaches that step."
     )
-    return ReportTable(pd.DataFrame(columns), caption, f"limiting_{level.noun}s.parquet")
+    return ReportTable(pd.DataFrame(columns), caption, "limiting_steps.parquet")
+
+
+def _leading_genes(enzymes: pd.DataFrame) -> ReportTable:
+    lead = enzymes.groupby(CONDITION, sort=False).head(1)
+    columns = _conditions(lead) | {
+        "Most often first": lead["gene"].map(in_a_cell),
+        "First": lead["first"].map(percent),
+        "Top five": lead["top_five"].map(percent),
+        "Coefficient where first": lead["control_when_first"].round(3),
+        "Others that are first": _others(enzymes, 3),
+    }
+    caption = (
+        f"The shares of the growing particles that rank an enzyme first and among the top {TOP}. "
+        "Isozymes split their step's share, since each particle uses only its cheapest. So the "
+        "coefficient is the median in the particles that rank it first."
+    )
+    return ReportTable(pd.DataFrame(columns), caption, "limiting_enzymes.parquet")
 
 
 def enzyme_curves_figure(curves: pd.DataFrame, enzymes: Sequence[str]) -> "Figure":
