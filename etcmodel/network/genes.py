@@ -127,7 +127,8 @@ def with_knockouts(network: Network, ids: Iterable[str], enzymes: Sequence[Enzym
                 closed.update(resolve(network, name))
                 continue
         found = naming.matches(name)
-        named = {*found, *map(naming.locus, found)} - {""} or set(ruled_genes.get(name))
+        loci = set(map(naming.locus, found)) - {""} or set(ruled_genes.get(name))
+        named = {*found, *loci}
         if not named:
             known = [*naming.known(), *ruled_genes.names, *map(base_name, network.reactions)]
             raise EtcflowError(unknown("reaction, enzyme or gene", name, dict.fromkeys(known)))

@@ -10,7 +10,7 @@ from etcmodel.network.network import Enzyme, Network
 from etcmodel.network.steps import Step, equation_sides, find_steps
 from solvers.errors import EtcflowError, some, unknown
 
-LONGEST_NAME, LONGEST_GENE = 60, 24  # characters in a label. A complex is named by all its genes.
+LONGEST_NAME, LONGEST_GENE = 60, 24  # characters in a label.
 LONGEST_CELL = 90
 MOST_GENES = 3  # in a label
 
@@ -20,7 +20,9 @@ def shortened(text: str, length: int) -> str:
     if len(text) <= length:
         return text
     tail = (length - 1) // 3
-    return f"{text[: length - 1 - tail].rstrip()}…{text[len(text) - tail :].lstrip()}"
+    start, end = text[: length - 1 - tail], text[len(text) - tail :]
+    # A text that was shortened before keeps one gap.
+    return f"{start.partition('…')[0].rstrip()}…{end.rpartition('…')[2].lstrip()}"
 
 
 def in_a_cell(name: str) -> str:
@@ -48,11 +50,20 @@ class Naming:
             locus = own.get(enzyme.id, enzyme).gene
             given = "" if enzyme.gene in (locus, enzyme.id) else enzyme.gene
             self._names[enzyme.id] = locus, symbols.get(given, given), symbols.get(locus, "")
+        self._subunits = {
+            enzyme.id: {gene: symbols.get(gene, gene) for gene in enzyme.subunits}
+            for enzyme in self.enzymes
+        }
 
     def symbol(self, enzyme: str) -> str:
         """What results call the enzyme with this id."""
+        return "+".join(self._symbols(enzyme))
+
+    def _symbols(self, enzyme: str) -> list[str]:
+        """Its gene's symbol, or one for each subunit of a complex."""
         locus, given, symbol = self._names[enzyme]
-        return given or symbol or locus or enzyme
+        own = given or symbol or locus
+        return [own] if own else [*self._subunits[enzyme].values()] or [enzyme]
 
     def locus(self, enzyme: str) -> str:
         """The id of its gene in the model's rules, or "" if it has none."""
@@ -69,7 +80,11 @@ class Naming:
     @cached_property
     def _enzymes_called(self) -> "NameIndex":
         named = [(e.id, (e.id, *self._names[e.id])) for e in self.enzymes]
-        return NameIndex([[(names[k], enzyme) for enzyme, names in named] for k in range(4)])
+        kinds = [[(names[k], enzyme) for enzyme, names in named] for k in range(4)]
+        # A complex goes by its own symbol, and by that of any subunit that is no enzyme alone.
+        kinds.append([(self.symbol(e), e) for e, genes in self._subunits.items() if genes])
+        parts = ((e, (*genes, *genes.values())) for e, genes in self._subunits.items())
+        return NameIndex([*kinds, [(name, enzyme) for enzyme, names in parts for name in names]])
 
     def matches(self, name: str) -> list[str]:
         """The ids of the enzymes that a name stands for, if any.
@@ -150,7 +165,7 @@ class Naming:
     def genes(self, step: Step) -> list[str]:
         """The symbols of a step's enzymes, without placeholders."""
         real = (e for e in step.enzymes if not self.enzymes[self._position[e]].placeholder)
-        return sorted({self.symbol(enzyme) for enzyme in real})
+        return sorted({symbol for enzyme in real for symbol in self._symbols(enzyme)})
 
     def label(self, step: Step) -> str:
         """Such as "pyruvate kinase (CDC19, PYK2)", short enough for a sentence or a table."""

@@ -26,6 +26,7 @@ class Enzyme:
     placeholder: bool = False  # made up by the model's generator, as GECKO's "standard" is
     ec_numbers: tuple[str, ...] = ()
     pathways: tuple[str, ...] = ()
+    subunits: tuple[str, ...] = ()  # the genes of a complex that the model treats as one enzyme
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,8 +46,9 @@ def find_steps(networks: Sequence[Network], enzymes: Mapping[str, Enzyme]) -> tu
 
 def _step(base: str, copies: list[tuple[Network, str]], enzymes: list[Enzyme]) -> Step:
     """Where a model does not annotate the reaction, what is known of its enzymes stands in."""
-    names = _distinct(_COPY.sub("", n.reaction_names.get(r, "")).strip(" ;") for n, r in copies)
-    names = tuple(name for name in names if base_name(name) != base)
+    # Semicolons separate synonyms, or the names of each subunit.
+    given = (_COPY.sub("", n.reaction_names.get(r, "")).partition(";")[0] for n, r in copies)
+    names = _distinct(name.strip() for name in given if base_name(name) != base)
     pathways = _distinct(_KEGG_MAP.sub("", p) for n, r in copies for p in n.subsystems.get(r, ()))
     codes = _distinct(code for n, r in copies for code in n.ec_numbers.get(r, ()))
     return Step(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.claims import Claims
-from etcmodel.network.naming import in_a_cell, shortened
+from etcmodel.network.naming import LONGEST_GENE, in_a_cell, shortened
 from etcmodel.report import style
 from etcmodel.report.page import Answer, Block, Command, Plot, ReportSection, ReportTable
 
@@ -48,7 +48,8 @@ def kcat_answer(changes: pd.DataFrame) -> Answer:
         return Answer(question, "None helped", f"{gain} {Claims.of(changes).doubt}".strip())
     if steps.empty:
         return Answer(question, "Many together", f"{gain} No single change does much of that.")
-    genes = (row.genes and f" ({row.genes.partition(',')[0]})" for row in steps.itertuples())
+    first = (shortened(genes.partition(",")[0], LONGEST_GENE) for genes in steps["genes"])
+    genes = (gene and f" ({gene})" for gene in first)
     rows = zip(steps["name"], genes, steps["factor"], strict=True)
     names = [
         f"{shortened(name, IN_A_HEADLINE)}{gene} × {_figures(factor)}"
@@ -65,7 +66,7 @@ def kcat_answer(changes: pd.DataFrame) -> Answer:
 def kcat_figure(kcats: pd.DataFrame) -> "Figure":
     """The factors on the kcats that the data moved most, from the table `kcats`."""
     rows = kcats.head(SHOWN).sort_values("factor_median")
-    figure, (axes,) = style.panels(size=(8.5, 1.4 + 0.22 * len(rows)))
+    figure, (axes,) = style.panels(size=(9.0, 1.4 + 0.22 * len(rows)))
     places = np.arange(len(rows))
     ends = (rows[f"prior_{end}"] / rows["prior"] for end in ("low", "high"))
     if rows["prior_low"].notna().any():
@@ -79,7 +80,10 @@ def kcat_figure(kcats: pd.DataFrame) -> "Figure":
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter(lambda value, _: _figures(value))
     pairs = zip(rows["gene"], rows["reaction_name"].fillna(""), strict=True)
-    names = [f"{shortened(gene, 16)} · {shortened(name, IN_A_HEADLINE)}" for gene, name in pairs]
+    names = [
+        f"{shortened(gene, LONGEST_GENE)} · {shortened(name, IN_A_HEADLINE)}"
+        for gene, name in pairs
+    ]
     axes.set_yticks(places, names, fontsize=9)
     style.label(axes, "Fitted kcat / prior kcat")
     style.legend(figure)

@@ -142,7 +142,7 @@ def _parameters(prior: Prior) -> str:
         for n, kinds in counts.groupby(counts, sort=False)
     ]
     if len(shared):
-        parts.append(f"{len(shared)} that act on the whole cell ({some(shared['parameter'], 8)})")
+        parts.append(f"{len(shared)} that act on the whole cell ({some(shared['kind'], 10, '; ')})")
     return f"{len(free):,} parameters: {', and '.join(parts)}"
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from etcmodel.analysis.claims import Claims
 from etcmodel.network.naming import in_a_cell, shortened
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import culture_name, listing, percent, span
+from etcmodel.report.enzymes.words import culture_name, percent, span
 from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable, Subheading
 from etcmodel.report.run_view import RunView
 from solvers.errors import some
@@ -144,7 +144,7 @@ def growth_sections(runs: Sequence[RunView], growth: GrowthComparison) -> list[R
     sections = []
     if len(cardinal := growth.cardinal_temperatures):
         measured = {run.label: run.observations for run in runs}
-        bands = listing(dict.fromkeys(run.claims.summary for run in runs))
+        bands = " or ".join(dict.fromkeys(run.claims.summary for run in runs))
         caption = (
             f"The highest growth rate ({bands}), over the measurements. A curve is dotted outside "
             "the fitted range, where it comes from the model and its prior."

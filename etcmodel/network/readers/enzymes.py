@@ -80,8 +80,9 @@ def pool_uses(raw: RawModel, costs: Floats, measured: list[Use]) -> list[Use]:
         groups.setdefault(enzyme.id, []).append((j, enzyme))
     for members in groups.values():
         columns = np.array([j for j, _ in members])
-        genes = {enzyme.gene for _, enzyme in members}
-        enzyme = replace(members[0][1], gene=genes.pop() if len(genes) == 1 else "")
+        genes = {(enzyme.gene, enzyme.subunits) for _, enzyme in members}
+        gene, subunits = genes.pop() if len(genes) == 1 else ("", ())
+        enzyme = replace(members[0][1], gene=gene, subunits=subunits)
         uses.append(Use(enzyme, columns, costs[columns]))
     return uses
 
@@ -106,10 +107,10 @@ def _enzyme_of(raw: RawModel, reaction: str, taken: set[str]) -> Enzyme:
     """The file's label; else the gene or complex, if the rule leaves no choice; else unnamed."""
     rule = raw.rules.get(reaction, "")
     genes = [] if has_alternatives(rule) else genes_of(rule)
-    gene = genes[0] if len(genes) == 1 else ""
+    gene, subunits = (genes[0], ()) if len(genes) == 1 else ("", tuple(genes))
     if reaction in raw.labels:
-        return replace(raw.labels[reaction], gene=gene)
+        return replace(raw.labels[reaction], gene=gene, subunits=subunits)
     name = "+".join(raw.accessions.get(subunit, subunit) for subunit in genes)
     if name and name not in taken:
-        return Enzyme(name, gene, placeholder=name == PLACEHOLDER)
+        return Enzyme(name, gene, placeholder=name == PLACEHOLDER, subunits=subunits)
     return Enzyme(f"{base_name(reaction)}_enzyme")

@@ -73,5 +73,6 @@ def test_unknown_orthologs_get_the_nearest_name(models, tmp_path):
 
 
 def test_an_equation_that_several_steps_have_matches_none(models):
-    names = {"t": "GLC", "u": "x", "v": "GLC"}
-    assert counterparts(models[0], replace(models[1], metabolite_names=names)) == ([], "")
+    names = {"t": "glc", "u": "x", "v": "glc"}
+    second = replace(models[1], metabolite_names=names, reaction_names={"A": "pump", "B": "leak"})
+    assert counterparts(models[0], second) == ([], "")

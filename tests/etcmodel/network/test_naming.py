@@ -37,6 +37,15 @@ def test_an_enzyme_goes_by_any_name_in_any_case(network, name):
     assert with_knockouts(network, [name]).max_growth() == 0
 
 
+def test_a_complex_goes_by_its_subunits(tmp_path):
+    model = toy("ecmpy")
+    next(gene for gene in model["genes"] if gene["id"] == "gP3")["name"] = "cyoA"
+    naming = Naming([read(model, tmp_path)])
+    (enzyme,) = {e for name in ("CYOA", "gP3", "gP4", "cyoA+gP4") for e in naming.matches(name)}
+    assert naming.symbol(enzyme) == "cyoA+gP4"
+    assert naming.genes(naming.find_step("cyoA")) == ["cyoA", "gP4"]
+
+
 def test_a_step_in_the_models_words(network):
     naming = Naming([network])
     (step,) = {naming.find_step(name) for name in ("A", "Glucokinase", "2.7.1.2", "glk")}
@@ -76,6 +85,7 @@ def test_shortened_names_keep_both_ends():
             len(short := shortened("squalene epoxidase of the membrane (NADP)", length)) <= length
         )
         assert short[0] + short[-1] == "s)"
+        assert shortened(short, max(4, length - 5)).count("…") == 1
 
 
 @pytest.mark.parametrize(
