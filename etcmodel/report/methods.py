@@ -91,6 +91,7 @@ def _sentences(run: RunView, seeds: Sequence[int]) -> Iterator[str]:
     )
     yield f"With etcflow {run.versions.get('etcflow', '')}, we inferred {_parameters(run.prior)}."
     yield from _prior(study, run)
+    yield from _strains(study)
     yield f"The data were {listing(map(_dataset, study.datasets))}."
     if any(dataset.kind == "chemostat" for dataset in study.datasets):
         yield f"Chemostats were simulated in the {settings['formulation']} formulation."
@@ -156,6 +157,24 @@ def _prior(study: Study, run: RunView) -> Iterator[str]:
         yield f"The study's input tables draw on {listing(cited)}."
     if run.settings["permute_prior"] is not None:
         yield "As a control, the priors were shuffled among the enzymes."
+
+
+def _strains(study: Study) -> Iterator[str]:
+    if len(study.strains) < 2:
+        return
+    reference, *others = study.strains
+    yield (
+        f"Each other strain ({listing(strain.name for strain in others)}) shared the parameters "
+        f"and any discrepancy of {reference.name}, and could differ in the stability, optima and "
+        "rates of all enzymes and in maintenance, as far as those were fitted. Each such change "
+        "was a cubic function of a normal score, which favours few changes. A difference was "
+        "called clear where zero lay outside a simultaneous 90% band."
+    )
+    for strain in study.strains:
+        known = [f"lacked {listing(strain.knockouts)}"] if strain.knockouts else []
+        known += [f"had changes of its own in {listing(strain.genes)}"] if strain.genes else []
+        if known:
+            yield f"Strain {strain.name} {', and '.join(known)}."
 
 
 def _dataset(dataset: Dataset) -> str:
