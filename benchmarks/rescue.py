@@ -149,8 +149,9 @@ def in_truth(source: Evaluator, table: pd.DataFrame, truth: Floats, planted: int
 def summarise_designs(table: pd.DataFrame) -> None:
     """The mean share claimed and the share of truths that reach the goal, by arm and by claim."""
     shown = ["changes", "has_plant", "claimed", "reached", "unaided", "possible"]
-    table = table.assign(likely=table["claimed"] >= LIKELY)
-    for keys in (["design", "arm"], ["arm"], ["likely", "arm"]):
+    kinds = [table["changes"] == 0, table["claimed"] >= LIKELY]
+    table = table.assign(answer=np.select(kinds, ["no set", "a likely set"], "an unlikely set"))
+    for keys in (["design", "arm"], ["answer", "arm"], ["answer"]):
         groups = table.groupby(keys)
         print(groups[shown].mean().round(2).assign(designs=groups.size()).to_string())
 
