@@ -221,28 +221,37 @@ def test_the_methods_have_the_stated_defaults():
         assert ("default" in label) == (name == DEFAULT_METHOD)
 
 
+def documented_options():
+    """The options of each task and group in tasks.md, each with its default, if it states one."""
+    cells = {
+        name: row[2]
+        for row in rows(read("tasks.md"))
+        if len(row) == 3
+        for name in re.findall(r"\w+", row[0])
+    }
+
+    def options(name):
+        found = {}
+        for group in re.findall(r"(?<!\*)\*(\w+)\*", cells[name]):
+            found |= options(group)
+        for bold, option, default in re.findall(r"(\*\*)?`(--[\w-]+) ?([^`]*)`", cells[name]):
+            found[option] = "required" if bold else default
+        return found
+
+    return {name: options(name) for name in cells}
+
+
 def documented_tasks():
-    """Each task's options in tasks.md, with their defaults as written there."""
-    page, groups, tasks = sections("tasks.md"), {}, {}
-    for group, option, default, _ in rows(page["Shared options"]):
-        groups.setdefault(group, {})[option.strip("`")] = default
-    for heading, text in page.items():
-        if not (rows(text) or "Groups:" in text) or " " in heading.replace(", ", ""):
-            continue
-        options = {}
-        for group in re.findall(r"\w+", "".join(re.findall(r"Groups:([^.]*)", text))):
-            options |= (groups | tasks)[group]
-        options |= {option: row[1] for row in rows(text) for option in quoted(row[0])}
-        tasks |= dict.fromkeys(heading.split(", "), options)
-    del tasks["Tasks"]  # the page's title, over its table of contents
-    return tasks
+    groups = {row[0].strip("*") for row in rows(sections("tasks.md")["Shared options"])}
+    return {name: options for name, options in documented_options().items() if name not in groups}
 
 
 def test_every_task_is_documented():
     kinds = [kind for name in Register.task_names() if issubclass(kind := task_class(name), Task)]
     ours = [kind for kind in kinds if kind.__module__.startswith("tasks.")]
     bases = {base for kind in ours for base in kind.__mro__[1:]}
-    named = {*documented_tasks(), *quoted(sections("tasks.md")["Steps"])}
+    steps = read("tasks.md").split("run for themselves:")[1].split("\n\n")[0]
+    named = {*documented_tasks(), *quoted(steps)}
     assert {kind.__name__ for kind in ours if kind not in bases} <= named
     assert named <= {kind.__name__ for kind in ours}
 
@@ -258,18 +267,17 @@ def test_a_task_has_the_stated_options_and_defaults(name, stated):
     assert stated.keys() == options.keys()
     for key, option in options.items():
         written = stated[key]
+        assert option.description, f"--help must explain {key}"
         if not option.has_task_value(name, key):
             assert written == "required", key
             continue
         default = option.task_value(name, key)
         if key == "--method" and default is None:
             default = DEFAULT_METHOD
-        if literal := re.fullmatch(r"`([^`]+)`", written):
-            assert option.parse(literal[1]) == default, key
-        elif written == "off":
-            assert default is False, key
-        else:  # in words: the task works it out
-            assert default in (None, ()) and written != "required", key
+        if written:
+            assert written != "required" and option.parse(written) == default, key
+        else:  # It is off, or the task works it out.
+            assert default is None or default is False or default == (), key
 
 
 def sources():
