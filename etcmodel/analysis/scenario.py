@@ -1,7 +1,9 @@
 """An experiment that was not done: what it changes in a dataset, and in the organism's traits."""
 
+import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from uuid import UUID, uuid4
 from weakref import WeakKeyDictionary
 
@@ -172,19 +174,30 @@ def changed_dataset(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
     return with_needed_byproducts(replace(changed, open_bounds=still), study.cache)
 
 
-@dataclass(frozen=True)
 class SentCulture:
-    """A culture on its way to the workers. The copies that arrive with each job are equal."""
+    """A culture on its way to the workers.
 
-    culture: Culture = field(compare=False)
-    token: UUID = field(default_factory=uuid4)
+    Each job carries it as bytes, and a worker opens only the first copy that it gets: opening one
+    takes longer than a job's solves, and what a culture learns of its bounds is worth keeping.
+    """
+
+    def __init__(self, culture: Culture) -> None:
+        self.culture, self._token = culture, uuid4()
+
+    @cached_property
+    def _packed(self) -> bytes:
+        return pickle.dumps(self.culture)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"_token": self._token, "_packed": self._packed}
 
     def first_copy(self, simulator: Simulator) -> Culture:
-        """What a culture learns of its bounds costs more than a particle, so a worker keeps it."""
-        if _kept.get(simulator) != self:
-            _kept[simulator] = self
-        return _kept[simulator].culture
+        token, culture = _kept.get(simulator, (None, None))
+        if culture is None or token != self._token:
+            culture = self.culture if "culture" in vars(self) else pickle.loads(self._packed)
+            _kept[simulator] = self._token, culture
+        return culture
 
 
 # By simulator, since a Dask worker has one for each thread, and threads cannot share a solver.
-_kept: WeakKeyDictionary[Simulator, SentCulture] = WeakKeyDictionary()
+_kept: WeakKeyDictionary[Simulator, tuple[UUID, Culture]] = WeakKeyDictionary()
