@@ -137,7 +137,7 @@ class NewStudy(Task):
 class FetchData(Task):
     """Download and verify public data, for a machine that will be offline."""
 
-    study = Text(description="A study, a data folder (turnover, me, models), or all")
+    study = Text(description="A study, a data folder (turnover, me, meltome, models), or all")
 
     def work(self) -> None:
         from catalog.sources import fetch

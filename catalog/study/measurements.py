@@ -310,7 +310,8 @@ def _account(
 
 def _sample(column: Column) -> str:
     """The header, with the first of the column's words, since they may bear on the numbers."""
-    texts = [cell[:30] for cell in dict.fromkeys(column.cells) if cell and not is_number(cell)]
+    cells = (cell for cell in dict.fromkeys(column.cells) if cell and not is_number(cell))
+    texts = [cell[:30] + "…" * (len(cell) > 30) for cell in cells]
     return (column.title or "unnamed") + (f" ({some(texts, 3)})" if texts else "")
 
 

@@ -56,6 +56,6 @@ def place(seen: Sequence[Observation], notes: list[str]) -> Placement:
     if sd > UNSURE_KELVIN:
         where = f"The data show no clear peak, so the prior is placed at {best:.1f} ± {sd:.1f} °C."
         if not np.ptp(celsius):
-            where = f"Growth is fastest at {best:g} °C, the only one measured."
+            where = f"The prior is placed at {best:g} °C, the only temperature measured."
         notes.append(f"{where} If the organism grows best elsewhere, give --best-celsius.")
     return Placement(round(best, 1), sd, headroom)

@@ -21,7 +21,7 @@ def score_rows(scores: pd.DataFrame) -> pd.DataFrame:
     columns = {
         "Dataset": scores["dataset"],
         "Quantity": scores["observable"],
-        "Particles": scores["source"],
+        "Prediction": scores["source"],
         "Points": scores["points"],
         "RMS error": scores["rms_error"].round(3),
         "Bias": scores["bias"].round(3),
