@@ -48,9 +48,8 @@ class RunComparison:
         }
         steps = matched_steps(organisms)
         steps.attrs["notes"] = notes
-        return GrowthComparison(
-            *map(self._stacked, ("growth_curve", "cardinal_temperatures")), steps
-        )
+        curves, cardinal = map(self._stacked, ("growth_curve", "cardinal_temperatures"))
+        return GrowthComparison(curves, cardinal, steps)
 
     @cached_property
     def parameters(self) -> SharedParameters | None:

@@ -191,4 +191,4 @@ class NameIndex:
 
     def get(self, name: str) -> list[str]:
         name = name.strip()
-        return list(self._exact.get(name) or self._folded.get(name.casefold(), ()))
+        return list(self._exact.get(name) or self._folded.get(name.casefold(), {}))

@@ -143,13 +143,13 @@ def _parameters(prior: Prior) -> str:
         for n, kinds in counts.groupby(counts, sort=False)
     ]
     if len(shared):
-        parts.append(f"{len(shared)} that act on the whole cell ({some(shared['kind'], 10, '; ')})")
+        parts.append(f"{len(shared)} more ({some(shared['kind'], 30, '; ')})")
     return f"{len(free):,} parameters: {', and '.join(parts)}"
 
 
 def _prior(study: Study, run: RunView) -> Iterator[str]:
     measured = f", with a measured melting temperature for {len(study.measured_tm):,} enzymes"
-    yield f"Their priors were independent normals{measured * bool(study.measured_tm)}."
+    yield f"Their priors were normal, within Topt < Tm{measured * bool(study.measured_tm)}."
     models = {d.network.source.sha256 for d in study.datasets if d.network.source}
     credits = [credit for checksum, credit in run.credits.items() if checksum not in models]
     data = cited_in(" ".join(dataset.credit for dataset in study.datasets))

@@ -47,7 +47,7 @@ def _cardinal_answer(question: str, rows: pd.DataFrame, claims: Mapping[str, Cla
     stated = rows[~rows["extrapolated"].astype(bool) & rows["median"].notna()]
     details = [
         f"{row['run']} ({culture_name(row)}): "
-        + (f"{span(*row[['median', 'low', 'high']], digits=1)} °C. " if k in stated.index else "")
+        + (f"{span(row['median'], row['low'], row['high'], 1)} °C. " if k in stated.index else "")
         + (row["caveat"] or "No particle has one." * (k not in stated.index))
         for k, row in rows.head(MOST_NAMED).iterrows()
     ]
@@ -108,7 +108,8 @@ def curves_figure(curves: pd.DataFrame, measured: Mapping[str, pd.DataFrame]) ->
         inside = ~rows["extrapolated"].astype(bool)
         for axes, unit in (rates, 1.0), (shapes, (rows["median"].max() or 1.0) / 100):
             colour, ends = style.colour(k), rows[["low", "median", "high"]].T.to_numpy() / unit
-            style.band(axes, rows["temperature"][inside], *ends[:, inside], colour, name)
+            low, median, high = ends[:, inside]
+            style.band(axes, rows["temperature"][inside], low, median, high, colour, name)
             axes.plot(rows["temperature"], ends[1], ":", color=colour, linewidth=1)
             points = seen["temperature"], seen["observed"] / unit
             style.scatter(axes, *points, colour, marker=style.marker(k), alpha=1)

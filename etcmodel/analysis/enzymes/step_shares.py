@@ -22,4 +22,5 @@ class StepShares:
         sizes = np.abs(fluxes)
         mass = network.demand @ sizes
         price = np.divide(control, mass, out=np.zeros(len(mass)), where=mass > 0)
-        return np.bincount(self._step_of, (price @ network.demand) * sizes, self.count + 1)[:-1]
+        sums = np.bincount(self._step_of, (price @ network.demand) * sizes, self.count + 1)
+        return np.asarray(sums[:-1], float)

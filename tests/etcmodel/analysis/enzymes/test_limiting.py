@@ -7,6 +7,7 @@ import scipy.sparse as sp
 
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.enzymes.identifiability import constrained_parameters, constrained_steps
 from etcmodel.analysis.enzymes.limiting import limiting_enzymes, limiting_pathways, limiting_steps
 from etcmodel.analysis.enzymes.scan import scan_growth
 from etcmodel.network.medium import with_medium
@@ -99,3 +100,14 @@ def test_isozymes_do_not_split_a_step_and_pathways_sum_their_steps(demo):
     assert pathways["pathway"].tolist() == ["Glycolysis"]
     own = steps[steps["step"].isin(["HXK", "PGK"])]
     assert pathways["control_mean"].item() == pytest.approx(own["control_mean"].sum())
+
+
+def test_constraints_are_gathered_by_step(demo):
+    members = ensemble(demo.select("aerobic"), 1)
+    parameters = constrained_parameters(members)
+    chosen = parameters["label"].isin(["HXK1 Tm", "HXK2 Topt"])
+    parameters = parameters.assign(constrained=chosen, p_value=np.where(chosen, 1e-9, 1.0))
+    table = constrained_steps(parameters, scan_growth(members))
+    assert table.iloc[0][["step", "parameters", "constrained"]].tolist() == ["HXK", 6, 2]
+    assert set(table["which"][0].split(", ")) == {"HXK1 Tm", "HXK2 Topt"}
+    assert (table["parameters"].sum(), table["constrained"].sum()) == (len(parameters), 2)
