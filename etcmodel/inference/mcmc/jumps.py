@@ -37,6 +37,7 @@ class _Aim(NamedTuple):
     mean: Floats
     root: Floats  # The precision is root rootᵀ.
     fit: float  # from 0 to 1: how nearly the correction undoes the change
+    hopeful: bool
 
     def draw(self, rng: np.random.Generator) -> Floats:
         return self.mean + np.linalg.solve(self.root.T, rng.standard_normal(len(self.mean)))
@@ -70,7 +71,8 @@ class _Jump(Move):
             chosen.append(self.rng.choice(len(tm), p=self._chances(here, chosen)))
         enzymes = _Enzymes(*chosen)
         change, there = self._change(enzymes), None
-        if aim := (yield from self._aim(here, change(here.particle, 1), enzymes)):
+        aim = yield from self._aim(here, change(here.particle, 1), enzymes)
+        if aim and aim.hopeful:
             there = yield from self._try(here, change, enzymes, aim)
         self._note(here, enzymes, aim, there is not None)
         return there
@@ -84,7 +86,8 @@ class _Jump(Move):
         if not there or not _melting(there)[enzymes.taker]:
             return None
         mirrored = _Enzymes(enzymes.taker, enzymes.giver, enzymes.rival)
-        if not (behind := (yield from self._aim(there, change(particle, -1), mirrored))):
+        behind = yield from self._aim(there, change(particle, -1), mirrored)
+        if not behind or not behind.hopeful:
             return None
         back = self._log_choice(there, mirrored) + behind.log_density(-shift)
         forth = self._log_choice(here, enzymes) + ahead.log_density(shift)
@@ -110,7 +113,7 @@ class _Jump(Move):
             if not hopeful or undone @ undone < FAR:
                 break
         fit = 1 / (1 + np.sum((missed + undone) ** 2) / (30 + undone @ undone / 4)) ** 2
-        return _Aim(mean, np.linalg.cholesky(SHARPNESS * precision), fit) if hopeful else None
+        return _Aim(mean, np.linalg.cholesky(SHARPNESS * precision), fit, bool(hopeful))
 
     def _chances(self, point: ChainPoint, chosen: list[int]) -> Floats:
         """That each enzyme is the next of the three."""
@@ -193,9 +196,10 @@ class Handover(_Jump):
     def _note(self, here: ChainPoint, enzymes: _Enzymes, aim: _Aim | None, moved: bool) -> None:
         # A giver that has barely begun to melt hands over to anyone, which teaches nothing.
         weight, pair = _melting(here)[enzymes.giver], list(enzymes[:2])
-        success = moved + 0.05 * bool(aim)  # Takeovers alone are too few to learn from.
+        # Takeovers alone are too few to learn from.
+        success = moved + 0.05 * bool(aim and aim.hopeful)
         self.tally[self._role(here, enzymes.giver), enzymes.taker] += weight, weight * success
-        if aim:
+        if aim:  # A hopeless one counts too: it may be so only for want of the offsets.
             self.tally[:2, pair] += aim.fit * np.array([[-aim.mean[0], aim.mean[0]], [1, 1]])
 
     def _role(self, point: ChainPoint, giver: int) -> slice:
