@@ -17,9 +17,9 @@ from etcmodel.thermal import THERMAL
 from solvers.program import Floats, Indices
 
 MOST_INFLUENCE = 40.0  # An enzyme with more is chosen no more often.
-HOPELESS = -8.0  # No change is pursued if its log posterior ratio is foreseen to be lower.
+HOPELESS = -12.0  # No change is pursued if its log posterior ratio is foreseen to be lower.
 REACH = np.array([1.0, 0.3])  # K: no step corrects the taker or the rival by more
-FAR = 25.0  # A step that changes χ² by more is followed by a second.
+FAR = 9.0  # A step that changes χ² by more is followed by a second.
 SHARPNESS = 3.0  # on the precision of a correction, so that its own scatter spoils little
 
 

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from etcmodel import Evaluator
 from etcmodel.evaluation.outcomes import Outcomes, Wants
 from etcmodel.inference.choice import make_method
-from etcmodel.inference.mcmc import sampler
+from etcmodel.inference.mcmc import jumps, sampler
 from etcmodel.inference.mcmc.chains import Chains
 from etcmodel.inference.mcmc.convergence import Watched
 from etcmodel.inference.search import Search, infer
@@ -98,6 +98,13 @@ def test_chains_that_all_blame_one_enzyme_find_each_ones_probability(exact):
         particles, watched = walked(particles, [*moves, moves[-1]])
         seen.extend(watched[:, -1].astype(int))
     np.testing.assert_allclose(np.bincount(seen) / 1000, np.bincount(blamed) / 1500, atol=0.07)
+
+
+def test_offsets_are_learned_before_any_handover_succeeds(exact, monkeypatch):
+    monkeypatch.setattr(jumps, "HOPELESS", np.inf)
+    move = jumps.Handover(Melting.prior, np.random.default_rng(0))
+    assert (walked(exact[:200], [move])[0] == exact[:200]).all()
+    assert move.tuned(move.tally)[0].argmax() == Melting.masses.argmax()
 
 
 def test_chains_that_blame_different_enzymes_have_not_converged():
