@@ -78,7 +78,7 @@ def test_each_move_leaves_the_posterior_unchanged(kind, exact):
         move.tuning[:4] = [[0.0, 1.5, -1.0], [0, 0, 0], [4, 0, 0], [0, 0.3, 0]]
     described = []
     for moves in ([], [move]):
-        particles, watched = walked(exact[:2000], moves)
+        particles, watched = walked(exact[-2000:], moves)
         squares, blamed = (particles - Melting.prior.mean) ** 2, watched[:, -1:] == [0, 1, 2]
         described.append(np.column_stack((particles, squares, watched[:, :-1], blamed)))
     changes = described[1] - described[0]
