@@ -88,7 +88,8 @@ def as_experiments(datasets: Sequence[Dataset], spec: StudySpec) -> list[Dataset
 
     Where a strain has several such datasets, they are paired with another's in the file's order.
     """
-    strain_of, seen, first, matched = strain_of_each(spec), Counter[tuple](), {}, []
+    strain_of, seen, matched = strain_of_each(spec), Counter[tuple](), []
+    first: dict[tuple, str] = {}
     for dataset in datasets:
         own, strain = spec.datasets[dataset.name], strain_of[dataset.name]
         proteome = any(isinstance(o, Abundance) for o in dataset.observables.values())

@@ -95,7 +95,7 @@ class Ensemble:
         if not self._learned:
             return {}
         predicted, rng = self.evaluator.run(self.particles).predicted, np.random.default_rng(0)
-        errors = {}
+        errors: dict[tuple[str, str], list[ErrorDraws]] = {}
         for (_, observable), quantity in self.study.likelihood.learned.items():
             drawn = [quantity.draw(row, rng, self.draws) for row in predicted[:, quantity.rows]]
             errors |= {(dataset, observable): drawn for dataset in quantity.datasets}

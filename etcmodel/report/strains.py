@@ -190,8 +190,9 @@ def _cut(name: str) -> str:
 
 
 def _draw_strain(axes: "Axes", rows: pd.DataFrame, whose: str, colour: str) -> None:
-    x, ends = rows["temperature"], (rows[f"{whose}_{end}"] for end in ("low", "median", "high"))
-    style.band(axes, x, *ends, color=colour, label=_cut(rows[whose].iloc[0]))
+    x = rows["temperature"]
+    low, median, high = (rows[f"{whose}_{end}"] for end in ("low", "median", "high"))
+    style.band(axes, x, low, median, high, color=colour, label=_cut(rows[whose].iloc[0]))
     style.scatter(axes, x, rows[f"{whose}_observed"], colour, alpha=1)
 
 
