@@ -73,7 +73,7 @@ def main() -> None:
     )
     parser.add_argument("tables", nargs="*", help=f"of {', '.join(TABLES)} (default: all)")
     parser.add_argument("--rows", default="", help="a pattern for their labels")
-    parser.add_argument("--studies", default="demo,yeast,largest", help="or ecoli, or tiled")
+    parser.add_argument("--studies", default="demo,yeast,human", help="or ecoli, or tiled")
     parser.add_argument("--size", action="append", default=[], help="as population=128")
     parser.add_argument("--factor", type=int, default=10, help="by which the inputs grow")
     parser.add_argument("--run", type=Path, help="analyse copies of this run")

@@ -20,8 +20,8 @@ from catalog.study.sources import study_path
 from etcmodel import read_model
 from etcmodel.checks import check_study
 
-LARGEST = "ecYeast7_v1.0_batch.mat"  # the public model with the most reactions
-TILE = "eciML1515_batch.mat"  # and that with the most enzymes
+TILE = "eciML1515_batch.mat"
+MADE = ("human", "tiled", "own")  # the studies that NewStudy makes
 SEARCH = (
     "--study {study} --method {method} --population {population} --generations {generations} "
     "--seed {seed}"
@@ -34,7 +34,7 @@ class Case:
 
     scratch: Path
     seed: int
-    base: str = "demo"  # a built-in study, or "largest", "tiled" or "tables"
+    base: str = "demo"  # a built-in study, or "tables", or one of MADE
     given_run: Path | None = None
     method: str = "gauss-newton"
     population: int = 16
@@ -45,6 +45,8 @@ class Case:
     temperatures: int = 12
     replicates: int = 1
     datasets: int = 1
+    strains: int = 1
+    media: int = 1
     tiles: int = 1
     reactions: int = 10
     labels: int = 250
@@ -76,8 +78,9 @@ class Case:
 
     @property
     def _name(self) -> str:
-        sizes = f"-{self.tiles}-{self.datasets}-{self.temperatures}-{self.replicates}"
-        return self.base + sizes * (self.base in ("largest", "tiled", "tables"))
+        sizes = (self.tiles, self.datasets, self.strains, self.media, self.temperatures)
+        ending = "".join(f"-{size}" for size in (*sizes, self.replicates))
+        return self.base + ending * (self.base in (*MADE, "tables"))
 
     @property
     def new(self) -> Path:
@@ -94,7 +97,7 @@ class Case:
             )
         public = {
             "yeast": ("yeast", "ecYeast7_v1.0_batch_minimal_thermo.mat"),
-            "largest": ("models", LARGEST),
+            "human": ("organisms", "ecHumanGEM_batch.mat"),
             "ecoli": ("models", TILE),
         }
         demo = study_path("demo").with_name("model.json")
@@ -105,7 +108,7 @@ class Case:
         def write(path: Path) -> None:
             peak = 0.8 * read_model(self.model).max_growth()
             table = inputs.growth_table(peak, self.temperatures, self.replicates, self._rng)
-            table.to_csv(path, index=False)
+            inputs.varied(table, self.strains, self.media).to_csv(path, index=False)
 
         return self._made(f"{self._name}-{self.temperatures}-{self.replicates}.csv", write)
 
@@ -115,7 +118,7 @@ class Case:
         study: str | Path = self.base
         if study == TOY:
             return TOY
-        if self.base in ("largest", "tiled"):
+        if self.base in MADE:
             study = self._made(self._name, lambda path: new_study(self.model, self.growth, path))
         elif self.base == "tables":
             shape = 0.35, self.temperatures, self.replicates, self._rng

@@ -24,6 +24,19 @@ def growth_table(
     return pd.DataFrame({"temperature": celsius, "growth": growth.round(5)})
 
 
+def varied(table: pd.DataFrame, strains: int, media: int) -> pd.DataFrame:
+    """A growth table for each strain, or for each limit on oxygen, each a little slower."""
+    if strains > 1:
+        labels = [{"strain": f"strain{k}"} for k in range(strains)]
+    elif media > 1:
+        labels = [{"carbon source": "glucose", "oxygen limit": 10 - k / 10} for k in range(media)]
+    else:
+        return table
+    return pd.concat(
+        table.assign(growth=table["growth"] * (1 - k / 200), **own) for k, own in enumerate(labels)
+    )
+
+
 def write_demo_study(folder: Path, tables: list[pd.DataFrame]) -> None:
     """The demo's network, with a dataset for each table, and a little more oxygen in each."""
     demo = study_path("demo").parent

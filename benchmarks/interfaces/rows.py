@@ -22,39 +22,19 @@ NEW_STUDY = "NewStudy --model {model} --growth {growth} --into {new}"
 CHECK = "CheckStudy --study {study}"
 EVALUATE = f"EvaluateParticles {STUDY} --particles {{parquet}}"
 EVALUATE_CSV = f"EvaluateParticles {STUDY} --particles {{csv}}"
-ANALYSE = "AnalyseRun --run-dir {run}"
 COMPARE = "CompareRuns --runs {stored_runs} --run-dir {new}"
 FORMULATIONS = f"CompareFormulations {STUDY} --samples 2 --solvers highs --engines reduced"
 PAPER = f"{STUDY} --scale 0.002 --population 8 --children 4 --toy-generations 5"
 
-LOAD = "import catalog, etcmodel, numpy as np\nstudy = catalog.load_study('{study}')\n"
+LOAD = "import etcflow, numpy as np\nstudy = etcflow.load_study('{study}')\n"
 DRAW = LOAD + "draws = study.frame(study.prior.draw(np.random.default_rng({seed}), {particles}))\n"
-EVALUATOR = DRAW + "evaluator = etcmodel.Evaluator(study)\n"
-SCORE = EVALUATOR + "evaluator.evaluate(draws).predictions"
-DERIVE = EVALUATOR + "evaluator.evaluate(draws, derivatives=True).derivatives"
-POOL = DRAW + "with etcmodel.Evaluator(study, processes=2) as pool: pool.evaluate(draws).scores"
-CULTURE = """from etcmodel.evaluation.culture import Culture
-from etcmodel.study import Condition
-culture, mean = Culture(study, study.datasets[0]), study.prior.mean
-conditions = [Condition(celsius=t) for t in [{celsius_list}]]
-burdens = culture.log_burdens(mean, conditions)
-[s.state and s.state.fluxes() for s in culture.simulate(conditions, burdens, culture.pool(mean))]"""
-INFER = """from etcmodel.inference.search import infer
-infer(etcmodel.Evaluator(study), seed={seed}, population={population}, generations={generations})"""
-READ_MODEL = "import etcmodel; etcmodel.read_model('{model}').max_growth()"
-MEDIUM = """from etcmodel.network.medium import describe, with_knockouts, with_medium
-network = study.datasets[0].network
-describe(with_knockouts(with_medium(network, dict(oxygen=2)), [network.enzymes[0].id]))"""
-OPEN_RUN = """import catalog
-run = catalog.open_run('{stored}')
-run.particles, run.scores, run.take(run.evaluated.nlargest(10, 'r2').index)
-for chunk in run.chunks(): pass"""
-FVA = "from etcmodel.analysis.fva import flux_variability; flux_variability(study, draws)"
-ENSEMBLE = """import catalog
-from catalog.enzyme_answers import ensemble_of
-from etcmodel.analysis.{0} import *
-ensemble = ensemble_of(catalog.open_run('{{stored}}'))
-{1}"""
+SCORE = DRAW + "etcflow.Evaluator(study).evaluate(draws)"
+DERIVE = DRAW + "etcflow.Evaluator(study).evaluate(draws, derivatives=True)"
+FIT = "etcflow.fit(study, seed={seed}, population={population}, generations={generations})"
+READ_MODEL = "import etcflow; etcflow.read_model('{model}').max_growth()"
+OPEN = "import etcflow\nfit = etcflow.open_run('{stored}')\n"
+WHAT_IF = "WhatIf --run-dir {run} --medium oxygen=2"
+PRODUCE = "Produce --run-dir {run} --product pyruvate"
 ONE = {"particles": 1}
 TOY = {"base": "toy", "method": "crowding-de", "population": 128, "generations": 200}
 
@@ -62,48 +42,49 @@ ON_EACH_STUDY = {
     "Start-up": [
         Row("`--help`", "RunInference --help", only="demo"),
         Row("`RunInference`, repeated", INFERENCE, repeated=True),
-        Row("`load_study` to a first result", SCORE, ONE),
-        Row("The same with an empty cache", SCORE, ONE, empty_cache=True),
         Row("`NewStudy` with an empty cache", NEW_STUDY, empty_cache=True),
     ],
     "Tasks": [
         Row("`CheckStudy`", CHECK),
-        Row("`FetchData`, files present", "FetchData --study {study}"),
+        Row("`FetchData`, files present", "FetchData --study {study}", only="yeast"),
         Row("`EvaluateParticles`", EVALUATE),
         Row("`Search`", SEARCH),
         Row("`RunInference`", INFERENCE),
         *(
             Row(f"`{task}`", f"{task} --run-dir {{run}}")
             for task in (
-                "AnalyseRun",
-                "PredictMeasurements",
                 "FluxVariability",
-                "OrdinateParticles",
-                "ClusterParticles",
                 "AnalyseEnzymes",
                 "Rescue",
+                "ExportModel",
             )
         ),
-        Row("`WhatIf`", "WhatIf --run-dir {run} --medium oxygen=2"),
+        Row("`WhatIf`", WHAT_IF),
+        Row("`Produce`", PRODUCE),
         Row("`CrossValidate`", "CrossValidate --run-dir {run}", only="demo yeast"),
         Row("`CompareRuns`", COMPARE),
         Row("`CompareFormulations`, reduced engine", FORMULATIONS, only="demo yeast"),
         Row("`PlanPaper`", f"PlanPaper {STUDY}"),
     ],
     "Python": [
-        Row("`evaluate`", SCORE),
-        Row("`evaluate`, two processes", POOL),
-        Row("`evaluate` with derivatives", DERIVE, {"particles": 10}),
-        Row("`Culture.simulate`", LOAD + CULTURE),
-        Row("`infer`", LOAD + INFER, {"population": 8}),
-        Row("`open_run`", OPEN_RUN),
         Row("`read_model`, `max_growth`", READ_MODEL),
-        Row("`with_medium`, `with_knockouts`, `describe`", LOAD + MEDIUM),
-        Row("`to_reframed`", EVALUATOR + "evaluator.to_reframed(draws.iloc[0], celsius=30)", ONE),
-        Row("`flux_variability`", DRAW + FVA, ONE),
-        Row("`answer`", ENSEMBLE.format("answers", "answer(ensemble)")),
-        Row("`rescue`", ENSEMBLE.format("rescue", "rescue(ensemble)")),
-        Row("`what_if`", ENSEMBLE.format("what_if", "what_if(ensemble, Scenario())")),
+        Row("`check`", LOAD + "etcflow.check(study)"),
+        Row("`evaluate`", SCORE),
+        Row("`evaluate` with derivatives", DERIVE, {"particles": 10}),
+        Row("`fit`", LOAD + FIT),
+        *(
+            Row(f"`{call.partition('(')[0]}`", f"{OPEN}fit.{call}")
+            for call in (
+                "predict([25, 30])",
+                "limits()",
+                "what_if(medium='oxygen=2')",
+                "produce('pyruvate')",
+                "rescue()",
+                "flux_variability()",
+                "plot()",
+                "to_cobra()",
+            )
+        ),
     ],
 }
 
@@ -122,6 +103,7 @@ ONCE = [
 ]
 
 YEAST, TABLES, TILED = {"base": "yeast"}, {"base": "tables"}, {"base": "tiled"}
+OWN = {"base": "own"}
 LEARN = (
     "LearnTurnover --run-dir {new} --labels {kcats} --environments 0 --repeats 1 --permutations 25"
 )
@@ -135,6 +117,8 @@ GROWING = [
     Row("`RunInference`, one dataset", INFERENCE, TABLES, "temperatures"),
     Row("`CheckStudy`, one dataset", CHECK, TABLES | {"replicates": 1000}, "replicates"),
     Row("`RunInference`, demo's model", INFERENCE, TABLES | {"datasets": 3}, "datasets"),
+    Row("`RunInference`, demo's model", INFERENCE, OWN | {"strains": 2}, "strains"),
+    Row("`RunInference`, demo's model", INFERENCE, OWN | {"media": 4}, "media"),
     Row("`read_model`, `max_growth`, eciML1515", READ_MODEL, TILED, "tiles"),
     Row("`NewStudy`, eciML1515, empty cache", NEW_STUDY, TILED, "tiles", empty_cache=True),
     Row("`RunInference`, eciML1515", INFERENCE, TILED | {"population": 4}, "tiles"),
@@ -151,12 +135,9 @@ GROWING = [
         YEAST,
         "reactions",
     ),
-    Row(
-        "`WhatIf`, yeast",
-        "WhatIf --run-dir {run} --medium oxygen=2 --temperatures {celsius_list}",
-        YEAST,
-        "temperatures",
-    ),
+    Row("`WhatIf`, yeast", WHAT_IF + " --temperatures {celsius_list}", YEAST, "temperatures"),
+    Row("`Produce`, yeast", PRODUCE + " --temperatures {celsius_list}", YEAST, "temperatures"),
+    Row("`Produce`, demo", PRODUCE, {"population": 12, "generations": 1}, "population"),
     Row("`LearnTurnover`, a trial", LEARN, {}, "labels"),
     Row(
         "Turnover features, empty cache",
