@@ -20,7 +20,7 @@ from solvers.program import Floats
 SMALL = 0.1  # mmol/gDW/h: what is allowed of a by-product that growth makes in traces
 TRACE = 0.05  # mmol/gDW: below this, a by-product is a trace
 BULK = 2.0  # mmol/gDW: above this, it is a product of fermentation
-GROWTH_PER_H = 0.1  # at which the by-products of growth are sought
+GROWTH_RATES = (0.1, 0.01, 0.001)  # 1/h: by-products are sought at the first that a medium allows
 RELUCTANCE = 3.0  # the cost of carbon in an unnamed by-product, where that in a nutrient costs 1
 
 
@@ -69,7 +69,7 @@ def overflow_products(network: Network) -> list[Exchange]:
         flux = fastest_fluxes(network)
     except EtcflowError:  # The study's check says why nothing grows.
         return []
-    least = BULK * max(flux[network.column(network.growth)], GROWTH_PER_H)
+    least = BULK * max(flux[network.column(network.growth)], GROWTH_RATES[0])
     rates = [
         (-sum(weight * flux[network.column(r)] for r, weight in e.uptake.items()), e)
         for e in _products(network)
@@ -97,15 +97,15 @@ def _needed(
     """The mmol/gDW of each that slow growth secretes, if it wastes as little carbon as it can."""
 
     def solve() -> Arrays:
-        states = SteadyStates(network, GROWTH_PER_H)
         organic = [e for e in exchanges(network).values() if e.organic]
-        secretion = states.secretions(others)
-        waste = reluctance * _carbons(others) @ secretion
-        flux = states.cheapest(_carbons(organic) @ states.uptakes(organic) + waste)
-        # If nothing grows, the study's check says why.
-        return {
-            "needed": np.zeros(len(others)) if flux is None else secretion @ flux / GROWTH_PER_H
-        }
+        for growth in GROWTH_RATES:
+            states = SteadyStates(network, growth)
+            secretion = states.secretions(others)
+            waste = reluctance * _carbons(others) @ secretion
+            flux = states.cheapest(_carbons(organic) @ states.uptakes(organic) + waste)
+            if flux is not None:
+                return {"needed": secretion @ flux / growth}
+        return {"needed": np.zeros(len(others))}  # The study's check says why nothing grows.
 
     key = f"byproducts-{network.checksum}-{reluctance}-{[e.id for e in others]}"
     return cache(key, solve)["needed"]
