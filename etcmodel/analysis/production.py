@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from etcmodel.analysis.claims import MeasuredGrowth
+from etcmodel.analysis.claims import FEWEST_FOR_SPREAD, MeasuredGrowth
 from etcmodel.analysis.datasets import (
     FEWEST_FOR_CURVE,
     chosen_dataset,
@@ -32,6 +32,8 @@ from solvers.program import Floats
 SHARES = np.arange(11) / 10  # of the fastest growth, along the envelope
 # A product is coupled if the fastest growth cannot do without this share of the envelope's top.
 LEAST_COUPLED = 0.01
+# The fastest growth is held with a slight slack, which alone buys up to this share of that top.
+FROM_SLACK = 1e-5
 NEAR = 0.95  # A temperature that gives this share of the best is as good.
 MOST_TEMPERATURES = 200
 UNITS = {
@@ -90,6 +92,9 @@ def produce(
     shares = np.union1d(SHARES, share)
     most, least = side(asked, shares, True), side(asked, shares, False)
     producer.require_made(most.rate, most.growth)
+    at_fastest = most.rate[..., -1]
+    at_fastest[np.abs(at_fastest) < FROM_SLACK * most.rate.max(axis=-1)] = 0.0
+    least.rate[..., -1] = np.minimum(least.rate[..., -1], at_fastest)
     values = _quantities(producer, most, int(np.searchsorted(shares, share)))
     fastest = most.growth[..., -1]
     outside = measured.outside(asked) & ensemble.fitted
@@ -170,11 +175,16 @@ def _quantities(producer: Producer, most: Envelope, held: int) -> dict[str, Floa
 
 
 def _curves(where: pd.DataFrame, values: dict[str, Floats]) -> pd.DataFrame:
+    """`members` counts those that have a value. Near the upper limit, few may have a yield."""
     tables = (
-        where.assign(quantity=name, unit=UNITS[name], **interval(found), members=len(found))
+        where.assign(
+            quantity=name, unit=UNITS[name], **interval(found), members=np.isfinite(found).sum(0)
+        )
         for name, found in values.items()
     )
-    return pd.concat(tables, ignore_index=True)
+    table = pd.concat(tables, ignore_index=True)
+    table.loc[table["members"] < FEWEST_FOR_SPREAD, ["low", "high"]] = np.nan
+    return table
 
 
 def _envelope(where: pd.DataFrame, shares: Floats, most: Envelope, least: Envelope) -> pd.DataFrame:
@@ -190,7 +200,8 @@ def _best(celsius: Floats, values: dict[str, Floats], allowed: NDArray[np.bool_]
     A dying culture spends all on maintenance, which gives a high yield that nobody can use. So
     only the temperatures count at which growth is at least a quarter of its highest.
     `near_from` to `near_to` is where the median is within 5% of its best. `at_edge` is the share
-    of members whose best is the first or last temperature that counts.
+    of members whose best is the first or last temperature that counts. A quantity whose median is
+    zero throughout has no row, since a few members would speak for all.
     """
     growth, rows = values["growth"], []
     usual = interval(growth)["median"]
@@ -199,13 +210,15 @@ def _best(celsius: Floats, values: dict[str, Floats], allowed: NDArray[np.bool_]
         peaks = np.array([_peak(celsius, *pair, allowed, 1 - 1e-6) for pair in pairs])
         first, last, value, at_edge = peaks[np.isfinite(peaks[:, 2])].T
         near = _peak(celsius, interval(values[name])["median"], usual, allowed, NEAR)
+        if not len(value) or np.isnan(near[0]):
+            continue
         row: dict[str, object] = {
             "quantity": name,
             "unit": UNITS[name],
             **interval((first + last) / 2),
         }
         row |= prefixed("value", interval(value)) | {"near_from": near[0], "near_to": near[1]}
-        rows += [row | {"at_edge": at_edge.mean(), "members": len(value)}] if len(value) else []
+        rows.append(row | {"at_edge": at_edge.mean(), "members": len(value)})
     ends = ["low", "median", "high"]
     columns = [*ends, *(f"value_{end}" for end in ends), "near_from", "near_to", "at_edge"]
     table = pd.DataFrame(rows, columns=["quantity", "unit", *columns, "members"])

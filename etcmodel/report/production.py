@@ -3,7 +3,6 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.claims import Claims, describe_extrapolation
@@ -58,33 +57,42 @@ def how_held(about: dict[Any, Any]) -> str:
 
 def production_answers(production: Production) -> list[Answer]:
     """The best temperature for the rate and for the yield, or else their values."""
-    about, best = production.curves.attrs, production.best.set_index("quantity")
-    doubt, answers = Claims.of(production.curves).doubt, []
-    if not production.curves["growing"].any():
+    curves, best = production.curves, production.best.set_index("quantity")
+    about, claims, answers = curves.attrs, Claims.of(curves), []
+    if not curves["growing"].any():
         return [Answer(f"How much {about['product']}?", "None", "Nothing grows at these °C.")]
-    for name in ("rate", _yield_of(production.curves)):
-        what, rows = TITLES[name].lower(), production.curves.query("quantity == @name")
+    # A yield is given where most is made, since a dying culture has the highest.
+    rates = curves[curves["quantity"] == "rate"]
+    top = rates.sort_values(["median", "high", "growing"], na_position="first").iloc[-1]
+    there = curves[curves["temperature"] == top["temperature"]].set_index("quantity")
+    for name in ("rate", _yield_of(curves)):
+        what = f"the {TITLES[name].lower()} of {about['product']}"
         if name in best.index:
-            row = best.loc[name]
-            value = _with_unit(row[["value_median", "value_low", "value_high"]], row["unit"])
-            own = span(row["median"], row["low"], row["high"], 1)
-            detail = f"A particle's own best is {value}, at {own} °C. "
-            if row["at_edge"] > 0.5:
-                detail += "In most that is no peak, but the end of the temperatures that count. "
-            at = f"{row['median']:.0f} °C"
-            if pd.notna(row["near_from"]):
-                ends = dict.fromkeys(f"{row[end]:g}" for end in ("near_from", "near_to"))
-                at = f"{' to '.join(ends)} °C"
-                detail = f"There the median is within {percent(1 - NEAR)} of its best. {detail}"
-            at = "Perhaps " * bool(doubt) + at
-            question = f"Where is the {what} of {about['product']} highest?"
-            answers.append(Answer(question, at, f"{detail}{doubt}".strip()))
-        elif rows["median"].notna().any():
-            row = rows.loc[rows["median"].idxmax()]
-            question = f"What is the {what} of {about['product']} at {row['temperature']:g} °C?"
+            answers.append(_best_answer(what, best.loc[name], claims.doubt))
+        elif name in there.index and pd.notna((row := there.loc[name])["median"]):
             value = _with_unit(row[["median", "low", "high"]], row["unit"])
-            answers.append(Answer(question, value, doubt))
+            few = f"Only {top['growing']} of {claims.members} particles grow there. "
+            detail = few * int(top["growing"] < claims.members) + claims.doubt
+            question = f"What is {what} at {top['temperature']:g} °C?"
+            answers.append(Answer(question, value, detail.strip()))
     return answers
+
+
+def _best_answer(what: str, row: pd.Series, doubt: str) -> Answer:
+    value = _with_unit(row[["value_median", "value_low", "value_high"]], row["unit"])
+    own = span(row["median"], row["low"], row["high"], 1)
+    detail = (
+        f"There the median is within {percent(1 - NEAR)} of its best. "
+        f"A particle's own best is {value}, at {own} °C. "
+    )
+    if row["at_edge"] > 0.5:
+        detail += "In most that is no peak, but the end of the temperatures that count. "
+    at = "Perhaps " * bool(doubt) + f"{_near(row)} °C"
+    return Answer(f"Where is {what} highest?", at, f"{detail}{doubt}".strip())
+
+
+def _near(row: pd.Series) -> str:
+    return " to ".join(dict.fromkeys(f"{row[end]:g}" for end in ("near_from", "near_to")))
 
 
 def _yield_of(curves: pd.DataFrame) -> str:
@@ -143,15 +151,12 @@ def production_rows(curves: pd.DataFrame) -> pd.DataFrame:
 
 def _best_rows(best: pd.DataFrame) -> pd.DataFrame:
     values = best[["value_median", "value_low", "value_high"]]
-    near = zip(best["near_from"], best["near_to"], strict=True)
     return pd.DataFrame(
         {
             "Highest": best["quantity"].map(TITLES | {"growth": "Free growth"}),
             "At °C": spans(best, "", 1),
             "Value": [_with_unit(row, best["unit"][k]) for k, row in values.iterrows()],
-            f"Within {percent(1 - NEAR)} at °C": [
-                "–" if np.isnan(a) else f"{a:g} to {b:g}" for a, b in near
-            ],
+            f"Within {percent(1 - NEAR)} at °C": [_near(row) for _, row in best.iterrows()],
             "At an edge": best["at_edge"].map(percent),
         }
     )

@@ -127,3 +127,20 @@ def test_a_closed_exchange_is_opened(demo, members):
         found.envelope["most_median"], usual.envelope["most_median"], atol=1e-6
     )
     assert "do not secrete glycerol freely" in production_cautions(found)[-1].text
+
+
+def test_what_the_fastest_growth_leaves_no_room_for_has_no_best_temperature(members):
+    found = produce(members, "palmitate", [20, 25, 30, 35], growth_share=1)
+    assert (values(found, "rate", "high") == 0).all()
+    assert set(found.best["quantity"]) == {"growth", "capacity"}
+    assert [float(answer.answer.split()[0]) for answer in production_answers(found)] == [0, 0]
+
+
+def test_a_yield_of_the_few_that_still_grow_has_no_interval(demo):
+    mixed = ensemble(demo, 5, 0.2)
+    mixed.particles[2:, demo.prior.names.index("FAS1_Tm")] = 308
+    mixed.particles[2:, demo.prior.names.index("FAS1_Topt")] = 303
+    found = produce(mixed, "ethanol", 42, "anaerobic")
+    assert values(found, "yield", "members").item() == 2
+    assert np.isnan(values(found, "yield", "low").item())
+    assert production_answers(found)[1].detail.startswith("Only 2 of 5 particles grow there.")
