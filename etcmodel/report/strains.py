@@ -10,6 +10,7 @@ from etcmodel.analysis.datasets import FEWEST_FOR_CURVE, on_medium
 from etcmodel.analysis.strains.causes import LEAST_SHARE
 from etcmodel.analysis.strains.pairs import KNOCKOUTS, NAMED_GENES
 from etcmodel.analysis.strains.shifts import HALF_GROWTH
+from etcmodel.network.naming import shortened
 from etcmodel.parameters import strains as kinds
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import failed_solves, listing, percent, sentence, span
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_ANSWERS, MOST_FIGURE_ROWS, MOST_LETTERS = 4, 8, 30
+MOST_OF_IT = 0.75  # Needed causes with a smaller share explain only part of a difference.
 SERIES = ["observable", "medium", "dilution"]
 SHIFTS = {
     "optimum": "optimum",
@@ -134,7 +136,13 @@ def _explanation(causes: pd.DataFrame) -> str:
             CAUSES.get(cause, f"a change in {cause}") + f": {', '.join(sizes)}" * bool(sizes)
         )
     if named:
-        return f"To explain it, the model needs {'; and '.join(named)}."
+        needs = f"the model needs {'; and '.join(named)}."
+        if (share := needed.drop_duplicates("cause")["share_median"].sum()) >= MOST_OF_IT:
+            return f"To explain it, {needs}"
+        return (
+            f"For about {percent(share)} of the difference over all conditions, {needs} The data "
+            "cannot tell what explains the rest."
+        )
     rivals = causes.drop_duplicates("cause").sort_values("first", ascending=False)
     shares = [f"{r.cause} in {percent(r.first)}" for r in rivals.itertuples() if r.first >= 0.05]
     leads = f" The largest cause is {listing(shares)} of the particles." if shares else ""
@@ -186,7 +194,7 @@ def _curves(differences: pd.DataFrame) -> list[pd.DataFrame]:
 
 
 def _cut(name: str) -> str:
-    return name if len(name) <= MOST_LETTERS else name[: MOST_LETTERS - 1] + "…"
+    return shortened(name, MOST_LETTERS)
 
 
 def _draw_strain(axes: "Axes", rows: pd.DataFrame, whose: str, colour: str) -> None:

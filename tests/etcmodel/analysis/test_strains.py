@@ -77,6 +77,14 @@ def test_a_named_gene_and_a_knock_out_are_causes(demo):
     assert needed(causes) == {"knock-outs"}
 
 
+def test_a_needed_cause_is_not_said_to_explain_what_others_do(demo):
+    either = np.arange(MEMBERS) % 2
+    study = two_strains(genes=["TDH3"], knockouts=["ZWF"], rate_fold=1.35)
+    _, tables = compared(study, demo, {2: -1.3 * either, 5: -1.3 * (1 - either)})
+    assert needed(tables[2]) == {"knock-outs"}
+    assert "knock-outs. The data cannot tell what explains" in strain_answers(*tables)[0].detail
+
+
 def test_where_members_disagree_on_the_cause_none_is_named(demo):
     either = np.arange(MEMBERS) % 2
     study = two_strains(genes=["TDH3"], rate_fold=1.35)
