@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from etcmodel.network.naming import NameIndex
 from etcmodel.study import Dataset, Study
 from solvers.errors import EtcflowError, some, unknown
 
@@ -20,14 +21,17 @@ def growth_datasets(study: Study) -> list[Dataset]:
 def chosen_dataset(study: Study, name: str | None, medium: str | None = None) -> Dataset:
     """The dataset of this name, or else the first batch one that has this medium.
 
-    The name of a strain leaves the choice among that strain's datasets.
+    The name of a strain leaves the choice among that strain's datasets. Case does not matter.
     """
     datasets = [*growth_datasets(study), *study.datasets]
-    if name and (name in {dataset.name for dataset in datasets} or not study.strains):
-        return study.dataset(name)
-    if name and not (datasets := [dataset for dataset in datasets if dataset.strain == name]):
-        known = dict.fromkeys(n for d in study.datasets for n in (d.name, d.strain))
-        raise EtcflowError(unknown("dataset or strain", name, known))
+    if name:
+        by_name = [(dataset.name, dataset.name) for dataset in datasets]
+        by_strain = [(dataset.strain, dataset.name) for dataset in datasets]
+        index = NameIndex([by_name, by_strain])
+        if not (datasets := [study.dataset(found) for found in index.get(name)]):
+            kind = "dataset or strain" if study.strains else "dataset"
+            known = dict.fromkeys(n for d in study.datasets for n in (d.name, d.strain) if n)
+            raise EtcflowError(unknown(kind, name, known))
     if medium:
         having = [d for d in datasets if _media_called(d, medium)]
         datasets = having or [d for d in datasets if d.media] or datasets

@@ -61,10 +61,11 @@ class FurtherFluxes:
         outer += [_Row("exchange", "CO2", summed, False)] * bool(summed)
         own = [flux for flux in changed.observables.values() if isinstance(flux, dict)]
         outer = [row for row in outer if not any(_same(row.flux, flux) for flux in own)]
+        listed = [*own, *(row.flux for row in outer)]
         inner = [
             _Row("panel", name, flux, True)
             for name, flux in panel.items()
-            if name not in changed.observables and not any(_same(flux, o.flux) for o in outer)
+            if name not in changed.observables and not any(_same(flux, other) for other in listed)
         ]
         outer = [
             row._replace(always=row.always or any(_same(row.flux, f) for f in panel.values()))

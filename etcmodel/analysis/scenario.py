@@ -28,8 +28,9 @@ MG_PER_G = 1000.0
 
 @dataclass(frozen=True)
 class Scenario:
-    """Enzymes go by id or gene name. Knock-outs may also be reactions or other genes.
+    """Enzymes go by id or gene name, and a step's name stands for all of its enzymes.
 
+    Knock-outs may also be reactions or other genes.
     An enzyme with a fixed `expression` takes that mass from the pool, used or not, and has no more.
     """
 
@@ -111,7 +112,7 @@ def each_enzyme(study: Study, given: Mapping[str, float]) -> Iterator[tuple[str,
     """Each name with its enzymes' places in the study, and its value."""
     taken = set[int]()
     for name, value in given.items():
-        places = study.naming.positions(study.naming.find_enzymes(name))
+        places = study.naming.positions(study.naming.find_enzymes(name, steps=True))
         if not (places := [e for e in places if not study.enzymes[e].placeholder]):
             raise EtcflowError(f"unknown enzyme {name!r}: that is a placeholder, and no protein")
         if not taken.isdisjoint(places):

@@ -146,7 +146,7 @@ class Naming:
         )
         found = [self._steps[step] for step in ids]
         if not found:
-            known = [*self.known(), *self._steps_called.names]
+            known = [*self.known(), *(step.name for step in self.steps)]
             raise EtcflowError(unknown("gene or step", name, dict.fromkeys(known)))
         if len(found) > 1:
             choices = some((f"{step.id}, {self.label(step)}" for step in found), 5, "; ")

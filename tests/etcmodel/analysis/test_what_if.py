@@ -194,3 +194,17 @@ def test_the_main_exchanges_and_the_panel_come_after_the_observables(demo, membe
     for name, observable in (("ethanol secretion", "ethanol"), ("glucose uptake", "glucose")):
         expected = predict(asked, members.particles, [30], "anaerobic", observable)
         assert rows["after_median"][name] == pytest.approx(np.median(expected))
+
+
+def test_the_name_of_a_step_stands_for_all_its_isozymes(members):
+    step, both, one = (
+        what_if(members, Scenario(kcat_factors=dict.fromkeys(names, 0.1)), 30, "Anaerobic")
+        for names in (["Pyruvate decarboxylase"], ["PDC1", "PDC5"], ["PDC1"])
+    )
+    assert step["after_median"][0] == both["after_median"][0] < one["after_median"][0]
+
+
+def test_an_observable_is_not_repeated_with_the_panels_sign(demo):
+    study = replace(demo, panel={"sugar": {"EX_glc": 1.0}})
+    table = what_if(ensemble(study, 1), Scenario(), 30, "chemostat", fluxes=True)
+    assert "glucose" in set(table["observable"]) and "sugar" not in set(table["observable"])
