@@ -137,6 +137,8 @@ def trial_of(
     trial = EnzymeChange(data.name, celsius, change, float(shift), medium=medium, fold=fold)
     about: dict[str, Any] = {"dataset": data.name, "medium": medium, "temperature": celsius}
     about |= {"change": change, "shift": trial.shift, "fold": fold, "product": ""}
+    if not product and growth_share != HELD_SHARE:
+        raise EtcflowError("a growth share is kept beside a product: name one, or leave it out")
     if product:
         require_share(growth_share)
         study, settings = ensemble.study, ensemble.evaluator.settings
@@ -158,6 +160,8 @@ def _check_change(change: str, shift: float, fold: float) -> None:
             f"the change {change!r} needs a shift {expected} K, of at most {LARGEST_SHIFT:g}, "
             f"not {shift:g}"
         )
+    if change != "kcat" and fold != FOLD:
+        raise EtcflowError(f"a fold is for the change 'kcat', and the change is {change!r}")
     if change == "kcat" and not 1 < fold <= LARGEST_FOLD:
         raise EtcflowError(
             f"the change 'kcat' needs a fold above 1, of at most {LARGEST_FOLD:g}, not {fold:g}"

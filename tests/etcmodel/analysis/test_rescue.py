@@ -117,6 +117,8 @@ def test_failure_is_not_reported_as_no_enzyme(labile, monkeypatch):
         ({"shift": -3}, "above 0"),
         ({"change": "km"}, "tm-topt"),
         ({"change": "kcat", "fold": 0.5}, "fold above 1"),
+        ({"fold": 5}, "is for the change 'kcat'"),
+        ({"growth_share": 0.2}, "beside a product"),
         ({"product": "etanol"}, "did you mean 'ethanol'"),
         ({"by": "operon"}, "step, pathway, gene"),
         ({"dataset": "x"}, "aerobic"),
