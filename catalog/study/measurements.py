@@ -38,6 +38,7 @@ from solvers.errors import EtcflowError, some, unknown
 
 HEADERS = (*temperatures.NAMES, "T", "°C", "°F", "time")
 COLUMN, SECTION = "column", "section"  # labels that stand in a header, or between the rows
+_GENE = re.compile(r"(?i)(?<![a-z])[a-z]{3}\d{1,2}(?!\d)")  # In yeast, erg3 is a mutant of ERG3.
 _GROUP = ["temperature", "dilution", "medium", "observable"]
 _UNITS = {"temperature": "°C", "dilution": "1/h", "growth": "1/h", ABUNDANCE: "g/gDW"}
 
@@ -102,7 +103,12 @@ def labels_under(table: Table, spec: DatasetSpec, name: str) -> list[str]:
     cells = row_labels(column, temperatures.celsius(degrees) if degrees else None)
     labels: dict[str, str] = {}
     for cell in filter(None, cells):
-        labels.setdefault(fold(cell), cell)
+        first = labels.setdefault(fold(cell), cell)
+        if cell != first and _GENE.search(cell):
+            raise EtcflowError(
+                f"{table.name}: {column.header!r} has both {first!r} and {cell!r}, and a label's "
+                "case is not read. Spell one strain in one way, or give two strains other names"
+            )
     if len(labels) > 1:
         column.refuse(np.array(cells) == "", "should name the row's strain: label every row")
     return list(labels.values())

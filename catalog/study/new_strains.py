@@ -20,7 +20,7 @@ from etcmodel.study import Observation
 from solvers.errors import EtcflowError, some, unknown
 
 MOST_LETTERS = 32  # of a strain's name in that of its dataset, which heads columns and figures
-_REFERENCE = re.compile(r"wt|wild ?type|parent(al)?|ancest(or|ral)|control|ref(erence)?")
+_REFERENCE = re.compile(r"w ?t|wild ?type|parent(al)?|ancest(or|ral)|control|ref(erence)?")
 
 
 @dataclass(frozen=True)
@@ -115,8 +115,8 @@ def _refuse_misspelt(datasets: Sequence[NewDataset]) -> None:
 
 
 def _is_reference(label: str) -> bool:
-    """A label such as "WT" is, and "WT evolved" is not."""
-    return bool(_REFERENCE.fullmatch(words(re.sub(r"\(.*\)", "", label))))
+    """Labels such as "WT" and "BY4741 (WT)" are, and "WT evolved" is not."""
+    return any(_REFERENCE.fullmatch(words(part)) for part in re.split(r"[()]", label))
 
 
 def _called(name: str, labels: Sequence[str]) -> str:

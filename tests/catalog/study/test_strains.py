@@ -53,6 +53,12 @@ def test_each_strain_gets_its_own_rates_and_the_wild_type_is_the_reference(tmp_p
     assert study.likelihood.learned["WT", "growth"].datasets == ("WT", "mutant")
 
 
+@pytest.mark.parametrize("name", ["w.t.", "BY4741 (WT)", "parent (CEN.PK)"])
+def test_the_reference_is_known_by_its_usual_names(tmp_path, name):
+    study = made(tmp_path, LONG.replace("wt,", "WT,").replace("WT", name))
+    assert study.strains[0].name == chosen_dataset(study, name.upper()).strain == name
+
+
 def test_any_name_survives_the_study_file(tmp_path):
     names = ["Δpda1 ρ⁰", 'a "b" #1', "r2", "1137", "a b 1"]
     table = pd.DataFrame({"strain": names * 2, "T": [20] * 5 + [30] * 5, "growth": 0.2})
@@ -86,11 +92,12 @@ def test_one_strain_is_no_comparison(tmp_path):
         (LONG, {"genes": {"WT": "ATP1"}}, "the reference"),
         (LONG, {"strains": "WT"}, "a comparison takes two"),
         (LONG + "mutnat,25,.1\n", {}, "row 8: the strain 'mutnat' .* did you mean 'mutant'"),
+        (LONG.replace("mutant", "erg3").replace("WT", "ERG3"), {}, "both 'erg3' and 'ERG3'"),
         (LONG + ",25,.1\n", {}, "row 8.*label every row"),
         ("T,growth\n20,.2\n30,.3\n", {"genes": {"mutant": "ATP1"}}, "no strains"),
         ("strain,T,growth\n" + "".join(f"s{k},30,.2\n" for k in range(25)), {}, "at most 24"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_cannot_be_compared_is_refused(tmp_path, text, options, message):
     with pytest.raises(EtcflowError, match=message):
