@@ -16,6 +16,7 @@ from etcmodel.report.page import Block, ReportSection, Subheading
 from etcmodel.report.references import cited_in, entry
 from etcmodel.report.run_view import RunView
 from etcmodel.study import ASSUMED_YIELD, Abundance, Dataset, Study
+from etcmodel.thermal import ZERO_CELSIUS
 from solvers.errors import some
 
 PAPER = "Pettersen and Almaas 2023"
@@ -35,6 +36,7 @@ FORMATS = {  # by the start of a network's dialect
     "sMOMENT": "Bekiaris and Klamt 2020",
     "ECMpy": "Mao et al. 2022",
 }
+SOLVERS = {"highs": "HiGHS (Huangfu and Hall 2018)", "gurobi": "Gurobi"}
 CONTROL_SENTENCE = (
     "A step is a reaction with all its isozymes and subunits. Its control coefficient, the "
     "relative gain in growth for a relative gain in its kcats, was read from the dual values of "
@@ -61,6 +63,8 @@ def methods_section(runs: Sequence[RunView], analyses: Sequence[str]) -> ReportS
     texts = (
         [f"{texts[0]} {' '.join(analyses)}"] if len(texts) == 1 else [*texts, " ".join(analyses)]
     )
+    if any(run.study and run.study.notes for run in seeds):
+        texts.append("State the assumptions too, which a run's report lists under that heading.")
     blocks: list[Block] = [*texts, Subheading("References"), *map(entry, cited_in(" ".join(texts)))]
     credits = (d.credit for run in seeds if run.study for d in run.study.datasets)
     if unlisted := dict.fromkeys(credit for credit in credits if credit and not cited_in(credit)):
@@ -72,7 +76,7 @@ def methods_section(runs: Sequence[RunView], analyses: Sequence[str]) -> ReportS
 def variability_sentence(fraction: float) -> str:
     return (
         f"Flux variability (Mahadevan and Schilling 2003) was computed at {100 * fraction:g}% of "
-        "the optimum with HiGHS (Huangfu and Hall 2018)."
+        "the optimum."
     )
 
 
@@ -95,6 +99,9 @@ def _sentences(run: RunView, seeds: Sequence[int]) -> Iterator[str]:
     yield f"The data were {listing(map(_dataset, study.datasets))}."
     if any(dataset.kind == "chemostat" for dataset in study.datasets):
         yield f"Chemostats were simulated in the {settings['formulation']} formulation."
+    solver = SOLVERS.get(settings["solver"], settings["solver"])
+    own = "etcflow's own simplex method and " * (settings["engine"] == "reduced")
+    yield f"Linear programs were solved by {own}{solver}."
     options = [f"{name} {settings[name]}" for name in METHODS[settings["method"]].defaults()]
     options.append(f"seed{'s' * (len(seeds) > 1)} {listing(map(str, seeds))}")
     yield (
@@ -150,6 +157,14 @@ def _parameters(prior: Prior) -> str:
 def _prior(study: Study, run: RunView) -> Iterator[str]:
     measured = f", with a measured melting temperature for {len(study.measured_tm):,} enzymes"
     yield f"Their priors were normal, within Topt < Tm{measured * bool(study.measured_tm)}."
+    typical = run.prior.table().query("sd > 0").groupby("kind")[["mean", "sd"]].median()
+    centres = [
+        f"{mean - ZERO_CELSIUS:.1f} ± {sd:.1f} °C for {kind}"
+        for kind, mean, sd in typical.itertuples()
+        if kind in ("Tm", "Topt")
+    ]
+    if centres:
+        yield f"The median enzyme's own prior was {listing(centres)}."
     models = {d.network.source.sha256 for d in study.datasets if d.network.source}
     credits = [credit for checksum, credit in run.credits.items() if checksum not in models]
     data = cited_in(" ".join(dataset.credit for dataset in study.datasets))

@@ -57,8 +57,9 @@ def _cardinal_answer(question: str, rows: pd.DataFrame, claims: Mapping[str, Cla
     low, high = (stated.loc[k] for k in stated["median"].sort_values().index[[0, -1]])
     doubt = claims[low["run"]].doubt or claims[high["run"]].doubt
     if not high["low"] > low["high"]:
-        why = doubt or "The intervals overlap."
-        return Answer(question, "No clear difference", f"{detail} {why}")
+        # A fit that is in doubt may have missed a difference.
+        verdict = "Cannot tell" if doubt else "No clear difference"
+        return Answer(question, verdict, f"{detail} {doubt or 'The intervals overlap.'}")
     verdict = f"{high['median'] - low['median']:.1f} °C higher in {high['run']}"
     verdict += f" than in {low['run']}" * (len(stated) > 2)
     return Answer(question, "Perhaps " * bool(doubt) + verdict, f"{detail} {doubt}".strip())

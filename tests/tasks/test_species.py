@@ -12,10 +12,12 @@ import yaml
 
 import etcflow
 from catalog.study.sources import study_path
+from etcmodel.analysis.claims import Claims
 from etcmodel.inference.choice import METHODS
 from etcmodel.report.methods import SEARCHES
 from etcmodel.report.references import REFERENCES
-from tasks.compare_runs import CompareRuns
+from etcmodel.report.species import GrowthComparison, growth_answers
+from tasks.compare_runs import GROWTH_FILES, CompareRuns
 from tests.runs import build
 
 pytestmark = pytest.mark.filterwarnings("ignore::etcflow.EtcflowWarning")
@@ -76,6 +78,8 @@ def test_the_report_ends_with_methods_and_references(compared):
     methods, references = page.rpartition("<h2>Methods</h2>")[2].split("<h3>References")
     assert "96 parameters" in methods and "(population 6, seed 0)" in methods
     assert "6 measured values of growth in batch cultures at 23 to 47 °C" in methods
+    assert "own simplex method and HiGHS" in methods and "°C for Topt" in methods
+    assert "State the assumptions" in methods
     assert "discrepancy" not in methods and "<h2>" not in references
     for name, (_, doi) in REFERENCES.items():
         assert (name in methods) == (doi in references)
@@ -89,3 +93,10 @@ def test_every_method_has_words_and_the_citation_is_current():
     project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
     assert (citation["version"], citation["license"]) == (etcflow.__version__, project["license"])
     assert {work["doi"] for work in citation["references"]} <= {r.doi for r in REFERENCES.values()}
+
+
+def test_runs_without_intervals_are_not_said_to_be_alike(compared):
+    growth = GrowthComparison(*map(compared.read, GROWTH_FILES))
+    growth.cardinal_temperatures[["low", "high"]] = float("nan")
+    few = dict.fromkeys(("mild", "hot"), Claims(3, posterior=True))
+    assert growth_answers(growth, few)[0].answer == "Cannot tell"
