@@ -15,7 +15,7 @@ from catalog.tables import Table
 from etcmodel.network.byproducts import fermentation_products, overflow_products
 from etcmodel.network.exchanges import Exchange, exchanges, find_exchange
 from etcmodel.network.medium import carbon_sources, describe, with_medium
-from etcmodel.network.minimal_medium import Change, minimal_medium
+from etcmodel.network.minimal_medium import Change, main_substrate, minimal_medium
 from etcmodel.network.network import Network
 from etcmodel.study import Medium, Observation
 from solvers.errors import EtcflowError, some
@@ -107,7 +107,12 @@ def design_experiment(
     if as_saved or tailored:
         return NewExperiment(network, stated, [], opened or None)
     named = {change.exchange.id for change in stated}
-    sources = carbon_sources(network, DiskCache())[:1]
+    fastest = max(
+        o.value if o.observable == "growth" else o.condition.dilution
+        for dataset in datasets
+        for o in dataset.observations
+    )
+    sources = main_substrate(carbon_sources(network, DiskCache()), named, fastest)
     lifted = [
         Change(e, math.inf, f"in excess; the model file has {e.limit:.4g}")
         for e in exchanges(network).values()
@@ -120,12 +125,7 @@ def design_experiment(
     exempt = {e.id for e in exchanges(network).values() if e.organic and spoken & {*e.uptake}}
     exempt |= {e.id for e in exchanges(network).values() if not e.limit and spoken & {*e.uptake}}
     exempt |= named | {e.id for e in (*sources, *opened)}
-    rates = (
-        o.value if o.observable == "growth" else o.condition.dilution
-        for dataset in datasets
-        for o in dataset.observations
-    )
-    minimal = minimal_medium([network, *media], exempt, max(rates))
+    minimal = minimal_medium([network, *media], exempt, fastest)
     network = _with_changes(network, minimal.uptakes)
     grown = [_with_changes(medium, minimal.uptakes) for medium in media] or [network]
     fermented = [e for e in fermentation_products(grown, DiskCache()) if e.id not in _ids(opened)]

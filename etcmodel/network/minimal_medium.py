@@ -21,6 +21,7 @@ from etcmodel.network.stoichiometry import SteadyStates, without_limits
 
 LEAST_LIMIT = 0.01  # mmol/gDW/h: far more than any vitamin's need, and no source of carbon
 MARGIN = 3.0  # a needed supplement is limited to this many times its need at the fastest growth
+CELL_CARBON = 40.0  # mmol/gDW
 _NEEDED = 1e-9  # mmol/gDW
 _AMMONIUM = ("H4N", "H3N", "NH4", "NH3")
 _SOLVENT = ("H", "H2O", "O2", "CO2", "CHO3", "HCO3", "CH2O3")  # with its ions and gases
@@ -71,6 +72,21 @@ def minimal_medium(
     closed = {change.exchange.id: change.limit for change in changes}
     optional = [e for e in outlets if secreted[e.id] <= _NEEDED]
     return MinimalMedium(changes, _secretable(with_medium(media[0], closed), optional))
+
+
+def main_substrate(
+    sources: Sequence[Exchange], named: Collection[str], growth_per_h: float
+) -> Sequence[Exchange]:
+    """The carbon source to keep, if there is any. `sources` are led by the one that gives most.
+
+    A rich medium's file may limit glucose to a measured rate, and leave amino acids and
+    nucleosides free. The model then burns those, but glucose is what the cells were given.
+    """
+    if sources and sources[0].id not in named:
+        for source in sources:
+            if source.common_name == "glucose" and 6 * source.limit >= CELL_CARBON * growth_per_h:
+                return [source]
+    return sources[:1]
 
 
 def _minerals(exchange: Exchange) -> set[str]:

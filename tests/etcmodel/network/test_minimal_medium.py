@@ -5,9 +5,9 @@ import pytest
 
 from catalog.study.models import load_model
 from etcmodel.network.byproducts import with_secretion_limits
-from etcmodel.network.exchanges import exchanges
+from etcmodel.network.exchanges import Exchange, exchanges
 from etcmodel.network.medium import carbon_sources, with_medium
-from etcmodel.network.minimal_medium import minimal_medium
+from etcmodel.network.minimal_medium import main_substrate, minimal_medium
 from etcmodel.network.readers import read_model
 from etcmodel.network.stoichiometry import SteadyStates, without_limits
 
@@ -77,3 +77,13 @@ def test_public_models_grow_and_do_nothing_without_their_carbon_source(shared_di
     (oxygen,) = (e for e in known if e.is_oxygen and e.limit == math.inf)
     breathing = replace(oxygen, uptake={r: -w for r, w in oxygen.uptake.items()})
     assert not SteadyStates(starved, 0.0).can_secrete(breathing)
+
+
+@pytest.mark.parametrize(
+    ("glucose_limit", "named", "kept"),
+    [(0.64, (), "glucose"), (0.01, (), "thymidine"), (0.64, ["thymidine"], "thymidine")],
+)
+def test_a_rich_medium_keeps_its_glucose_if_that_can_feed_the_cells(glucose_limit, named, kept):
+    limits = {"thymidine": math.inf, "glucose": glucose_limit}
+    sources = [Exchange(n, n, n, "", {}, limit, frozenset()) for n, limit in limits.items()]
+    assert [source.id for source in main_substrate(sources, named, 0.03)] == [kept]
