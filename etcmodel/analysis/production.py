@@ -36,6 +36,7 @@ LEAST_COUPLED = 0.01
 FROM_SLACK = 1e-5
 NEAR = 0.95  # A temperature that gives this share of the best is as good.
 MOST_TEMPERATURES = 200
+HIGH_UPTAKE = 2.0  # A producer that takes up this many times what growth does is worth a warning.
 UNITS = {
     "growth": "1/h",
     "rate": "mmol/gDW/h",
@@ -95,7 +96,7 @@ def produce(
     at_fastest = most.rate[..., -1]
     at_fastest[np.abs(at_fastest) < FROM_SLACK * most.rate.max(axis=-1)] = 0.0
     least.rate[..., -1] = np.minimum(least.rate[..., -1], at_fastest)
-    values = _quantities(producer, most, int(np.searchsorted(shares, share)))
+    values = _quantities(producer, most, held := int(np.searchsorted(shares, share)))
     fastest = most.growth[..., -1]
     outside = measured.outside(asked) & ensemble.fitted
     where = pd.DataFrame({"dataset": data.name, "medium": medium, "temperature": asked})
@@ -116,7 +117,10 @@ def produce(
         "coupled": coupled,
         "changes": scenario.lines(),
         "failed": int(np.isnan(most.rate - least.rate).sum()),
-        "cautions": _cautions(ensemble, data, medium, producer, len(asked) > 1 and not thermal),
+        "cautions": [
+            *_cautions(ensemble, data, medium, producer, len(asked) > 1 and not thermal),
+            *_high_uptake(producer, most, held, asked),
+        ],
     }
     # The error that a fit learns is of what was measured, and says nothing of an envelope.
     claims = replace(ensemble.claims, learned=())
@@ -267,3 +271,17 @@ def _cautions(
             "best temperature is given, and the intervals are too narrow away from the data."
         )
     return texts
+
+
+def _high_uptake(producer: Producer, most: Envelope, held: int, celsius: Floats) -> list[str]:
+    """With the substrate in excess, spare protein can buy an uptake that no cell has."""
+    rate, uptake = (interval(values)["median"] for values in (most.rate, most.uptake))
+    top = int(np.nan_to_num(rate[:, held]).argmax())
+    making, growing = uptake[top, held], uptake[top, -1]
+    if not producer.substrate or not making > HIGH_UPTAKE * growing > 0:
+        return []
+    return [
+        f"The rate at {celsius[top]:g} °C takes {making:.3g} mmol/gDW/h of "
+        f"{producer.substrate.common_name}, where free growth takes {growing:.3g}. Cells may not "
+        f"take up so much: set a limit, as with --medium {producer.substrate.id}={growing:.3g}."
+    ]

@@ -62,8 +62,9 @@ def production_answers(production: Production) -> list[Answer]:
     if not curves["growing"].any():
         return [Answer(f"How much {about['product']}?", "None", "Nothing grows at these °C.")]
     # A yield is given where most is made, since a dying culture has the highest.
-    rates = curves[curves["quantity"] == "rate"]
-    top = rates.sort_values(["median", "high", "growing"], na_position="first").iloc[-1]
+    rates, growth = (curves[curves["quantity"] == name] for name in ("rate", "growth"))
+    rates = rates.assign(growth=growth["median"].to_numpy())
+    top = rates.sort_values(["median", "high", "growth"], na_position="first").iloc[-1]
     there = curves[curves["temperature"] == top["temperature"]].set_index("quantity")
     for name in ("rate", _yield_of(curves)):
         what = f"the {TITLES[name].lower()} of {about['product']}"

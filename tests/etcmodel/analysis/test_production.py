@@ -1,5 +1,8 @@
 """Production, against COBRApy on the exported model and against plain evaluations."""
 
+import re
+from dataclasses import replace
+
 import cobra
 import numpy as np
 import pytest
@@ -130,7 +133,8 @@ def test_a_closed_exchange_is_opened(demo, members):
 
 
 def test_what_the_fastest_growth_leaves_no_room_for_has_no_best_temperature(members):
-    found = produce(members, "palmitate", [20, 25, 30, 35], growth_share=1)
+    found = produce(members, "palmitate", [20, 25, 30, 42], growth_share=1)
+    assert "at 30 °C" in production_answers(found)[0].question
     assert (values(found, "rate", "high") == 0).all()
     assert set(found.best["quantity"]) == {"growth", "capacity"}
     assert [float(answer.answer.split()[0]) for answer in production_answers(found)] == [0, 0]
@@ -144,3 +148,12 @@ def test_a_yield_of_the_few_that_still_grow_has_no_interval(demo):
     assert values(found, "yield", "members").item() == 2
     assert np.isnan(values(found, "yield", "low").item())
     assert production_answers(found)[1].detail.startswith("Only 2 of 5 particles grow there.")
+
+
+def test_an_uptake_far_above_that_of_growth_is_told_with_the_limit_to_set(members):
+    slow = Scenario(kcat_factors={"FAS1": 0.01})
+    text = produce(members, "pyr", 30, scenario=slow).curves.attrs["cautions"][-1]
+    name, limit = re.search(r"--medium (\w+)=(.+)\.$", text).groups()
+    limited = produce(members, "pyr", 30, scenario=replace(slow, medium={name: float(limit)}))
+    assert values(limited, "rate").item() <= 2 * float(limit)
+    assert not any("--medium" in text for text in limited.curves.attrs["cautions"])
