@@ -133,7 +133,10 @@ class Pair(Option[Any]):
     def convert(self, value: Any) -> str:
         name, _, text = (part.strip() for part in str(value).rpartition("="))
         if not name:
-            refuse(f"{self.flag} takes {self.form}, separated by commas, not {value!r}")
+            refuse(
+                f"{self.flag} takes {self.form}, separated by commas, not {value!r}. Quotes keep "
+                """a comma in a name, as in '"ADE5,7"=2'"""
+            )
         number = Number(*self.limits)
         number.flag = f"{self.flag} {name}"
         return f"{name}={number.convert(text)}"

@@ -32,7 +32,7 @@ def _pairs(option: str, text: str | None, expected: str) -> dict[str, str]:
 
 def _by_strain(option: str, text: str | None) -> dict[str, list[str]]:
     pairs = _pairs(option, text, "STRAIN=GENES, as in evolved=ERG1,ATP1")
-    return {name: [gene.strip() for gene in genes.split(",")] for name, genes in pairs.items()}
+    return {name: list(CommaList().normalize(genes)) for name, genes in pairs.items()}
 
 
 class CheckStudy(Task):

@@ -55,8 +55,13 @@ def read_orthologs(
 
 
 def _enzymes(cell: str, naming: Naming) -> list[str]:
-    parts = re.split(r"[\s;,|]+", cell)
-    return naming.matches(cell) or [enzyme for part in parts for enzyme in naming.matches(part)]
+    """A gene may come with its database or its version, as in sce:YAL038W and sp|P00549.2|."""
+
+    def of_gene(gene: str) -> list[str]:
+        parts = re.split(r"\.\d+\b|[|:/]", gene)
+        return naming.matches(gene) or [e for part in parts for e in naming.matches(part)]
+
+    return naming.matches(cell) or [e for gene in re.split(r"[\s;,]+", cell) for e in of_gene(gene)]
 
 
 def _groups(column: Column, naming: Naming) -> dict[str, set[int]]:

@@ -54,6 +54,7 @@ def test_weaker_evidence_only_narrows_the_surer(models):
     [
         "one,two\ng1,h2\n",
         "g1,h2\ng2,h1\n",
+        "one,two\nsce:g1,h2.1/other\n",
         "Orthogroup\tK. marxianus\tyeast\nOG1\tH2, other\tsp|P1|GLK\nOG2\tx\ty\n",
     ],
 )
