@@ -1,9 +1,9 @@
+from .cautions import EtcflowWarning as EtcflowWarning
 from .comparing import Comparison as Comparison
 from .comparing import compare as compare
 from .fitting import fit as fit
 from .fitting import open_run as open_run
 from .fitting import produce as produce
-from .results import EtcflowWarning as EtcflowWarning
 from .results import Fit as Fit
 from .studies import Checks as Checks
 from .studies import EtcflowError as EtcflowError

@@ -14,7 +14,9 @@ from catalog.runs.memory import MemoryRun
 from catalog.runs.recorder import RunRecorder
 from catalog.storage.ledger import Entry
 from catalog.study.sources import study_name
-from etcflow.results import Fit, scenario_of, warn
+from etcflow.cautions import warn
+from etcflow.questions import scenario_of
+from etcflow.results import Fit
 from etcflow.studies import Evaluator, Study, StudySource, load_study, names
 from etcmodel.analysis import production
 from etcmodel.analysis.fit import PARTICLES
