@@ -28,7 +28,7 @@ import pandas as pd
 import catalog
 from etcmodel import Evaluator, Study
 from etcmodel.analysis.datasets import growth_datasets
-from etcmodel.analysis.design import design, goals_of
+from etcmodel.analysis.design import LIKELY, design, goals_of
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.design_search import LEEWAY
 from etcmodel.analysis.enzymes.ranking import TOP, enzyme_table
@@ -36,7 +36,6 @@ from etcmodel.analysis.enzymes.rescue_search import EnzymeChange, growth_with, l
 from etcmodel.analysis.rescue import SHIFT, rescue
 from etcmodel.inference.search import infer
 from etcmodel.prior_defaults import MEASURED_TM_SD
-from etcmodel.report.enzymes.design import LIKELY
 from etcmodel.thermal import ZERO_CELSIUS
 from solvers.program import Floats
 

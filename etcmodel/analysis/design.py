@@ -19,6 +19,7 @@ from solvers.errors import EtcflowError
 from solvers.program import Floats
 
 ENOUGH = 0.9  # The search ends when this share of the choosing members reach the goal.
+LIKELY = 0.5  # A set is the answer only if it works in this share of the testing members.
 MOST_CHANGES, LARGEST_SET = 20, 200
 LARGEST_GOAL = 1000.0
 
@@ -47,8 +48,9 @@ def design(
     Every other member chooses the set, and the rest test it. There is a row for no change, and one
     for each enzyme as it joins. `reached` is the share of the testing members that reach the goal,
     with a 90% interval for its sampling error, and `attained_` is their value over the goal.
-    `reached_choosing` flatters the set. It is `proposed` only if it takes a choosing member to the
-    goal. `attrs` has the same with every enzyme changed, which no set can pass.
+    `reached_choosing` flatters the set. It is `proposed` only if it helps the choosing members, and
+    takes half of the testing ones to the goal. `attrs` has the same figures with every enzyme
+    changed, which no set can pass.
     """
     data = chosen_dataset(ensemble.study, dataset, on)
     measured = MeasuredGrowth(data, medium := chosen_medium(data, on))
@@ -85,10 +87,11 @@ def design(
     if len(testing) < FEWEST_FOR_SPREAD:
         figures[[name for name in figures if name != "attained_median"]] = np.nan
     helps = _reaching(trained[:, -2]).sum() > _reaching(trained[:, 0]).sum()
+    likely = helps and shares["reached"][-2] >= LIKELY
     nothing = pd.DataFrame([{name: False if name == "tm_measured" else "" for name in named}])
     table = pd.concat([nothing, named.loc[chosen]], ignore_index=True).join(figures)
     table.insert(0, "changes", table.index)
-    table = table.assign(proposed=helps & (table.index > 0), members=len(testing))
+    table = table.assign(proposed=likely & (table.index > 0), members=len(testing))
     table.attrs = about | {
         "hotter": float(hotter),
         "goal": float(goal),

@@ -18,7 +18,6 @@ from solvers.errors import some
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LIKELY = 0.5  # A set is the answer only if it works in this share of the testing particles.
 MOST_NAMED = 6
 MOST_TICKS = 30
 
@@ -61,7 +60,7 @@ def design_answer(table: pd.DataFrame) -> Answer:
         f"the goal is reached in {tested}. The median one gets {percent(last['attained_median'])} "
         f"of it, against {percent(table['attained_median'].iloc[0])} with no change."
     )
-    if last["proposed"] and last["reached"] >= LIKELY:
+    if last["proposed"]:
         listed = "Perhaps " * bool(doubt) + some(genes, MOST_NAMED)
         return Answer(question, listed, f"With their {change_of(about)}, {result} {doubt}".strip())
     detail = f"The best found is {some(genes, MOST_NAMED)}. With that, {result} {limit} {doubt}"

@@ -74,6 +74,12 @@ def test_no_smaller_set_does_as_well(demo, seed):
         assert attained(members, smaller, choosing).min() < 1
 
 
+def test_a_set_that_fails_its_test_is_not_proposed(demo):
+    table = design(melting(demo, [["FAS1"], ["GDH1"]] * 5), **GOAL)
+    assert table["reached_choosing"].iloc[-1] == 1 and not table["proposed"].any()
+    assert design_answer(table).answer == "No set that is likely to"
+
+
 def test_an_enzyme_at_its_cap_is_found(demo):
     network = demo.dataset("aerobic").network
     capped = np.array([enzyme.id == "FAS1" for enzyme in network.enzymes])
