@@ -183,9 +183,9 @@ def describe_misfits(misfit: pd.DataFrame) -> tuple[str, ...]:
     """A phrase for each quantity of `misfit_table` that misfits, the worst first."""
     rows = misfit[misfitting(misfit)].sort_values("rms_sigmas", ascending=False)
     return tuple(
-        f"{row.observable} in dataset {row.dataset} is off by {row.rms_sigmas:.1f} σ (at "
-        f"{row.temperature:g} °C{on_medium(row.medium)}, {row.predicted:.3g} against a measured "
-        f"{row.observed:.3g})"
+        f"{row.observable} in dataset {row.dataset} is off by {abs(row.worst_sigmas):.1f} σ at "
+        f"{row.temperature:g} °C{on_medium(row.medium)} ({row.predicted:.3g} against a measured "
+        f"{row.observed:.3g}, with an RMS of {row.rms_sigmas:.1f} σ over all values)"
         for row in rows.itertuples()
     )
 

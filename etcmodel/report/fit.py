@@ -159,8 +159,9 @@ def misfit_answer(misfit: pd.DataFrame, claims: Claims) -> Answer:
     """The headline on a fit, from its `misfit_table`."""
     rows = misfit.sort_values("rms_sigmas", ascending=False)
     each = [f"{r.rms_sigmas:.1f} σ for {r.observable} ({r.dataset})" for r in rows.itertuples()]
-    worst = f"{rows['rms_sigmas'].max():.1f} σ"
-    verdict = f"It misses the data by {worst}" if claims.misfits else f"Within {worst}"
+    verdict = f"Within {rows['rms_sigmas'].max():.1f} σ"
+    if claims.misfits:  # One value may be the reason, where the RMS is small.
+        verdict = f"It misses the data by up to {rows['worst_sigmas'].abs().max():.1f} σ"
     detail = f"RMS misfit of the particles' median: {some(each, 5)}. Noise alone gives about 1."
     return Answer("How good is the fit?", verdict, detail)
 

@@ -151,7 +151,8 @@ def test_small_growth_rates_do_not_hide_behind_large_fluxes(demo):
     growth, glucose = misfit.set_index("observable").loc[["growth", "glucose"]].itertuples()
     assert growth.worst_sigmas == pytest.approx(-22)
     assert growth.rms_sigmas == pytest.approx(22 / np.sqrt(2)) and glucose.rms_sigmas < 4
-    assert describe_misfits(misfit)[0].startswith("growth in dataset aerobic is off by 15.6 σ")
+    text = describe_misfits(misfit)[0]
+    assert text.startswith("growth in dataset aerobic is off by 22.0 σ at") and "15.6 σ" in text
 
 
 def test_an_ensemble_finds_its_own_misfit_and_hands_on_its_origin(demo):
