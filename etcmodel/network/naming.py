@@ -1,5 +1,6 @@
 """What a model's enzymes and steps are called, in results and in a user's input."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from solvers.errors import EtcflowError, some, unknown
 LONGEST_NAME, LONGEST_GENE = 60, 24  # characters in a label.
 LONGEST_CELL = 90
 MOST_GENES = 3  # in a label
+_BETWEEN_WORDS = re.compile(r"[\s,:/+-]+")
 
 
 def shortened(text: str, length: int) -> str:
@@ -20,9 +22,16 @@ def shortened(text: str, length: int) -> str:
     if len(text) <= length:
         return text
     tail = (length - 1) // 3
-    start, end = text[: length - 1 - tail], text[len(text) - tail :]
+    start = _whole_words(text, length - 1 - tail)
+    end = _whole_words(text[::-1], tail)[::-1]
     # A text that was shortened before keeps one gap.
     return f"{start.partition('…')[0].rstrip()}…{end.rpartition('…')[2].lstrip()}"
+
+
+def _whole_words(text: str, length: int) -> str:
+    """The text's start, up to the end of a word unless that would lose over half of `length`."""
+    ends = [found.start() for found in _BETWEEN_WORDS.finditer(text[: length + 1])]
+    return text[: max((end for end in ends if end >= length / 2), default=length)]
 
 
 def in_a_cell(name: str) -> str:

@@ -80,6 +80,8 @@ def test_a_gene_of_several_steps_is_no_step(tmp_path):
 
 
 def test_shortened_names_keep_both_ends():
+    name = "ATP synthase (four protons for one ATP) (periplasm)"
+    assert shortened(name, 36) == "ATP synthase (four…(periplasm)"
     for length in range(4, 40):
         assert (
             len(short := shortened("squalene epoxidase of the membrane (NADP)", length)) <= length
