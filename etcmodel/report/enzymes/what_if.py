@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from etcmodel.analysis.claims import Claims, describe_extrapolation
+from etcmodel.analysis.ensemble import spaced
 from etcmodel.network.naming import shortened
 from etcmodel.report import style
 from etcmodel.report.enzymes.words import (
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_FLUX_PANELS, LONGEST_TITLE = 15, 36
+MOST_PRINTED_ROWS = 30
 ENDS = ("median", "low", "high")
 
 
@@ -55,21 +57,35 @@ def prediction_rows(table: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
+def _fastest(table: pd.DataFrame) -> pd.Series:
+    """The row of the fastest growth, as fitted."""
+    growth = table[table["observable"] == "growth"]
+    return growth.sort_values("before_median", na_position="first").iloc[-1]
+
+
 def _at_fastest(table: pd.DataFrame, fluxes: pd.DataFrame) -> pd.DataFrame:
-    """The further fluxes in one condition: that of the fastest growth, as fitted."""
-    growth = table[table["observable"] == "growth"].sort_values(
-        "before_median", na_position="first"
-    )
-    at = growth.iloc[-1]
+    """The further fluxes in that one condition."""
+    at = _fastest(table)
     return fluxes[
         (fluxes["temperature"] == at["temperature"]) & (fluxes["dilution"] == at["dilution"])
     ]
 
 
 def what_if_text(table: pd.DataFrame, fluxes: pd.DataFrame) -> str:
-    """What a command prints: the observables, and the further fluxes in one condition."""
-    parts = [rows for rows in (table, _at_fastest(table, fluxes)) if len(rows)]
-    return "\n\n".join(prediction_rows(rows).to_string(index=False, max_rows=30) for rows in parts)
+    """What a command prints: the observables, and the further fluxes in one condition.
+
+    A long table keeps evenly spaced temperatures, and that of the fastest growth.
+    """
+    celsius = table["temperature"].unique()
+    count = max(MOST_PRINTED_ROWS * len(celsius) // len(table), 1)
+    shown = {*celsius[spaced(len(celsius), count)], _fastest(table)["temperature"]}
+    parts = table[table["temperature"].isin(shown)], _at_fastest(table, fluxes)
+    texts = [prediction_rows(rows).to_string(index=False) for rows in parts if len(rows)]
+    if len(shown) < len(celsius):
+        texts[0] += (
+            f"\nThese are {len(shown)} of the {len(celsius)} temperatures in what_if.parquet."
+        )
+    return "\n\n".join(texts)
 
 
 def what_if_cautions(table: pd.DataFrame) -> list[Caution]:

@@ -12,6 +12,7 @@ from etcmodel.analysis.production import produce
 from etcmodel.analysis.what_if import Scenario, split_fluxes, what_if
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.simulator import Simulator
+from etcmodel.report.enzymes.what_if import what_if_text
 from solvers.errors import EtcflowError
 from tests.ensembles import ensemble, fail_when, predict, with_network, with_placeholders
 
@@ -208,3 +209,11 @@ def test_an_observable_is_not_repeated_with_the_panels_sign(demo):
     study = replace(demo, panel={"sugar": {"EX_glc": 1.0}})
     table = what_if(ensemble(study, 1), Scenario(), 30, "chemostat", fluxes=True)
     assert "glucose" in set(table["observable"]) and "sugar" not in set(table["observable"])
+
+
+def test_a_long_printed_table_keeps_whole_temperatures_and_the_fastest_growth(demo):
+    table, fluxes = split_fluxes(what_if(ensemble(demo, 1), Scenario(), range(5, 46), fluxes=True))
+    lines = what_if_text(table, fluxes).partition("\n\n")[0].splitlines()
+    shown = {float(line.split()[0]) for line in lines[1:-1]}
+    assert {5, table["temperature"][table["before_median"].idxmax()], 45} <= shown
+    assert lines[-1].startswith(f"These are {len(shown)} of the 41") and len(shown) <= 31
