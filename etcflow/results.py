@@ -210,7 +210,7 @@ class Fit(Questions):
         return path
 
     def to_arviz(self) -> Any:
-        """Hand a finished posterior to ArviZ, which `pip install etcflow[arviz]` installs.
+        """Hand a finished posterior to ArviZ, which `pip install arviz` installs.
 
         Returns
         -------

@@ -46,7 +46,7 @@ class FittedModel:
         try:
             from cobra.io import model_from_dict
         except ImportError:
-            raise EtcflowError("this needs COBRApy: pip install etcflow[cobra]") from None
+            raise EtcflowError("this needs COBRApy: pip install cobra") from None
         return model_from_dict(self.for_cobrapy())
 
     def custom_kcats(self) -> str:

@@ -57,6 +57,9 @@ def for_cobrapy(raw: RawModel, encoding: Encoding, growth: str) -> Record:
     """What COBRApy loads and solves as etcflow does: the whole problem is in the matrix."""
     document = as_document(raw)
     reactions = document["reactions"]
+    for reaction in reactions:  # COBRApy logs a warning for each rule that has AND or OR.
+        rule = reaction["gene_reaction_rule"]
+        reaction["gene_reaction_rule"] = re.sub(r"\b(AND|OR)\b", lambda m: m[0].lower(), rule)
     parts: list[Pool | ProteinRow] = [*encoding.proteins.values()]
     parts += [encoding.pool] if encoding.pool else []
     rows, supplies = {raw.metabolites[p.row] for p in parts}, {p.supply for p in parts}

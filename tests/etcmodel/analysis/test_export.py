@@ -187,6 +187,14 @@ def test_cobrapy_pays_for_both_directions(tmp_path):
     assert "FERM can run backwards" in exported.cautions[0]
 
 
+def test_cobrapy_gets_gene_rules_in_the_case_that_it_expects(tmp_path):
+    model = toy("gecko3")
+    find(model, "FERM_EXP_1")["gene_reaction_rule"] = "(ORF1 AND ORF2) OR ORF3"
+    fit, _ = toy_fit(model, tmp_path, "json")
+    rule = fitted_model(fit, 33.0).to_cobra().reactions.FERM_EXP_1.gene_reaction_rule
+    assert rule == "(ORF1 and ORF2) or ORF3"
+
+
 def test_a_model_in_memory_keeps_what_describes_it(tmp_path):
     model = cobra.io.model_from_dict(toy("gecko1"))
     model.compartments = {"c": "cytosol"}
