@@ -9,9 +9,10 @@ import pandas as pd
 import scipy.sparse as sp
 
 from etcmodel.analysis.enzymes.scan import panel_of
+from etcmodel.analysis.exchanges import LEAST_FLUX
 from etcmodel.analysis.intervals import interval
 from etcmodel.analysis.scenario import Scenario, each_enzyme
-from etcmodel.network.exchanges import Exchange, exchanges
+from etcmodel.network.exchanges import CARBONATE, Exchange, exchanges
 from etcmodel.network.network import Flux, Network
 from etcmodel.network.products import with_outlet
 from etcmodel.study import Dataset, Study
@@ -19,8 +20,6 @@ from solvers.program import Floats
 
 MAIN_SHARE = 0.02  # An exchange is a main one if it reaches this share of the largest.
 MOST_EXCHANGES = 8
-TRACE = 1e-9  # mmol/gDW/h
-CARBONATE = ("CO2", "CHO3", "HCO3", "CH2O3")
 
 
 class _Row(NamedTuple):
@@ -95,7 +94,7 @@ class FurtherFluxes:
 
         Each exchange is named for the direction in which it mostly runs, and is positive in that.
         """
-        values = np.where(np.abs(values) < TRACE, 0.0, values)
+        values = np.where(np.abs(values) < LEAST_FLUX, 0.0, values)
         medians = np.nan_to_num(interval(values.swapaxes(0, 1))["median"])
         size = np.abs(medians).max(axis=(0, 1))
         outer = [k for k, row in enumerate(self.rows) if row.kind == "exchange"]

@@ -24,7 +24,7 @@ def interval(values: Floats, sd: Floats | float | None = None) -> dict[str, Floa
         noisy = values[None] + NOISE.reshape(-1, *[1] * values.ndim) * sd
         values = noisy.reshape(-1, *values.shape[1:])
     # These are NumPy's "weibull" quantiles. One sort is many times faster than its nanquantile.
-    ordered, count = np.sort(values.astype(float), axis=0), (~np.isnan(values)).sum(axis=0)
+    ordered, count = np.sort(np.asarray(values, float), axis=0), (~np.isnan(values)).sum(axis=0)
     last, found = np.maximum(count - 1, 0), []
     for level in LEVELS.values():
         place = np.clip(level * (count + 1) - 1, 0, last)

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from etcmodel.evaluation.executors import Workers
-from etcmodel.evaluation.outcomes import Evaluate, Outcomes, Wants
+from etcmodel.evaluation.outcomes import Answer, Evaluate, Item, Outcomes, Wants
 from etcmodel.evaluation.result import Result, prediction_table, score_table
 from etcmodel.evaluation.settings import Settings
 from etcmodel.evaluation.simulator import Simulator
@@ -21,8 +21,6 @@ from solvers.program import Floats
 if TYPE_CHECKING:
     from reframed import CBModel
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 MAX_CHUNK = 64  # particles, so that a lost worker loses little
 MAX_PART = 16  # items that each take many evaluations
 

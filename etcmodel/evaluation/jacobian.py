@@ -35,7 +35,7 @@ class Jacobian:
         if not len(rows):
             return
         by_burden = gradients[:, BY_BURDEN]
-        if len(enzymes) < demands.log_burdens.shape[1] or (enzymes[1:] < enzymes[:-1]).any():
+        if not np.array_equal(enzymes, np.arange(demands.log_burdens.shape[1])):
             by_burden = np.zeros((len(rows), demands.log_burdens.shape[1]))
             by_burden[:, enzymes] = gradients[:, BY_BURDEN]
         by_maintenance = gradients[:, BY_MAINTENANCE]

@@ -198,5 +198,5 @@ class _Evaluation:
 
 
 def _apart_from(taken: Indices, rows: Indices, conditions: Indices, values: Floats) -> Gradients:
-    kept = (rows[:, None] != taken).all(axis=1)
+    kept = (rows[:, None] != taken).all(axis=1)  # np.isin is slow on so few rows.
     return rows[kept], conditions[kept], values[kept]

@@ -14,6 +14,7 @@ from solvers.errors import EtcflowError, unknown
 _COMPARTMENT = re.compile(r"(_[a-z]\d?)?( ?\[[^\[\]]*\])?$")
 _WHEREABOUTS = re.compile(r" ?\[[^\[\]]*\]$|, extracellular$")
 _ISOMER = re.compile(r"^(\([rs]\)|[dl])-|__?[dlrs]$")
+CARBONATE = ("CO2", "CHO3", "HCO3", "CH2O3")  # the formulas of carbon that is not organic
 # For files without formulas: BiGG ids and common names.
 _INORGANIC = re.compile(
     r"o2|oxygen|h2o|water|h|h\+.*|protons?|h2|n2|nh[34]\+?|ammoni(a|um)|no[23]|nitr[ai]te|pi"
@@ -42,7 +43,7 @@ class Exchange:
     def organic(self) -> bool:
         if any(_INORGANIC.fullmatch(word) for word in self.words):
             return False
-        return self.carbons != 0 and self.formula not in ("CO2", "CHO3", "HCO3", "CH2O3")
+        return self.carbons != 0 and self.formula not in CARBONATE
 
     @cached_property
     def common_name(self) -> str:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from etcmodel.network.byproducts import distinct_media
-from etcmodel.network.exchanges import Exchange, exchanges
+from etcmodel.network.exchanges import CARBONATE, Exchange, exchanges
 from etcmodel.network.medium import with_medium
 from etcmodel.network.network import Network
 from etcmodel.network.stoichiometry import SteadyStates, without_limits
@@ -24,7 +24,7 @@ MARGIN = 3.0  # a needed supplement is limited to this many times its need at th
 CELL_CARBON = 40.0  # mmol/gDW
 _NEEDED = 1e-9  # mmol/gDW
 _AMMONIUM = ("H4N", "H3N", "NH4", "NH3")
-_SOLVENT = ("H", "H2O", "O2", "CO2", "CHO3", "HCO3", "CH2O3")  # with its ions and gases
+_SOLVENT = ("H", "H2O", "O2", *CARBONATE)  # with its ions and gases
 
 
 class Change(NamedTuple):
