@@ -8,7 +8,7 @@ from catalog.study.file import DatasetSpec
 from catalog.study.measured_columns import has_column
 from catalog.study.measured_labels import DEVIATION, REPLICATE
 from catalog.study.measured_values import DOUBLING, RATE
-from catalog.study.measurements import HEADERS
+from catalog.study.measurements import HEADERS, dilution_column
 from catalog.tables import Column, Table, units
 from catalog.tables.headers import cut_unit, fold, words
 from catalog.tables.numbers import GAPS, is_number
@@ -123,12 +123,8 @@ def _roles(table: Table, spec: DatasetSpec) -> dict[str, Column]:
         worded = [c for c in found if c not in ignored and _has_words(c, role)]
         if role in spec.columns or worded:
             roles[role] = table.require(spec.columns[role]) if role in spec.columns else worded[0]
-    if "dilution" in spec.columns:
-        roles["dilution"] = table.require(spec.columns["dilution"])
-    elif found_rate := table.find("dilution", "dilution rate") or table.find_symbol(
-        "D", "dilution rate"
-    ):
-        roles["dilution"] = found_rate
+    if dilution := dilution_column(table, spec):
+        roles["dilution"] = dilution
     return roles | ({"group": table.require(spec.group)} if spec.group else {})
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from catalog.study.culture_columns import GROWTH_OR_DILUTION, MODES, CultureColumns, find_columns
 from catalog.study.file import DatasetSpec
 from catalog.study.measured_labels import filled_down
-from catalog.study.measurements import COLUMN, SECTION, read_experiments
-from catalog.tables import Column, Table, temperatures, units
+from catalog.study.measurements import COLUMN, SECTION, read_experiments, temperature_column
+from catalog.tables import Column, Table, units
 from catalog.tables.headers import fold, words
 from catalog.tables.numbers import GAPS, is_number
 from etcmodel.network.network import Network
@@ -88,7 +88,7 @@ def read_rows(table: Table, spec: DatasetSpec, network: Network) -> CultureRows:
             f"{MAX_CULTURES:,}" + ", of the kind that its key kind names" * (not count)
         )
     found = find_columns(table, spec, network)
-    temperature = _temperature(table, spec)
+    temperature = temperature_column(table, spec)
     # Labels that were typed once over a block of rows must be filled in before rows are taken out.
     # Where a blank has a meaning of its own, only blocks of one size are taken for such.
     evenly = {c: role == "oxygen" for role, c in found.roles.items() if _is_label(role, c)}
@@ -142,12 +142,6 @@ def require_alike(table: Table, rows: Sequence[CultureRow], name: str) -> None:
         )
 
 
-def _temperature(table: Table, spec: DatasetSpec) -> Column | None:
-    if "temperature" in spec.columns:
-        return table.require(spec.columns["temperature"])
-    return temperatures.find_temperature(table)
-
-
 def _is_label(role: str, column: Column) -> bool:
     numeric = role == "oxygen" and any(map(is_number, column.cells))
     return role not in ("dilution", "uptake") and not numeric
@@ -176,7 +170,7 @@ def _for_reader(
         )
         for c in found.rest
     ]
-    if not _temperature(table, spec) and not any("°" in fold(c.header) for c in columns):
+    if not temperature_column(table, spec) and not any("°" in fold(c.header) for c in columns):
         if spec.celsius is None:
             raise EtcflowError(
                 f"{table.lacks('temperature')}. If all were grown at one temperature, give it as "

@@ -40,15 +40,13 @@ def with_settings(
 ) -> Network:
     if culture.pool is not None:
         network = replace(network, pool=culture.pool)
-    medium, seen = dict[str, float](), dict[str, str]()
+    medium = {}
     for nutrient, limit in culture.medium.items():
         with problems.at(f"{place}medium"):
             with_medium(network, {nutrient: limit})  # Each is tried, so that all mistakes are told.
-            twin = seen.setdefault(find_exchange(network, nutrient).id, nutrient)
-            if twin != nutrient:
-                raise EtcflowError(f"{twin!r} and {nutrient!r} are one exchange: keep one")
             medium[nutrient] = limit
-    network = with_medium(network, medium)
+    with problems.at(f"{place}medium"):
+        network = with_medium(network, medium)
     retained = {}
     for product in culture.not_secreted:
         with problems.at(f"{place}not_secreted"):

@@ -1,8 +1,9 @@
 """Which columns of a table hold a quantity, its replicates and its deviation."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -40,11 +41,49 @@ def find_measured(
 
     A quantity that is `alone` in its table also takes headers such as "Rep 1" and "mean".
     """
+    rests = {c: [_rest(text, pattern) for text in (c.above, c.header)] for c in table.columns}
+    stems = uncounted([rest for pair in rests.values() for rest in pair])
+    grouped = partial(_grouped, table, pattern, alone, taken, rests)
+    groups, orphans = grouped(stems)
+    # Alone, the headers E1 and E2 count replicates. Beside a header such as WT, they are names too.
+    lettered = [c for m in groups if not m.label for c in m.means + m.replicates]
+    named = any(m.label and _may_hold_it(m) for m in groups)
+    if lettered and named and all(_may_be_a_name(c, pattern) for c in lettered):
+        groups, orphans = grouped(stems | {rests[c][1]: rests[c][1] for c in lettered})
+    groups = list(filter(_may_hold_it, groups))
+    groups = [m for m in groups if m.naming == min(other.naming for other in groups)]
+    for column, before in orphans:
+        if groups and groups[0].naming == NAMED and not groups[0].deviations:
+            place = f"after {before.header!r}" if before else "first"
+            owners = [c.name for c in (before, *groups[0].means[:1]) if c]
+            raise EtcflowError(
+                f"{table.name}: {column.header!r} stands {place}, so it is not clear whose "
+                f"deviation it is. Head it {' or '.join(repr(f'{name} sd') for name in owners)}"
+            )
+    return groups
+
+
+def _may_be_a_name(column: Column, pattern: str) -> bool:
+    """Such as E1, B or II. A bare 1 only counts, as does R1, which is short for Rep 1."""
+    bare = re.fullmatch(r"(?!r)[a-z]\d+|[a-z]|i+v?", column.name)
+    return bool(bare) and not column.above and not _has(pattern, column.header)
+
+
+def _grouped(
+    table: Table,
+    pattern: str,
+    alone: bool,
+    taken: Collection[Column],
+    rests: Mapping[Column, Sequence[str]],
+    stems: Mapping[str, str],
+) -> tuple[list[Measured], list[tuple[Column, Column | None]]]:
+    """The columns by label, and each deviation that has no owner with the column on its left.
+
+    `rests` are what the two levels of each header say besides, and `stems` those without counts.
+    """
     found: dict[str, Measured] = {}
     left: Measured | Column | None = None  # the owner of a bare "SD"
     orphans = []
-    rests = {c: [_rest(text, pattern) for text in (c.above, c.header)] for c in table.columns}
-    stems = uncounted([rest for pair in rests.values() for rest in pair])
     for column, (upper, own) in rests.items():
         label = f"{stems[upper]} {stems[own]}".strip()
         named_above, named = (_has(pattern, text) for text in (column.above, column.header))
@@ -77,17 +116,7 @@ def find_measured(
             bare = alone and not label and (len(column.name) > 2 or len(left.replicates) > 1)
             ranks = [bare or (named and not stems[own]), named_above, named, True]
             left.naming = min(left.naming, ranks.index(True))
-    groups = [m for m in found.values() if _may_hold_it(m)]
-    groups = [m for m in groups if m.naming == min(other.naming for other in groups)]
-    for column, before in orphans:
-        if groups and groups[0].naming == NAMED and not groups[0].deviations:
-            place = f"after {before.header!r}" if before else "first"
-            owners = [c.name for c in (before, *groups[0].means[:1]) if c]
-            raise EtcflowError(
-                f"{table.name}: {column.header!r} stands {place}, so it is not clear whose "
-                f"deviation it is. Head it {' or '.join(repr(f'{name} sd') for name in owners)}"
-            )
-    return groups
+    return list(found.values()), orphans
 
 
 def has_column(table: Table, pattern: str, exactly: bool = True) -> bool:

@@ -178,9 +178,19 @@ def _labelled(table: Table, name: str) -> Column:
     return next(unnamed, None) or table.require(name)
 
 
-def _temperature(table: Table, spec: DatasetSpec) -> Column:
+def temperature_column(table: Table, spec: DatasetSpec) -> Column | None:
     named = spec.columns.get("temperature")
-    if not (column := table.require(named) if named else temperatures.find_temperature(table)):
+    return table.require(named) if named else temperatures.find_temperature(table)
+
+
+def dilution_column(table: Table, spec: DatasetSpec) -> Column | None:
+    if named := spec.columns.get("dilution"):
+        return table.require(named)
+    return table.find("dilution", "dilution rate") or table.find_symbol("D", "dilution rate")
+
+
+def _temperature(table: Table, spec: DatasetSpec) -> Column:
+    if not (column := temperature_column(table, spec)):
         raise EtcflowError(f"{table.lacks('temperature')}{_densities(table)}")
     return column
 
@@ -196,9 +206,7 @@ def _conditions(
     conditions = pd.DataFrame({"temperature": temperatures.celsius(filled, unit), "medium": ""})
     conditions["dilution"] = spec.dilution or 0.0
     if spec.kind == "chemostat":
-        named = spec.columns.get("dilution")
-        found = table.require(named) if named else table.find("dilution", "dilution rate")
-        if dilution := found or table.find_symbol("D", "dilution rate"):
+        if dilution := dilution_column(table, spec):
             axes["dilution"] = dilution, stated_unit(dilution, DILUTION, units.PER_HOUR)
             rates = dilution.converted(units.PER_HOUR, axes["dilution"][1])
             dilution.refuse(rates <= 0, "should be a dilution rate above zero")

@@ -19,7 +19,9 @@ def parse_medium(text: str) -> dict[str, float]:
     if "=" not in text and _TABLE.search(text):
         pairs = _table_limits(text)
     else:
-        # A comma between digits belongs to a name (1,2-propanediol) or to a mistyped number.
+        # A comma between digits belongs to a name (1,2-propanediol) or to a mistyped number,
+        # unless it parts a limit from such a name.
+        text = re.sub(r"(=[^,;=]*),(?=[\d,]+-)", r"\1;", text)
         parts = re.split(r";|(?<!\d),|,(?!\d+[-,;]|\d+$)", text)
         pairs = [_limit(part) for part in parts if part.strip()]
     limits: dict[str, float] = {}

@@ -12,6 +12,7 @@ from catalog.study.cultures import read_cultures
 from catalog.study.file import DatasetSpec
 from catalog.study.measurements import COLUMN, read_experiment, read_experiments
 from catalog.tables import Table
+from etcmodel.media import fastest_growth
 from etcmodel.network.byproducts import fermentation_products, overflow_products
 from etcmodel.network.exchanges import Exchange, exchanges, find_exchange
 from etcmodel.network.medium import carbon_sources, describe, with_medium
@@ -107,11 +108,7 @@ def design_experiment(
     if as_saved or tailored:
         return NewExperiment(network, stated, [], opened or None)
     named = {change.exchange.id for change in stated}
-    fastest = max(
-        o.value if o.observable == "growth" else o.condition.dilution
-        for dataset in datasets
-        for o in dataset.observations
-    )
+    fastest = fastest_growth(o for dataset in datasets for o in dataset.observations)
     sources = main_substrate(carbon_sources(network, DiskCache()), named, fastest)
     lifted = [
         Change(e, math.inf, f"in excess; the model file has {e.limit:.4g}")
@@ -133,6 +130,12 @@ def design_experiment(
         network, [*stated, *lifted, *minimal.uptakes], minimal.retained, [*opened, *fermented]
     )
     notes += _explained(experiment, lifted, minimal.uptakes, fermented)
+    if minimal.bulk:
+        notes.append(
+            f"Growth needs more {_names(minimal.bulk)} than cells can hold, so yields and uptakes "
+            f"may be far off. Check that the growth reaction {network.growth} is balanced, and "
+            "that it gives back ADP for the ATP that it spends."
+        )
     allowed = _ids([*opened, *fermented])
     closed = [
         e for e in overflow_products(network) if not (e.id in allowed or spoken & {*e.uptake})

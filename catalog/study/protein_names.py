@@ -1,6 +1,5 @@
 """Which enzyme a row of a user's table is about, whether by accession, locus tag or symbol."""
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from catalog.storage.files import decode, read_bytes
 from catalog.tables import Column, Table, read_table
+from catalog.tables.fasta import fasta_records, refuse_dna
 from catalog.tables.grids import MAX_BYTES
 from etcmodel.network.network import Enzyme
 from solvers.errors import EtcflowError
@@ -38,12 +37,9 @@ def read_proteins(path: Path | pd.DataFrame, expect: Iterable[str]) -> Table:
     """A table, or a FASTA file as the table of its names and sequences."""
     if not isinstance(path, Path) or path.suffix.lower() not in _FASTA:
         return read_table(path, expect)
-    from Bio.SeqIO.FastaIO import SimpleFastaParser
-
-    text, rows = decode(read_bytes(path, MAX_BYTES, "a FASTA file")), {}
-    for n, (title, sequence) in enumerate(SimpleFastaParser(io.StringIO(text, newline=None)), 1):
-        if len(sequence) > 50 and set(sequence.upper()) <= set("ACGTN"):
-            raise EtcflowError(f"{path}: the sequence of {title[:40]!r} is DNA; expected protein")
+    rows = {}
+    for n, (title, sequence) in enumerate(fasta_records(path, MAX_BYTES), 1):
+        refuse_dna(path, repr(title[:40]), sequence)
         tags = dict(re.findall(r"\b(GN|gene|locus_tag)=([^\s\]]+)", title))
         first = re.sub(r"^(sp|tr)\|([^|]+).*", r"\2", title.partition(" ")[0])
         rows[n] = [first, tags.get("GN", tags.get("gene", "")), tags.get("locus_tag", ""), sequence]

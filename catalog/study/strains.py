@@ -75,6 +75,11 @@ def with_strains(
                 sizes = _sizes(own, datasets, _fits_temperature(study, spec))
                 owned, gaps = [d.name for d in datasets], curves.tm - curves.topt
                 study = study.with_block(StrainBlock.of(name, owned, sizes, genes, gaps))
+                if len(set(study.prior.names)) < len(study.prior.names):
+                    raise EtcflowError(
+                        "its parameters would have the same names as another strain's, since a "
+                        "space in a name becomes _. Rename one of the two"
+                    )
         elif keys := list(own.model_dump(exclude_defaults=True, exclude={"knockouts"})):
             problems.add(
                 f"{place}strains.{name}.{keys[0]}: {name} is the reference, from which the others "

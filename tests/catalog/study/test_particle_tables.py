@@ -4,6 +4,7 @@ import pytest
 
 from catalog.study.particle_tables import read_particles
 from solvers.errors import EtcflowError
+from tests.study_files import small_study
 
 
 @pytest.fixture
@@ -26,6 +27,14 @@ WRITERS = {
 def test_names_and_values_are_kept(demo, frame, tmp_path, name):
     WRITERS[name](frame.iloc[:, ::-1].assign(r2=0.5), tmp_path / name)
     pd.testing.assert_frame_equal(read_particles(tmp_path / name, demo), frame, rtol=1e-14)
+
+
+def test_a_shift_of_tm_is_no_temperature(tmp_path):
+    study = small_study(tmp_path, "fit = { shifts = {}, kcats = {} }")
+    particles = study.frame(study.prior.draw(np.random.default_rng(0), 3))
+    particles.to_csv(tmp_path / "p.csv", index=False)
+    assert particles["shift_Tm"].abs().max() < 50
+    pd.testing.assert_frame_equal(read_particles(tmp_path / "p.csv", study), particles, rtol=1e-14)
 
 
 def test_unnamed_particles_are_numbered(demo, frame, tmp_path):

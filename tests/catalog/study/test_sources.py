@@ -40,6 +40,6 @@ def test_extending_a_built_in_study(tmp_path, demo):
 
 
 @pytest.mark.parametrize("name", ["yeast", "yeast-omics", "ecoli"])
-def test_no_source_code_identifies_a_built_in_study(name):
+def test_a_built_in_study_s_inputs_are_public_files_alone(name):
     labels = catalog.study_inputs(name).keys() - {"study.toml"}
     assert labels and all(label.startswith("public:") for label in labels)

@@ -59,6 +59,26 @@ def test_the_reference_is_known_by_its_usual_names(tmp_path, name):
     assert study.strains[0].name == chosen_dataset(study, name.upper()).strain == name
 
 
+@pytest.mark.parametrize("names", [("E1", "E2"), ("A", "B"), ("I", "II")])
+def test_letters_and_numbers_beside_a_named_strain_are_strains_too(tmp_path, names):
+    text = "T,WT,{},{}\n20,.2,.1,.15\n30,.25,.2,.3\n38,.2,.05,.1\n".format(*names)
+    expected = {"WT": RATES["WT"], names[0]: RATES["mutant"], names[1]: [0.15, 0.3, 0.1]}
+    assert rates(made(tmp_path, text)) == expected
+
+
+def test_one_lettered_column_beside_a_named_strain_is_a_strain(tmp_path):
+    text = "T,WT,E1\n20,.2,.1\n30,.25,.2\n38,.2,.05\n"
+    assert rates(made(tmp_path, text)) == {"WT": RATES["WT"], "E1": RATES["mutant"]}
+
+
+@pytest.mark.parametrize("headers", ["R1,R2,1000/K", "1,2,blank"])
+def test_counted_columns_are_replicates_beside_any_other(tmp_path, headers):
+    text = f"T,{headers}\n20,.1,.3,3.41\n30,.2,.3,3.30\n38,.15,.25,3.21\n"
+    (dataset,) = made(tmp_path, text).datasets
+    growth = [o.value for o in dataset.observations if o.observable == "growth"]
+    assert growth == pytest.approx([0.2, 0.25, 0.2])
+
+
 def test_any_name_survives_the_study_file(tmp_path):
     names = ["Δpda1 ρ⁰", 'a "b" #1', "r2", "1137", "a b 1"]
     table = pd.DataFrame({"strain": names * 2, "T": [20] * 5 + [30] * 5, "growth": 0.2})
@@ -96,8 +116,9 @@ def test_one_strain_is_no_comparison(tmp_path):
         (LONG + ",25,.1\n", {}, "row 8.*label every row"),
         ("T,growth\n20,.2\n30,.3\n", {"genes": {"mutant": "ATP1"}}, "no strains"),
         ("strain,T,growth\n" + "".join(f"s{k},30,.2\n" for k in range(25)), {}, "at most 24"),
+        (LONG + "ts 1,30,.1\nts_1,30,.1\n", {}, "strains.ts_1: .* same names as another strain's"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_cannot_be_compared_is_refused(tmp_path, text, options, message):
     with pytest.raises(EtcflowError, match=message):

@@ -31,9 +31,8 @@ def curve(experiment):
 
 def two_by_two(header, *labels):
     """Rates of 0.2 at 25 °C and 0.4 at 30 °C, each measured twice."""
-    values = zip(labels * 2, [25, 30, 25, 30], [0.19, 0.39, 0.21, 0.41], strict=False)
-    if len(labels) == 2:
-        values = zip(np.repeat(labels, 2), [25, 30, 25, 30], [0.19, 0.39, 0.21, 0.41], strict=True)
+    labels = np.repeat(labels, 4 // len(labels))
+    values = zip(labels, [25, 30, 25, 30], [0.19, 0.39, 0.21, 0.41], strict=True)
     return f"{header},T,growth|" + "|".join(",".join(map(str, row)) for row in values)
 
 
