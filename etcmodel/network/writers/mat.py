@@ -1,38 +1,41 @@
 """Edit MATLAB files. Every variable and field is kept."""
 
 import io
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.io import loadmat, savemat
+from scipy.io import loadmat
 
 from etcmodel.network.readers.mat import Struct
 from etcmodel.network.writers.edits import ModelEdits
-from solvers.errors import EtcflowError
+from etcmodel.network.writers.mat_fields import with_fields
 
 
 def edit_mat(content: bytes, edits: ModelEdits) -> bytes:
     # MATLAB stores whole numbers compactly, and must get them back as the doubles that they are.
     loaded = loadmat(io.BytesIO(content), mat_dtype=True)
-    variables = {name: value for name, value in loaded.items() if not name.startswith("__")}
-    value = next(v for v in variables.values() if v.size == 1 and "S" in (v.dtype.names or ()))
-    model, fields = Struct("the model", value), value.flat[0]
+    name, value = next(
+        (name, value)
+        for name, value in loaded.items()
+        if isinstance(value, np.ndarray) and value.size == 1 and "S" in (value.dtype.names or ())
+    )
+    model, changed = Struct(name, value), dict[str, Any]()
+    fields = ChainMap(changed, model.fields)
     reactions = model.ids("rxns")
     fields["S"] = _scaled(fields["S"].T, reactions, model.ids("mets"), edits.entries).T
     lower, upper = (model.numbers(key, None) for key in ("lb", "ub"))
-    changed = [j for j, reaction in enumerate(reactions) if reaction in edits.bounds]
-    for j in changed:
+    bounded = [j for j, reaction in enumerate(reactions) if reaction in edits.bounds]
+    for j in bounded:
         lower[j], upper[j] = edits.bounds[reactions[j]]
     _set(fields, "lb", lower)
     _set(fields, "ub", upper)
     if model.holds("rev") and fields["rev"].size == len(reactions):
         reversible = model.numbers("rev", None)
-        reversible[changed] = np.maximum(reversible[changed], lower[changed] < 0)
+        reversible[bounded] = np.maximum(reversible[bounded], lower[bounded] < 0)
         _set(fields, "rev", reversible)
-    if model.holds("metComps"):  # COBRApy takes these for indices, and fails on doubles.
-        fields["metComps"] = fields["metComps"].astype(np.int32)
     if edits.objective and "c" in model:
         _set(fields, "c", np.array([r == edits.objective for r in reactions], float))
         for key in filter(model.holds, ("osense", "osenseStr")):
@@ -40,13 +43,8 @@ def edit_mat(content: bytes, edits: ModelEdits) -> bytes:
     if edits.budget is not None:
         _edit_budget(model, fields, edits.costs, edits.budget)
     if edits.kcats:
-        _edit_table(fields["ec"], edits)
-    file = io.BytesIO()
-    try:
-        savemat(file, variables, long_field_names=True, do_compression=True)
-    except Exception as error:  # SciPy raises many types on what it can read and not write.
-        raise EtcflowError(f"the MAT file holds something that cannot be saved ({error})") from None
-    return content[:116] + file.getvalue()[116:]  # The header's date would make each export differ.
+        fields["ec"] = _edited_table(fields["ec"], edits)
+    return with_fields(content, name, list(model.fields), changed)
 
 
 def _set(fields: Any, key: str, values: np.ndarray) -> None:
@@ -76,8 +74,9 @@ def _edit_budget(model: Struct, fields: Any, costs: Mapping[str, float], budget:
     _set(fields, "d", limits)
 
 
-def _edit_table(value: np.ndarray, edits: ModelEdits) -> None:
+def _edited_table(value: np.ndarray, edits: ModelEdits) -> np.ndarray:
     ec, fields = Struct("ec", value), value.flat[0]
     entries = ec.ids("rxns")
     _set(fields, "kcat", ec.numbers("kcat", None) * [edits.kcats.get(e, 1.0) for e in entries])
     fields["rxnEnzMat"] = _scaled(fields["rxnEnzMat"], entries, ec.ids("enzymes"), edits.copies)
+    return value
