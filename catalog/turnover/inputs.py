@@ -62,7 +62,7 @@ def read_metabolism(path: Path) -> Metabolism:
 def _sampled(model: Metabolism, inputs: Inputs, mapper: Mapper, notes: list[str]) -> pd.Series:
     if not inputs.environments:
         return pd.Series(dtype=float)
-    sampler = Sampler(model.network, DiskCache())
+    sampler = Sampler(model.network, DiskCache(), mapper)
     counts = ", ".join(
         f"{len(sources)} of {element}" for element, sources in sampler.sources.items()
     )

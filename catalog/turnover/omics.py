@@ -33,13 +33,14 @@ def _conditions(table: Table, ids: Iterable[str], known: Collection[str] = ()) -
 def _abundance(
     table: Table, columns: Iterable[Column], model: Metabolism, notes: list[str]
 ) -> pd.DataFrame:
-    genes, amounts = genes_of(table, model, notes), {}
+    genes, amounts, masses = genes_of(table, model, notes), {}, None
     for column in columns:
         values = column.converted(MMOL_PER_GRAM | GRAMS_PER_GRAM)
         column.refuse(values < 0, "is a negative abundance")
         amount = pd.Series(values)[genes.index]
         if column.unit in GRAMS_PER_GRAM:
-            masses = genes.map(sequence_properties(model.proteins)["kilodaltons"])
+            if masses is None:
+                masses = genes.map(sequence_properties(model.proteins)["kilodaltons"])
             if masses.isna().all():
                 raise EtcflowError(
                     f"{table.name} gives masses, so it takes the proteins' sequences too"

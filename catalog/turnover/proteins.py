@@ -1,8 +1,6 @@
 """Users' protein sequences and structures."""
 
-import io
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,26 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from catalog.storage.files import decode, read_bytes
 from catalog.tables import read_table
+from catalog.tables.fasta import fasta_records, protein_text, refuse_dna
 from etcmodel.turnover.features.sequences import AMINO_ACIDS, standard
 from etcmodel.turnover.features.structures import Chain, SequenceIndex, structure_properties
 from etcmodel.turnover.metabolism import Metabolism
 from solvers.errors import EtcflowError
 
-MAX_BYTES = 200_000_000
 SITES = "active_sites"  # the stem of a table in the folder of structures
 BACKBONE = ("N", "CA", "C", "O")
-
-
-def _stream(path: Path) -> io.StringIO:
-    return io.StringIO(decode(read_bytes(path, MAX_BYTES, "a protein file")), newline=None)
-
-
-def fasta_records(path: Path) -> Iterator[tuple[str, str]]:
-    from Bio.SeqIO.FastaIO import SimpleFastaParser
-
-    return SimpleFastaParser(_stream(path))
 
 
 def _gene(text: str, model: Metabolism) -> str | None:
@@ -43,13 +30,11 @@ def read_fasta(path: Path, model: Metabolism) -> dict[str, str]:
     found: dict[str, str] = {}
     for title, sequence in fasta_records(path):
         if (gene := _gene(title, model)) and gene not in found:
-            letters = set(standard(sequence))
-            if odd := letters - set(AMINO_ACIDS):
+            if odd := set(standard(sequence)) - set(AMINO_ACIDS):
                 raise EtcflowError(
                     f"{path}: the sequence of {gene} holds {min(odd)!r}, which is no amino acid"
                 )
-            if len(sequence) > 50 and letters <= set("ACGTN"):
-                raise EtcflowError(f"{path}: the sequence of {gene} is DNA; expected protein")
+            refuse_dna(path, gene, sequence)
             found[gene] = sequence
     if not found:
         raise EtcflowError(
@@ -68,7 +53,7 @@ def read_chain(path: Path) -> tuple[Chain, list[int]]:
 
     parser: Any = (MMCIFParser if path.suffix.lower() == ".cif" else PDBParser)(QUIET=True)
     try:
-        models = list(parser.get_structure(path.stem, _stream(path)))
+        models = list(parser.get_structure(path.stem, protein_text(path)))
     except (ValueError, KeyError, IndexError, PDBConstructionException) as error:
         raise EtcflowError(f"{path} is not a readable structure: {error}") from None
     chains = [
@@ -108,7 +93,7 @@ def _template_site(structure: Path) -> list[int]:
     for stem in (structure.stem, re.split("[-_.]", structure.name)[0]):
         template = structure.with_name(f"{stem}.template.pdb")
         if template.is_file() and (
-            line := re.search(r"REMARK ID \w+?_(.*)", _stream(template).read())
+            line := re.search(r"REMARK ID \w+?_(.*)", protein_text(template).read())
         ):
             return [int(number) for number in re.findall(r"\d+", line[1])]
     return []

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from catalog.sources import fetch
+from catalog.tables.fasta import fasta_records
 from catalog.turnover import ecoli
 from catalog.turnover.ecoli import FOLDER
-from catalog.turnover.proteins import fasta_records
 from etcmodel.turnover.directions import from_suffix
 from etcmodel.turnover.features.sequences import AMINO_ACIDS
 from etcmodel.turnover.metabolism import Metabolism

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from etcmodel.media import fastest_growth
 from etcmodel.network.network import Network
-from etcmodel.study import Dataset, Study
+from etcmodel.study import Study
 from etcmodel.turnover.demands import CLIP, Account, with_turnover_numbers
 from etcmodel.turnover.examples import TARGETS
 from solvers.errors import EtcflowError, some
-from solvers.problem import GROWTH
 from solvers.program import Floats, SolverFailure
 
 LISTED = 20
@@ -47,13 +47,6 @@ def _growth(study: Study, network: Network) -> float:
 
 def _rate(growth: float) -> str:
     return "no optimum" if np.isnan(growth) else f"{growth:.3g} 1/h"
-
-
-def _fastest_seen(dataset: Dataset) -> float:
-    rates = (
-        o.value if o.observable == GROWTH else o.condition.dilution for o in dataset.observations
-    )
-    return max(rates, default=0.0)
 
 
 def _included_saturation(study: Study, stated: float | None) -> float:
@@ -127,7 +120,7 @@ def with_turnover(
         datasets.append(replace(dataset, network=network))
         accounts[dataset.name] = account
         before, after = _growth(study, dataset.network), _growth(study, network)
-        too_slow |= before > 0 and not after >= min(before, _fastest_seen(dataset))
+        too_slow |= before > 0 and not after >= min(before, fastest_growth(dataset.observations))
         notes.append(
             f"{dataset.name}: {account.replaced} of {account.costed} enzymatic reactions take"
             f" {TARGETS[kind]} from the turnover table. With every enzyme at its optimum, growth"

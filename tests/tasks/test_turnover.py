@@ -9,7 +9,7 @@ from tests.runs import build
 
 
 def test_another_organism_from_model_file_to_turnover_table(data_dir, tmp_path):
-    model, folder = data_dir / "models" / "eciYali5-GEM.yml", tmp_path / "run"
+    model, folder = data_dir / "models" / "eciYali5-GEM.mat", tmp_path / "run"
     labels = tmp_path / "labels.csv"
     labels.write_text("reaction,kappmax\n1031_REV,12\nnothing,1\n")
     small = {"environments": 20, "repeats": 1, "permutations": 2, "processes": 1}

@@ -31,27 +31,24 @@ class Chain:
     site: tuple[int, ...] = ()  # the catalytic residues, as positions in `sequence`
 
 
-def _surface(chain: Chain, atoms: Indices) -> tuple[Floats, Floats]:
-    """Shrake and Rupley's dots: the atoms' accessible areas, and where the probe's centre fits."""
+def residue_areas(chain: Chain) -> tuple[Floats, Floats]:
+    """Each residue's accessible area in Å², and the depth of its α carbon under the surface.
+
+    The surface is Shrake and Rupley's: the dots around each atom where a probe's centre fits.
+    """
     turn = np.arange(DOTS) * np.pi * (3 - 5**0.5)
     z = 1 - (2 * np.arange(DOTS) + 1) / DOTS
     sphere = np.column_stack(
         (np.cos(turn) * (1 - z**2) ** 0.5, np.sin(turn) * (1 - z**2) ** 0.5, z)
     )
     reach = chain.radii + PROBE
-    dots = (chain.atoms[atoms, None] + reach[atoms, None, None] * sphere).reshape(-1, 3)
+    dots = (chain.atoms[:, None] + reach[:, None, None] * sphere).reshape(-1, 3)
     free = np.arange(len(dots))
     for radius in np.unique(reach):
         tree = KDTree(chain.atoms[reach == radius])
         free = free[np.isinf(tree.query(dots[free], distance_upper_bound=radius - 1e-6)[0])]
-    share = np.bincount(free // DOTS, minlength=len(atoms)) / DOTS
-    return 4 * np.pi * reach[atoms] ** 2 * share, dots[free]
-
-
-def residue_areas(chain: Chain) -> tuple[Floats, Floats]:
-    """Each residue's accessible area in Å², and the depth of its α carbon under the surface."""
-    areas, probes = _surface(chain, np.arange(len(chain.atoms)))
-    depth = KDTree(probes).query(chain.backbone[:, 1])[0] - PROBE
+    areas = 4 * np.pi * reach**2 * np.bincount(free // DOTS, minlength=len(reach)) / DOTS
+    depth = KDTree(dots[free]).query(chain.backbone[:, 1])[0] - PROBE
     return np.bincount(chain.residue_of_atom, areas).astype(float), depth
 
 

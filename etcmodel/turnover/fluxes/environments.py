@@ -35,6 +35,8 @@ INORGANIC_UPTAKE = 20.0  # mmol/gDW/h: enough for any growth on that carbon
 SUPPLEMENT_UPTAKE = 0.1  # mmol/gDW/h of each organic nutrient that the model cannot do without
 LEAST_GROWTH, MOST_GROWTH = 1e-3, 10.0  # 1/h
 GROWTH_REWARD = 1e7  # growth misses its maximum by at most total flux / this, and usually by 0
+# With a higher objective than this, LEAST_GROWTH would take a total flux of 9,000 mmol/gDW/h.
+STARVED = -0.1 * GROWTH_REWARD * LEAST_GROWTH
 ENVIRONMENTS = 2000  # by default
 BATCH = 100  # environments that share a generator, the weights and a chain of warm starts
 TIE_BREAK = 1e-3  # the most by which a weight differs from 1
@@ -58,14 +60,47 @@ class Environment:
     limits: Floats
 
 
+class EnvironmentSolver:
+    """Solves a sampler's program warm, for environments that all have oxygen or all lack it.
+
+    Most environments without oxygen support no growth, and for the same few reasons. The shadow
+    prices of one such optimum bound the objective in every other environment (weak duality), so
+    they rule out most of the rest without a solve.
+    """
+
+    def __init__(self, program: LinearProgram, growth: Floats) -> None:
+        self._solver, self._growth = Solver(program, tuning=TUNING), growth
+        # The objective, limits and prices of each optimum without growth.
+        self._starved: list[tuple[float, Floats, Floats]] = []
+        self._cost = program.cost
+
+    def fluxes(self, environment: Environment) -> Floats | None:
+        """The reduced network's parsimonious fluxes, or None if nothing grows."""
+        limits = np.nan_to_num(environment.limits, posinf=0.0)  # oxygen's limit never changes
+        if any(value + prices @ (limits - at) > STARVED for value, at, prices in self._starved):
+            return None
+        rows = 1 + np.arange(len(limits))
+        self._solver.set_row_bounds(rows, np.full(len(rows), -np.inf), environment.limits)
+        solution = self._solver.solve()
+        if solution.verdict is not Verdict.OPTIMAL:
+            return None
+        if self._growth @ solution.primal > LEAST_GROWTH:
+            return np.where(solution.primal > NO_FLUX, solution.primal, 0.0)
+        if solution.duals is not None:
+            self._starved.append(
+                (float(self._cost @ solution.primal), limits, solution.duals[rows])
+            )
+        return None
+
+
 class Sampler:
-    """Draws environments for a model, and solves them.
+    """Draws environments for a model, and sums their fluxes.
 
     A source of an element is an exchange that supports growth in place of the file's own source.
     An element whose source the file's formulas do not show stays as in the file's medium.
     """
 
-    def __init__(self, network: Network, cache: Cache = no_cache) -> None:
+    def __init__(self, network: Network, cache: Cache = no_cache, mapper: Mapper = map) -> None:
         known = [e for _, e in sorted(exchanges(network).items()) if len(e.uptake) == 1]
         fed = [e for e in known if e.limit and e.organic]
         if not fed:
@@ -83,7 +118,7 @@ class Sampler:
         self._carbons = np.array([e.organic * (e.carbons or 6) for e in self.exchanges], float)
         self._supplements = np.zeros(len(self.exchanges))
         self._build(network, cache)
-        self._find_sources(np.array([e in fed and e is not main for e in self.exchanges]))
+        self._find_sources(np.array([e in fed and e is not main for e in self.exchanges]), mapper)
 
     def _build(self, network: Network, cache: Cache) -> None:
         free = {r: (-np.inf, np.inf) for e in self.exchanges for r in e.uptake}
@@ -115,7 +150,7 @@ class Sampler:
             reduction.matrix, self.total - GROWTH_REWARD * self.growth, *columns, lower, upper
         )
 
-    def _find_sources(self, supplements: np.ndarray) -> None:
+    def _find_sources(self, supplements: np.ndarray, mapper: Mapper) -> None:
         own = {"C": [self._main]}
         for element in ELEMENTS[1:]:
             own[element] = [
@@ -123,24 +158,29 @@ class Sampler:
                 for k, e in enumerate(self.exchanges)
                 if e.limit and not e.organic and _has(e, element)
             ]
-        solver = Solver(self.program, tuning=TUNING)
-
-        def grows(element: str, sources: list[int]) -> bool:
-            chosen = [k for ks in (own | {element: sources}).values() for k in ks]
-            return self.solve(solver, self._environment(chosen, True)) is not None
-
-        if not grows("C", own["C"]):
+        if not self._sources(own, ("C", own["C"])):
             self._supplements = SUPPLEMENT_UPTAKE * supplements
-        if not grows("C", own["C"]):
+        if not self._sources(own, ("C", own["C"])):
             raise EtcflowError(
                 f"the model does not grow on {self.exchanges[self._main].name} and the rest of"
                 " its medium, so it has no flux to learn from: check its bounds and maintenance"
             )
-        self.sources: dict[str, list[int]] = {}
-        for element, usual in own.items():
-            others = (k for k, e in enumerate(self.exchanges) if e.formula and _has(e, element))
-            if usual:
-                self.sources[element] = sorted({k for k in others if grows(element, [k])} or usual)
+        candidates = {
+            element: [k for k, e in enumerate(self.exchanges) if e.formula and _has(e, element)]
+            for element, usual in own.items()
+            if usual
+        }
+        found = mapper(partial(self._sources, own), candidates.items())
+        self.sources = {e: ks or own[e] for e, ks in zip(candidates, found, strict=True)}
+
+    def _sources(self, own: dict[str, list[int]], job: tuple[str, list[int]]) -> list[int]:
+        """The candidates that support growth in place of the `own` sources of an element."""
+        element, candidates = job
+        solver = EnvironmentSolver(self.program, self.growth)
+        rest = [k for other, sources in own.items() if other != element for k in sources]
+        return [
+            k for k in candidates if solver.fluxes(self._environment([*rest, k], True)) is not None
+        ]
 
     def _environment(self, chosen: list[int], aerobic: bool) -> Environment:
         """The organic sources take equal rates, which together bring in CARBON_UPTAKE."""
@@ -167,14 +207,6 @@ class Sampler:
         ]
         return self._environment(chosen, bool(rng.random() < 0.5))
 
-    def solve(self, solver: Solver, environment: Environment) -> Floats | None:
-        """The reduced network's parsimonious fluxes, or None if nothing grows."""
-        rows = 1 + np.arange(len(self.exchanges))
-        solver.set_row_bounds(rows, np.full(len(rows), -np.inf), environment.limits)
-        solution = solver.solve()
-        grows = solution.verdict is Verdict.OPTIMAL and self.growth @ solution.primal > LEAST_GROWTH
-        return np.where(solution.primal > NO_FLUX, solution.primal, 0.0) if grows else None
-
     def total_flux(self, seed: int, numbers: range) -> Floats:
         """The flux of each of the cone's columns, summed over one batch of environments."""
         # Every other batch reverses the last one's weights, so two tied routes get a batch each.
@@ -184,11 +216,11 @@ class Sampler:
         (costs,), (routes,) = self.reduction.costs(1 + (-1) ** second * TIE_BREAK * offsets[None])
         program = replace(self.program, cost=costs - GROWTH_REWARD * self.growth)
         # Respiring and fermenting optima are far apart, so each has a warm solver of its own.
-        solvers = [Solver(program, tuning=TUNING) for _ in range(2)]
+        solvers = [EnvironmentSolver(program, self.growth) for _ in range(2)]
         rng, states = np.random.default_rng((seed, 1, numbers.start)), []
         for _ in range(MAX_DRAWS * len(numbers)):
             environment = self.draw(rng)
-            if (fluxes := self.solve(solvers[environment.aerobic], environment)) is not None:
+            if (fluxes := solvers[environment.aerobic].fluxes(environment)) is not None:
                 states.append(fluxes)
             if len(states) == len(numbers):
                 return self.reduction.expand(np.sum(states, axis=0), routes)

@@ -1,11 +1,9 @@
 """The learners under the paper's four imputation strategies, and their ensemble."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from sklearn.model_selection import GroupKFold
 
 from etcmodel.turnover.examples import Examples
 from etcmodel.turnover.learning.imputation import Encoder, Imputer
@@ -31,6 +29,8 @@ class CrossValidation:
     grouped: bool = False
 
     def folds(self, examples: Examples, rng: np.random.Generator) -> Folds:
+        from sklearn.model_selection import GroupKFold
+
         grouped = self.grouped and np.ptp(examples.enzymes) > 0
         groups = examples.enzymes if grouped else np.arange(len(examples))
         count = min(FOLDS, len(np.unique(groups)))
@@ -66,13 +66,11 @@ class TrainedLearners:
             self.range = y.min(), y.max()
             self.predictors = {name: LEARNERS[name](x, y, folds, rng) for name in learners}
 
-    def predict(self, features: Floats) -> pd.DataFrame:
-        """A column for each learner. Gaps are imputed, and no value leaves the labels' range."""
+    def predict(self, features: Floats) -> dict[str, Floats]:
+        """Each learner's values. Gaps are imputed, and no value leaves the labels' range."""
         with unchecked():
             x = self.encoder(self.imputer(features))
-            return pd.DataFrame({name: p(x) for name, p in self.predictors.items()}).clip(
-                *self.range
-            )
+            return {name: np.clip(p(x), *self.range) for name, p in self.predictors.items()}
 
 
 class LearnerEnsemble:
@@ -95,22 +93,23 @@ class LearnerEnsemble:
             else plain,
         }
 
-    def predict(self, features: Floats) -> pd.DataFrame:
-        """Columns: each learner trained without imputation, each strategy, and two ensembles.
+    def predict(self, features: Floats) -> dict[str, Floats]:
+        """By each learner trained without imputation, by each strategy, and by two ensembles.
 
         A strategy that may not impute a row answers with the median of its other predictions.
         "paper ensemble" averages those medians in; "ensemble" averages the models that answer.
         """
         complete = self.examples.complete(features)
-        table = self.fitted[False].predict(features)
-        means = {
-            False: table[list(MEMBERS)].mean(axis=1),
-            True: self.fitted[True].predict(features)[list(MEMBERS)].mean(axis=1),
-        }
+        table, imputed = (self.fitted[key].predict(features) for key in (False, True))
+        means = {False: mean_of(table, MEMBERS), True: mean_of(imputed, MEMBERS)}
         for strategy, (training, prediction) in STRATEGIES.items():
             mean = means[training]
             median = np.median(mean[complete] if complete.any() else self.examples.labels)
-            table[strategy] = mean if prediction else mean.where(complete, median)
-        table["paper ensemble"] = table[list(STRATEGIES)].mean(axis=1)
+            table[strategy] = np.where(complete | prediction, mean, median)
+        table["paper ensemble"] = mean_of(table, STRATEGIES)
         table["ensemble"] = (means[False] + means[True]) / 2
         return table
+
+
+def mean_of(predictions: Mapping[str, Floats], models: Iterable[str]) -> Floats:
+    return np.mean([predictions[model] for model in models], axis=0)

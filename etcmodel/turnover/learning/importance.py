@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr
 
 from etcmodel.turnover.examples import Examples, Mapper
 from etcmodel.turnover.learning.forest import Forest
@@ -25,8 +24,11 @@ def _importance(
     return np.mean(rises, axis=0) / np.where(spread > 0, spread, 1.0)
 
 
-def _null(x: Floats, source: Indices, y: Floats, seed: int, numbers: range) -> Floats:
-    generators = (np.random.default_rng((seed, 1, number)) for number in numbers)
+def _forest(x: Floats, source: Indices, y: Floats, seed: int, shuffles: range | None) -> Floats:
+    """The importances with the true labels, or a row of them for each of the `shuffles`."""
+    if shuffles is None:
+        return _importance(x, source, y, TREES, np.random.default_rng((seed, 0)))
+    generators = (np.random.default_rng((seed, 1, number)) for number in shuffles)
     return np.array([_importance(x, source, r.permutation(y), NULL_TREES, r) for r in generators])
 
 
@@ -37,16 +39,17 @@ def importance(
     examples = examples.complete_if_enough()
     encoder = Encoder(examples.names, examples.features)
     x, source, y = encoder(examples.features), encoder.source, examples.labels
-    found = _importance(x, source, y, TREES, np.random.default_rng((seed, 0)))
     batches = [range(permutations)[k : k + BATCH] for k in range(0, permutations, BATCH)]
-    null = np.concatenate(list(mapper(partial(_null, x, source, y, seed), batches)))
-    p_value = (1 + np.sum(null >= found, axis=0)) / (1 + permutations)
+    found, *null = mapper(partial(_forest, x, source, y, seed), [None, *batches])
+    p_value = (1 + np.sum(np.vstack(null) >= found, axis=0)) / (1 + permutations)
     columns = {"feature": examples.names, "importance": found, "p_value": p_value}
     return pd.DataFrame({"target": examples.target, **columns})
 
 
 def rank_correlation(table: pd.DataFrame) -> tuple[float, float, int]:
     """Spearman's ρ between the two targets' importances, its p-value, and the features shared."""
+    from scipy.stats import spearmanr
+
     both = table.pivot(index="feature", columns="target", values="importance").dropna()
     if both.shape[1] < 2 or len(both) < 3:
         return np.nan, np.nan, len(both)

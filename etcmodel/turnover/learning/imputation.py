@@ -1,10 +1,9 @@
 """From features with gaps to a design matrix. No function here is ever given a label."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
 
 from etcmodel.turnover.examples import LEVELS
 from solvers.program import Floats
@@ -58,32 +57,44 @@ class Imputer:
         self.names, self.features, self.sparse = names, features, sparse
         self.encoder = Encoder(names, features)
         self.design = self.encoder(features)
-        self.classifiers: dict[int, LogisticRegression] = {}
+        self._fitted: dict[int, Callable[[Floats], Floats] | None] = {}
 
     def __call__(self, features: Floats) -> Floats:
         filled, design = features.copy(), self.encoder(features)
         for j in np.flatnonzero(np.isnan(features).any(axis=0) & ~self.sparse).tolist():
-            gaps, donors = np.isnan(features[:, j]), ~np.isnan(self.features[:, j])
-            values, others = self.features[donors, j], self.encoder.source != j
-            if len(np.unique(values)) < 2 or not others.any():
-                continue
-            known, wanted = self.design[donors][:, others], design[gaps][:, others]
-            if self.names[j] in LEVELS:
-                if j not in self.classifiers:
-                    weights = np.full(len(values), 0.1)  # a penalty ten times the default
-                    self.classifiers[j] = LogisticRegression().fit(known, values, weights)
-                filled[gaps, j] = self.classifiers[j].predict(wanted)
-            else:
-                filled[gaps, j] = _match(known, values, wanted)
+            gaps, others = np.isnan(features[:, j]), self.encoder.source != j
+            if j not in self._fitted:
+                self._fitted[j] = self._fit(j, others)
+            if predict := self._fitted[j]:
+                filled[gaps, j] = predict(design[gaps][:, others])
         return filled
 
+    def _fit(self, j: int, others: NDArray[np.bool_]) -> Callable[[Floats], Floats] | None:
+        """Feature `j` from the design's `others` columns, or None if there is nothing to learn."""
+        donors = ~np.isnan(self.features[:, j])
+        known, values = self.design[donors][:, others], self.features[donors, j]
+        if len(np.unique(values)) < 2 or not others.any():
+            return None
+        return (_classifier if self.names[j] in LEVELS else _matcher)(known, values)
 
-def _match(known: Floats, values: Floats, wanted: Floats) -> Floats:
+
+def _classifier(known: Floats, levels: Floats) -> Callable[[Floats], Floats]:
+    from sklearn.linear_model import LogisticRegression
+
+    weights = np.full(len(levels), 0.1)  # a penalty ten times the default
+    return LogisticRegression().fit(known, levels, weights).predict
+
+
+def _matcher(known: Floats, values: Floats) -> Callable[[Floats], Floats]:
     centred = known - known.mean(axis=0)
     gram = centred.T @ centred + RIDGE * np.eye(known.shape[1])
     slope = np.linalg.solve(gram, centred.T @ values)
     order = np.argsort(known @ slope, kind="stable")
-    count = min(DONORS, len(values))
-    place = np.searchsorted((known @ slope)[order], wanted @ slope) - count // 2
-    nearest = np.clip(place, 0, len(values) - count)[:, None] + np.arange(count)
-    return values[order][nearest].mean(axis=1)
+    expected, count = (known @ slope)[order], min(DONORS, len(values))
+
+    def match(wanted: Floats) -> Floats:
+        place = np.searchsorted(expected, wanted @ slope) - count // 2
+        nearest = np.clip(place, 0, len(values) - count)[:, None] + np.arange(count)
+        return values[order][nearest].mean(axis=1)
+
+    return match

@@ -3,15 +3,11 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
-import sklearn
-from sklearn.cross_decomposition import PLSRegression
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import ElasticNetCV, LinearRegression
-from sklearn.model_selection import GridSearchCV
-from sklearn.neural_network import MLPRegressor
 
+from etcmodel.evaluation.executors import one_thread
 from etcmodel.turnover.learning.forest import Forest
 from solvers.program import Floats, Indices
 
@@ -25,24 +21,50 @@ NETWORK_PENALTIES = (3.0, 10.0, 30.0)
 
 
 def _linear(x: Floats, y: Floats, folds: Folds, rng: np.random.Generator) -> Predictor:
+    from sklearn.linear_model import LinearRegression
+
     return LinearRegression().fit(x, y).predict
 
 
-def _pls(x: Floats, y: Floats, folds: Folds, rng: np.random.Generator) -> Predictor:
-    rank = min(np.linalg.matrix_rank(x[train] - x[train].mean(axis=0)) for train, _ in folds)
-    grid = {"n_components": [n for n in COMPONENTS if n <= max(rank, 1)]}
-    search = GridSearchCV(PLSRegression(scale=False), grid, scoring=_less_error, cv=folds)
-    return search.fit(x, y).predict
+def _tuned(
+    path: Callable[[Floats, Floats], Floats],
+    x: Floats,
+    y: Floats,
+    folds: Folds,
+    rng: np.random.Generator,
+) -> Predictor:
+    """The linear model, of those on a path, with the least squared error on the folds.
+
+    `path` takes centred rows, and gives a column of coefficients for each setting. On so few rows,
+    GridSearchCV and ElasticNetCV spend most of their time on checks and on repeated fits.
+    """
+
+    def fitted(x: Floats, y: Floats) -> Predictor:
+        centre, level = x.mean(axis=0), y.mean()
+        slopes = path(np.asfortranarray(x - centre), y - level)
+        return lambda new: level + (new - centre) @ slopes
+
+    errors = [fitted(x[train], y[train])(x[test]) - y[test, None] for train, test in folds]
+    best, predict = np.argmin(np.sum(np.vstack(errors) ** 2, axis=0)), fitted(x, y)
+    return lambda new: predict(new)[:, best]
 
 
-def _less_error(model: PLSRegression, x: Floats, y: Floats) -> float:
-    """The sum, since folds differ in size."""
-    return -float(np.sum((model.predict(x) - y) ** 2))
+def _pls_path(x: Floats, y: Floats) -> Floats:
+    """One fit serves every number of components, since each adds to those before it."""
+    from sklearn.cross_decomposition import PLSRegression
+
+    counts = np.minimum(COMPONENTS, max(np.linalg.matrix_rank(x), 1))
+    model = PLSRegression(counts[-1], scale=False).fit(x, y)
+    return np.cumsum(model.x_rotations_ * model.y_loadings_, axis=1)[:, counts - 1]
 
 
-def _elastic_net(x: Floats, y: Floats, folds: Folds, rng: np.random.Generator) -> Predictor:
-    net = ElasticNetCV(alphas=NET_PENALTIES, l1_ratio=L1_RATIOS, tol=1e-3, cv=folds)
-    return net.fit(x, y).predict
+def _elastic_net_path(x: Floats, y: Floats) -> Floats:
+    from sklearn.linear_model import enet_path
+
+    # Without its checks, enet_path must be given both products.
+    options = {"precompute": x.T @ x, "Xy": x.T @ y, "check_input": False}
+    options |= {"alphas": NET_PENALTIES, "tol": 1e-3}
+    return np.hstack([enet_path(x, y, l1_ratio=ratio, **options)[1] for ratio in L1_RATIOS])
 
 
 def _forest(x: Floats, y: Floats, folds: Folds, rng: np.random.Generator) -> Predictor:
@@ -50,6 +72,8 @@ def _forest(x: Floats, y: Floats, folds: Folds, rng: np.random.Generator) -> Pre
 
 
 def _network(x: Floats, y: Floats, folds: Folds, rng: np.random.Generator) -> Predictor:
+    from sklearn.neural_network import MLPRegressor
+
     centre, seeds = y.mean(), rng.integers(2**32, size=len(NETWORK_PENALTIES))
     networks = [
         MLPRegressor(
@@ -62,10 +86,10 @@ def _network(x: Floats, y: Floats, folds: Folds, rng: np.random.Generator) -> Pr
 
 # PLS and the elastic net choose their settings on the folds. The forest and the network are means
 # of random parts already, so they average over their settings, which takes no further fits.
-LEARNERS = {
+LEARNERS: dict[str, Callable[..., Predictor]] = {
     "linear": _linear,
-    "pls": _pls,
-    "elastic net": _elastic_net,
+    "pls": partial(_tuned, _pls_path),
+    "elastic net": partial(_tuned, _elastic_net_path),
     "random forest": _forest,
     "neural network": _network,
 }
@@ -73,10 +97,14 @@ LEARNERS = {
 
 @contextmanager
 def unchecked() -> Iterator[None]:
-    """Design matrices are finite by construction, and the network's step limit is deliberate."""
+    """Design matrices are finite by construction, and a fit that stops early is good enough."""
+    import sklearn
+    from sklearn.exceptions import ConvergenceWarning
+
     with (
         sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
         warnings.catch_warnings(),
+        one_thread(),  # for the BLAS library that this import may have loaded
     ):
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "[yY] residual is constant")  # as in a small fold

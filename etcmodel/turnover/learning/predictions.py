@@ -62,7 +62,7 @@ def predict(
     celsius = labels["celsius"].median() if labels["celsius"].count() else np.nan
     assay = dict(zip(ASSAY, (PH, 1 / (celsius + ZERO_CELSIUS)), strict=True))
     features = rows.assign(**assay).reindex(columns=list(names)).astype(float)
-    predicted = ensemble.predict(features.to_numpy())["ensemble"].set_axis(rows.index)
+    predicted = pd.Series(ensemble.predict(features.to_numpy())["ensemble"], rows.index)
 
     widths = half_widths(held_out)
     flowing = features[FLUX].notna() if FLUX in names else pd.Series(True, rows.index)

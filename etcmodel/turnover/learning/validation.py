@@ -1,6 +1,6 @@
 """Nested cross-validation: a row is predicted by models imputed, tuned and trained without it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,6 +13,7 @@ from etcmodel.turnover.learning.ensemble import (
     CrossValidation,
     LearnerEnsemble,
     TrainedLearners,
+    mean_of,
 )
 from etcmodel.turnover.learning.learners import LEARNERS
 from solvers.program import Floats, Indices
@@ -45,11 +46,11 @@ def splits(examples: Examples, kind: str, repeats: int, seed: int) -> Iterator[S
             yield Split(kind, repeat, k, training, held_out, tuning, (*key, k + 1))
 
 
-def described(examples: Examples, split: Split, predictions: pd.DataFrame) -> pd.DataFrame:
+def _described(examples: Examples, split: Split, predictions: Mapping[str, Floats]) -> pd.DataFrame:
     test = examples.take(split.held_out)
     about = {"target": examples.target, "folds": split.kind, "repeat": split.repeat}
     rows = {"row": split.held_out, "direction": test.directions, "complete": test.complete()}
-    return predictions.assign(**about, fold=split.fold, **rows, label=test.labels)
+    return pd.DataFrame({**predictions, **about, "fold": split.fold, **rows, "label": test.labels})
 
 
 def _predict_split(examples: Examples, split: Split) -> pd.DataFrame:
@@ -57,20 +58,21 @@ def _predict_split(examples: Examples, split: Split) -> pd.DataFrame:
     training, features = examples.take(split.training), examples.features[split.held_out]
     ensemble = LearnerEnsemble(training, split.tuning, rng, LEARNERS)
     table = ensemble.predict(features)
-    table["median"] = np.median(training.labels)
+    table["median"] = np.full(len(features), np.median(training.labels))
     if FLUX in examples.names:
         flux = np.array(examples.names) == FLUX
         table[WITHOUT_FLUX] = ensemble.predict(np.where(flux, np.nan, features))["ensemble"]
         table["flux only"] = flux_only(training, features[:, flux][:, 0], rng)
-    return described(examples, split, table)
+    return _described(examples, split, table)
 
 
 def flux_only(training: Examples, log10_flux: Floats, rng: np.random.Generator) -> Floats:
     """The baseline: the mean of a line and a forest that know nothing but the flux."""
     flux = training.features[:, [training.names.index(FLUX)]]
     alone = replace(training, names=(FLUX,), features=flux, sparse=np.array([False]))
-    fitted = TrainedLearners(alone, ("linear", "random forest"), False, CrossValidation(0), rng)
-    return fitted.predict(log10_flux[:, None]).mean(axis=1).to_numpy()
+    learners = ("linear", "random forest")
+    fitted = TrainedLearners(alone, learners, False, CrossValidation(0), rng)
+    return mean_of(fitted.predict(log10_flux[:, None]), learners)
 
 
 def cross_validate(
@@ -91,7 +93,7 @@ def _predict_forest(examples: Examples, split: Split) -> pd.DataFrame:
     fitted = TrainedLearners(
         examples.take(split.training), ["random forest"], True, CrossValidation(0), rng
     )
-    return described(examples, split, fitted.predict(examples.features[split.held_out]))
+    return _described(examples, split, fitted.predict(examples.features[split.held_out]))
 
 
 def flux_variants(

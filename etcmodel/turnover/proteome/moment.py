@@ -10,7 +10,6 @@ import scipy.sparse as sp
 from etcmodel.network.network import NO_LIMIT
 from etcmodel.turnover.fluxes.programs import balances, open_bounds, optimum
 from etcmodel.turnover.metabolism import Metabolism
-from solvers.backend import Tuning
 from solvers.program import LinearProgram
 from solvers.solver import Solver
 
@@ -65,7 +64,7 @@ class Moment:
             np.append(np.zeros(balance.shape[0]), np.full(rows, -np.inf)),
             np.append(np.zeros(balance.shape[0] + rows - 1), BUDGET),
         )
-        self._solver = Solver(program, tuning=Tuning())
+        self._solver = Solver(program)
 
     def _capacities(self, metabolism: Metabolism, per_s: Mapping[str, float]) -> sp.csc_array:
         """Columns are fluxes, then genes and complexes. The last row weighs the protein."""

@@ -9,8 +9,8 @@ from catalog.storage.cache import DiskCache
 from catalog.turnover import ecoli as published
 from etcmodel.turnover.features import log_flux
 from etcmodel.turnover.fluxes import environments
-from etcmodel.turnover.fluxes.environments import TUNING, Sampler, mean_flux
-from solvers import EtcflowError, Solver
+from etcmodel.turnover.fluxes.environments import EnvironmentSolver, Sampler, mean_flux
+from solvers import EtcflowError
 
 
 @pytest.fixture(scope="module")
@@ -37,16 +37,30 @@ def two_stages(network):
 
 
 def test_one_reduced_program_is_parsimonious_fba(sampler, ecoli):
-    rng, solver, seen = np.random.default_rng(1), Solver(sampler.program, tuning=TUNING), set()
+    rng, seen = np.random.default_rng(1), set()
     while len(seen) < 2:
         environment = sampler.draw(rng)
-        if (reduced := sampler.solve(solver, environment)) is not None:
+        solver = EnvironmentSolver(sampler.program, sampler.growth)
+        if (reduced := solver.fluxes(environment)) is not None:
             seen.add(environment.aerobic)
             limits = zip(sampler.exchanges, environment.limits, strict=True)
             network = ecoli.network.with_bounds({e.id: (-limit, 1000) for e, limit in limits})
             assert (sampler.growth @ reduced, sampler.total @ reduced) == pytest.approx(
                 two_stages(network), rel=1e-4
             )
+
+
+def test_shadow_prices_rule_out_only_environments_that_cannot_grow(sampler):
+    rng = np.random.default_rng(0)
+    anaerobic = [e for e in (sampler.draw(rng) for _ in range(200)) if not e.aerobic]
+    screening, plain = (EnvironmentSolver(sampler.program, sampler.growth) for _ in range(2))
+    starved = 0
+    for environment in anaerobic:
+        plain._starved.clear()
+        expected = plain.fluxes(environment) is None
+        assert (screening.fluxes(environment) is None) == expected
+        starved += expected
+    assert 5 * len(screening._starved) < starved < len(anaerobic)
 
 
 def test_every_environment_offers_the_same_carbon(sampler):

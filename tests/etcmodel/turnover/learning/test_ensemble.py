@@ -11,7 +11,7 @@ def test_strategies_that_may_not_impute_answer_with_their_median():
         examples.features
     )
     whole = examples.complete()
-    assert (table["none"][~whole] == table["none"][whole].median()).all()
+    assert (table["none"][~whole] == np.median(table["none"][whole])).all()
     assert (table["none"][whole] == table["prediction"][whole]).all()
     assert r2_score(examples.labels[~whole], table["both"][~whole]) > 0.8
     np.testing.assert_allclose(table["ensemble"][whole], table["paper ensemble"][whole])
