@@ -15,9 +15,7 @@ from solvers.program import Floats
 class Chains:
     def __init__(self, prior: Prior, likelihood: Likelihood, evaluate: Evaluate) -> None:
         self._prior, self._likelihood, self._evaluate = prior, likelihood, evaluate
-        self.failed: dict[
-            int, list[Floats]
-        ] = {}  # by chain, the particles that the solver failed on
+        self.failed: dict[int, list[Floats]] = {}  # by chain, the particles whose solve failed
 
     def walk(self, starts: Floats, moves: Sequence[Sequence[Move]]) -> list[ChainPoint | None]:
         """Where each chain is after its own moves, or None if the solver failed on its start."""
@@ -35,7 +33,7 @@ class Chains:
         return ends
 
     def _answers(self, asked: dict[int, tuple[Floats, Wants]]) -> Iterator[tuple[int, ChainPoint]]:
-        """By chain, for the particles that are within the prior and could be solved."""
+        """Evaluates each chain's particle. Those outside the prior, or unsolved, are left out."""
         prior, likelihood = self._prior, self._likelihood
         for wants in (Wants.SCORES, WITH_SLOPES):
             chains = [

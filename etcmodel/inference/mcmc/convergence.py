@@ -34,10 +34,11 @@ def require_arviz() -> None:
 
 
 class Watched:
-    """The log-likelihood, the predictions, and the enzyme that limits each dataset in the heat.
+    """The quantities that are monitored for convergence.
 
-    That enzyme is the one whose Tm matters most to the hottest culture that clearly grew. The
-    sum of the parameters' standard scores is watched too, to show that the rest have been redrawn.
+    They are the log-likelihood, the predictions, and the enzyme that limits each dataset in the
+    heat: the one whose Tm matters most to the hottest culture that clearly grew. The sum of the
+    parameters' standard scores is watched too, to show that the rest have been redrawn.
     """
 
     def __init__(self, prior: Prior, observations: pd.DataFrame, likelihood: Likelihood) -> None:

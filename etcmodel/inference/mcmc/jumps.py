@@ -24,20 +24,23 @@ SHARPNESS = 3.0  # on the precision of a correction, so that its own scatter spo
 
 
 class _Enzymes(NamedTuple):
-    """The `taker` will melt as the `giver` did. The `rival` melts too, and shares their pool."""
+    """The three enzymes of a jump.
+
+    The `taker` will melt as the `giver` did. The `rival` melts too, and shares their pool.
+    """
 
     giver: int
     taker: int
     rival: int
 
 
-class _Aim(NamedTuple):
+class _Correction(NamedTuple):
     """The normal distribution of the correction to the taker's and the rival's Tm, in K."""
 
     mean: Floats
     root: Floats  # The precision is root rootᵀ.
     fit: float  # from 0 to 1: how nearly the correction undoes the change
-    hopeful: bool
+    promising: bool
 
     def draw(self, rng: np.random.Generator) -> Floats:
         return self.mean + np.linalg.solve(self.root.T, rng.standard_normal(len(self.mean)))
@@ -59,7 +62,9 @@ class _Jump(Move):
     def _change(self, enzymes: _Enzymes) -> Change:
         """A random change that is as likely as its reverse."""
 
-    def _note(self, here: ChainPoint, enzymes: _Enzymes, aim: _Aim | None, moved: bool) -> None:
+    def _note(
+        self, here: ChainPoint, enzymes: _Enzymes, correction: _Correction | None, moved: bool
+    ) -> None:
         self.tally[int(moved)] += 1
 
     def step(self, here: ChainPoint) -> Asking[ChainPoint | None]:
@@ -71,14 +76,14 @@ class _Jump(Move):
             chosen.append(self.rng.choice(len(tm), p=self._chances(here, chosen)))
         enzymes = _Enzymes(*chosen)
         change, there = self._change(enzymes), None
-        aim = yield from self._aim(here, change(here.particle, 1), enzymes)
-        if aim and aim.hopeful:
-            there = yield from self._try(here, change, enzymes, aim)
-        self._note(here, enzymes, aim, there is not None)
+        correction = yield from self._correction(here, change(here.particle, 1), enzymes)
+        if correction and correction.promising:
+            there = yield from self._try(here, change, enzymes, correction)
+        self._note(here, enzymes, correction, there is not None)
         return there
 
     def _try(
-        self, here: ChainPoint, change: Change, enzymes: _Enzymes, ahead: _Aim
+        self, here: ChainPoint, change: Change, enzymes: _Enzymes, ahead: _Correction
     ) -> Asking[ChainPoint | None]:
         particle, shift = change(here.particle, 1), ahead.draw(self.rng)
         particle[self.prior.where("Tm")[[enzymes.taker, enzymes.rival]]] += shift
@@ -86,14 +91,16 @@ class _Jump(Move):
         if not there or not _melting(there)[enzymes.taker]:
             return None
         mirrored = _Enzymes(enzymes.taker, enzymes.giver, enzymes.rival)
-        behind = yield from self._aim(there, change(particle, -1), mirrored)
-        if not behind or not behind.hopeful:
+        behind = yield from self._correction(there, change(particle, -1), mirrored)
+        if not behind or not behind.promising:
             return None
         back = self._log_choice(there, mirrored) + behind.log_density(-shift)
         forth = self._log_choice(here, enzymes) + ahead.log_density(shift)
-        return there if self.passes(back - forth) else None
+        return there if self.accepts(back - forth) else None
 
-    def _aim(self, point: ChainPoint, changed: Floats, enzymes: _Enzymes) -> Asking[_Aim | None]:
+    def _correction(
+        self, point: ChainPoint, changed: Floats, enzymes: _Enzymes
+    ) -> Asking[_Correction | None]:
         """The correction that brings the changed particle's predictions back to the point's."""
         prior, likelihood = self.prior, point.likelihood
         tm = prior.where("Tm")[list(enzymes)]
@@ -109,14 +116,14 @@ class _Jump(Move):
             changed[tm[1:]] += step
             foreseen = probe.predicted + undone * likelihood.sd * ~likelihood.ceiling
             gain = likelihood.log_density(foreseen) - point.log_likelihood
-            hopeful = gain + self.log_prior_ratio(point, changed) > HOPELESS
-            if not hopeful or undone @ undone < FAR:
+            promising = gain + self.log_prior_ratio(point, changed) > HOPELESS
+            if not promising or undone @ undone < FAR:
                 break
         fit = 1 / (1 + np.sum((missed + undone) ** 2) / (30 + undone @ undone / 4)) ** 2
-        return _Aim(mean, np.linalg.cholesky(SHARPNESS * precision), fit, bool(hopeful))
+        return _Correction(mean, np.linalg.cholesky(SHARPNESS * precision), fit, bool(promising))
 
     def _chances(self, point: ChainPoint, chosen: list[int]) -> Floats:
-        """That each enzyme is the next of the three."""
+        """The probability that each enzyme is chosen as the next of the three."""
         tm = self.prior.where("Tm")
         if not chosen:
             weights = _melting(point)
@@ -193,14 +200,17 @@ class Handover(_Jump):
 
         return exchanged
 
-    def _note(self, here: ChainPoint, enzymes: _Enzymes, aim: _Aim | None, moved: bool) -> None:
+    def _note(
+        self, here: ChainPoint, enzymes: _Enzymes, correction: _Correction | None, moved: bool
+    ) -> None:
         # A giver that has barely begun to melt hands over to anyone, which teaches nothing.
         weight, pair = _melting(here)[enzymes.giver], list(enzymes[:2])
         # Takeovers alone are too few to learn from.
-        success = moved + 0.05 * bool(aim and aim.hopeful)
+        success = moved + 0.05 * bool(correction and correction.promising)
         self.tally[self._role(here, enzymes.giver), enzymes.taker] += weight, weight * success
-        if aim:  # A hopeless one counts too: it may be so only for want of the offsets.
-            self.tally[:2, pair] += aim.fit * np.array([[-aim.mean[0], aim.mean[0]], [1, 1]])
+        if correction:  # A hopeless one counts too: it may be so only for want of the offsets.
+            shift = correction.mean[0]
+            self.tally[:2, pair] += correction.fit * np.array([[-shift, shift], [1, 1]])
 
     def _role(self, point: ChainPoint, giver: int) -> slice:
         """The rows of offers and successes for the quantity that the giver affects most."""
@@ -209,7 +219,7 @@ class Handover(_Jump):
         return slice(first, first + 2)
 
     def _takers(self, point: ChainPoint, giver: int) -> Floats:
-        """High for an enzyme that would slow the same cultures, and has often taken over."""
+        """The weight is high for an enzyme that slows the same cultures and often took over."""
         tm, (offers, successes) = self.prior.where("Tm"), self.tuning[self._role(point, giver)]
         directions = point.slopes[:, tm] / np.maximum(point.influence[tm], 1e-150)
         alike = np.maximum(directions[:, giver] @ directions, 0) ** 2 + 0.1 / len(tm)

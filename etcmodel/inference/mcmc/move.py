@@ -21,9 +21,10 @@ Asking = Generator[tuple[Floats, Wants], ChainPoint | None, Result]
 
 
 class Move(ABC):
-    """`tuning` is all that a move learns, and `tally` what its steps have shown since.
+    """A kind of proposal, with its tuning.
 
-    The tallies of several chains add up, so that it does not matter where each one ran.
+    `tuning` is all that a move learns, and `tally` counts what its steps have shown since. The
+    tallies of several chains add up, so that it does not matter where each one ran.
     """
 
     name: ClassVar[str]
@@ -41,7 +42,7 @@ class Move(ABC):
         """Where the chain goes, or None if it stays."""
 
     def blank(self) -> tuple[Floats, Floats]:
-        """The logarithm of the move's size, and how many steps were refused and accepted."""
+        """The first tuning (ln of the step's size) and tally (steps refused and accepted)."""
         return np.zeros(1), np.zeros(2)
 
     def tuned(self, tally: Floats) -> Floats:
@@ -49,7 +50,7 @@ class Move(ABC):
         excess = (tally[1] - ACCEPTED * tally.sum()) / (tally.sum() + 10)
         return np.clip(self.tuning + 2 * excess, -8, 6)
 
-    def passes(self, log_ratio: float) -> bool:
+    def accepts(self, log_ratio: float) -> bool:
         return bool(log_ratio > -self.rng.exponential())
 
     def screen(
@@ -61,7 +62,7 @@ class Move(ABC):
         Metropolis-Hastings ratio, and the caller tests the rest.
         """
         there = yield particle, Wants.SCORES
-        if there and self.passes(there.log_likelihood - here.log_likelihood + log_ratio):
+        if there and self.accepts(there.log_likelihood - here.log_likelihood + log_ratio):
             return (yield particle, WITH_SLOPES)
         return None
 

@@ -65,13 +65,13 @@ class CrankNicolson(Move):
             back = log_choice(there) + kernel(there).log_density(-step)
             forth = log_choice(here) + ahead.log_density(step)
             there = (
-                there if self.passes(self.log_prior_ratio(here, particle) + back - forth) else None
+                there if self.accepts(self.log_prior_ratio(here, particle) + back - forth) else None
             )
         self.tally[int(there is not None)] += 1
         return there
 
     def _chances(self, point: ChainPoint) -> Floats:
-        """That each parameter takes part. With too many, the Hessian changes within the step."""
+        """Each parameter's probability of moving. If too many move, the Hessian changes."""
         even_odds = np.clip(point.influence.max() / 10, 0.01, 10)
         return np.asarray(point.influence / (point.influence + even_odds))
 

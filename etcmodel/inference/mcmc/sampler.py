@@ -26,16 +26,18 @@ from etcmodel.likelihood import Likelihood
 from etcmodel.prior import Prior
 from solvers.program import Floats
 
+# The share of a chain's steps that each move takes.
 SHARES: dict[type[Move], float] = {
     Redraw: 0.25,
     CrankNicolson: 0.2,
     Reshape: 0.1,
     Handover: 0.45,
-}  # of steps
+}
 WARM_UP = 20  # generations in which the moves are tuned, and no draw is kept
 JUDGED_EVERY = 5  # generations
 MOST_DRAWS = 3200  # over all chains. Beyond that, every other one is dropped.
-# How far a stray chain's log-likelihood is below the median: in interquartile ranges, and at least.
+# A stray chain's log-likelihood is below the median by so many interquartile ranges, and at
+# least by the second number.
 STRAY_RANGES, STRAY_LEAST = 2.5, 6.0
 
 

@@ -1,4 +1,3 @@
-import io
 import sys
 from dataclasses import replace
 
@@ -9,16 +8,16 @@ import scipy.sparse as sp
 
 from etcmodel import Evaluator
 from etcmodel.evaluation.outcomes import Outcomes, Wants
-from etcmodel.inference.choice import make_method
 from etcmodel.inference.mcmc import jumps, sampler
 from etcmodel.inference.mcmc.chains import Chains
 from etcmodel.inference.mcmc.convergence import Watched
-from etcmodel.inference.search import Search, infer
+from etcmodel.inference.search import infer
 from etcmodel.inference.toy import Toy
 from etcmodel.likelihood import Likelihood
 from etcmodel.parameters.thermal import thermal_prior
 from etcmodel.status import Status
 from solvers.errors import EtcflowError
+from tests.searches import resume, searching
 
 SMALL = {"population": 8, "chains": 4, "steps": 3}
 
@@ -125,7 +124,7 @@ def brief(monkeypatch):
 
 
 def sampling(target):
-    search = Search(target, make_method("mcmc", target, 0, **SMALL))
+    search = searching("mcmc", target, **SMALL)
     while "chains" not in search.state:
         search.advance()
     return search
@@ -136,12 +135,7 @@ def test_chains_resume_bit_for_bit_and_keep_few_particles(brief, demo):
     target = Evaluator(replace(demo, datasets=(learning,)))
     whole = sampling(target)
     for _ in range(12):
-        stored = io.BytesIO()
-        np.savez(stored, allow_pickle=False, **whole.state)
-        stored.seek(0)
-        state, resumed = dict(np.load(stored)), Search(target, whole.method)
-        live = whole.archive.particles(state["live"]), whole.archive.r2(state["live"])
-        resumed.restore(whole.history[-1:], state, *live)
+        resumed = resume(searching("mcmc", target, **SMALL), whole)
         last, again = whole.advance(), resumed.advance()
         np.testing.assert_array_equal(again.particles, last.particles)
         np.testing.assert_equal((again.ids, again.state), (last.ids, last.state))
@@ -155,7 +149,7 @@ def test_chains_resume_bit_for_bit_and_keep_few_particles(brief, demo):
 def test_chains_do_not_depend_on_the_workers(brief, demo):
     def ends(processes):
         with Evaluator(demo.select(["anaerobic"]), processes=processes) as target:
-            search = Search(target, make_method("mcmc", target, 0, **SMALL))
+            search = searching("mcmc", target, **SMALL)
             particles = demo.prior.mean + np.arange(4)[:, None]
             state = search.method._first_state({"best": np.arange(4)})
             search.restore([{"generation": 0, "evaluations": 4}], state, particles, np.zeros(4))
