@@ -1,6 +1,6 @@
 """Cultures on several media in one dataset."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +18,14 @@ from etcmodel.network.network import Network, entries
 from etcmodel.network.stoichiometry import SteadyStates, without_limits
 from etcmodel.study import Abundance, Dataset, Medium, Observation
 
-SLOW = 0.01  # 1/h: a culture that cannot grow at this rate lacks something
+# A culture lacks something if it cannot reach either this rate (1/h) or this share of its own.
+SLOW, SLOW_SHARE = 0.01, 0.1
+
+
+def fastest_growth(seen: Iterable[Observation]) -> float:
+    """The highest of the measured growth rates and dilution rates in 1/h, or 0 without any."""
+    rates = [(o.condition.dilution, o.value if o.observable == "growth" else 0.0) for o in seen]
+    return max((rate for pair in rates for rate in pair if rate > 0), default=0.0)  # not NaN
 
 
 def make_medium(
@@ -77,7 +84,8 @@ def with_needed_byproducts(dataset: Dataset, cache: Cache = no_cache) -> Dataset
     if not dataset.open_bounds:
         return dataset
     networks = {k: dataset.network.with_bounds(dataset.bounds_in(k)) for k in ("", *dataset.media)}
-    stuck = [n for n in distinct_media([*networks.values()]) if not SteadyStates(n, SLOW).exist()]
+    slow = min(SLOW, SLOW_SHARE * fastest_growth(dataset.observations)) or SLOW
+    stuck = [n for n in distinct_media([*networks.values()]) if not SteadyStates(n, slow).exist()]
     if not (free := [without_limits(_reopened(n, dataset.open_bounds)) for n in stuck]):
         return dataset
     limits = byproduct_limits(free, (), cache)
@@ -107,33 +115,3 @@ def _reopened(network: Network, bounds: Mapping[str, tuple[float, float]]) -> Ne
         secretes = entries(network.stoichiometry, j)[1][0] < 0
         changed[reaction] = (network.lower[j], high) if secretes else (low, network.upper[j])
     return network.with_bounds(changed)
-
-
-def with_uptakes_imposed(dataset: Dataset) -> Dataset:
-    """The same batch cultures, with each measured uptake of a carbon source made its limit."""
-    media, imposed = dict(dataset.media), {}
-    for seen in (*dataset.observations, *dataset.held_out):
-        medium = dataset.media.get(seen.condition.medium)
-        if (
-            dataset.kind != "batch"
-            or not medium
-            or not medium.carbon_source
-            or seen.relation != "="
-        ):
-            continue
-        inwards = find_exchange(dataset.network, medium.carbon_source).uptake
-        if dataset.observables.get(seen.observable) in (inwards, {r: -inwards[r] for r in inwards}):
-            limit = {medium.carbon_source: abs(seen.value)}
-            limited = with_medium(dataset.network.with_bounds(medium.bounds), limit)
-            label = f"{seen.condition.medium}, uptake {abs(seen.value):g}"
-            media[label] = replace(medium, bounds=_differences(dataset.network, limited))
-            imposed[seen.condition] = seen, seen.condition._replace(medium=label)
-
-    def moved(observations: tuple[Observation, ...]) -> tuple[Observation, ...]:
-        pairs = ((o, *imposed.get(o.condition, (None, o.condition))) for o in observations)
-        return tuple(replace(o, condition=new) for o, uptake, new in pairs if o is not uptake)
-
-    kept, held_out = moved(dataset.observations), moved(dataset.held_out)
-    used = {seen.condition.medium for seen in (*kept, *held_out)}
-    media = {label: medium for label, medium in media.items() if label in used}
-    return replace(dataset, observations=kept, held_out=held_out, media=media)

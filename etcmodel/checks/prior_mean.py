@@ -35,7 +35,7 @@ class PriorMean:
         self.states: dict[Condition, State] = {c: e.state for c, e in self.ends.items() if e.state}
 
     def _bounds(self, condition: Condition, growth: float = 0.0) -> dict[str, tuple[float, float]]:
-        """A trial's, with the maintenance that the prior mean has."""
+        """The bounds of `Trial.bounds`, with the maintenance that the prior mean has."""
         trial, bounds = self.trial, self.trial.bounds(condition, growth)
         upkeep = trial.culture.demands(trial.study.prior.mean, [condition]).maintenance
         return bounds if upkeep is None else {**bounds, MAINTENANCE: (upkeep[0], upkeep[0])}
@@ -58,13 +58,13 @@ class PriorMean:
         )
 
     def excess_uptake(self) -> Iterator[Finding]:
-        """Where substrate is free, a model may save protein by wasting it."""
+        """Warns of an implausible uptake: a model may save protein by wasting a free substrate."""
         if not self.states:
             return
         network = self.trial.network
         flux = max(self.states.values(), key=lambda state: state[GROWTH]).fluxes()
         for exchange in exchanges(network).values():
-            uptake = sum(weight * flux[network.column(r)] for r, weight in exchange.uptake.items())
+            uptake = network.rate(exchange.uptake, flux)
             if exchange.organic and uptake * (exchange.carbons or 1) > MOST_CARBON:
                 yield Finding(
                     False,
@@ -123,7 +123,7 @@ class PriorMean:
         return f"the caps are too low for {trial.names(over) or 'the enzymes that it needs'}"
 
     def undetermined(self) -> Iterator[Finding]:
-        """An observable that differs among equally good states is the solver's choice."""
+        """Finds observables that differ among equally good states, and so depend on the solver."""
         trial, culture = self.trial, self.trial.culture
         ends = dict.fromkeys(extreme(self.states) for extreme in (min, max) if self.states)
         for name, row_name in culture.row_name_of.items():

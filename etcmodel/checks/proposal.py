@@ -32,8 +32,9 @@ class FitProposal(NamedTuple):
 
 
 def propose_fit(study: Study, overflow: bool, peak: float = 1.0) -> FitProposal:
-    """`overflow` says that the cells may secrete products which growth could do without.
+    """Whether a new study should fit its kcats or its saturation factor, and why.
 
+    `overflow` says that the cells may secrete products which growth could do without.
     Growth peaks at `peak` times the fastest measured rate.
     """
     dataset, seen = study.datasets[0], study.observations
@@ -74,14 +75,13 @@ def _has_uptake(dataset: Dataset) -> bool:
 
 
 def _implausible_yield(trial: Trial, share: YieldShare) -> str:
-    """Why the route that the model's own kcats favour is no cell's, if it is none."""
+    """A reason to fit kcats if the model's own give an implausibly low yield, or else empty."""
     for best in best_yields(trial.dataset, trial.study.cache):
         at, network = best.growth.condition, trial.network
         state = trial.problem(at, network.pool).least_protein(trial.bounds(at, best.growth.value))
         if state is None:
             continue
-        flux = state.fluxes()
-        uptake = sum(weight * flux[network.column(r)] for r, weight in best.uptake.items())
+        uptake = network.rate(best.uptake, state.fluxes())
         if uptake > best.least / share.mean * (1 + 2 * share.sd / share.mean):
             return (
                 f"With the model's kcats, the measured growth takes {uptake:.3g} mmol/gDW/h of "

@@ -19,7 +19,8 @@ from solvers import Verdict
 from solvers.problem import GROWTH, PROTEIN
 from solvers.units import MIN_GROWTH
 
-SLOW = 0.02  # of the model's best growth: below it, a rate per minute was likely read per hour
+# Below this share of the model's best growth, a rate per minute was likely read as one per hour.
+SUSPECT_SHARE = 0.02
 
 
 def _at(condition: Condition) -> str:
@@ -53,7 +54,7 @@ def why_no_answer(dataset: Dataset, condition: Condition, pool: float) -> str | 
 
 
 def check_growth(trial: Trial, pool: float) -> Iterator[Finding]:
-    """`pool` is the largest that the prior allows."""
+    """Whether the model can grow as fast as was measured, with the prior's largest `pool`."""
     name, rates = trial.dataset.name, trial.rates()
     first = trial.dataset.conditions[0]
     if pool == np.inf and (reason := why_no_answer(trial.dataset, first, pool)):
@@ -71,7 +72,7 @@ def check_growth(trial: Trial, pool: float) -> Iterator[Finding]:
         return
     yield from _out_of_reach(trial, pool, states)
     top = max((seen.value for seen in rates.values()), default=best)
-    if 0 < top < SLOW * best and not trial.culture.chemostat:
+    if 0 < top < SUSPECT_SHARE * best and not trial.culture.chemostat:
         yield Finding(
             False,
             place_of(name),
@@ -83,7 +84,7 @@ def check_growth(trial: Trial, pool: float) -> Iterator[Finding]:
 def _out_of_reach(
     trial: Trial, pool: float, states: Mapping[Condition, State | None]
 ) -> Iterator[Finding]:
-    """`states` holds the fastest one in each condition, with the model's own kcats."""
+    """Finds rates that the model cannot reach. `states` are its fastest, with its own kcats."""
     name, rates = trial.dataset.name, trial.rates()
     over, fitted = [], trial.least_burdens.any()
     for condition, seen in rates.items():
@@ -131,7 +132,7 @@ def _uptake_imposed(dataset: Dataset, condition: Condition) -> bool:
 
 
 def check_fluxes(trial: Trial, pool: float) -> Iterator[Finding]:
-    """A flux that no steady state has is most often one with the wrong sign."""
+    """Finds measured fluxes that no steady state has. Most often their sign is wrong."""
     for name, row_name in trial.culture.row_name_of.items():
         seen = [o for o in trial.dataset.observations if o.observable == name and o.sd > 0]
         if row_name == GROWTH or not seen:

@@ -1,4 +1,4 @@
-"""Questions put to one dataset's culture."""
+"""The solves with which the checks probe one dataset."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -20,7 +20,10 @@ AT_LIMIT = 1 - 1e-6
 
 
 class Trial:
-    """With no burdens given, every enzyme has the model's kcat, as it does at its optimum."""
+    """A dataset's culture, to be solved without a particle.
+
+    Unless burdens are given, every enzyme has the model's kcat, as it does at its optimum.
+    """
 
     def __init__(self, study: Study, dataset: Dataset) -> None:
         self.study, self.dataset, self.culture = study, dataset, Culture(study, dataset)
@@ -29,13 +32,13 @@ class Trial:
     def problem(
         self, condition: Condition, pool: float, log_burdens: Floats | None = None
     ) -> Problem:
-        """The condition gives only the medium."""
+        """The protein problem in the condition's medium. Its temperature has no effect."""
         burdens = np.zeros(len(self.study.enzymes)) if log_burdens is None else log_burdens
         return next(self.culture.problems(burdens[None], pool, [condition]))
 
     @cached_property
     def least_burdens(self) -> Floats:
-        """With the highest kcats that the prior allows."""
+        """The log burdens with the highest kcats that the prior allows."""
         prior = self.study.prior
         traits = self.study.space.traits(prior.mean + CLEAR * prior.sd, dataset=self.dataset.name)
         return np.zeros(len(self.study.enzymes)) - traits.log_kcat
@@ -45,7 +48,7 @@ class Trial:
         return self.study.space.scales_maintenance(self.dataset.name)
 
     def least_maintenance(self, celsius: float) -> float | None:
-        """The lowest flux that the prior allows."""
+        """The lowest maintenance flux that the prior allows."""
         if not self._fits_maintenance:
             return self.culture.maintenance(celsius)
         prior, at = self.study.prior, np.zeros(1, int)
@@ -60,10 +63,8 @@ class Trial:
         bounds = {GROWTH: (max(growth, MIN_GROWTH), np.inf)}
         return bounds if upkeep is None else {**bounds, MAINTENANCE: (upkeep, upkeep)}
 
-    def fastest(
-        self, condition: Condition, pool: float, log_burdens: Floats | None = None
-    ) -> State | None:
-        return self.problem(condition, pool, log_burdens).optimise(FASTEST, self.bounds(condition))
+    def fastest(self, condition: Condition, pool: float) -> State | None:
+        return self.problem(condition, pool).optimise(FASTEST, self.bounds(condition))
 
     def rates(self) -> dict[Condition, Observation]:
         """The growth rate seen in each condition: in a chemostat, the dilution rate."""
@@ -84,7 +85,7 @@ class Trial:
         return max(state[PROTEIN] / self.network.pool if state else np.inf for state in states)
 
     def full_enzymes(self, state: State) -> list[int]:
-        """Those at their caps, by position in the network."""
+        """The enzymes that are at their caps, by position in the network."""
         use = state.enzyme_use()
         return np.flatnonzero((use > 0) & (use >= self.network.caps * AT_LIMIT)).tolist()
 

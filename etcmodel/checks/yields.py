@@ -17,7 +17,7 @@ LEAST_CARBON = 33.0  # mmol/gDW: cells are over 40% carbon by dry weight
 
 
 def check_yields(dataset: Dataset, cache: Cache) -> Iterator[Finding]:
-    """For cultures on media of their own. Maintenance is left out, since it may be wrong."""
+    """Checks the carbon balance on each labelled medium, without the uncertain maintenance."""
     cultures = defaultdict(list)
     for seen in (*dataset.observations, *dataset.held_out):
         if seen.condition.medium and seen.relation == "=":

@@ -70,10 +70,7 @@ def overflow_products(network: Network) -> list[Exchange]:
     except EtcflowError:  # The study's check says why nothing grows.
         return []
     least = BULK * max(flux[network.column(network.growth)], GROWTH_RATES[0])
-    rates = [
-        (-sum(weight * flux[network.column(r)] for r, weight in e.uptake.items()), e)
-        for e in _products(network)
-    ]
+    rates = [(-network.rate(e.uptake, flux), e) for e in _products(network)]
     ranked = sorted(rates, key=lambda pair: -pair[0] * (pair[1].carbons or 1))
     return [exchange for rate, exchange in ranked if rate > least]
 

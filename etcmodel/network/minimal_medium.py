@@ -18,8 +18,10 @@ from etcmodel.network.exchanges import CARBONATE, Exchange, exchanges
 from etcmodel.network.medium import with_medium
 from etcmodel.network.network import Network
 from etcmodel.network.stoichiometry import SteadyStates, without_limits
+from solvers.units import MIN_GROWTH
 
-LEAST_LIMIT = 0.01  # mmol/gDW/h: far more than any vitamin's need, and no source of carbon
+TRACE = 0.01  # mmol/gDW: more than a vitamin's need, and no source of carbon
+BULK = 10.0  # mmol/gDW: so much of an organic compound weighs about as much as the cells
 MARGIN = 3.0  # a needed supplement is limited to this many times its need at the fastest growth
 CELL_CARBON = 40.0  # mmol/gDW
 _NEEDED = 1e-9  # mmol/gDW
@@ -36,6 +38,7 @@ class Change(NamedTuple):
 class MinimalMedium(NamedTuple):
     uptakes: list[Change]
     retained: list[Exchange]  # minerals that may not be secreted
+    bulk: list[Exchange]  # supplements of which growth needs more than cells can hold
 
 
 def minimal_medium(
@@ -45,7 +48,7 @@ def minimal_medium(
 
     `exempt` are the ids of the exchanges to leave alone, with the carbon sources among them.
 
-    - An unlimited organic supplement is closed, or limited to a trace if growth needs it.
+    - An unlimited organic supplement is closed, or limited to a few times what growth needs.
     - A mineral comes in one form, as in a medium of salts, unless growth needs another.
     - It cannot leave in another form, so that it neither gives nor takes electrons.
     """
@@ -60,18 +63,14 @@ def minimal_medium(
     several = {element for e in forms for element in _minerals(e)}
     outlets = [e for e in free if _minerals(e) & (several if e.limit else supplied)]
     taken, secreted = _needs(_with_anaerobic(media), [*supplements, *forms], outlets)
-    changes = [
-        Change(e, _round_up(MARGIN * need * growth_per_h), "growth needs a trace")
-        if (need := taken[e.id]) > _NEEDED
-        else Change(e, 0.0, "growth does not need it")
-        for e in supplements
-    ]
+    changes = [_limited(e, taken[e.id], growth_per_h) for e in supplements]
     changes += [
         Change(e, 0.0, "another salt gives this element") for e in forms if taken[e.id] <= _NEEDED
     ]
     closed = {change.exchange.id: change.limit for change in changes}
     optional = [e for e in outlets if secreted[e.id] <= _NEEDED]
-    return MinimalMedium(changes, _secretable(with_medium(media[0], closed), optional))
+    retained = _secretable(with_medium(media[0], closed), optional)
+    return MinimalMedium(changes, retained, [e for e in supplements if taken[e.id] > BULK])
 
 
 def main_substrate(
@@ -149,7 +148,16 @@ def _secretable(network: Network, candidates: Sequence[Exchange]) -> list[Exchan
     return [e for e in candidates if states.can_secrete(e)]
 
 
+def _limited(supplement: Exchange, need: float, growth_per_h: float) -> Change:
+    """The limit follows the growth rate, since a trace for E. coli would feed a slow cell."""
+    if need <= _NEEDED:
+        return Change(supplement, 0.0, "growth does not need it")
+    limit = _round_up(max(MARGIN * need, TRACE) * max(growth_per_h, MIN_GROWTH))
+    amount = f"{need:.2g} mmol/gDW" if need > TRACE else "a trace"
+    return Change(supplement, limit, f"growth needs {amount}")
+
+
 def _round_up(limit: float) -> float:
     """To one significant digit."""
-    unit = 10.0 ** math.floor(math.log10(max(limit, LEAST_LIMIT)))
-    return float(f"{math.ceil(max(limit, LEAST_LIMIT) / unit - 1e-9) * unit:.1g}")
+    unit = 10.0 ** math.floor(math.log10(limit))
+    return float(f"{math.ceil(limit / unit - 1e-9) * unit:.1g}")

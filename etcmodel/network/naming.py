@@ -14,18 +14,34 @@ from solvers.errors import EtcflowError, some, unknown
 LONGEST_NAME, LONGEST_GENE = 60, 24  # characters in a label.
 LONGEST_CELL = 90
 MOST_GENES = 3  # in a label
+USUAL_NAME = 40  # A longer name loses its remarks in a label.
+_REMARK = re.compile(r" {1,2}\([^()]*\)(?= |$)")
 _BETWEEN_WORDS = re.compile(r"[\s,:/+-]+")
 
 
 def shortened(text: str, length: int) -> str:
-    """The text in at most `length` characters. Names differ at both ends, so the middle goes."""
+    """The text in at most `length` characters.
+
+    Remarks in brackets go first. After that the middle goes, since names differ at both ends.
+    """
+    text = _without_remarks(text, length)
     if len(text) <= length:
         return text
-    tail = (length - 1) // 3
-    start = _whole_words(text, length - 1 - tail)
-    end = _whole_words(text[::-1], tail)[::-1]
+    end = _whole_words(text[::-1], (length - 1) * 2 // 5)[::-1]
+    start = _whole_words(text, length - 1 - len(end))
     # A text that was shortened before keeps one gap.
     return f"{start.partition('…')[0].rstrip()}…{end.rpartition('…')[2].lstrip()}"
+
+
+def _without_remarks(text: str, length: int) -> str:
+    """Drops remarks from the left until the text fits.
+
+    A short one at the end stays: it often tells two names apart, as "(NADP)" does.
+    """
+    for remark in _REMARK.findall(text):
+        if len(text) > length and not (text.endswith(remark) and len(remark) < 0.6 * length):
+            text = text.replace(remark, "", 1)
+    return text
 
 
 def _whole_words(text: str, length: int) -> str:
@@ -178,8 +194,8 @@ class Naming:
 
     def label(self, step: Step) -> str:
         """Such as "pyruvate kinase (CDC19, PYK2)", short enough for a sentence or a table."""
-        name, genes = shortened(step.name, LONGEST_NAME), self.genes(step)
-        genes = [shortened(gene, LONGEST_GENE) for gene in genes]
+        name = shortened(_without_remarks(step.name, USUAL_NAME), LONGEST_NAME)
+        genes = [shortened(gene, LONGEST_GENE) for gene in self.genes(step)]
         return f"{name} ({some(genes, MOST_GENES)})" if genes else name
 
 

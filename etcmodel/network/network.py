@@ -1,7 +1,7 @@
 """An enzyme-constrained metabolic network, as arrays."""
 
 import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -84,6 +84,18 @@ class Network:
         if not self.has(reaction):
             raise EtcflowError(unknown("reaction", reaction, self.reactions))
         return self._columns[reaction]
+
+    def weights(self, fluxes: Sequence[Flux]) -> sp.csr_array:
+        """These sums of reactions as a (flux, reaction) matrix."""
+        weights = sp.lil_array((len(fluxes), len(self.reactions)))
+        for k, flux in enumerate(fluxes):
+            for reaction, weight in flux.items():
+                weights[k, self.column(reaction)] = weight
+        return sp.csr_array(weights)
+
+    def rate(self, flux: Flux, rates: Floats) -> float:
+        """The value of a sum of reactions, given the rate of every reaction."""
+        return sum(weight * rates[self.column(reaction)] for reaction, weight in flux.items())
 
     def with_bounds(self, bounds: Mapping[str, tuple[float, float]]) -> "Network":
         lower, upper = self.lower.copy(), self.upper.copy()

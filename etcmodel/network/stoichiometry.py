@@ -32,10 +32,7 @@ class SteadyStates:
 
     def inflows(self, chosen: Sequence[Exchange]) -> sp.csr_array:
         """(exchange, direction) weights of the net uptakes."""
-        weights = sp.lil_array((len(chosen), len(self._network.reactions)))
-        for k, exchange in enumerate(chosen):
-            for reaction, weight in exchange.uptake.items():
-                weights[k, self._network.column(reaction)] = weight
+        weights = self._network.weights([exchange.uptake for exchange in chosen])
         return sp.csr_array(weights @ self._cone.directions)
 
     def uptakes(self, chosen: Sequence[Exchange]) -> sp.csr_array:

@@ -1,5 +1,6 @@
 """Cultures on several media in one dataset, and the fit of kcats to them."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +11,15 @@ from etcmodel.checks import check_study
 from etcmodel.evaluation.outcomes import Wants
 from etcmodel.inference.search import infer
 from etcmodel.kcat_prior import fitting_kcats
-from etcmodel.media import make_medium, with_small_byproducts, with_uptakes_imposed
+from etcmodel.media import (
+    make_medium,
+    with_needed_byproducts,
+    with_small_byproducts,
+)
+from etcmodel.network.medium import with_medium
 from etcmodel.study import Condition, Observation
+from tests.model_toys import reaction, read
+from tests.study_files import DEMO
 
 FLUXES = {"glucose": {"EX_glc": -1.0}, "ethanol": {"EX_etoh": 1.0}}
 LIMITS = {
@@ -48,15 +56,6 @@ def test_each_medium_predicts_what_a_dataset_of_its_own_does(demo):
     assert len({round(own[0], 6) for own in alone}) == len(LIMITS)
 
 
-def test_a_measured_uptake_can_become_a_limit(demo):
-    study = on_media(demo, [("free", "growth", 0.3, 0.1), ("free", "glucose", 3.0, 0.1)])
-    imposed = replace(study, datasets=(with_uptakes_imposed(study.datasets[0]),))
-    assert imposed.observations["observable"].tolist() == ["growth"]
-    assert predicted(imposed) == pytest.approx(
-        predicted(on_media(demo, [("limited", "growth", 0, 1)]))
-    )
-
-
 @pytest.mark.parametrize(
     ("rows", "allowed", "secreted"),
     [
@@ -71,6 +70,26 @@ def test_only_what_is_measured_allowed_or_needed_is_secreted(demo, rows, allowed
     (dataset,) = on_media(demo, [(*row, 0.3, 0.1) for row in rows]).datasets
     network = with_small_byproducts(dataset, allowed).network
     assert {r for r in ("EX_etoh", "EX_glyc") if network.upper[network.column(r)] > 0} == secreted
+
+
+@pytest.mark.parametrize(("measured", "opened"), [(0.004, False), (0.3, True)])
+def test_by_products_open_only_for_a_culture_that_is_far_below_its_own_rate(
+    demo, tmp_path, measured, opened
+):
+    """These cells make lactate and no ethanol, on too little glucose to reach 0.01 /h."""
+    model = json.loads((DEMO / "model.json").read_text("utf-8"))
+    model["metabolites"].append({"id": "lac", "name": "lactate", "formula": "C3H6O3"})
+    model["reactions"] += [
+        reaction("LDH", {"pyr": -1, "nadh": -1, "lac": 1}),
+        reaction("EX_lac", {"lac": -1}),
+    ]
+    network = with_medium(read(model, tmp_path), {"oxygen": 0, "glucose": 0.6})
+    seen = (Observation(Condition(37.0), "growth", measured, 0.001),)
+    dataset = replace(demo.dataset("aerobic"), network=network, observations=seen, held_out=())
+    dataset = with_small_byproducts(dataset, ["lactate"])
+    assert 0.003 < dataset.network.max_growth() < 0.01
+    after = with_needed_byproducts(dataset).network
+    assert (after.upper[after.column("EX_etoh")] > 0) == opened
 
 
 def test_the_cost_of_a_route_has_the_right_sign_and_gradient(demo):

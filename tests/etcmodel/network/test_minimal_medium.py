@@ -50,24 +50,44 @@ def network():
 
 
 def test_only_the_carbon_source_is_left_to_give_energy(network):
-    uptakes, retained = minimal_medium([network], ["EX_glc"], growth_per_h=0.5)
+    uptakes, retained, _ = minimal_medium([network], ["EX_glc"], growth_per_h=0.5)
     limits = {change.exchange.id: change.limit for change in uptakes}
     assert limits == {"EX_btn": 0.03, "EX_thm": 0, "EX_so3": 0}
     assert {exchange.id for exchange in retained} == {"EX_fe3", "EX_so3"}
 
 
+@pytest.mark.parametrize(
+    ("need", "growth", "limit", "reason"),
+    [
+        (1e-5, 1.0, 0.01, "growth needs a trace"),
+        (1e-5, 0.02, 0.0002, "growth needs a trace"),
+        (0.3, 0.02, 0.02, "growth needs 0.3 mmol/gDW"),
+        (45, 0.02, 3, "growth needs 45 mmol/gDW"),
+    ],
+)
+def test_a_supplements_limit_follows_its_need_and_the_growth_rate(
+    network, need, growth, limit, reason
+):
+    matrix = network.stoichiometry.copy()
+    matrix[network.metabolites.index("btn"), network.column("growth")] = -need
+    found = minimal_medium([replace(network, stoichiometry=matrix)], ["EX_glc"], growth)
+    (biotin,) = (change for change in found.uptakes if change.exchange.id == "EX_btn")
+    assert (biotin.limit, biotin.reason) == (limit, reason)
+    assert found.bulk == [biotin.exchange] * (need == 45)
+
+
 def test_what_the_user_names_is_left_alone(network):
-    uptakes, retained = minimal_medium([network], ["EX_glc", "EX_thm", "EX_fe2", "EX_so3"], 0.5)
+    uptakes, retained, _ = minimal_medium([network], ["EX_glc", "EX_thm", "EX_fe2", "EX_so3"], 0.5)
     assert [change.exchange.id for change in uptakes] == ["EX_btn"] and not retained
 
 
 @pytest.mark.parametrize(
     "file", ["models/eciML1515_batch.mat", "organisms/eciSM966_batch.mat", "organisms/ecBSU1.json"]
 )
-def test_public_models_grow_and_do_nothing_without_their_carbon_source(shared_dir, file):
-    network = load_model(shared_dir / "data" / file)
+def test_public_models_grow_and_do_nothing_without_their_carbon_source(data_dir, file):
+    network = load_model(data_dir / file)
     main = carbon_sources(network)[0]
-    uptakes, retained = minimal_medium([network], [main.id], 1.0)
+    uptakes, retained, _ = minimal_medium([network], [main.id], 1.0)
     network = with_medium(network, {change.exchange.id: change.limit for change in uptakes})
     network = with_secretion_limits(network, {exchange.id: 0.0 for exchange in retained})
     known = exchanges(network).values()

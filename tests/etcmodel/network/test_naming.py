@@ -79,15 +79,26 @@ def test_a_gene_of_several_steps_is_no_step(tmp_path):
         Naming([read(model, tmp_path)]).find_step("g1")
 
 
+@pytest.mark.parametrize(
+    ("name", "short"),
+    [
+        ("ATP synthase (four protons for one ATP) (periplasm)", "ATP synthase (periplasm)"),
+        ("Aconitase (half-reaction B, Isocitrate hydro-lyase)", "Aconitase"),
+        ("Glyceraldehyde-3-phosphate dehydrogenase", "Glyceraldehyde-3…dehydrogenase"),
+        ("Acyl-[acyl-carrier-protein] synthetase (n-C16:1)", "Acyl-[acyl-carrier…(n-C16:1)"),
+    ],
+)
+def test_long_names_lose_their_remarks_and_then_whole_words(name, short):
+    assert shortened(name, 36) == short
+
+
 def test_shortened_names_keep_both_ends():
-    name = "ATP synthase (four protons for one ATP) (periplasm)"
-    assert shortened(name, 36) == "ATP synthase (four…(periplasm)"
-    for length in range(4, 40):
+    for length in range(12, 40):
         assert (
             len(short := shortened("squalene epoxidase of the membrane (NADP)", length)) <= length
         )
         assert short[0] + short[-1] == "s)"
-        assert shortened(short, max(4, length - 5)).count("…") == 1
+        assert shortened(short, length - 5).count("…") == 1
 
 
 @pytest.mark.parametrize(
