@@ -27,8 +27,8 @@ from etcmodel.analysis.selection import SAMPLE
 from etcmodel.report.enzymes.design import design_cautions
 from etcmodel.report.enzymes.rescue import rescue_cautions
 from etcmodel.report.enzymes.what_if import what_if_cautions
-from etcmodel.report.enzymes.words import cautions_of
 from etcmodel.report.production import production_cautions
+from etcmodel.report.words import cautions_of
 from solvers.errors import EtcflowError, unknown
 
 

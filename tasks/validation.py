@@ -88,7 +88,7 @@ class CrossValidate(Question):
 
     def summary(self) -> str:
         from etcmodel.report.enzymes.validation import score_rows
-        from etcmodel.report.enzymes.words import cautions_of
+        from etcmodel.report.words import cautions_of
 
         scores, predictions = map(self.read, self.writes[:2])
         rows = score_rows(scores).to_string(index=False)

@@ -18,7 +18,7 @@ from etcmodel.analysis.fit import PARTICLES
 from etcmodel.analysis.misfit import misfit_of
 from etcmodel.analysis.pca import ordinate
 from etcmodel.analysis.selection import Selection, select
-from etcmodel.evaluation.outcomes import Status
+from etcmodel.evaluation.result import prediction_arrays
 from etcmodel.inference.choice import METHODS
 from etcmodel.likelihood import Likelihood
 from solvers.errors import EtcflowError
@@ -48,7 +48,7 @@ def sampled(run: BaseRun, count: int) -> pd.DataFrame:
 
 
 def observations_of(run: BaseRun) -> pd.DataFrame:
-    """With the columns that the first release did not store: it had no limits and no media."""
+    """The run's observations, with the columns `relation` and `medium` that 0.1.0 lacked."""
     stored = run.observations
     return stored.assign(relation=stored.get("relation", "="), medium=stored.get("medium", ""))
 
@@ -64,9 +64,8 @@ def assess(run: BaseRun) -> tuple[Claims, pd.DataFrame]:
     posterior = METHODS[settings.method].posterior
     notices, left_out = [*describe_chains(history, run.ended), *run_notices(run)], 0
     if posterior and len(run.scores):  # The result tables are much quicker than the checkpoints.
-        members, codes = len(run.scores), {status.label: status.value for status in Status}
-        predicted = run.predictions["predicted"].to_numpy().reshape(members, -1)
-        status = run.predictions["status"].map(codes).to_numpy().reshape(members, -1)
+        members = len(run.scores)
+        predicted, status = prediction_arrays(run.predictions, members)
         left_out = settings.options["population"] - members if run.ended else 0
     else:
         chosen = selection(run)
@@ -89,7 +88,7 @@ def assess(run: BaseRun) -> tuple[Claims, pd.DataFrame]:
 
 
 def labelled(folders: Sequence[Path]) -> dict[str, Path]:
-    """By the folders' names, or by as much of their paths as tells them apart."""
+    """The folders by their names, or by as much of their paths as tells them apart."""
     if len({folder.name for folder in folders}) == len(folders):
         return {folder.name: folder for folder in folders}
     root = os.path.commonpath([folder.parent for folder in folders])

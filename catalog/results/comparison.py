@@ -1,8 +1,8 @@
 """Several runs side by side, as `CompareRuns` and `etcflow.compare` give them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
@@ -23,7 +23,7 @@ from etcmodel.report.variability import Intervals
 
 @dataclass(frozen=True, eq=False)
 class RunComparison:
-    """Runs with a model are compared in growth, and those with the same parameters in these too."""
+    """Compares the runs' growth if they have a model, and their parameters if they share them."""
 
     runs: Sequence[RunView]
     own_table: Callable[[str, str], pd.DataFrame]  # by a run's label and the table's name
@@ -43,7 +43,9 @@ class RunComparison:
             namings = {label: study.naming for label, study in studies.items()}
             groups, notes = read_orthologs(self.orthologs, namings)
         organisms = {
-            label: Organism(study, self._answers(label), groups.get(label, {}))
+            label: Organism(
+                study, Answers.read(partial(self.own_table, label)), groups.get(label, {})
+            )
             for label, study in studies.items()
         }
         steps = matched_steps(organisms)
@@ -63,7 +65,7 @@ class RunComparison:
         return SharedParameters(agreement_table(self.runs), pca, clusters, model)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """By name, all but the joint ones."""
+        """The comparison's tables by name, without those of `joint_table`."""
         found = self.growth._asdict() if self.growth else {}
         if shared := self.parameters:
             found["agreement"] = shared.agreement
@@ -74,9 +76,6 @@ class RunComparison:
 
     def report(self) -> Report:
         return comparison_report(self.runs, self.growth, self.parameters)
-
-    def _answers(self, label: str) -> Answers:
-        return Answers(*(self.own_table(label, field.name) for field in fields(Answers)))
 
     def _stacked(self, name: str) -> pd.DataFrame:
         table = stack({run.label: self.own_table(run.label, name) for run in self.runs})

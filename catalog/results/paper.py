@@ -31,8 +31,8 @@ def describe_plan(folder: Path, processes: int) -> str:
     evaluations, seconds, size = plan[["evaluations", "cpu_seconds", "bytes"]].sum()
     return (
         f"The {len(plan)} runs evaluate {evaluations:,.0f} particles. Expect about "
-        f"{_duration(seconds / processes)} with --processes {processes}, a few minutes more for "
-        f"the toy problem and the analyses, and {_size(size)} in {folder}, where "
+        f"{_duration(seconds / processes)} of simulation with --processes {processes}, more for "
+        f"the checkpoints and the analyses, and {_size(size)} in {folder}, where "
         f"{_size(shutil.disk_usage(folder).free)} is free. --scale shortens the runs."
     )
 

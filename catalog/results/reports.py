@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import TypeVar
 
@@ -89,7 +89,7 @@ def replicates(run: Run) -> dict[str, Run]:
 def report_on_run(
     folder: Path, fva_file: str, fraction: float, commands: CommandWriter[Run] | None = None
 ) -> Report:
-    """From the tables in the run's folder, with any replicates that lie beside it."""
+    """The report on a stored run, which also draws on any replicates beside its folder."""
     run = open_run(folder)
     runs = views({run.name: run} | replicates(run), commands)
     return report_of(runs, run.table, fva_file, fraction)
@@ -101,7 +101,7 @@ def report_of(
     fva_file: str = "fva.parquet",
     fraction: float = FRACTION,
 ) -> Report:
-    """On the first of `runs`, whose analyses `table` gives by name."""
+    """The report on the first of `runs`, whose analyses `table` gives by name."""
 
     def labelled(file: str) -> pd.DataFrame:
         return stack({runs[0].label: table(file.removesuffix(".parquet"))})
@@ -109,7 +109,7 @@ def report_of(
     pca, clusters = map(labelled, PARTICLE_TABLES)
     model = None
     if runs[0].study:
-        answers = Answers(*(table(field.name) for field in fields(Answers)))
+        answers = Answers.read(table)
         exchanges = answers.exchanges
         doubts = map(Caution, exchanges.attrs["cautions"])
         strains = answers.strain_differences, answers.strain_shifts, answers.strain_causes

@@ -129,8 +129,9 @@ class _Comparison:
             return study
         then, now = read_prior(self.folder), study.prior
         if then.names != now.names:
-            lacking = [name for name in now.names if name not in set(then.names)]
-            lost = [name for name in then.names if name not in set(now.names)]
+            before, after = set(then.names), set(now.names)
+            lacking = [name for name in now.names if name not in before]
+            lost = [name for name in then.names if name not in after]
             words = [f"the run lacks the parameters {some(lacking)}"] if lacking else []
             words += [f"the model no longer has {some(lost)}"] if lost else []
             self._refuse(self._models, "; ".join(words) or "the enzymes are in another order")

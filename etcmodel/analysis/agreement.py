@@ -11,13 +11,11 @@ FOLDS, REPEATS = 5, 4
 CONSTRAINED = 30  # parameters: thousands of free ones would hide a difference in these
 
 
-def separation(
-    first: Floats, second: Floats, prior: Prior, extra: Floats | None = None, paired: bool = False
-) -> float:
+def separation(first: Floats, second: Floats, prior: Prior, paired: bool = False) -> float:
     """The cross-validated AUC: about 0.5 for two samples of one distribution, and 1 if disjoint.
 
     The classifier is kernel ridge regression. It sees the parameters that are furthest from their
-    prior in both ensembles together, and the columns of `extra`, which has the rows of both.
+    prior in both ensembles together.
 
     Runs with one seed are `paired`: each particle has a twin from the same draw of the prior. Twins
     share a fold, or each would be taken for the other's run, and the AUC would fall towards 0.
@@ -27,7 +25,6 @@ def separation(
             f"a comparison needs {FOLDS} particles in each, not {len(first)} and {len(second)}"
         )
     features = constrained(np.vstack([first, second]), prior)
-    features = features if extra is None else np.hstack([features, extra])
     spread = features.std(axis=0)
     varying = spread > 1e-9 * np.abs(features).max(axis=0)
     points = (features - features.mean(axis=0))[:, varying] / spread[varying]

@@ -1,5 +1,6 @@
 """The analyses of growth, enzymes and exchanges that every run gets."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -47,6 +48,11 @@ class Answers:
     strain_differences: pd.DataFrame
     strain_shifts: pd.DataFrame
     strain_causes: pd.DataFrame
+
+    @classmethod
+    def read(cls, table: Callable[[str], pd.DataFrame]) -> "Answers":
+        """From a function that gives each table by its name."""
+        return cls(*(table(field.name) for field in fields(cls)))
 
     @property
     def claims(self) -> Claims:

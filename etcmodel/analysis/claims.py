@@ -50,7 +50,7 @@ class Claims:
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Claims":
-        """The claims that `applied_to` left on a table."""
+        """Reads back the claims that `applied_to` stored in a table's `attrs`."""
         about = table.attrs
         texts = tuple(about["misfits"]), tuple(about["notices"]), tuple(about.get("learned", ()))
         origin = about["members"], about["posterior"], about["finished"]
@@ -282,7 +282,7 @@ class MeasuredGrowth:
 
     @property
     def _above_zero(self) -> Floats:
-        """By how much each rate passes the least that counts as growth."""
+        """How far each measured rate lies above the lowest that counts as growth."""
         peak = self.rates.max(initial=0)
         return self.rates - np.clip(self.sd, STOPPED * peak, 10 * STOPPED * peak)
 
@@ -344,7 +344,7 @@ class MeasuredGrowth:
         return ""
 
     def why_no_upper_limit(self, celsius: float) -> str:
-        """Why the data do not support this upper limit, likewise."""
+        """Why the data do not support this upper limit. Empty if they do."""
         if not self._slopes[1]:
             return "The upper limit lies beyond the data: they show no fall in the heat."
         if celsius > self.celsius[-1]:

@@ -19,7 +19,7 @@ def culture_of(simulator: Simulator, dataset: str) -> Culture:
 
 
 def batch_culture(simulator: Simulator, dataset: str) -> Culture:
-    """What gives the highest growth rate in a dataset's medium."""
+    """A batch culture in the dataset's medium, even if the dataset is a chemostat."""
     culture = culture_of(simulator, dataset)
     return _as_batch(culture) if culture.chemostat else culture
 
@@ -30,7 +30,7 @@ def _as_batch(culture: Culture) -> Culture:
 
 
 def growth_rates(results: Sequence[Steady]) -> Floats:
-    """Zero where nothing grows, and NaN where the solver failed."""
+    """Each result's growth rate: zero where nothing grows, and NaN where the solver failed."""
     return np.array(
         [
             s.state[GROWTH] if s.state else np.nan if s.status is Status.FAILED else 0.0

@@ -85,7 +85,7 @@ def chosen_medium(dataset: Dataset, label: str | None) -> str:
 
 
 def _media_called(dataset: Dataset, label: str) -> list[str]:
-    """Letter case does not matter, and "galactose" also stands for "galactose, anaerobic"."""
+    """The media that a label may mean, in any case: "galactose" fits "galactose, anaerobic"."""
     folded = {known: known.casefold() for known in dataset.media}
     return (
         [known for known in folded if known == label]

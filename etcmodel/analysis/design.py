@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from etcmodel.analysis.claims import FEWEST_FOR_SPREAD, MeasuredGrowth
 from etcmodel.analysis.datasets import chosen_dataset, chosen_medium, require_celsius
@@ -108,7 +109,7 @@ def design(
 def goals_of(
     today: EnzymeChange, celsius: float, goal: float, simulator: Simulator, particles: Floats
 ) -> Goals:
-    """For each particle: to reach `goal` times its value today, at this temperature."""
+    """Each particle's goal: to reach, at this temperature, `goal` times its value today."""
     culture, trial, each = today.culture(simulator), replace(today, celsius=celsius), []
     for particle in particles:
         demands, _ = today.demands(culture, particle)
@@ -126,17 +127,15 @@ def _hottest_healthy(measured: MeasuredGrowth, hotter: float) -> float:
     return float(found.max()) if len(found) else measured.fastest_celsius
 
 
-def _reaching(attained: Floats) -> Floats:
-    return (attained >= 1 - 2 * LEEWAY).astype(float)
+def _reaching(attained: Floats) -> NDArray[np.bool_]:
+    return attained >= 1 - 2 * LEEWAY
 
 
 def _shares(attained: Floats) -> dict[str, Floats]:
     """For each set, the share of members that reach the goal, with Wilson's 90% interval."""
-    count, z = np.maximum(np.isfinite(attained).sum(axis=0), 1), 1.645
-    share = _reaching(attained).sum(axis=0) / count
-    middle, half = (
-        share + z**2 / (2 * count),
-        z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2)),
-    )
-    low, high = (np.clip((middle + s * half) / (1 + z**2 / count), 0, 1) for s in (-1, 1))
-    return {"reached": share, "reached_low": low, "reached_high": high}
+    from scipy.stats import binomtest
+
+    reached, solved = _reaching(attained).sum(axis=0), np.isfinite(attained).sum(axis=0).clip(1)
+    tests = map(binomtest, reached, solved)
+    low, high = np.transpose([test.proportion_ci(0.9, "wilson") for test in tests])
+    return {"reached": reached / solved, "reached_low": low, "reached_high": high}

@@ -13,7 +13,10 @@ from solvers.program import Floats
 
 
 class Corrected(NamedTuple):
-    """Arrays of (draw, member, row). Where no error is learned, there is one draw."""
+    """Predictions with draws of the model's error, as (draw, member, row) arrays.
+
+    Where no error is learned, there is one draw.
+    """
 
     values: Floats
     scales: Floats  # on σ
@@ -30,7 +33,10 @@ class Corrected(NamedTuple):
 
 
 def corrected(ensemble: Ensemble, rows: pd.DataFrame, values: Floats) -> Corrected:
-    """`values` are (member, row). `rows` give each one's dataset, observable and condition."""
+    """Adds the learned error to predictions.
+
+    `values` are (member, row), and `rows` give each row's dataset, observable and condition.
+    """
     rows = rows.reset_index(drop=True)
     rows = rows.assign(dilution=rows.get("dilution", 0.0), medium=rows.get("medium", ""))
     result = Corrected(
@@ -50,7 +56,7 @@ def corrected_observations(
     draws: int = 1,
     left_out: NDArray[np.bool_] | None = None,
 ) -> Corrected:
-    """A posterior's (member, observation) predictions of a study's own measurements.
+    """Adds the model's error to (member, observation) predictions of a study's measurements.
 
     If the fit had some `left_out`, only those are corrected, and by the others alone.
     """

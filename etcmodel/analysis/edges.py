@@ -18,16 +18,16 @@ HALVINGS = (52, 22, 34, 16, 28)  # from the last digit to about 1e-3 of the pool
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    """`turn` picks the condition, how near the edge to go, and which side to end on."""
+    """A particle to bisect. `seed` picks the condition, the closeness and the side of the edge."""
 
-    turn: int
+    seed: int
     particle: Floats
 
     def __repr__(self) -> str:
-        return f"edge particle {self.turn}"
+        return f"edge particle {self.seed}"
 
 
-def _thrives(culture: Culture, condition: Condition, particle: Floats) -> bool:
+def _grows(culture: Culture, condition: Condition, particle: Floats) -> bool:
     (steady,) = culture.grow(particle, [condition])
     return steady.status is Status.OPTIMAL
 
@@ -35,25 +35,23 @@ def _thrives(culture: Culture, condition: Condition, particle: Floats) -> bool:
 def bisect_to_edge(simulator: Simulator, start: Start) -> Floats | None:
     """Move a particle towards the opposite verdict in one condition. None if none is in reach."""
     places = [(culture, c) for culture in simulator.cultures for c in culture.dataset.conditions]
-    rng = np.random.default_rng(start.turn)
+    rng = np.random.default_rng(start.seed)
     culture, condition = places[rng.integers(len(places))]
-    thrives = _thrives(culture, condition, start.particle)
+    grows = _grows(culture, condition, start.particle)
     # Every enzyme melted, or every enzyme at its best.
     near, far = start.particle, start.particle.copy()
-    above = (-20.0, -30.0) if thrives else (40.0, 0.0)
+    above = (-20.0, -30.0) if grows else (40.0, 0.0)
     for kind, kelvin in zip(("Tm", "Topt"), above, strict=True):
         far[simulator.study.prior.where(kind)] = kelvin + (condition.celsius + ZERO_CELSIUS)
-    if _thrives(culture, condition, far) == thrives:
+    if _grows(culture, condition, far) == grows:
         return None
-    for _ in range(HALVINGS[start.turn % len(HALVINGS)]):
+    for _ in range(HALVINGS[start.seed % len(HALVINGS)]):
         middle = (near + far) / 2
         # A verdict also changes at the Tm where the length rule divides by zero, which is no edge.
         with np.errstate(divide="ignore", invalid="ignore"):
             if np.isnan(culture.log_burdens(middle, [condition])).any():
                 return None
-        near, far = (
-            (middle, far) if _thrives(culture, condition, middle) == thrives else (near, middle)
-        )
+        near, far = (middle, far) if _grows(culture, condition, middle) == grows else (near, middle)
     return far if rng.integers(2) else near
 
 

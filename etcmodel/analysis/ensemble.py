@@ -113,8 +113,9 @@ class Ensemble:
         origin = self.posterior, self.finished, self._misfits, self._notices, self.fitted
         return Ensemble(self.evaluator, self.particles[spaced(len(self), count)], *origin)
 
-    def from_prior(self, count: int, seed: int = 0) -> "Ensemble":
-        draws = self.study.prior.draw(np.random.default_rng(seed), count)
+    def from_prior(self, count: int) -> "Ensemble":
+        """Draws from the study's prior, which are the same on every call."""
+        draws = self.study.prior.draw(np.random.default_rng(0), count)
         return Ensemble(self.evaluator, draws, posterior=True, misfits=(), fitted=False)
 
 

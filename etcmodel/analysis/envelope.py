@@ -55,8 +55,12 @@ class Producer:
     def require_made(self, rates: Floats, growth: Floats) -> None:
         """Refuse a product that growing cells cannot make, or that nothing limits."""
         name = f"{self.product.common_name} ({self.product.metabolite})"
+        source = self.substrate
         if (rates > 0.999 * NO_LIMIT).any():
-            raise EtcflowError(f"no enzyme or nutrient limits the model's secretion of {name}")
+            raise EtcflowError(
+                f"no enzyme or nutrient limits the model's secretion of {name}"
+                + (f": set a limit, as with --medium {source.id}=10" if source else "")
+            )
         if (growth > 0).any() and not (rates > 0).any() and not np.isnan(rates).any():
             names = self.sent.culture.network.metabolite_names
             twins = [m for m in names if names[m] == names.get(self.product.metabolite)]

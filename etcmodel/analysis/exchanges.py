@@ -16,6 +16,7 @@ from etcmodel.checks.prior_mean import MOST_CARBON
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.exchanges import Exchange, exchanges
 from etcmodel.network.medium import find_maintenance
+from etcmodel.network.network import Network
 from etcmodel.study import Abundance, Dataset
 from solvers.program import Floats
 
@@ -44,7 +45,7 @@ def exchange_table(ensemble: Ensemble) -> pd.DataFrame:
     """
     tables, cautions, said = [], list[str](), set()
     for dataset in ensemble.study.datasets:
-        tables.append(_dataset_table(ensemble, dataset, _exchanges_of(dataset)))
+        tables.append(_dataset_table(ensemble, dataset))
         by_kind: dict[str, list[str]] = {}
         for medium, rows in tables[-1].groupby("medium", sort=False):
             where = f"In dataset {dataset.name}" + f", on {medium}" * bool(medium)
@@ -55,23 +56,29 @@ def exchange_table(ensemble: Ensemble) -> pd.DataFrame:
                     by_kind.setdefault(kind, []).append(f"{where}, {text}")
                 said.add(gist)
         for first, *others in by_kind.values():
-            cautions.append(first + f" The same goes for {len(others)} other media." * bool(others))
+            more = "one other medium" if len(others) == 1 else f"{len(others)} other media"
+            cautions.append(f"{first} The same goes for {more}." if others else first)
     table = pd.concat(tables, ignore_index=True)
     table.attrs["cautions"] = cautions
     return table
 
 
-def _exchanges_of(dataset: Dataset) -> dict[str, Exchange]:
-    """Maintenance looks like an exchange in a model that writes it as a drain of ATP."""
+def exchanged_by(dataset: Dataset, network: Network | None = None) -> list[Exchange]:
+    """The exchanges with the medium: of the dataset's own network, or of a changed copy of it.
+
+    A model may write maintenance as a drain of ATP, and growth as a drain of biomass. Those look
+    like exchanges, and are left out.
+    """
     maintenance = dataset.maintenance or find_maintenance(dataset.network)
     drain = maintenance.reaction if maintenance else None
-    return {name: e for name, e in exchanges(dataset.network).items() if drain not in e.uptake}
+    known = exchanges(network or dataset.network).values()
+    return [e for e in known if drain not in e.uptake and "biomass" not in e.name.casefold()]
 
 
 def _net_uptakes(
     dataset: str, weights: sp.csr_array, simulator: Simulator, particle: Floats
 ) -> Floats:
-    """(condition, 1 + exchange), with growth first."""
+    """One particle's growth and net uptakes, as (condition, 1 + exchange)."""
     culture = culture_of(simulator, dataset)
     results = culture.grow(particle, culture.dataset.conditions)
     values = np.repeat(growth_rates(results)[:, None], 1 + weights.shape[0], axis=1)
@@ -81,19 +88,14 @@ def _net_uptakes(
     return values
 
 
-def _dataset_table(
-    ensemble: Ensemble, dataset: Dataset, known: dict[str, Exchange]
-) -> pd.DataFrame:
-    network = dataset.network
-    weights = sp.lil_array((len(known), len(network.reactions)))
-    for k, exchange in enumerate(known.values()):
-        for reaction, weight in exchange.uptake.items():
-            weights[k, network.column(reaction)] = weight
-    values = np.array(ensemble.map(partial(_net_uptakes, dataset.name, weights.tocsr())))
+def _dataset_table(ensemble: Ensemble, dataset: Dataset) -> pd.DataFrame:
+    known = exchanged_by(dataset)
+    weights = dataset.network.weights([exchange.uptake for exchange in known])
+    values = np.array(ensemble.map(partial(_net_uptakes, dataset.name, weights)))
     growth, uptake = values[..., 0], values[..., 1:]
     uptake[np.abs(uptake) < LEAST_FLUX] = 0.0
     in_use = (np.abs(uptake) > 0).any(axis=(0, 1))
-    used = [exchange for exchange, kept in zip(known.values(), in_use, strict=True) if kept]
+    used = [exchange for exchange, kept in zip(known, in_use, strict=True) if kept]
     uptake = uptake[..., in_use]
 
     table = pd.DataFrame(dataset.conditions, columns=["temperature", "dilution", "medium"])
@@ -121,7 +123,7 @@ def _dataset_table(
 
 
 def _carbon_shares(uptake: Floats, used: list[Exchange], growing: np.ndarray) -> Floats:
-    """As (member, condition, exchange), with NaN for a member that does not grow."""
+    """Each exchange's share of the carbon taken up, shaped as `uptake`. NaN without growth."""
     atoms = [(np.nan if e.organic else 0) if e.carbons is None else e.carbons for e in used]
     carbon = np.where(uptake == 0, 0.0, uptake * np.array(atoms, float))
     # The total is unknown if anything without a formula is taken up.

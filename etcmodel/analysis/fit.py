@@ -8,15 +8,15 @@ import pandas as pd
 from etcmodel.analysis.claims import FEWEST_FOR_SPREAD
 from etcmodel.analysis.intervals import interval
 from etcmodel.evaluation.outcomes import Outcomes
+from etcmodel.evaluation.result import LABELS
 from etcmodel.inference.method import Ids
-from etcmodel.status import Status
 from etcmodel.study import Study
 
 PARTICLES = 128  # enough for a 5th and a 95th percentile
 
 
 def with_held_out(study: Study) -> Study:
-    """The study to evaluate for `fit_table`."""
+    """The study with its held-out measurements among the fitted ones, for `fit_table`."""
     datasets = (
         replace(d, observations=d.observations + d.held_out, held_out=()) for d in study.datasets
     )
@@ -25,28 +25,18 @@ def with_held_out(study: Study) -> Study:
 
 def fit_table(study: Study, ids: Ids, outcomes: Outcomes) -> pd.DataFrame:
     """A row for each particle and measurement. `residual` is in standard deviations."""
-    columns = [
-        "dataset",
-        "temperature",
-        "dilution",
-        "medium",
-        "observable",
-        "observed",
-        "sd",
-        "ceiling",
-    ]
+    columns = ["dataset", "temperature", "dilution", "medium", "observable", "observed", "sd"]
     whole = with_held_out(study)
-    measurements = whole.observations[columns].reset_index(names="measurement")
+    measurements = whole.observations[[*columns, "ceiling"]].reset_index(names="measurement")
     measurements["held_out"] = [
         k >= len(d.observations)
         for d in study.datasets
         for k in range(len(d.observations) + len(d.held_out))
     ]
     table = pd.DataFrame({"particle": ids}).merge(measurements, how="cross")
-    labels = np.array([status.label for status in Status])
     return table.assign(
         predicted=outcomes.predicted.ravel(),
-        status=labels[outcomes.status.ravel()],
+        status=LABELS[outcomes.status.ravel()],
         residual=whole.likelihood.residuals(outcomes.predicted, outcomes.status).ravel(),
     )
 

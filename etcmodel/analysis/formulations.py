@@ -1,4 +1,4 @@
-"""The same particles under each formulation, solver and engine, repeated with idle changes."""
+"""The same particles under each formulation, solver and engine, to see which are stable."""
 
 import time
 from collections import defaultdict
@@ -62,7 +62,7 @@ def choose(study: Study, given: pd.DataFrame | None, count: int, seed: int) -> F
 
 
 def with_edges(evaluator: Evaluator, particles: Floats) -> Floats:
-    """Each particle, after one that was bisected from it onto an edge."""
+    """The particles, each preceded by a copy that is bisected onto the edge of growth."""
     edges = evaluator.map(bisect_to_edge, [Start(*pair) for pair in enumerate(particles)])
     pairs = zip(edges, particles, strict=True)
     return np.array([particle for pair in pairs for particle in pair if particle is not None])
@@ -75,7 +75,10 @@ def combinations(
     engines: Sequence[str] = (),
     slack: float = 0.0,
 ) -> tuple[list[Settings], list[str]]:
-    """Those that can run, but for the default, and why the others cannot. Empty means all."""
+    """The settings to compare with the default, and the reasons why others cannot run.
+
+    An empty list of formulations, solvers or engines stands for all of them.
+    """
     chemostat = any(dataset.kind == "chemostat" for dataset in study.datasets)
     if not chemostat:
         formulations = [Settings.formulation]
@@ -140,7 +143,7 @@ def compare(evaluator: Evaluator, particles: Floats, others: Sequence[Settings])
 
 
 def _run(default: Simulator, job: Job) -> tuple[list[Solved], list[Solved]]:
-    """Recovery acts only where a solve fails, so only those particles are solved again with it."""
+    """Solves without recovery, and then with it for the particles on which a solve failed."""
 
     @cache
     def simulator(recovery: bool) -> Simulator:
@@ -163,7 +166,8 @@ def _run(default: Simulator, job: Job) -> tuple[list[Solved], list[Solved]]:
 def _measure(
     simulator: Simulator, repeats: Sequence[Outcomes], reference: Outcomes, edge: np.ndarray
 ) -> dict[str, object]:
-    """Arrays are (repeat, particle, observation or condition). The reference is a last repeat."""
+    """Counts the failures and changed verdicts, and finds the largest differences in flux."""
+    # Arrays are (repeat, particle, observation or condition), with the reference as a last repeat.
     count = len(repeats[0].r2)
     status = np.array([outcomes.status[:count] for outcomes in (*repeats, reference)])
     predicted = np.array([outcomes.predicted[:count] for outcomes in (*repeats, reference)])

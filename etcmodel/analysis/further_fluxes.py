@@ -9,10 +9,10 @@ import pandas as pd
 import scipy.sparse as sp
 
 from etcmodel.analysis.enzymes.scan import panel_of
-from etcmodel.analysis.exchanges import LEAST_FLUX
+from etcmodel.analysis.exchanges import LEAST_FLUX, exchanged_by
 from etcmodel.analysis.intervals import interval
 from etcmodel.analysis.scenario import Scenario, each_enzyme
-from etcmodel.network.exchanges import CARBONATE, Exchange, exchanges
+from etcmodel.network.exchanges import CARBONATE, Exchange
 from etcmodel.network.network import Flux, Network
 from etcmodel.network.products import with_outlet
 from etcmodel.study import Dataset, Study
@@ -42,13 +42,13 @@ class FurtherFluxes:
         return cls((), (), ())
 
     @classmethod
-    def of(cls, study: Study, changed: Dataset, scenario: Scenario) -> "FurtherFluxes":
-        """`changed` has the scenario's network, which may have more outlets than the study's."""
+    def of(
+        cls, study: Study, dataset: Dataset, changed: Dataset, scenario: Scenario
+    ) -> "FurtherFluxes":
+        """`changed` is the dataset under the scenario, which may give it more outlets."""
         network, panel = changed.network, panel_of(study, changed)
         forced = {with_outlet(network, name)[1].id for name in scenario.secretion}
-        drain = changed.maintenance.reaction if changed.maintenance else None
-        known = [e for e in exchanges(network).values() if drain not in e.uptake]
-        known = [e for e in known if "biomass" not in e.name.casefold()]  # That is growth.
+        known = exchanged_by(dataset, network)
         # CO2 can often leave as bicarbonate at no cost, so only their sum is determined.
         carbonate = [e for e in known if _is_carbonate(e)]
         outer = [
@@ -82,17 +82,15 @@ class FurtherFluxes:
         return cls([*outer, *inner], enzymes, genes)
 
     def weights(self, network: Network) -> sp.csr_array:
-        """As (row, reaction). An outlet that this network lacks has no flux."""
-        weights = sp.lil_array((len(self.rows), len(network.reactions)))
-        for k, row in enumerate(self.rows):
-            for reaction in filter(network.has, row.flux):
-                weights[k, network.column(reaction)] = row.flux[reaction]
-        return sp.csr_array(weights)
+        """The fluxes as a (row, reaction) matrix. An outlet that the network lacks is zero."""
+        present = [{r: w for r, w in row.flux.items() if network.has(r)} for row in self.rows]
+        return network.weights(present)
 
     def worth_showing(self, values: Floats) -> tuple[pd.DataFrame, Floats]:
-        """The main exchanges and all else, from (before or after, member, condition, row) values.
+        """Drops the minor exchanges, and gives the names and values of the rows that are left.
 
-        Each exchange is named for the direction in which it mostly runs, and is positive in that.
+        `values` are (before or after, member, condition, row). Each exchange is named for the
+        direction in which it mostly runs, and is positive in that.
         """
         values = np.where(np.abs(values) < LEAST_FLUX, 0.0, values)
         medians = np.nan_to_num(interval(values.swapaxes(0, 1))["median"])

@@ -7,8 +7,8 @@ import pandas as pd
 
 from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.discrepancy import corrected_observations
+from etcmodel.evaluation.result import prediction_arrays
 from etcmodel.particles import particle_array
-from etcmodel.status import Status
 from etcmodel.study import Study
 from solvers.errors import EtcflowError
 from solvers.program import Floats
@@ -19,9 +19,10 @@ DRAWS = ("chain", "draw")
 def to_arviz(
     study: Study, particles: pd.DataFrame, predictions: pd.DataFrame, claims: Claims
 ) -> Any:
-    """`predictions` are those of `particles`. The prior's draws and the noise have a fixed seed.
+    """The particles and their `predictions` as ArviZ's inference data.
 
-    Each particle gets one draw of the model's error, on which its likelihood is conditional.
+    Each particle gets one draw of the model's error, on which its likelihood is conditional. The
+    prior's draws and the noise have a fixed seed.
     """
     if not (claims.posterior and claims.finished):
         raise EtcflowError(
@@ -34,9 +35,7 @@ def to_arviz(
     except ModuleNotFoundError as error:
         raise EtcflowError(f"{error}: install it with pip install arviz") from None
     prior, likelihood, rng = study.prior, study.likelihood, np.random.default_rng(0)
-    codes, shape = {status.label: status.value for status in Status}, (len(particles), -1)
-    predicted = predictions["predicted"].to_numpy().reshape(shape)
-    status = predictions["status"].map(codes).to_numpy().reshape(shape)
+    predicted, status = prediction_arrays(predictions, len(particles))
     values, scales = corrected_observations(study.observations, predicted)
     replicated = likelihood.measured(values, scales * rng.standard_normal(values.shape))
     seen = study.observations[["dataset", "temperature", "dilution", "observable"]]

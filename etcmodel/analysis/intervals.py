@@ -8,7 +8,8 @@ from etcmodel.likelihood import Likelihood
 from solvers.program import Floats
 
 LEVELS = {"low": 0.05, "median": 0.5, "high": 0.95}
-# A standard normal, without random numbers. Importing SciPy for it would slow every summary.
+Z_90 = NormalDist().inv_cdf(LEVELS["high"])  # 90% of a standard normal lies within ± this.
+# Evenly spaced quantiles of a standard normal. Importing SciPy for them would slow every summary.
 NOISE = np.array([NormalDist().inv_cdf((k + 0.5) / 200) for k in range(200)])
 
 

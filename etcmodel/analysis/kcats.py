@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from etcmodel.analysis.cultures import culture_of
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.ranking import enzyme_table
-from etcmodel.analysis.intervals import interval, prefixed
+from etcmodel.analysis.intervals import Z_90, interval, prefixed
 from etcmodel.analysis.selection import SAMPLE
 from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.kcats import kcats_per_s
@@ -20,7 +20,6 @@ from etcmodel.parameters.kcats import LN_KCAT, SHARED, KcatBlock, StrainKcatBloc
 from etcmodel.prior import Prior
 from solvers.program import Floats, Indices
 
-Z_90 = 1.6448536269514722  # Between minus and plus this, a standard normal has 90%.
 CANDIDATES, MOST_CHANGES, ENOUGH, LEAST_STEP = 25, 12, 0.9, 0.005
 KCAT_COLUMNS = [
     *("enzyme", "gene", "reactions", "reaction", "reaction_name", "mass"),
@@ -69,7 +68,10 @@ def _mean_fluxes(dataset: str, simulator: Simulator, particle: Floats) -> Floats
 
 
 def _main_reactions(ensemble: Ensemble) -> pd.DataFrame:
-    """By enzyme, from the dataset that uses most of it. One that is idle has its fastest."""
+    """Each enzyme's main reaction, in the dataset that uses most of the enzyme.
+
+    That is the reaction with most of its mass, or for an unused enzyme the fastest one.
+    """
     few, rows = ensemble.thinned(SAMPLE), []
     titles = {step.id: step.name for step in ensemble.study.naming.steps}
     for dataset in ensemble.study.datasets:
@@ -136,8 +138,9 @@ class _KcatChange(NamedTuple):
 def _possible_changes(
     prior: Prior, places: Indices, shift: Floats, kcats: pd.DataFrame
 ) -> list[_KcatChange]:
-    """`shift` takes the kcat parameters, at `places`, from their prior to their median.
+    """The changes of kcats that `kcat_changes` chooses from.
 
+    `shift` takes the kcat parameters, at `places`, from their prior to their median.
     A reaction's subunits and isozymes change together, since one alone seldom alters a route.
     The candidates are the reactions with the clearest change, and those that move most protein.
     """

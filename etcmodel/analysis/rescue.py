@@ -169,7 +169,7 @@ def _check_change(change: str, shift: float, fold: float) -> None:
 
 
 def _shares(gains: Floats) -> tuple[Floats, Floats, int]:
-    """For each enzyme, the shares that rank it first and in the top five; and of how many."""
+    """The shares of members that rank each enzyme first and in the top five, and their count."""
     place = places(gains, LEAST_GAIN)
     helped = int((place == 1).any(axis=1).sum())
     return (place == 1).sum(0) / max(helped, 1), (place <= TOP).sum(0) / max(helped, 1), helped

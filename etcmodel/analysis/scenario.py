@@ -28,9 +28,10 @@ MG_PER_G = 1000.0
 
 @dataclass(frozen=True)
 class Scenario:
-    """Enzymes go by id or gene name, and a step's name stands for all of its enzymes.
+    """Changes to a culture's medium and to its organism.
 
-    Knock-outs may also be reactions or other genes.
+    Enzymes go by id or gene name, and a step's name stands for all of its enzymes. Knock-outs may
+    also be reactions or other genes.
     An enzyme with a fixed `expression` takes that mass from the pool, used or not, and has no more.
     """
 
@@ -64,7 +65,7 @@ class Scenario:
 
 @dataclass(frozen=True, eq=False)
 class EnzymeEdits:
-    """What is done to each of the study's enzymes, after the parameter space has had its say."""
+    """A scenario's changes to the enzymes, which act on top of a particle's own parameters."""
 
     shifts: Floats | None = None  # (enzyme, THERMAL)
     log_kcat: Floats | float = 0.0
@@ -122,7 +123,7 @@ def each_enzyme(study: Study, given: Mapping[str, float]) -> Iterator[tuple[str,
 
 
 def _fixed_levels(study: Study, network: Network, scenario: Scenario) -> dict[int, float]:
-    """In g/gDW, by the enzyme's place in the network."""
+    """The scenario's levels of expression in g/gDW, by each enzyme's place in the network."""
     position, levels = {enzyme.id: e for e, enzyme in enumerate(network.enzymes)}, {}
     for name, places, level in each_enzyme(study, scenario.expression):
         ids = [study.enzymes[e].id for e in places if study.enzymes[e].id in position]
@@ -141,7 +142,7 @@ def _fixed_levels(study: Study, network: Network, scenario: Scenario) -> dict[in
 
 
 def changed_dataset(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
-    """The dataset with the scenario's network. Give one whose network has the wanted medium."""
+    """The dataset with the scenario's network. `data` must come from `Dataset.in_medium`."""
     if not scenario.changes_network:
         return data
     network = with_medium(data.network, scenario.medium)
@@ -176,7 +177,7 @@ def changed_dataset(study: Study, data: Dataset, scenario: Scenario) -> Dataset:
 
 
 class SentCulture:
-    """A culture on its way to the workers.
+    """A culture that the study lacks, wrapped for sending to the workers.
 
     Each job carries it as bytes, and a worker opens only the first copy that it gets: opening one
     takes longer than a job's solves, and what a culture learns of its bounds is worth keeping.

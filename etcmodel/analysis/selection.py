@@ -17,9 +17,9 @@ class Selection:
     rule: str  # the same in a word or two
     below_threshold: bool = False  # too few passed, so these are merely the best
 
-    def sample(self, count: int = SAMPLE, seed: int = 0) -> Ids:
+    def sample(self, count: int = SAMPLE) -> Ids:
         """At most `count` ids, ascending. A larger sample contains every smaller one."""
-        return np.sort(np.random.default_rng(seed).permutation(self.ids)[:count])
+        return np.sort(np.random.default_rng(0).permutation(self.ids)[:count])
 
 
 def select(r2: pd.Series, population: Ids, threshold: float | None) -> Selection:

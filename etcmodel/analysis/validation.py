@@ -68,7 +68,7 @@ def leave_one_out(
 def _predict(
     ensemble: Ensemble, left_out: NDArray[np.bool_] | None = None
 ) -> tuple[Floats, Corrected]:
-    """Every observation by the model alone, and with the model's error."""
+    """The predictions of every observation: by the model alone, and with its learned error."""
     predicted, seen = (
         ensemble.evaluator.run(ensemble.particles).predicted,
         ensemble.study.observations,

@@ -113,7 +113,7 @@ def _simulated(
     # The medium goes into the network first, or its bounds would undo the scenario's.
     edits = enzyme_edits(study, data, scenario)
     changed = changed_dataset(study, data.in_medium(medium), scenario)
-    extra = FurtherFluxes.of(study, changed, scenario) if further else FurtherFluxes.none()
+    extra = FurtherFluxes.of(study, data, changed, scenario) if further else FurtherFluxes.none()
 
     reading = _Reading(observables, extra.weights(data.network), extra.enzymes)
     before = after = np.array(
@@ -155,7 +155,7 @@ def _with_counts(
 
 
 def split_fluxes(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """From a table made with `fluxes`: the one that is made without, and the further rows."""
+    """Splits a table of `what_if` with `fluxes` into the observables and the further rows."""
     own = table["kind"] == "observable"
     parts = table[own].drop(columns="kind"), table[~own]
     return parts[0].reset_index(drop=True), parts[1].reset_index(drop=True)

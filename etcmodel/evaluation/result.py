@@ -40,6 +40,13 @@ def prediction_table(
     ]
 
 
+def prediction_arrays(predictions: pd.DataFrame, particles: int) -> tuple[Floats, NDArray[np.int8]]:
+    """The predictions and statuses of a `prediction_table`, each as (particle, observation)."""
+    status = predictions["status"].map({status.label: status.value for status in Status})
+    predicted = predictions["predicted"].to_numpy()
+    return predicted.reshape(particles, -1), status.to_numpy(np.int8).reshape(particles, -1)
+
+
 def score_table(
     observations: pd.DataFrame, names: pd.Index, scores: Floats, r2: Floats, formulation: str
 ) -> pd.DataFrame:

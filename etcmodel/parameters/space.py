@@ -39,7 +39,7 @@ class ParameterSpace:
         return {block: slice(*ends[k : k + 2]) for k, block in enumerate(self.blocks)}
 
     def with_block(self, block: Block) -> "ParameterSpace":
-        """With one block more, or with this one in place of its namesake."""
+        """The space with this block added, in place of any with the same name and datasets."""
         others = {(other.name, other.datasets): other for other in (*self.others, block)}
         return replace(self, others=tuple(others.values()))
 
@@ -121,9 +121,10 @@ class ChainRule:
     def jacobian(
         self, at: Indices, by_log_burden: Floats, by_log_pool: Floats, by_log_maintenance: Floats
     ) -> Floats:
-        """A (prediction, column) array. `at` gives each prediction's place in the temperatures.
+        """The derivatives of predictions by the parameters, as (prediction, column).
 
-        `by_log_burden` is (prediction, enzyme), and the other two have a value a prediction.
+        `at` gives each prediction's place in the temperatures. `by_log_burden` is (prediction,
+        enzyme), and the other two have one value for each prediction.
         """
         thermal = np.broadcast_to(0.0, (*by_log_burden.shape, len(THERMAL)))
         if any(block.shapes_curves for block in self._fitted):

@@ -56,8 +56,9 @@ class StrainBlock(Block):
         genes: Mapping[str, Sequence[int]],
         gaps: Floats,
     ) -> "StrainBlock":
-        """Nine in ten changes of each kind lie within its entry in `sizes`, and 0 rules it out.
+        """The block of a strain that was measured in these datasets.
 
+        Nine in ten changes of each kind lie within its entry in `sizes`, and 0 rules it out.
         `genes` has the positions of each named gene's enzymes, and `gaps` each enzyme's Tm − Topt.
         """
         changes = (*map(Change, GENERAL), *(Change(k, g) for k in (SHIFT, KCAT) for g in genes))

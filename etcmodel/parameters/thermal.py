@@ -13,7 +13,7 @@ from solvers.program import Floats
 
 
 def thermal_prior(enzymes: Sequence[str], mean: Floats, sd: Floats) -> Prior:
-    """`mean` and `sd` are (enzyme, THERMAL) arrays."""
+    """The prior of the enzymes' thermal parameters. `mean` and `sd` are (enzyme, THERMAL)."""
     owners, kinds = tuple(e for e in enzymes for _ in THERMAL), THERMAL * len(enzymes)
     names = tuple(map("{}_{}".format, owners, kinds))
     lower = np.where(np.array(kinds) == "Topt", 0.0, -np.inf)

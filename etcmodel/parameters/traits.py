@@ -52,7 +52,7 @@ class Traits:
         return replace(self, curves=self.curves.moved(shifts))
 
     def demands(self, dataset: DatasetLike, at: Indices | slice = slice(None)) -> Demands:
-        """`at` picks a temperature for each condition, by its position in `celsius`."""
+        """What an engine needs to solve a dataset. `at` picks each condition from `celsius`."""
         maintenance = None
         if dataset.maintenance:
             stated = _stated(dataset.maintenance, tuple(self.celsius.tolist()))

@@ -112,10 +112,10 @@ def agreement_blocks(runs: Sequence[RunView], agreement: pd.DataFrame) -> list[B
         shifts[label] = moved[prior.sd > 0] / prior.sd[prior.sd > 0]
     caption = "How far the mean of each parameter lies from the prior's, in two runs. "
     if first["verdict"] == DIFFERENT_DATA:
-        caption += "Their data differ, so points off the diagonal may be the data's doing."
+        caption += "Their data differ, so points off the diagonal may come from the data."
     else:
         caption += (
-            "What the data decide falls on the diagonal; the scatter around it is the seed's doing."
+            "What the data decide falls on the diagonal; the scatter around it comes from the seed."
         )
     if (agreement["verdict"] != DIFFERENT_DATA).any():
         caption += (
@@ -129,7 +129,7 @@ def agreement_blocks(runs: Sequence[RunView], agreement: pd.DataFrame) -> list[B
 
 
 def agreement_figure(moved: pd.DataFrame, agreement: pd.DataFrame) -> "Figure":
-    """`moved` has a column for each of two runs: its parameters' shifts, in prior deviations."""
+    """Two runs' shifts of each parameter (the columns of `moved`), and each pair's AUC."""
     pairs = agreement[agreement["verdict"] != DIFFERENT_DATA]
     pairs = pairs.sort_values("replicates", ascending=False, kind="stable").head(MAX_PAIRS)
     size = 5.2, max(3.3, 0.4 * len(pairs))

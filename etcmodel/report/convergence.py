@@ -24,7 +24,7 @@ CAPTION = (
 
 
 def draw_convergence(axes: "Axes", runs: Mapping[str, pd.DataFrame], title: str, x: str) -> None:
-    """`x` is "generation" or "evaluations", and `runs` are histories by their legend labels."""
+    """Draws R² against "generation" or "evaluations". `runs` are histories by legend label."""
     for k, (label, history) in enumerate(runs.items()):
         colour = style.colour(k)
         low, median, high = (history[f"r2_q{q}"] for q in ("05", "50", "95"))
@@ -57,7 +57,7 @@ def convergence_plot(runs: Sequence[RunView]) -> Plot:
 
 
 def replicates(runs: Iterable[T]) -> dict[str, T]:
-    """By legend labels that mean the same in every panel."""
+    """The runs under numbered legend labels, which mean the same in every panel."""
     return {f"replicate {k}": run for k, run in enumerate(runs, start=1)}
 
 

@@ -8,9 +8,16 @@ import pandas as pd
 
 from etcmodel.analysis.claims import Claims
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import MOST_PANELS, percent, spans
 from etcmodel.report.fit import condition_axis
 from etcmodel.report.page import Answer, Block, Caution, Plot, ReportSection, ReportTable
+from etcmodel.report.words import (
+    MOST_PANELS,
+    about_culture,
+    culture_name,
+    flux_digits,
+    percent,
+    spans,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,17 +80,13 @@ def _at_fastest_growth(exchanges: pd.DataFrame) -> pd.DataFrame:
     return fastest.merge(growing)
 
 
-def _culture(row: pd.Series) -> str:
-    return ", ".join(filter(None, (row["dataset"], row["medium"])))
-
-
 def carbon_answer(exchanges: pd.DataFrame) -> Answer:
     """The fates of carbon in the first dataset, where it grows fastest."""
     rows = _at_fastest_growth(exchanges)
     if rows.empty:
         return Answer("Where does the carbon go?", "Nowhere", "Nothing grows.")
     first = rows.iloc[0]
-    question = f"Where does the carbon go at {first['temperature']:g} °C ({_culture(first)})?"
+    question = f"Where does the carbon go at {first['temperature']:g} °C {about_culture(first)}?"
     rows = rows[rows["dataset"] == first["dataset"]]
     if rows["carbon_share"].isna().any():
         return Answer(question, "Not known", "The model lacks formulas of what it exchanges.")
@@ -112,11 +115,11 @@ def exchange_section(exchanges: pd.DataFrame) -> ReportSection:
     rows = rows[large | (rows["carbon_share"].abs() >= LEAST_SHARE)]
     rows = rows.sort_values(["order", "median"], ascending=[True, False])
     columns = {
-        "Dataset": rows.apply(_culture, axis=1),
+        "Dataset": rows.apply(culture_name, axis=1),
         "°C": rows["temperature"],
         "Metabolite": rows["name"],
         "Exchange": rows["exchange"],
-        f"Net uptake ({style.FLUX_UNIT})": spans(rows, digits=2),
+        f"Net uptake ({style.FLUX_UNIT})": spans(rows, digits=flux_digits(rows["median"])),
         "Carbon": rows["carbon_share"].abs().replace(0, np.nan).map(percent),
         "Measured": rows["measured"],
     }

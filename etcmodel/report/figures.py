@@ -71,8 +71,9 @@ def draw(
         rows, function = wanted, rescue_figure
     else:
         raise EtcflowError(
-            "only the tables of predict, what_if, rescue and cross_validate, and produce's curves "
-            f"and envelope, are drawn as given. For the others, give a name: {', '.join(named)}"
+            "only the tables of predict, what_if, rescue, design and cross_validate, and produce's "
+            "curves and envelope, are drawn as given. For the others, give a name: "
+            + ", ".join(named)
         )
     if not len(rows):
         raise EtcflowError("there is nothing to draw: the table has no rows")

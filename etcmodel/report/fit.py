@@ -94,7 +94,7 @@ def fit_figure(
         for (run, _), line in rows.groupby(["run", "line"], sort=False):
             name = run if len(runs) > 1 else label
             colour = style.colour(runs.index(run))
-            style.band(axes, line["x"], line["low"], line["median"], line["high"], colour, name)
+            style.interval_band(axes, line["x"], line, "", colour, name)
         _measurements(axes, rows.drop_duplicates(["x", "line", "observed", "held_out"]))
         style.label(axes, x_label, style.quantity(observable), (titles or {}).get(dataset, dataset))
     style.legend(figure)
@@ -102,7 +102,7 @@ def fit_figure(
 
 
 def curves(fit: pd.DataFrame, studies: Iterable[Study], shown: str) -> list[Block]:
-    """`shown` says what a line with its band is."""
+    """The figure of predictions over measurements. `shown` says what its bands are."""
     count = len(fit.loc[~fit["ceiling"], ["dataset", "observable"]].drop_duplicates())
     if not count:
         return []

@@ -33,7 +33,7 @@ def _name(row: pd.Series) -> str:
 
 
 def _best(table: pd.DataFrame) -> pd.Series:
-    """Of the combinations that a run can be given: least trouble, then the default, then speed."""
+    """The settings to advise: the fewest failures and flips, then the default, then speed."""
     ranked = table.assign(
         trouble=(table["failures"] + table["verdict_flips"]) / table["solves"],
         other=~table["default"],

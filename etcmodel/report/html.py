@@ -30,7 +30,7 @@ def _drawn(_: None, plot: Plot) -> str:
 
 
 def render(report: Report, processes: int = 1) -> Rendered:
-    """Drawing the figures is most of the work, so `processes` share it."""
+    """The report as HTML. Drawing its figures is most of the work, so `processes` share it."""
     import jinja2
 
     blocks = chain(report.summary, *(section.blocks for section in report.sections))

@@ -11,17 +11,18 @@ from etcmodel.analysis.claims import Claims
 from etcmodel.network.naming import LONGEST_GENE, in_a_cell, shortened
 from etcmodel.report import style
 from etcmodel.report.page import Answer, Block, Command, Plot, ReportSection, ReportTable
+from solvers.errors import some
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SHOWN, NAMED = 20, 3
-IN_A_HEADLINE = 36  # characters of a reaction's name
+LONGEST_REACTION = 44  # characters, in a headline or along an axis
 LEAST_GAIN_SIGMAS, MOST_OF_THE_GAIN = 0.5, 0.5
 
 
 def _figures(value: float, digits: int = 2) -> str:
-    """So many significant digits, with no exponent."""
+    """A number to this many significant digits, with no exponent."""
     if not np.isfinite(value):
         return "–"
     return np.format_float_positional(value, digits, unique=False, fractional=False, trim="-")
@@ -36,7 +37,7 @@ def _with_interval(rows: pd.DataFrame, prefix: str = "") -> list[str]:
 
 
 def kcat_answer(changes: pd.DataFrame) -> Answer:
-    """From the table `kcat_changes`."""
+    """The headline on fitted kcats, from the table `kcat_changes`."""
     question, steps = "Which kcats had to change?", changes[1:]
     start, fitted = changes["rms_sigmas"].iloc[0], changes.attrs["fitted"]
     if not np.isfinite(start - fitted):
@@ -48,14 +49,15 @@ def kcat_answer(changes: pd.DataFrame) -> Answer:
         return Answer(question, "None helped", f"{gain} {Claims.of(changes).doubt}".strip())
     if steps.empty:
         return Answer(question, "Many together", f"{gain} No single change does much of that.")
-    first = (shortened(genes.partition(",")[0], LONGEST_GENE) for genes in steps["genes"])
-    genes = (gene and f" ({gene})" for gene in first)
-    rows = zip(steps["name"], genes, steps["factor"], strict=True)
+    # A change in several genes goes by its reaction alone, since one gene would mislead.
+    genes = (
+        f" ({shortened(g, LONGEST_GENE)})" if g and "," not in g else "" for g in steps["genes"]
+    )
     names = [
-        f"{shortened(name, IN_A_HEADLINE)}{gene} × {_figures(factor)}"
-        for name, gene, factor in rows
+        f"{shortened(name, LONGEST_REACTION)}{gene} × {_figures(factor)}"
+        for name, gene, factor in zip(steps["name"], genes, steps["factor"], strict=True)
     ]
-    verdict = ", ".join(names[:NAMED]) + f" and {len(names) - NAMED} more" * (len(names) > NAMED)
+    verdict = some(names, NAMED)
     if steps["explained"].iloc[-1] < MOST_OF_THE_GAIN:
         verdict = "Many together"
     which = "The best change gives" if len(steps) == 1 else f"The best {len(steps)} changes give"
@@ -81,7 +83,7 @@ def kcat_figure(kcats: pd.DataFrame) -> "Figure":
     axes.xaxis.set_major_formatter(lambda value, _: _figures(value))
     pairs = zip(rows["gene"], rows["reaction_name"].fillna(""), strict=True)
     names = [
-        f"{shortened(gene, LONGEST_GENE)} · {shortened(name, IN_A_HEADLINE)}"
+        f"{shortened(gene, LONGEST_GENE)} · {shortened(name, LONGEST_REACTION)}"
         for gene, name in pairs
     ]
     axes.set_yticks(places, names, fontsize=9)

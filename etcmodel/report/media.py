@@ -1,7 +1,7 @@
 """Measured against fitted rates, for cultures on many media."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from etcmodel.report import style
 from etcmodel.report.page import Block, Command, Plot, ReportSection, ReportTable
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MOST_PANELS, MOST_LABELS, MOST_KINDS, MOST_ROWS = 6, 12, 7, 40
@@ -37,24 +38,32 @@ def media_figure(points: pd.DataFrame) -> "Figure":
             look = {"marker": style.marker(k), "label": kind if is_flux else ""}
             style.scatter(axes, x, own["median"], colour, **look)
         if not is_flux and len(rows) <= MOST_LABELS:
-            for k, row in enumerate(rows.sort_values("observed").itertuples()):
-                side: dict[str, Any] = (
-                    {"xytext": (6, -7), "ha": "left"}
-                    if k % 2 == 0
-                    else {"xytext": (-6, 3), "ha": "right"}
-                )
-                at = row.observed, row.median
-                axes.annotate(
-                    style.short_name(row.medium), at, textcoords="offset points", fontsize=8, **side
-                )
+            _name_points(axes, rows, ends[1] - ends[0])
         what, unit = ("exchange rates", style.FLUX_UNIT) if is_flux else ("growth", "1/h")
         style.label(axes, f"Measured ({unit})", f"Predicted ({unit})", f"{dataset}: {what}")
     style.legend(figure)
     return figure
 
 
+def _name_points(axes: "Axes", rows: pd.DataFrame, extent: float) -> None:
+    """Writes each medium beside its point, away from the diagonal and above the last name."""
+    top = {1: -np.inf, -1: -np.inf}  # of the names so far, on the right and on the left
+    for row in rows.sort_values("median").itertuples():
+        side = 1 if row.median < row.observed else -1
+        top[side] = max(row.median, top[side] + 0.06 * extent)
+        axes.annotate(
+            style.short_name(row.medium),
+            (row.observed, row.median),
+            (row.observed + 0.06 * side * extent, top[side]),
+            ha="left" if side > 0 else "right",
+            va="center",
+            fontsize=8,
+            arrowprops={"arrowstyle": "-", "color": style.LIGHT_GREY, "linewidth": 0.8},
+        )
+
+
 def _kinds(points: pd.DataFrame) -> pd.Series:
-    """The commonest observables keep their names. With many media, each substrate is rare."""
+    """Each point's legend label: its observable, or a group's name if that one is rare."""
     names = points["observable"]
     counts = names[names != "growth"].value_counts()
     common = names.isin(["growth", *counts[counts > 1].index[: MOST_KINDS - 2]])

@@ -11,10 +11,10 @@ from etcmodel.network.network import Network
 from etcmodel.network.source import ModelSource
 from etcmodel.parameters.kcats import LN_KCAT
 from etcmodel.prior import Prior
-from etcmodel.report.enzymes.words import listing
 from etcmodel.report.page import Block, ReportSection, Subheading
 from etcmodel.report.references import cited_in, entry
 from etcmodel.report.run_view import RunView
+from etcmodel.report.words import listing
 from etcmodel.study import ASSUMED_YIELD, Abundance, Dataset, Study
 from etcmodel.thermal import ZERO_CELSIUS
 from solvers.errors import some
@@ -128,7 +128,7 @@ def _sentences(run: RunView, seeds: Sequence[int]) -> Iterator[str]:
 
 
 def _model(network: Network, run: RunView) -> tuple[str, str]:
-    """Its name, and its credit and format."""
+    """The model's name, and the words for its credit and format."""
     source = network.source or ModelSource(b"")
     name = source.file.name if isinstance(source.file, Path) else "a model"
     credit = run.credits.get(source.sha256, "")

@@ -24,7 +24,7 @@ def _label_components(axes: "Axes", pca: pd.DataFrame, prefix: str, title: str) 
 
 
 def draw_search(axes: "Axes", pca: pd.DataFrame, runs: Mapping[str, str], title: str) -> None:
-    """Every stage of these runs, which are keyed by their legend labels."""
+    """Draws every particle that these runs evaluated. They are keyed by their legend labels."""
     by_stage = dict(iter(pca[pca["run"].isin(runs.values())].groupby("stage")))
     looks = {
         "intermediate": (style.LIGHT_GREY, "met on the way"),

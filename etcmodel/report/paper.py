@@ -56,7 +56,7 @@ DEPARTURES = [
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """`pca` and `fva` have a table for each key of ORDINATIONS."""
+    """What the paper's experiments gave. `pca` and `fva` are by the keys of ORDINATIONS."""
 
     runs: Mapping[str, RunView]
     pca: Mapping[str, pd.DataFrame]

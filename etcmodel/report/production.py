@@ -10,7 +10,8 @@ from etcmodel.analysis.ensemble import spaced
 from etcmodel.analysis.production import NEAR, Production
 from etcmodel.network.naming import shortened
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import (
+from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
+from etcmodel.report.words import (
     MOST_PANELS,
     cautions_of,
     culture_name,
@@ -22,7 +23,6 @@ from etcmodel.report.enzymes.words import (
     spans,
     telling_digits,
 )
-from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -115,7 +115,7 @@ def production_figure(curves: pd.DataFrame) -> "Figure":
     for axes, name in zip(panels, shown, strict=True):
         rows = curves[curves["quantity"] == name]
         colour = style.GREY if name == "growth" else style.BLUE
-        style.band(axes, rows["temperature"], rows["low"], rows["median"], rows["high"], colour)
+        style.interval_band(axes, rows["temperature"], rows, "", colour)
         axes.set_ylim(bottom=min(0, axes.get_ylim()[0]) if (rows["median"] < 0).any() else 0)
         title = "cells" if name == "growth" else product
         style.label(axes, style.TEMPERATURE, f"{TITLES[name]}\n({rows['unit'].iloc[0]})", title)
@@ -131,8 +131,7 @@ def envelope_figure(envelope: pd.DataFrame) -> "Figure":
     for k, (axes, celsius) in enumerate(zip(panels, shown, strict=True)):
         rows = envelope[envelope["temperature"] == celsius]
         for side, colour in (("most", style.BLUE), ("least", style.VERMILION)):
-            low, median, high = (rows[f"{side}_{end}"] for end in ("low", "median", "high"))
-            style.band(axes, rows["growth_median"], low, median, high, colour, side)
+            style.interval_band(axes, rows["growth_median"], rows, f"{side}_", colour, side)
         rate = f"Secretion ({style.FLUX_UNIT})" * (k % 3 == 0)
         style.label(axes, style.GROWTH, rate, f"{celsius:g} °C")
     style.legend(figure)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from etcmodel.analysis.datasets import fits_thermal
-from etcmodel.analysis.intervals import interval
+from etcmodel.analysis.intervals import Z_90, interval
 from etcmodel.parameters.kcats import LN_KCAT
 from etcmodel.parameters.strains import StrainBlock
 from etcmodel.report.agreement import agreement_answers, agreement_blocks, one_seed_answer
@@ -44,7 +45,7 @@ def run_report(
     clusters: pd.DataFrame,
     model: ModelAnalyses | None,
 ) -> Report:
-    """On the first of `runs`. The others are its replicates."""
+    """The report on the first of `runs`. The others are its replicates."""
     run = runs[0]
     r2, claims = run.scores["r2"], run.claims
     scored = f"The median R² of the final population is {r2.median():.3f}, the best {r2.max():.3f}."
@@ -75,7 +76,7 @@ def run_report(
         quality = misfit_answer(run.misfit, claims)
         fit: list[Block] = [
             *curves(along_curves(model.fit), [run.study], claims.summary),
-            f"A particle is one value for every parameter. {chosen}",
+            f"A particle is one set of values for all the parameters. {chosen}",
             *misfit_blocks(run.misfit, model.fit),
             scored,
             *_shared_parameters(run),
@@ -119,12 +120,17 @@ def _shared_parameters(run: RunView) -> list[str]:
         differences = {name for block in own for name in block.prior.names}
         shared = [k for k in shared if prior.names[k] not in differences]
     sentences = []
-    for k, low, median, high in zip(shared, *interval(run.sample[:, shared]).values(), strict=True):
+    for k, ends in zip(
+        shared, np.transpose([*interval(run.sample[:, shared]).values()]), strict=True
+    ):
+        kind, before = prior.kinds[k], f"{prior.mean[k]:.3g} ± {prior.sd[k]:.2g}"
+        if kind.startswith("ln factor"):  # A reader wants the factor, and not its logarithm.
+            kind, ends = kind.removeprefix("ln "), np.exp(ends)
+            low, middle, high = np.exp(prior.mean[k] + np.array([-Z_90, 0, Z_90]) * prior.sd[k])
+            before = f"{middle:.3g} ({low:.2g} to {high:.2g})"
+        low, median, high = ends
         spread = f" ({run.claims.interval}: {low:.3g} to {high:.3g})" * run.claims.has_spread
-        sentences.append(
-            f"The fitted {prior.kinds[k]} is {median:.3g}{spread}, from a prior of "
-            f"{prior.mean[k]:.3g} ± {prior.sd[k]:.2g}."
-        )
+        sentences.append(f"The fitted {kind} is {median:.3g}{spread}, from a prior of {before}.")
     return sentences
 
 

@@ -10,9 +10,10 @@ import pandas as pd
 from etcmodel.analysis.claims import Claims
 from etcmodel.network.naming import in_a_cell, shortened
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import culture_name, percent, span
+from etcmodel.report.enzymes.growth import cardinal_table
 from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable, Subheading
 from etcmodel.report.run_view import RunView
+from etcmodel.report.words import culture_name, percent, span
 from solvers.errors import some
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ QUESTIONS = {"optimum": "Where is growth fastest?", "upper_limit": "Where does g
 
 
 class GrowthComparison(NamedTuple):
-    """The first two are each run's own tables, with a column `run`."""
+    """The tables that compare growth. The first two stack the runs' own, with a column `run`."""
 
     growth_curve: pd.DataFrame
     cardinal_temperatures: pd.DataFrame
@@ -33,7 +34,7 @@ class GrowthComparison(NamedTuple):
 
 
 def growth_answers(growth: GrowthComparison, claims: Mapping[str, Claims]) -> list[Answer]:
-    """On each run's first curve."""
+    """The headlines on the optimum, upper limit and limiting step of each run's first curve."""
     cardinal = growth.cardinal_temperatures.drop_duplicates(["run", "quantity"])
     answers = [
         _cardinal_answer(question, rows, claims)
@@ -142,7 +143,7 @@ def steps_figure(steps: pd.DataFrame) -> "Figure":
 
 
 def growth_sections(runs: Sequence[RunView], growth: GrowthComparison) -> list[ReportSection]:
-    """Those that the runs have anything for."""
+    """The sections on growth curves and limiting steps, if the runs have any."""
     sections = []
     if len(cardinal := growth.cardinal_temperatures):
         measured = {run.label: run.observations for run in runs}
@@ -154,27 +155,10 @@ def growth_sections(runs: Sequence[RunView], growth: GrowthComparison) -> list[R
         plot = Plot("growth-curves", partial(curves_figure, growth.growth_curve, measured), caption)
         caveats = cardinal[cardinal["caveat"] != ""].drop_duplicates([*CULTURE, "caveat"])
         notes = [f"{r['run']} ({culture_name(r)}): {r['caveat']}" for _, r in caveats.iterrows()]
-        sections.append(ReportSection("Growth", [plot, _cardinal_table(cardinal, bands), *notes]))
+        sections.append(ReportSection("Growth", [plot, cardinal_table(cardinal, bands), *notes]))
     if len(growth.matched_steps):
         sections.append(ReportSection("What limits growth", _step_blocks(growth.matched_steps)))
     return sections
-
-
-def _cardinal_table(cardinal: pd.DataFrame, bands: str) -> ReportTable:
-    shown = {
-        "optimum": ("Optimum (°C)", 1),
-        "peak_growth": ("Growth there (1/h)", 3),
-        "upper_limit": ("Upper limit (°C)", 1),
-    }
-    rows = []
-    for _, own in cardinal.groupby(CULTURE, sort=False):
-        rows.append({"Run": own["run"].iloc[0], "Dataset": culture_name(own.iloc[0])})
-        for row in own.itertuples():
-            header, digits = shown[row.quantity]
-            text = span(row.median, row.low, row.high, digits)
-            rows[-1][header] = "not stated: see below" if row.extrapolated else text
-    caption = f"The {bands}. At the upper limit, growth is 1% of its peak."
-    return ReportTable(pd.DataFrame(rows), caption, "cardinal_temperatures.parquet")
 
 
 def _step_blocks(steps: pd.DataFrame) -> list[Block]:

@@ -13,8 +13,16 @@ from etcmodel.analysis.strains.shifts import HALF_GROWTH
 from etcmodel.network.naming import shortened
 from etcmodel.parameters import strains as kinds
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import failed_solves, listing, percent, sentence, span
 from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable
+from etcmodel.report.words import (
+    failed_solves,
+    flux_digits,
+    growth_digits,
+    listing,
+    percent,
+    sentence,
+    span,
+)
 from solvers.errors import some
 from solvers.problem import GROWTH
 
@@ -25,6 +33,8 @@ if TYPE_CHECKING:
 MOST_ANSWERS, MOST_FIGURE_ROWS, MOST_LETTERS = 4, 8, 30
 MOST_OF_IT = 0.75  # Needed causes with a smaller share explain only part of a difference.
 SERIES = ["observable", "medium", "dilution"]
+BOTH = ["strain_median", "reference_median"]
+OBSERVED = ["strain_observed", "reference_observed"]
 SHIFTS = {
     "optimum": "optimum",
     HALF_GROWTH: "fall to half the peak",
@@ -64,13 +74,17 @@ def _size(row: Any) -> str:
 
 
 def _shift(row: Any) -> str:
-    return _signed(row, 3, "/h") if row["quantity"] == "peak_growth" else _signed(row, 1, "K")
+    return _in_growth(row) if row["quantity"] == "peak_growth" else _signed(row, 1, "K")
+
+
+def _in_growth(row: Any) -> str:
+    return _signed(row, growth_digits(row[BOTH]), "/h")
 
 
 def _difference(row: Any) -> str:
-    return (
-        _signed(row, 3, "/h") if row["observable"] == GROWTH else _signed(row, 2, style.FLUX_UNIT)
-    )
+    if row["observable"] == GROWTH:
+        return _in_growth(row)
+    return _signed(row, flux_digits(row[BOTH]), style.FLUX_UNIT)
 
 
 def _place(row: Any) -> str:
@@ -80,7 +94,7 @@ def _place(row: Any) -> str:
 
 def _measured(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows at which either strain was measured, within the range of both."""
-    seen = rows[["strain_observed", "reference_observed"]].notna().any(axis=1)
+    seen = rows[OBSERVED].notna().any(axis=1)
     return rows[seen & ~rows["extrapolated"] & rows["median"].notna()]
 
 
@@ -170,7 +184,7 @@ def answer_by_strain(
 def strain_answers(
     differences: pd.DataFrame, shifts: pd.DataFrame, causes: pd.DataFrame
 ) -> list[Answer]:
-    """One for each strain, or one for all if there are many."""
+    """A headline for each strain, or one for all if there are many."""
     if differences.empty:
         return []
     answers = answer_by_strain(differences, shifts, causes)
@@ -199,8 +213,7 @@ def _cut(name: str) -> str:
 
 def _draw_strain(axes: "Axes", rows: pd.DataFrame, whose: str, colour: str) -> None:
     x = rows["temperature"]
-    low, median, high = (rows[f"{whose}_{end}"] for end in ("low", "median", "high"))
-    style.band(axes, x, low, median, high, color=colour, label=_cut(rows[whose].iloc[0]))
+    style.interval_band(axes, x, rows, f"{whose}_", color=colour, label=_cut(rows[whose].iloc[0]))
     style.scatter(axes, x, rows[f"{whose}_observed"], colour, alpha=1)
 
 
@@ -210,7 +223,7 @@ def strains_figure(differences: pd.DataFrame) -> "Figure":
     figure, panels = style.panels(2 * len(curves), columns=2, size=(5.0, 3.0))
     strains, scales = list(differences["strain"].unique()), dict[str, "Axes"]()
     for rows, both, apart in zip(curves, panels[::2], panels[1::2], strict=True):
-        seen = rows.loc[rows[["strain_observed", "reference_observed"]].notna().any(axis=1)]
+        seen = rows.loc[rows[OBSERVED].notna().any(axis=1)]
         x = seen["temperature"]
         rows = rows[rows["temperature"].between(x.min() - 3, x.max() + 3)]
         first, x = rows.iloc[0], rows["temperature"]
@@ -220,7 +233,7 @@ def strains_figure(differences: pd.DataFrame) -> "Figure":
         if (alike := scales.setdefault(first["observable"], apart)) is not apart:
             apart.sharey(alike)  # On a scale of its own, noise would look like a difference.
         apart.axhline(0, color=style.GREY, linewidth=0.8)
-        style.band(apart, x, rows["low"], rows["median"], rows["high"], color=colour)
+        style.interval_band(apart, x, rows, color=colour)
         clear = rows[rows["clear"]]
         if len(clear):
             look = {"marker": "|", "markeredgewidth": 1.5, "markersize": 7, "alpha": 1}
@@ -291,7 +304,7 @@ def _point_table(rows: pd.DataFrame, claims: Claims) -> ReportTable:
 def strain_sections(
     differences: pd.DataFrame, shifts: pd.DataFrame, causes: pd.DataFrame
 ) -> list[ReportSection]:
-    """None for a study that compares no strains."""
+    """The section on strains, or an empty list if the study compares none."""
     if differences.empty:
         return []
     claims, curves = Claims.of(differences), _curves(differences)

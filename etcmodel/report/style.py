@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -109,6 +110,20 @@ def band(
     else:
         axes.fill_between(x, low, high, color=color, alpha=0.2, linewidth=0)
     axes.plot(x, middle, color=color, label=label, marker="o" if len(x) == 1 else "")
+
+
+def interval_band(
+    axes: "Axes",
+    x: ArrayLike,
+    rows: "pd.DataFrame",
+    prefix: str = "",
+    color: str = BLUE,
+    label: str = "",
+) -> None:
+    """A `band` from the columns `low`, `median` and `high` that have this prefix."""
+    band(
+        axes, x, rows[f"{prefix}low"], rows[f"{prefix}median"], rows[f"{prefix}high"], color, label
+    )
 
 
 def scatter(axes: "Axes", x: ArrayLike, y: ArrayLike, color: str = BLUE, **options: Any) -> None:

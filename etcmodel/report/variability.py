@@ -9,6 +9,7 @@ import pandas as pd
 
 from etcmodel.analysis.datasets import on_medium
 from etcmodel.analysis.fva import UNBOUNDED, summarise
+from etcmodel.network.naming import shortened
 from etcmodel.report import style
 from etcmodel.report.fit import along_axis
 from etcmodel.report.page import Block, Caution, Plot
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 MAX_REACTIONS = 6
 MAX_DATASETS = 6
+LONGEST_TITLE = 26  # characters
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +68,8 @@ def fva_figure(summary: pd.DataFrame, dataset: str) -> "Figure":
             label = run if len(runs) > 1 else ""
             axes.plot(at, mean, color=colour, marker=style.marker(index), ms=3, label=label)
         y_label = f"{quantity.title()}\n({style.FLUX_UNIT})" if k % count == 0 else ""
-        title = "growth (1/h)" if reaction == "growth" else reaction
-        style.label(axes, x_label if k >= count else "", y_label, title[:26] if k < count else "")
+        title = "growth (1/h)" if reaction == "growth" else shortened(reaction, LONGEST_TITLE)
+        style.label(axes, x_label if k >= count else "", y_label, title * (k < count))
         axes.tick_params(labelsize=9, labelbottom=k >= count)
         axes.ticklabel_format(axis="y", useOffset=False)
         axes.update_datalim([(placed["x"].iloc[0], 0)])

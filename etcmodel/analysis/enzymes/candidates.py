@@ -13,7 +13,7 @@ LEVELS = ("step", "pathway", "gene")
 
 
 def candidates(study: Study, by: str) -> tuple[pd.DataFrame, sp.csr_array | None]:
-    """A table that names them, and unless they are single enzymes a (candidate, enzyme) matrix.
+    """A table of the candidates, and their (candidate, enzyme) matrix, or None for single genes.
 
     A step is all its isozymes and subunits. Steps with the same enzymes are one candidate, since
     no change to a protein can tell them apart. Placeholder enzymes are never changed.

@@ -52,7 +52,7 @@ def drop_causes(
 
 
 def _shapley(growth: Floats) -> Floats:
-    """From (member, 2, 2, 2), where 1 means that a cause has moved, to (member, cause)."""
+    """Shapley values as (member, cause). In `growth`, index 1 means that a cause has moved."""
     orders, by_corner = list(permutations(range(len(CAUSES)))), np.moveaxis(growth, 0, -1)
     parts = np.zeros((len(growth), len(CAUSES)))
     for order in orders:
@@ -72,6 +72,7 @@ def _corners(
     simulator: Simulator,
     particle: Floats,
 ) -> Floats:
+    """One particle's growth as (temperature, 2, 2, 2): with each cause at the optimum or moved."""
     culture, every = batch_culture(simulator, dataset), np.append(optimum, celsius)
     traits = simulator.study.space.traits(particle, every, dataset)
     log_burdens, pool, maintenance = traits.demands(culture.dataset)

@@ -58,7 +58,7 @@ class Goals:
         return np.minimum(self.before, self.burdens(allowed))
 
     def attained(self, each: Sequence[Floats]) -> Floats:
-        """As (particle, set of burdens): the aim's highest value over that which is wanted."""
+        """The share of its goal that each particle attains, as (particle, set of burdens)."""
         found = []
         for k, (demands, rows) in enumerate(zip(self.demands, np.stack(each, 1), strict=True)):
             upkeep = None if demands.maintenance is None else demands.maintenance.repeat(len(rows))
@@ -67,7 +67,7 @@ class Goals:
         return np.reshape(found, (len(self), len(each)))
 
     def cheapest_routes(self, log_burdens: Floats) -> Floats:
-        """(particle, enzyme): what the goal needs at a burden of 1, or NaN if it has no route."""
+        """The (particle, enzyme) masses that the goals need at a burden of 1. NaN if no route."""
         culture, least = self.culture, self.wanted * (1 - LEEWAY)
         bounds: dict[str, tuple[ByCondition, ByCondition]] = {GROWTH: (self.held, self.held)}
         bounds[self.trial.aim(culture)] = least, np.inf
@@ -133,7 +133,7 @@ def _log_excess(amount: Floats, limit: Floats) -> Floats:
 
 
 def _without_each(values: Floats) -> Floats:
-    """Each row's sum without each entry. A subtraction would lose all beside a melted enzyme."""
+    """Each row's sum without each entry. Subtracting a melted enzyme's would lose every digit."""
     padded = np.pad(values, ((0, 0), (1, 1)))
     return np.asarray(padded.cumsum(1)[:, :-2] + padded[:, ::-1].cumsum(1)[:, ::-1][:, 2:])
 

@@ -24,7 +24,7 @@ MOST_DIRECTIONS, LEADING = 100, 3
 
 
 def _parameter_table(study: Study) -> pd.DataFrame:
-    """Indexed by place in a particle, without placeholders' parameters and fixed ones."""
+    """The fitted parameters, without those of placeholders, indexed by place in a particle."""
     table = study.prior.table().merge(enzyme_table(study), how="left", on="enzyme")
     listed = (table["gene"].notna() | (table["enzyme"] == "")) & (table["sd"] > 0)
     table = table.assign(gene=table["gene"].fillna(""), tm_measured=table["tm_measured"].eq(True))
@@ -48,14 +48,14 @@ def _marginals(prior: Prior) -> Floats:
     return weights
 
 
-def _against_the_typical(z: Floats) -> Floats:
-    """Shared ancestry moves and narrows every parameter, so the typical one is the yardstick."""
+def _robust_scores(z: Floats) -> Floats:
+    """Robust z-scores. Shared ancestry moves every parameter, so each is held against the rest."""
     centre = np.median(z)
     return (z - centre) / max(1.0, MAD_TO_SD * float(np.median(np.abs(z - centre))))
 
 
 def _p_values(scores: Floats, independent: bool) -> Floats:
-    """For columns that are standard normal under the prior: has the mean or the spread moved?"""
+    """Tests whether each column, standard normal under the prior, has another mean or spread."""
     from scipy.special import chdtr, chdtrc, ndtr
 
     n = len(scores)
@@ -65,8 +65,8 @@ def _p_values(scores: Floats, independent: bool) -> Floats:
     if independent:
         by_spread = 2 * np.minimum(chdtr(n - 1, squares), chdtrc(n - 1, squares))
     else:
-        shift = _against_the_typical(shift)
-        spread = _against_the_typical(np.log(squares + 1e-12) * np.sqrt((n - 1) / 2))
+        shift = _robust_scores(shift)
+        spread = _robust_scores(np.log(squares + 1e-12) * np.sqrt((n - 1) / 2))
         by_spread = 2 * ndtr(-np.abs(spread))
     return np.minimum(1.0, 2 * np.minimum(2 * ndtr(-np.abs(shift)), by_spread))
 

@@ -40,11 +40,12 @@ def limiting_steps(
     """A row for each dataset, medium, temperature and step that has control in some member.
 
     The control coefficient is the percentage that growth gains when the step gets 1% faster, in
-    all its isozymes. The rows are in order of `share`, the step's mean part of all control. `first`
-    and `top_five` are the shares of the `growing` members that rank it there, and
-    `control_when_first` is the median in those that rank it first. Placeholders keep their control
-    and their rank, but get no row. Nor does a temperature outside the fitted range, or one without
-    growth. `prior_first` is `first` in the `unfitted` scans, which are of draws from the prior.
+    all its isozymes. The rows are in order of `share`, the step's mean part of all control, of
+    which limits on uptake may hold the rest. `first` and `top_five` are the shares of the `growing`
+    members that rank it there, and `control_when_first` is the median in those that rank it first.
+    Placeholders keep their control and their rank, but get no row. Nor does a temperature outside
+    the fitted range, or one without growth. `prior_first` is `first` in the `unfitted` scans, which
+    are of draws from the prior.
     """
     return _ranked(scans, unfitted, step_table(scans[0].study), lambda scan: scan.step_control)
 
@@ -90,7 +91,7 @@ def _ranked(
     control_of: Control,
     order: Sequence[str] = ("share",),
 ) -> pd.DataFrame:
-    """`named` describes what may have a row, and is indexed by its place in the control's array."""
+    """Ranks the steps, pathways or enzymes of `named`, whose index is their place in `control`."""
     tables, columns = [], [*CONDITION, *named.columns, *FIGURES]
     for scan, prior in zip_longest(scans, unfitted):
         measured = MeasuredGrowth(scan.dataset, scan.medium)
@@ -101,7 +102,8 @@ def _ranked(
             table = named[control[:, named.index].any(axis=0)]
             if not len(table):
                 continue
-            total = np.maximum(control.sum(axis=1, keepdims=True), LEAST_CONTROL)
+            # All control sums to 1 or more. What the enzymes lack of that lies with the bounds.
+            total = np.maximum(control.sum(axis=1, keepdims=True), 1.0)
             own, place = control[:, table.index], places(control, 0.0)[:, table.index]
             leaders = np.flatnonzero((place == 1).any(axis=0))
             when_first = np.full(len(table), np.nan)

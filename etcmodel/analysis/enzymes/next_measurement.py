@@ -80,7 +80,7 @@ def next_measurements(ensemble: Ensemble, scans: Sequence[GrowthScan]) -> pd.Dat
 
 
 def _centred(values: Floats) -> Floats:
-    """The extreme 5% at each end are pulled in, or one stray member would correlate everything."""
+    """Centres each column after winsorising it by 5%: one outlier would correlate everything."""
     ordered, tail = np.sort(values, axis=0), max(1, round(0.05 * len(values)))
     clipped = np.clip(values, ordered[tail], ordered[-1 - tail])
     return clipped - clipped.mean(axis=0)

@@ -65,7 +65,7 @@ class EnzymeChange:
         return culture.row_name_of[PRODUCT if self.producer else GROWTH]
 
     def conditions(self, count: int) -> list[Condition]:
-        """A producer's network has its medium already."""
+        """The culture's condition, `count` times. A producer's network has its medium already."""
         return [Condition(self.celsius, 0.0, "" if self.producer else self.medium)] * count
 
     def demands(self, culture: Culture, particle: Floats) -> tuple[Demands, Floats]:
@@ -107,9 +107,9 @@ class _ChangedCulture:
         self._relieved = np.minimum(self.now, self.after)
 
     def solve(self, groups: Sequence[Indices | list[int]]) -> tuple[Floats, States]:
-        """With each of these groups of candidates changed.
+        """Solves once for each group of candidates, with that group changed.
 
-        A change may harm an enzyme. A group of several is to give a bound, so it takes no harm.
+        A group of several has to give an upper bound, so changes that would harm are left out.
         """
         demands, of = picked(self._today, np.zeros(len(groups), int)), self._trial.candidates
         for row, group in zip(demands.log_burdens, groups, strict=True):
@@ -120,7 +120,7 @@ class _ChangedCulture:
 
 
 def _enzymes_in(candidates: sp.csr_array, group: Indices | list[int]) -> Indices:
-    """Indexing the matrix would take longer than the solve."""
+    """The enzymes of these candidates. Indexing the matrix would take longer than the solve."""
     chosen = np.zeros(candidates.shape[0], bool)
     chosen[group] = True
     return np.asarray(candidates.indices[chosen.repeat(np.diff(candidates.indptr))])

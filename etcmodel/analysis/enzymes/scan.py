@@ -92,7 +92,7 @@ def panel_of(study: Study, dataset: Dataset) -> dict[str, Flux]:
 
 
 def scan_growth(ensemble: Ensemble) -> list[GrowthScan]:
-    """One for each medium of each batch dataset, the curves first."""
+    """A scan for each medium of each batch dataset, those with a growth curve first."""
     scans = []
     for dataset in growth_datasets(ensemble.study):
         media = list(measured_media(dataset))
@@ -154,8 +154,8 @@ def _member(
         if state := results[position].state:
             control[k, culture.enzymes] = -state.gradient(GROWTH)[BY_BURDEN] / state[GROWTH]
             use[k, culture.enzymes] = state.enzyme_use()
-            every, column = state.fluxes(), culture.network.column
-            fluxes[k] = [sum(w * every[column(r)] for r, w in f.items()) for f in panel.values()]
+            every = state.fluxes()
+            fluxes[k] = [culture.network.rate(flux, every) for flux in panel.values()]
             step_control[k] = steps.of(control[k, culture.enzymes], culture.network, every)
         elif np.isnan(growth[position]):
             control[k] = use[k] = fluxes[k] = step_control[k] = np.nan
@@ -190,7 +190,11 @@ def _refined(
 def _corrected_cardinal(
     error: ErrorDraws, medium: str, celsius: Floats, growth: Floats
 ) -> tuple[float, float, float]:
-    """The discrepancy's hot part would put false peaks on a curve, so it moves no temperature."""
+    """`_cardinal` of a curve with the model's error.
+
+    The part of the error that is confined to the heat would add false peaks, so it moves the peak's
+    height but no temperature.
+    """
     broad, whole = (error.corrected(growth, celsius, (0.0, medium), h)[0] for h in (False, True))
     optimum, _, limit = _cardinal(celsius, broad)
     # The highest point of a rough curve would be too high, so the model says where to look.
@@ -204,10 +208,14 @@ def _cardinal(celsius: Floats, growth: Floats) -> tuple[float, float, float]:
         return np.nan, peak, np.nan
     # A limit on uptake can flatten the peak, and the optimum is then the plateau's middle.
     plateau = celsius[growth >= peak * (1 - 1e-7)]
-    last = np.flatnonzero(growth > STOPPED * peak)[-1]
-    limit = np.nan
-    if last + 1 < len(celsius):
-        limit = float(
-            np.interp(STOPPED * peak, growth[[last + 1, last]], celsius[[last + 1, last]])
-        )
-    return float(plateau[0] + plateau[-1]) / 2, peak, limit
+    return float(plateau[0] + plateau[-1]) / 2, peak, falls_to(STOPPED, celsius, growth)
+
+
+def falls_to(share: float, celsius: Floats, growth: Floats) -> float:
+    """The temperature at which growth finally falls to this share of its peak, or NaN."""
+    level = share * growth.max()
+    (above,) = np.nonzero(growth > level)
+    if not len(above) or above[-1] + 1 == len(growth):
+        return np.nan
+    ends = [above[-1] + 1, above[-1]]
+    return float(np.interp(level, growth[ends], celsius[ends]))

@@ -133,7 +133,7 @@ def flux_variability(
 
 
 def _chosen_media(study: Study, labels: Sequence[str]) -> dict[str, list[str]]:
-    """By dataset."""
+    """The labels of the media to analyse, by dataset."""
     measured = {dataset.name: list(measured_media(dataset)) for dataset in study.datasets}
     if not labels or "all" in labels:
         return {name: media[: None if labels else 1] for name, media in measured.items()}

@@ -13,9 +13,10 @@ ALL = "all"
 
 
 def panel_fluxes(study: Study, reactions: Sequence[str], net: bool) -> dict[str, dict[str, Flux]]:
-    """By dataset. A name is one in the study's panel, or a reaction as a study file would write it.
+    """The fluxes that these names stand for, by dataset.
 
-    A dataset whose model lacks a reaction goes without it, but some model must have it.
+    A name is one in the study's panel, or a reaction as a study file would write it. A dataset
+    whose model lacks a reaction goes without it, but some model must have it.
     """
     reactions = [reactions] if isinstance(reactions, str) else list(reactions)
     if ALL in reactions:

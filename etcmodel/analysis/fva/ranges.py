@@ -23,8 +23,9 @@ ZERO = 1e-11
 
 
 class FluxRanges:
-    """Only costs change from one flux to the next, so each solve starts from the last one's basis.
+    """Flux variability by linear programs, on a reduction of the network.
 
+    Only costs change from one flux to the next, so each solve starts from the last one's basis.
     `named_fluxes` are the ones that conditions bound.
     """
 
@@ -101,7 +102,7 @@ class FluxRanges:
         return program, prices.units * unit
 
     def solve(self, log_burdens: Floats, pool: float, bounds: Bounds, growth: float) -> Floats:
-        """(flux, [least, greatest]): infinite where unbounded, and NaN where the solver failed.
+        """Each flux's least and greatest value: infinite if unbounded, NaN if a solve failed.
 
         Fluxes are solved in multiples of the growth rate, so that slow growth stays exact.
         """

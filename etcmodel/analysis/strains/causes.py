@@ -56,7 +56,7 @@ def strain_causes(
 
 
 def _shares(pairs: Sequence[StrainPair]) -> pd.DataFrame:
-    """(member, cause): what each adds to the strain, projected on the whole difference."""
+    """Each cause's share, as (member, cause): its effect projected on the whole difference."""
     weights = np.concatenate([p.supports(p.measured) / p.measured["sd"].to_numpy() for p in pairs])
 
     def strain_less(others: Sequence[Floats]) -> Floats:

@@ -24,7 +24,10 @@ KNOCKOUTS, NAMED_GENES = "knock-outs", "named genes"
 
 @dataclass(frozen=True, eq=False)
 class StrainPair:
-    """Predictions are (member, row of `measured`), without the model's learned error."""
+    """A strain's dataset and the reference's, with their predictions.
+
+    Those are (member, row of `measured`) arrays, without the model's learned error.
+    """
 
     dataset: Dataset
     counterpart: Dataset  # the reference strain's
@@ -52,7 +55,7 @@ class StrainPair:
 
 
 def strain_pairs(ensemble: Ensemble, scans: Sequence[GrowthScan]) -> list[StrainPair]:
-    """One for each dataset that has something in common with its counterpart."""
+    """A pair for each dataset that shares a medium and an observable with the reference's."""
     study, pairs = ensemble.study, []
     knockouts = {strain.name: set(strain.knockouts) for strain in study.strains}
     curves = {(scan.dataset.name, scan.medium): scan for scan in scans if scan.is_curve}
@@ -88,7 +91,7 @@ def causes_of(study: Study, strain: str) -> dict[str, list[int]]:
 
 
 def _measurements(dataset: Dataset) -> pd.DataFrame:
-    """Its fitted rates. An abundance is only a ceiling, and an assumed yield is no measurement."""
+    """A dataset's measured rates, without abundances and assumed yields."""
     rows = [
         (*seen.condition, seen.observable, seen.value, seen.sd)
         for seen in dataset.observations

@@ -7,7 +7,7 @@ import pandas as pd
 
 from etcmodel.analysis.claims import MeasuredGrowth
 from etcmodel.analysis.enzymes.growth_curve import CARDINAL
-from etcmodel.analysis.enzymes.scan import GrowthScan
+from etcmodel.analysis.enzymes.scan import GrowthScan, falls_to
 from etcmodel.analysis.intervals import interval
 from etcmodel.analysis.strains.pairs import StrainPair
 from solvers.program import Floats
@@ -45,14 +45,8 @@ def strain_shifts(pairs: Sequence[StrainPair], cardinal: pd.DataFrame) -> pd.Dat
 
 
 def _half_growth(scan: GrowthScan) -> Floats:
-    """For each member, with the model's learned error. It is NaN beyond the grid."""
-    found = np.full(len(scan.growth), np.nan)
-    for member, growth in enumerate(scan.corrected.values[0]):
-        (above,) = np.nonzero(growth > growth.max() / 2)
-        if len(above) and above[-1] + 1 < len(growth):
-            ends = [above[-1] + 1, above[-1]]
-            found[member] = np.interp(growth.max() / 2, growth[ends], scan.grid[ends])
-    return found
+    """Where each member's growth is half its peak, with the model's error. NaN beyond the grid."""
+    return np.array([falls_to(0.5, scan.grid, growth) for growth in scan.corrected.values[0]])
 
 
 def _caveats(scan: GrowthScan, cardinal: pd.DataFrame, half_celsius: float) -> list[str]:

@@ -17,7 +17,7 @@ def headlines(answers: Answers) -> list[Answer]:
 
 
 def sections(answers: Answers, commands: Commands | None = None) -> list[ReportSection]:
-    """Those that the study has anything for."""
+    """The sections on enzymes, without those for which the study has no table."""
     commands = commands or Commands()
     return [
         *([kcat_section(answers, commands.export)] if len(answers.kcats) else []),

@@ -11,8 +11,8 @@ from etcmodel.analysis.design import ENOUGH
 from etcmodel.network.naming import shortened
 from etcmodel.report import style
 from etcmodel.report.enzymes.rescue import aim_of, change_of, named_columns, product_note
-from etcmodel.report.enzymes.words import cautions_of, culture_name, failed_solves, percent
 from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
+from etcmodel.report.words import about_culture, cautions_of, failed_solves, percent
 from solvers.errors import some
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ MOST_TICKS = 30
 
 
 def _goal(about: dict[Any, Any]) -> str:
-    """Such as "today's growth at 37 °C, 3 °C hotter"."""
+    """The goal in words, such as "today's growth at 37 °C, 3 °C hotter"."""
     goal, hotter = about["goal"], about["hotter"]
     what = f"rate of {about['product']}" if about["product"] else "growth"
     where = f", {abs(hotter):g} °C {'hotter' if hotter > 0 else 'colder'}" * bool(hotter)
@@ -39,7 +39,7 @@ def _share(row: Any, name: str) -> str:
 
 def design_answer(table: pd.DataFrame) -> Answer:
     about, last, doubt = table.attrs, table.iloc[-1], Claims.of(table).doubt
-    question = f"Which changes give {_goal(about)} ({culture_name(about)})?"
+    question = f"Which changes give {_goal(about)} {about_culture(about)}?"
     genes = [shortened(gene, 24) for gene in table["gene"][1:]]
     if pd.isna(last["reached"]):
         why = f"Only {last['members']} particles are left to test the set: {some(genes) or 'none'}."

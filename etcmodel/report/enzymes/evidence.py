@@ -10,8 +10,8 @@ from etcmodel.analysis.enzymes import next_measurement as assumed
 from etcmodel.analysis.intervals import LEVELS
 from etcmodel.network.naming import in_a_cell
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import culture_name, failed_solves, percent, spans
 from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable, Subheading
+from etcmodel.report.words import about_culture, failed_solves, percent, spans
 from etcmodel.thermal import THERMAL
 from solvers.errors import some
 
@@ -99,11 +99,12 @@ def _by_pathway(steps: pd.DataFrame) -> list[Block]:
 
 def _plus_minus(means: pd.Series, sds: pd.Series) -> list[str]:
     digits = [0 if abs(mean) >= 1000 else 1 if abs(mean) >= 10 else 3 for mean in means]
-    return [f"{m:.{d}f} ± {s:.{d}f}" for m, s, d in zip(means, sds, digits, strict=True)]
+    rows = zip(means, sds, digits, strict=True)
+    return [f"{round(mean, d) + 0.0:.{d}f} ± {sd:.{d}f}" for mean, sd, d in rows]
 
 
 def constraint_figure(parameters: pd.DataFrame, directions: pd.DataFrame) -> "Figure":
-    """From the tables `constrained_parameters` and `constrained_directions`."""
+    """What the data constrain, from `constrained_parameters` and `constrained_directions`."""
     figure, (left, right) = style.panels(2)
     for constrained, rows in parameters.groupby("constrained"):
         colour, name = (
@@ -124,8 +125,9 @@ def constraint_figure(parameters: pd.DataFrame, directions: pd.DataFrame) -> "Fi
 def _name(row: pd.Series) -> str:
     if row["kind"] == "Tm":
         return f"Tm of {in_a_cell(row['quantity'])}"
-    what = "Growth" if row["kind"] == "growth" else f"{in_a_cell(row['quantity'])} {row['kind']}"
-    return f"{what} at {row['temperature']:g} °C ({culture_name(row)})"
+    what = f"{row['kind'].capitalize()} of {in_a_cell(row['quantity'])}"
+    what = "Growth" if row["kind"] == "growth" else what
+    return f"{what} at {row['temperature']:g} °C {about_culture(row)}"
 
 
 def next_answer(answers: Answers) -> Answer:

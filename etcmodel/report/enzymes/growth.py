@@ -10,22 +10,30 @@ from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.enzymes.causes import CAUSES
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import (
+from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable
+from etcmodel.report.words import (
+    about_culture,
     by_culture,
+    culture_name,
     curves_in,
     failed_solves,
+    growth_digits,
     sentence,
     span,
-    spans,
 )
-from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+HEADERS = {
+    "optimum": "Optimum (°C)",
+    "peak_growth": "Growth there (1/h)",
+    "upper_limit": "Upper limit (°C)",
+}
+
 
 def _under_prior(row: pd.Series) -> str:
-    """Empty if no draw from the prior grows, or in a table of 0.1.0."""
+    """The prior's own interval. It is empty if no draw grows, and in a table of 0.1.0."""
     if pd.isna(row.get("prior_median")):
         return ""
     return span(row["prior_median"], row["prior_low"], row["prior_high"], 1)
@@ -33,9 +41,9 @@ def _under_prior(row: pd.Series) -> str:
 
 def cardinal_answer(cardinal: pd.DataFrame) -> Answer:
     """The optimum and the upper limit in the first dataset, as far as the data show them."""
-    claims, (dataset, rows) = Claims.of(cardinal), by_culture(cardinal)[0]
+    claims, (_, rows) = Claims.of(cardinal), by_culture(cardinal)[0]
     best, limit = (rows[rows["quantity"] == name].iloc[0] for name in ("optimum", "upper_limit"))
-    question = f"Where is growth fastest ({dataset})?"
+    question = f"Where is growth fastest {about_culture(best)}?"
     if not best["members"] and best["failed"]:
         return Answer(question, "Not known", f"The solver failed in {best['failed']} particles.")
     if not best["members"]:
@@ -68,7 +76,7 @@ def growth_figure(curve: pd.DataFrame) -> "Figure":
         for end in (rows["measured_low"], rows["measured_high"]):
             if end.notna().any():
                 axes.plot(x, end, "--", color=style.BLUE, lw=0.7, label="with measurement noise")
-        style.band(axes, x, rows["low"], rows["median"], rows["high"], label=claims.summary)
+        style.interval_band(axes, x, rows, label=claims.summary)
         inside = x[~rows["extrapolated"]]
         outside = [(x.min(), inside.min()), (inside.max(), x.max())]
         for ends in outside if len(inside) else [(x.min(), x.max())]:
@@ -79,30 +87,34 @@ def growth_figure(curve: pd.DataFrame) -> "Figure":
     return figure
 
 
+def cardinal_table(cardinal: pd.DataFrame, bands: str) -> ReportTable:
+    """The optimum, peak and upper limit of each culture. `bands` says what the intervals are."""
+    rows = []
+    keys = [key for key in ("run", "dataset", "medium") if key in cardinal]
+    for _, own in cardinal.groupby(keys, sort=False):
+        first = own.iloc[0]
+        cells = {"Run": first["run"]} if "run" in first else {}
+        cells["Dataset"] = culture_name(first)
+        for row in own.itertuples():
+            digits = growth_digits([row.median]) if row.quantity == "peak_growth" else 1
+            text = span(row.median, row.low, row.high, digits)
+            cells[HEADERS[row.quantity]] = "not stated: see below" if row.extrapolated else text
+        rows.append(cells)
+    caption = f"{sentence(bands)} At the upper limit, growth is 1% of its peak."
+    return ReportTable(pd.DataFrame(rows), caption, "cardinal_temperatures.parquet")
+
+
 def growth_section(answers: Answers) -> ReportSection:
     curve, cardinal, claims = answers.growth_curve, answers.cardinal_temperatures, answers.claims
     caption = (
         f"The highest growth rate: {claims.summary}. In the grey parts the curve comes from the "
         "model and its prior. The numbers are in growth_curve.parquet."
     )
-
-    def shown(quantity: str, digits: int) -> list[str]:
-        rows = cardinal[cardinal["quantity"] == quantity]
-        texts = zip(spans(rows, digits=digits), rows["extrapolated"], strict=True)
-        return ["not stated: see below" if outside else text for text, outside in texts]
-
-    columns = {
-        "Dataset": [name for name, _ in by_culture(cardinal)],
-        "Optimum (°C)": shown("optimum", 1),
-        "Growth there (1/h)": shown("peak_growth", 3),
-        "Upper limit (°C)": shown("upper_limit", 1),
-    }
-    about = f"{sentence(claims.summary)} At the upper limit, growth is 1% of its peak."
     caveats = by_culture(cardinal[cardinal["caveat"] != ""])
     blocks: list[Block] = [
         *failed_solves(int(curve["failed"].sum())),
         Plot("growth-curve", partial(growth_figure, curve), caption),
-        ReportTable(pd.DataFrame(columns), about, "cardinal_temperatures.parquet"),
+        cardinal_table(cardinal, claims.summary),
         *(f"{dataset}: {' '.join(rows['caveat'].unique())}" for dataset, rows in caveats),
     ]
     return ReportSection("Predicted growth", blocks)
@@ -111,7 +123,7 @@ def growth_section(answers: Answers) -> ReportSection:
 def causes_figure(causes: pd.DataFrame) -> "Figure":
     """The growth lost to each cause, from the table `drop_causes`."""
     groups = curves_in(causes)
-    figure, panels = style.panels(len(groups), sharey=True)
+    figure, panels = style.panels(len(groups), size=(6.0, 3.2), sharey=True)
     for axes, (dataset, rows) in zip(panels, groups, strict=True):
         means = rows.pivot(index="temperature", columns="cause", values="mean").fillna(0)
         x, (above, below) = np.arange(len(means)), np.zeros((2, len(means)))
@@ -136,11 +148,10 @@ def causes_blocks(causes: pd.DataFrame) -> list[Block]:
     if causes.empty:
         return ["Measurements at one temperature show no drop."]
     caption = (
-        "The drop from the optimum, or else from the fastest growth measured, "
-        "split into enzymes unfolding, their catalytic rate and "
-        f"maintenance: the mean of {causes['members'].max()} particles, over every order of "
-        "applying the causes. A bar below zero is a cause that eases. Intervals are in "
-        "drop_causes.parquet."
+        "The growth that is lost against the optimum (or the fastest growth measured), split into "
+        "the enzymes' unfolding, their catalytic rate and maintenance. Bars are the mean of "
+        f"{causes['members'].max()} particles, over every order of applying the causes. A cause "
+        "below zero costs less there than at the optimum. Intervals are in drop_causes.parquet."
     )
     failed = causes.loc[causes["cause"] == "total", "failed"].sum()
     return [

@@ -14,13 +14,6 @@ from etcmodel.analysis.enzymes.ranking import TOP
 from etcmodel.network.naming import in_a_cell, shortened
 from etcmodel.report import style
 from etcmodel.report.enzymes.growth import causes_blocks
-from etcmodel.report.enzymes.words import (
-    MOST_PANELS,
-    by_culture,
-    culture_name,
-    percent,
-    spans,
-)
 from etcmodel.report.page import (
     Answer,
     Block,
@@ -31,6 +24,14 @@ from etcmodel.report.page import (
     ReportTable,
     Subheading,
 )
+from etcmodel.report.words import (
+    MOST_PANELS,
+    about_culture,
+    by_culture,
+    culture_name,
+    percent,
+    spans,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,7 +41,12 @@ CONTROL = (
     "A step is a reaction with all its isozymes and subunits. Its control coefficient is the "
     "percentage that growth gains when it gets 1% faster."
 )
-UNNAMED = 0.1  # placeholders with more of the control than this are worth a warning
+ELSEWHERE = (
+    "lies with no named enzyme, but with a limit on uptake or growth, or with placeholders in the "
+    "model."
+)
+UNNAMED = 0.1  # More of the control than this, lying elsewhere, is worth a warning.
+LEAST_NAMED = 0.1  # If the named enzymes have less of the control, none of them is the answer.
 WORTH_TELLING = 0.1  # how much more often than the leading step a gene or pathway must lead
 IN_A_LEGEND = 64  # characters
 
@@ -74,10 +80,13 @@ def limits_answer(answers: Answers) -> Answer:
         why = "No named enzyme has control at a fitted temperature where the culture grows."
         grows = curve["growing"].any()
         return Answer("What limits growth?", "No enzyme", why if grows else "Nothing grows.")
-    claims, lead = answers.claims, _most_often_first(_hottest(answers.limiting_steps))
-    question = f"What limits growth at {lead['temperature']:g} °C ({culture_name(lead)})?"
+    claims, hottest = answers.claims, _hottest(answers.limiting_steps)
+    lead = _most_often_first(hottest)
+    question = f"What limits growth at {lead['temperature']:g} °C {about_culture(lead)}?"
+    if (named := hottest["share"].sum()) < LEAST_NAMED:
+        return Answer(question, "No enzyme", f"Of all control, {percent(1 - named)} {ELSEWHERE}")
     if pd.isna(lead["first"]):
-        why = f"The lead is with {lead['label']}, but only {lead['growing']} particles grow."
+        why = f"{lead['label']} has most control, but only {lead['growing']} particles grow."
         return Answer(question, "Too few particles to tell", why)
     leaders = {lead["label"]: lead}
     detail = (
@@ -171,12 +180,13 @@ def _control_blocks(answers: Answers) -> list[Block]:
 
 
 def _unnamed(limiting: pd.DataFrame) -> list[Caution]:
-    rest = 1 - limiting.groupby(CONDITION)["share"].sum().min()
+    """A caution if much of the control in some condition lies with no step of the table."""
+    least = limiting.groupby(CONDITION, as_index=False)["share"].sum().nsmallest(1, "share").iloc[0]
     text = (
-        f"Up to {percent(rest)} of the control lies with no named enzyme: with placeholders in the "
-        "model, or with uptake limits in particles where no enzyme limits growth."
+        f"At {least['temperature']:g} °C {about_culture(least)}, {percent(1 - least['share'])} of "
+        f"the control {ELSEWHERE}"
     )
-    return [Caution(text)] if rest > UNNAMED else []
+    return [Caution(text)] if 1 - least["share"] > UNNAMED else []
 
 
 def _leading(limiting: pd.DataFrame, count: int) -> list[str]:
@@ -268,8 +278,9 @@ def enzyme_curves_figure(curves: pd.DataFrame, enzymes: Sequence[str]) -> "Figur
     for k, (axes, enzyme) in enumerate(zip(panels, enzymes, strict=True)):
         rows = curves[curves["enzyme"] == enzyme]
         for c, (column, name) in enumerate(names.items()):
-            low, median, high = (rows[f"{column}_{end}"] for end in ("low", "median", "high"))
-            style.band(axes, rows["temperature"], low, median, high, style.colour(c), name)
+            style.interval_band(
+                axes, rows["temperature"], rows, f"{column}_", style.colour(c), name
+            )
         title = shortened(rows["gene"].iloc[0], 22)
         title += " (Tm measured)" * bool(rows["tm_measured"].iloc[0])
         style.label(axes, style.TEMPERATURE * (k >= len(enzymes) - 3), "", title)

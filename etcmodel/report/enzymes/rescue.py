@@ -1,5 +1,6 @@
 """The report on which steps, pathways and enzymes would raise growth or a product."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,18 +9,19 @@ import pandas as pd
 
 from etcmodel.analysis import rescue as rule
 from etcmodel.analysis.claims import FEWEST_TO_NAME, LEAST_FIRST, Claims, describe_extrapolation
-from etcmodel.network.naming import LONGEST_NAME, MOST_GENES, shortened
+from etcmodel.network.naming import LONGEST_GENE, LONGEST_NAME, MOST_GENES, shortened
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import (
+from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
+from etcmodel.report.words import (
+    about_culture,
     cautions_of,
-    culture_name,
     failed_solves,
+    growth_digits,
     percent,
     span,
     spans,
     telling_digits,
 )
-from etcmodel.report.page import Answer, Block, Caution, Plot, Report, ReportSection, ReportTable
 from solvers.errors import some
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ SOURCES = {
     "pathway": "rescue_by_pathway.parquet",
     "gene": "rescue.parquet",
 }
-LONGEST_TICK, LONGEST_GENE = 36, 20  # characters
+LONGEST_TICK = 44  # characters
 
 
 def aim_of(about: dict[Any, Any]) -> tuple[str, str]:
@@ -75,19 +77,17 @@ def _names(rows: pd.DataFrame, length: int = LONGEST_NAME, genes: int = MOST_GEN
     return [f"{shortened(name, length)} ({_genes(listed, genes)})" for name, listed in pairs]
 
 
-def _digits(table: pd.DataFrame) -> int:
-    return (
-        telling_digits(table["gain_high"].fillna(table["gain_median"]))
-        if table.attrs.get("product")
-        else 3
-    )
+def _digits(table: pd.DataFrame, values: Iterable[float] | None = None) -> int:
+    """The decimals for the table's gains, or for other values in their unit."""
+    values = table["gain_high"].fillna(table["gain_median"]) if values is None else values
+    return telling_digits(values) if table.attrs.get("product") else growth_digits(values)
 
 
 def rescue_answer(table: pd.DataFrame) -> Answer:
     about, alone, noun = table.attrs, table[table["step"] == 1], NOUNS[_level(table)]
     aim, unit = aim_of(about)
     question = (
-        f"Which {noun} would raise {aim} at {about['temperature']:g} °C ({culture_name(about)})?"
+        f"Which {noun} would raise {aim} at {about['temperature']:g} °C {about_culture(about)}?"
     )
     if not len(alone):
         why = f"In no particle does this change to any one {noun} raise {aim}."
@@ -115,7 +115,7 @@ def rescue_answer(table: pd.DataFrame) -> Answer:
 
 
 def rescue_answers(by_gene: pd.DataFrame, *coarser: pd.DataFrame) -> list[Answer]:
-    """Those by step and by pathway first. A model may name no pathways."""
+    """A headline for each table that has rows, and last the one by gene."""
     return [*(rescue_answer(table) for table in coarser if len(table)), rescue_answer(by_gene)]
 
 
@@ -127,10 +127,10 @@ def rescue_cautions(table: pd.DataFrame) -> list[Caution]:
 
 
 def rescue_report(table: pd.DataFrame, run: str, *coarser: pd.DataFrame) -> Report:
-    """`table` is by gene, and the `coarser` ones are by step and by pathway."""
+    """The report on a rescue. `table` is by gene, and `coarser` are by step and by pathway."""
     about, claims = table.attrs, Claims.of(table)
     (aim, unit), (low, median, high) = aim_of(about), about[_value(table)]
-    today = span(median, low, high, telling_digits([median]) if about["product"] else 3)
+    today = span(median, low, high, _digits(table, [median]))
     summary: list[Block] = [
         *rescue_cautions(table),
         *rescue_answers(table, *coarser),

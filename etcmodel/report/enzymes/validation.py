@@ -7,26 +7,28 @@ import pandas as pd
 from etcmodel.analysis.claims import Claims
 from etcmodel.analysis.validation import LEFT_OUT, PRIOR
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import cautions_of, failed_solves, percent
 from etcmodel.report.fit import MAX_CURVES, along_axis
 from etcmodel.report.media import media_figure
 from etcmodel.report.page import Answer, Block, Plot, Report, ReportSection, ReportTable
+from etcmodel.report.words import cautions_of, failed_solves, growth_digits, percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 def score_rows(scores: pd.DataFrame) -> pd.DataFrame:
-    """The table as people read it."""
+    """The table of `validation_scores` as people read it."""
+    growth = scores["observable"] == "growth"
+    digits = growth_digits(scores.loc[growth, "rms_error"])
     columns = {
         "Dataset": scores["dataset"],
         "Quantity": scores["observable"],
         "Prediction": scores["source"],
         "Points": scores["points"],
-        "RMS error": scores["rms_error"].round(3),
-        "Bias": scores["bias"].round(3),
+        "RMS error": scores["rms_error"].round(digits),
+        "Bias": scores["bias"].round(digits),
         "Coverage": scores["coverage"].map(percent),
-        "Interval width": scores["width"].round(3),
+        "Interval width": scores["width"].round(digits),
     }
     return pd.DataFrame(columns)
 

@@ -9,17 +9,18 @@ from etcmodel.analysis.claims import Claims, describe_extrapolation
 from etcmodel.analysis.ensemble import spaced
 from etcmodel.network.naming import shortened
 from etcmodel.report import style
-from etcmodel.report.enzymes.words import (
+from etcmodel.report.page import Block, Caution, Plot, Report, ReportSection, ReportTable
+from etcmodel.report.words import (
     MOST_PANELS,
     cautions_of,
     culture_name,
     failed_solves,
+    growth_digits,
     listing,
     sentence,
     span,
     telling_digits,
 )
-from etcmodel.report.page import Block, Caution, Plot, Report, ReportSection, ReportTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,10 +39,10 @@ def prediction_rows(table: pd.DataFrame) -> pd.DataFrame:
     names = {"before": "As fitted", "after": "Changed", "change": "Difference"}
     if not table.attrs["scenario"]:
         names = {"after": "Predicted"}
-    # Three decimals suit growth and most fluxes, but would show a trace as zero.
     sizes = table[["before_median", "after_median"]].abs().max(axis=1)
+    growth = table["observable"] == "growth"
     digits = sizes.groupby(table["observable"]).transform(telling_digits)
-    digits = digits.where(table["observable"] != "growth", 3).astype(int)
+    digits = digits.mask(growth, growth_digits(sizes[growth])).astype(int)
     shown = {
         title: [
             span(median, low, high, places)
@@ -108,8 +109,7 @@ def what_if_figure(table: pd.DataFrame) -> "Figure":
         curves = [("" if "median" in table else "after_", style.BLUE, "")]
     for axes, ((observable, dilution), rows) in zip(panels, groups, strict=True):
         for prefix, colour, name in curves:
-            low, median, high = (rows[prefix + end] for end in ("low", "median", "high"))
-            style.band(axes, rows["temperature"], low, median, high, colour, name)
+            style.interval_band(axes, rows["temperature"], rows, prefix, colour, name)
         title = f"D = {dilution:g} 1/h" if dilution else ""
         quantity = style.quantity(str(observable))
         if "kind" in table and observable != "growth":  # Long names fit better over a panel.

@@ -24,11 +24,6 @@ def test_a_shift_in_a_few_constrained_parameters_is_seen():
     assert separation(ensemble(0), ensemble(1, shift=1.0, count=40), PRIOR) > 0.9
 
 
-def test_extra_columns_are_seen():
-    extra = np.repeat([[0.0] * 5, [1.0] * 5], 100, axis=0)
-    assert separation(ensemble(0), ensemble(1), PRIOR, extra) > 0.95
-
-
 def test_collapsed_ensembles():
     one, other = (np.repeat(ensemble(seed, count=1), 10, axis=0) for seed in (0, 1))
     assert separation(one, other, PRIOR) == 1

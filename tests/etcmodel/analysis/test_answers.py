@@ -64,21 +64,23 @@ def test_a_study_of_chemostats_is_asked_for_its_fastest_growth(demo):
 
 
 def test_answers_do_not_depend_on_the_number_of_processes(demo):
-    alone = ensemble(demo, 9, 0.3)
-    with Evaluator(demo, processes=2) as evaluator:
+    alone = ensemble(demo.select(["aerobic", "chemostat"]), 8, 0.3)
+    with Evaluator(alone.study, processes=2) as evaluator:
         shared = answer(Ensemble(evaluator, alone.particles, True, misfits=())).tables()
     for name, table in answer(alone).tables().items():
         pd.testing.assert_frame_equal(table, shared[name], check_exact=True)
 
 
-@pytest.mark.parametrize("posterior", [True, False])
-def test_a_study_with_no_parameter_to_name_still_gets_its_answers(demo, posterior):
+@pytest.mark.parametrize(("unnamed", "posterior"), [(True, False), (False, True), (False, False)])
+def test_a_study_with_no_parameter_to_name_still_gets_its_answers(demo, unnamed, posterior):
     study = demo.select(["aerobic"])
-    unnamed = with_placeholders(study, *(enzyme.id for enzyme in study.enzymes))
-    fixed = study.with_prior(sd=0 * study.prior.sd)
-    expected = answer(ensemble(study, 1)).growth_curve["median"]
-    for each in (unnamed, fixed):
-        answers = answer(ensemble(each, 9, 0.0, posterior))
-        np.testing.assert_allclose(answers.growth_curve["median"], expected)
-        assert answers.constrained_parameters.empty
-        assert ("No named enzyme has control" in page(answers)) == (each is unnamed)
+    if unnamed:
+        study = with_placeholders(study, *(enzyme.id for enzyme in study.enzymes))
+    else:
+        study = study.with_prior(sd=0 * study.prior.sd)
+    answers = answer(ensemble(study, 8, 0.0, posterior))
+    curve = answers.growth_curve
+    expected = predict(demo, near_truth(demo, 1), curve["temperature"])[0]
+    np.testing.assert_allclose(curve["median"], expected, atol=1e-9)
+    assert answers.constrained_parameters.empty
+    assert ("No named enzyme has control" in page(answers)) == unnamed

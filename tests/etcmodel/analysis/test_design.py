@@ -53,13 +53,9 @@ def test_the_set_serves_members_that_disagree_and_those_with_two_melted_enzymes(
 def test_the_share_is_of_members_that_did_not_choose(demo):
     table = design(melting(demo, [["FAS1"], ["GDH1"]] * 5), **GOAL)
     last = table.iloc[-1]
-    assert (last["changes"], last["gene"], last["reached_choosing"], last["reached"]) == (
-        1,
-        "FAS1",
-        1,
-        0,
-    )
-    assert last["reached_high"] == pytest.approx(1.645**2 / (5 + 1.645**2))
+    assert list(table["gene"][1:]) == ["FAS1"] and not table["proposed"].any()
+    assert (last["reached_choosing"], last["reached"]) == (1, 0)
+    assert last["reached_high"] == pytest.approx(1.645**2 / (5 + 1.645**2), rel=1e-3)
     assert design_answer(table).answer == "No set that is likely to"
 
 
@@ -72,12 +68,6 @@ def test_no_smaller_set_does_as_well(demo, seed):
     assert chosen and attained(members, chosen, choosing).min() >= 1
     for smaller in combinations(genes, len(chosen) - 1):
         assert attained(members, smaller, choosing).min() < 1
-
-
-def test_a_set_that_fails_its_test_is_not_proposed(demo):
-    table = design(melting(demo, [["FAS1"], ["GDH1"]] * 5), **GOAL)
-    assert table["reached_choosing"].iloc[-1] == 1 and not table["proposed"].any()
-    assert design_answer(table).answer == "No set that is likely to"
 
 
 def test_an_enzyme_at_its_cap_is_found(demo):

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -6,11 +7,14 @@ import pytest
 import scipy.sparse as sp
 
 from etcmodel.analysis.exchanges import exchange_table
+from etcmodel.analysis.what_if import Scenario, what_if
 from etcmodel.media import make_medium
 from etcmodel.network.exchanges import find_exchange
 from etcmodel.report.exchanges import carbon_answer, carbon_fates, exchange_section
 from etcmodel.study import Condition, Medium, Observation
 from tests.ensembles import ensemble, fail_when, predict, with_network
+from tests.model_toys import find, reaction, read
+from tests.study_files import DEMO
 
 
 def table_of(study, count=1):
@@ -28,6 +32,28 @@ def test_net_uptake_is_what_the_evaluator_predicts(demo):
         np.testing.assert_allclose(rows[["low", "median", "high"]], expected, atol=1e-7)
         assert rows["measured"].all()
     assert "NGAM" not in set(table["exchange"])
+
+
+def test_a_maintenance_drain_that_the_study_does_not_state_is_no_exchange(demo):
+    dataset = demo.dataset("aerobic")
+    network = dataset.network.with_bounds({"NGAM": (3.0, 3.0)})
+    members = ensemble(
+        replace(demo, datasets=(replace(dataset, network=network, maintenance=None),)), 1
+    )
+    assert "NGAM" not in set(exchange_table(members)["exchange"])
+    rows = what_if(members, Scenario(), 30, fluxes=True).query("kind == 'exchange'")
+    assert {"glucose uptake", "CO2 secretion"} <= set(rows["observable"])
+    assert not rows["observable"].str.contains("ATP").any()
+
+
+def test_a_drain_of_biomass_is_growth_and_no_product(demo, tmp_path):
+    model = json.loads((DEMO / "model.json").read_text("utf-8"))
+    model["metabolites"].append({"id": "cells", "name": "Biomass"})
+    find(model, "GROWTH")["metabolites"]["cells"] = 1
+    model["reactions"].append(reaction("EX_cells", {"cells": -1}))
+    drained = with_network(demo, "aerobic", read(model, tmp_path))
+    answers = (carbon_answer(table_of(s)) for s in (drained, demo.select(["aerobic"])))
+    assert next(answers) == next(answers)
 
 
 def test_carbon_is_counted_by_atoms_and_its_fates_sum_to_one(demo):

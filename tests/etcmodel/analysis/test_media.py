@@ -52,7 +52,7 @@ def test_a_medium_with_a_curve_has_an_optimum(demo):
     curve = answers.growth_curve.query("medium == 'no air'").set_index("temperature")["median"]
     assert curve[20] == pytest.approx(more[0].value)
     page = render(Report("", enzymes.sections(answers), "", enzymes.headlines(answers))).html
-    assert "Where is growth fastest (media on no air)?" in page
+    assert "Where is growth fastest (dataset media on no air)?" in page
 
 
 def test_questions_are_about_one_medium(truth):

@@ -12,7 +12,7 @@ from etcmodel.analysis.production import produce
 from etcmodel.analysis.what_if import Scenario, split_fluxes, what_if
 from etcmodel.evaluation.culture import Culture
 from etcmodel.evaluation.simulator import Simulator
-from etcmodel.report.enzymes.what_if import what_if_text
+from etcmodel.report.enzymes.what_if import prediction_rows, what_if_text
 from solvers.errors import EtcflowError
 from tests.ensembles import ensemble, fail_when, predict, with_network, with_placeholders
 
@@ -209,6 +209,12 @@ def test_an_observable_is_not_repeated_with_the_panels_sign(demo):
     study = replace(demo, panel={"sugar": {"EX_glc": 1.0}})
     table = what_if(ensemble(study, 1), Scenario(), 30, "chemostat", fluxes=True)
     assert "glucose" in set(table["observable"]) and "sugar" not in set(table["observable"])
+
+
+def test_a_slow_organisms_growth_is_printed_to_two_figures(demo):
+    trickle = demo.dataset("aerobic").network.with_bounds({"GROWTH": (0, 0.00123)})
+    table = what_if(ensemble(with_network(demo, "aerobic", trickle), 1), Scenario(), 30)
+    assert list(prediction_rows(table)["Predicted"]) == ["0.0012"]
 
 
 def test_a_long_printed_table_keeps_whole_temperatures_and_the_fastest_growth(demo):

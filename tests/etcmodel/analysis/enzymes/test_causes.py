@@ -6,11 +6,7 @@ import pytest
 from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.causes import drop_causes
-from tests.ensembles import (
-    ensemble,
-    near_truth,
-    predict,
-)
+from tests.ensembles import ensemble, near_truth, predict
 from tests.particles import thermal_of
 
 

@@ -3,9 +3,7 @@ import pytest
 
 from etcmodel.analysis.enzymes.curves import enzyme_curves
 from etcmodel.thermal import ZERO_CELSIUS
-from tests.ensembles import (
-    ensemble,
-)
+from tests.ensembles import ensemble
 
 
 def test_an_enzyme_is_half_folded_at_its_tm_and_at_full_rate_at_its_topt(demo):

@@ -5,12 +5,7 @@ from etcmodel import Evaluator
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.growth_curve import cardinal_temperatures, growth_curve
 from etcmodel.analysis.enzymes.scan import scan_growth
-from tests.ensembles import (
-    ensemble,
-    near_truth,
-    predict,
-    with_network,
-)
+from tests.ensembles import ensemble, near_truth, predict, with_network
 from tests.particles import thermal_of
 
 

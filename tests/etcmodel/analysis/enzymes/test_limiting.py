@@ -11,12 +11,7 @@ from etcmodel.analysis.enzymes.identifiability import constrained_parameters, co
 from etcmodel.analysis.enzymes.limiting import limiting_enzymes, limiting_pathways, limiting_steps
 from etcmodel.analysis.enzymes.scan import scan_growth
 from etcmodel.network.medium import with_medium
-from tests.ensembles import (
-    ensemble,
-    near_truth,
-    predict,
-    with_network,
-)
+from tests.ensembles import ensemble, near_truth, predict, with_network
 from tests.random_networks import random_network, study_of
 
 
@@ -42,6 +37,18 @@ def test_no_enzyme_limits_where_uptake_does(demo):
     starved = with_medium(demo.dataset("aerobic").network, {"glucose": 1})
     table = limiting_enzymes(scan_growth(ensemble(with_network(demo, "aerobic", starved), 2)))
     assert set(table["temperature"]) == {14}  # only the cold makes protein scarcer than glucose
+
+
+def test_the_control_of_an_uptake_limit_is_not_shared_out_among_the_steps(demo):
+    network = demo.dataset("aerobic").network
+    limited, richer = (
+        with_network(demo, "aerobic", with_medium(network, {"glucose": limit}))
+        for limit in (8, 8 * (1 + 1e-5))
+    )
+    before, after = (predict(s, near_truth(demo, 1), [30]).item() for s in (limited, richer))
+    rows = limiting_steps(scan_growth(ensemble(limited, 1))).query("temperature == 30")
+    of_glucose = (after / before - 1) / 1e-5
+    assert of_glucose > 0.25 and rows["share"].sum() == pytest.approx(1 - of_glucose, abs=0.05)
 
 
 def gain_when_faster(study, particle, celsius, step):

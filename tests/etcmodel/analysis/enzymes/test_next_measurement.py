@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from etcmodel.analysis.enzymes import next_measurement
 from etcmodel.analysis.enzymes.next_measurement import next_measurements
 from etcmodel.analysis.enzymes.scan import GrowthScan
 
@@ -21,7 +22,9 @@ def made_up(demo, count, seed, growth, fluxes):
     )
 
 
-def test_the_reduction_is_that_of_a_linear_normal_model(demo):
+def test_the_reduction_is_that_of_a_linear_normal_model(demo, monkeypatch):
+    monkeypatch.setattr(next_measurement, "SHUFFLES", 19)
+
     def growth(z, rng):
         return 0.3 + 0.01 * np.hstack((z, z, rng.normal(size=z.shape)))
 

@@ -10,7 +10,7 @@ from etcmodel.analysis.enzymes.limiting import limiting_pathways, limiting_steps
 from etcmodel.analysis.enzymes.scan import scan_growth
 from etcmodel.report.enzymes.limiting import control_figure, limits_answer
 from etcmodel.report.svg import to_svg
-from tests.ensembles import ensemble, with_network
+from tests.ensembles import ensemble, with_growth, with_network, with_placeholders
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,14 @@ def test_the_headline_is_as_sure_as_the_members(demo, melted, posterior, expecte
     members = Ensemble(Evaluator(demo.select(["aerobic"])), particles, posterior, misfits=())
     step = demo.naming.label(demo.naming.find_step("GDH1"))
     assert limits_answer(answer(members)).answer == expected.format(step)
+
+
+def test_an_enzyme_with_a_trace_of_the_control_is_no_answer(demo):
+    others = (enzyme.id for enzyme in demo.enzymes if enzyme.id != "TPI1")
+    study = with_placeholders(with_growth(demo, {30: 0.39}), *others)
+    answers = answer(ensemble(study, 5, 0.0))
+    assert list(answers.limiting_enzymes["gene"]) == ["TPI1"]
+    assert limits_answer(answers).answer == "No enzyme"
 
 
 @pytest.mark.parametrize("table", [limiting_steps, limiting_pathways])

@@ -1,4 +1,4 @@
-"""Numbers and warnings, worded alike in all the enzyme analyses' sections."""
+"""Numbers and warnings, worded alike in every report."""
 
 import math
 from collections.abc import Iterable
@@ -30,6 +30,16 @@ def telling_digits(values: Iterable[float]) -> int:
     return min(max(2 - math.floor(math.log10(largest)), 0), 7)
 
 
+def growth_digits(rates: Iterable[float]) -> int:
+    """The decimals for growth rates in 1/h: three, or more if the organism is slow."""
+    return max(3, telling_digits(rates) - 1)
+
+
+def flux_digits(fluxes: Iterable[float]) -> int:
+    """The decimals for fluxes in mmol/gDW/h: two, or more if the organism is slow."""
+    return max(2, telling_digits(fluxes))
+
+
 def spans(table: pd.DataFrame, prefix: str = "", digits: int = 3) -> list[str]:
     """The medians with their intervals, from the columns with this prefix."""
     columns = [prefix + end for end in ("median", "low", "high")]
@@ -48,6 +58,11 @@ def listing(words: Iterable[str]) -> str:
 def culture_name(row: Any) -> str:
     """The dataset of a row, or of a table's `attrs`, with its medium."""
     return str(row["dataset"]) + on_medium(row.get("medium", ""))
+
+
+def about_culture(row: Any) -> str:
+    """The words with which a sentence names its dataset and medium."""
+    return f"(dataset {culture_name(row)})"
 
 
 def by_culture(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
