@@ -1,11 +1,17 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
 if (SHARED / "data").is_dir():
     os.environ.setdefault("ETCFLOW_DATA", str(SHARED / "data"))
+# The tests' hundreds of small models would stay in the user's own cache for good.
+os.environ.setdefault("ETCFLOW_CACHE", str(ROOT / ".pytest_cache" / "etcflow"))
+# With every library loaded, the default threshold spends a twentieth of the time in collections.
+gc.set_threshold(50_000)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -134,6 +134,9 @@ def solved_as_written(model):
     ).fun
 
 
+TOY_GROWTH = solved_as_written(toy("gecko1"))
+
+
 def raven_yaml(model):
     """As RAVEN 2 prints it: !!omap everywhere, text between quotes with nothing escaped."""
     lines = ["---", "!!omap", "- metaData:", '    id: "toy"']
@@ -168,7 +171,7 @@ def matlab_struct(model):
         "grRules": cells("reactions", "gene_reaction_rule"),
         "comps": np.array(["c"], dtype=object),
         "compNames": np.array(["cytosol"], dtype=object),
-        "metComps": np.ones(len(model["metabolites"])),
+        "metComps": np.ones(len(model["metabolites"]), np.uint8),  # as MATLAB stores them
         "metFormulas": cells("metabolites", "formula"),
     }
     if "ec-rxns" in model:

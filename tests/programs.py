@@ -5,7 +5,7 @@ import pytest
 import scipy.sparse as sp
 
 from solvers import LinearProgram
-from solvers.backends import USUAL, obstacle
+from solvers.backends import obstacle
 
 INF = np.inf
 
@@ -14,9 +14,6 @@ def needs(backend):
     if reason := obstacle(backend):
         pytest.skip(reason)
     return backend
-
-
-every_backend = pytest.fixture(params=USUAL, name="backend")(lambda request: needs(request.param))
 
 
 def arrays(*values):

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import linprog
 
+from etcmodel.evaluation.culture import Culture
 from etcmodel.network.columns import to_matrix
 from etcmodel.network.network import Enzyme, Network
 from etcmodel.parameters.saturation import SaturationBlock
@@ -147,3 +148,19 @@ def study_of(network, celsius=(30.0,), dilution=0.0, observables=None, saturatio
     unfolding = Unfolding(np.full(count, 400.0), np.full(count, np.nan))
     space = ParameterSpace(ThermalBlock(prior, unfolding), (SaturationBlock.of(saturation),))
     return Study("random", network.enzymes, space, (dataset,), **fields)
+
+
+def simulate(network, log_burdens, dilution=0.0):
+    """The steady state under each row of burdens, as a run finds it on the reduced network."""
+    study = study_of(network, range(len(log_burdens)), dilution)
+    (dataset,) = study.datasets
+    return Culture(study, dataset).simulate(dataset.conditions, log_burdens, network.pool)
+
+
+def growth_of(steady):
+    return steady.state["growth"] if steady.state else 0.0
+
+
+def simulated_growth(network, log_burden=0.0):
+    (steady,) = simulate(network, np.full((1, len(network.enzymes)), log_burden))
+    return growth_of(steady)

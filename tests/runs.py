@@ -1,18 +1,24 @@
 """Small runs, made through the tasks that users call."""
 
 import shutil
-from pathlib import Path
 
 import luigi
+from luigi.cmdline_parser import CmdlineParser
 
-import catalog
 from tasks.inference import Search
+from tests.study_files import DEMO
 
 TINY = {"method": "crowding-de", "population": 6, "children": 3, "processes": 1}
 
 
 def build(task):
     return luigi.build([task], local_scheduler=True)
+
+
+def task_of(arguments):
+    """The task that these words after `luigi` name."""
+    with CmdlineParser.global_instance(arguments) as parser:
+        return parser.get_task_obj()
 
 
 def search(folder, generations, **options):
@@ -24,7 +30,7 @@ def search(folder, generations, **options):
 
 def demo_copy(folder):
     """The path of a study.toml whose files may be edited."""
-    shutil.copytree(Path(catalog.__file__).parent / "studies" / "demo", folder)
+    shutil.copytree(DEMO, folder)
     return folder / "study.toml"
 
 

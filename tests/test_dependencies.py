@@ -1,6 +1,5 @@
 """With the other tests that quick.txt lists, these cross every dependency, and need no data."""
 
-import luigi
 import pandas as pd
 import pytest
 import rdata
@@ -10,15 +9,16 @@ from benchmarks.faults import dask_cluster
 from catalog.turnover import ecoli
 from etcmodel.evaluation.executors import Workers
 from tasks.inference import RunInference
+from tests.runs import build
 
 
 def test_a_demo_run_has_its_tables_and_report(tmp_path):
     task = RunInference(study="demo", population=4, generations=12, processes=1, run_dir=tmp_path)
-    assert luigi.build([task], local_scheduler=True)
+    assert build(task)
     run = catalog.open_run(tmp_path)
     assert len(run.particles) > 0 and run.table("growth_curve")["median"].max() > 0.1
     assert "image/svg+xml" in (tmp_path / "report.html").read_text()
-    assert all(run.table(name) is not None for name in run.tables)
+    assert all(len(run.table(name).columns) for name in run.tables)
 
 
 def test_a_table_is_read_from_an_r_file(tmp_path, monkeypatch):

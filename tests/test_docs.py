@@ -4,22 +4,26 @@ import contextlib
 import re
 import shlex
 import shutil
+import tomllib
 from pathlib import Path
 
-import luigi
 import pandas as pd
 import pytest
-from luigi.cmdline_parser import CmdlineParser
+import yaml
 from luigi.task_register import Register
 
 import catalog
+import etcflow
 from catalog.study import file as study_file
-from catalog.study.sources import built_in_studies, study_path
+from catalog.study.sources import built_in_studies
 from catalog.turnover.tables import read_turnover
 from etcmodel.checks import check_study
 from etcmodel.inference.choice import DEFAULT_METHOD, METHODS
+from etcmodel.report.references import REFERENCES
 from tasks.parameters import flag
 from tasks.task import Task
+from tests.runs import build, task_of
+from tests.study_files import DEMO
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
@@ -63,13 +67,8 @@ def commands(page):
     return [shlex.split(line, comments=True) for line in lines]
 
 
-def task_of(arguments):
-    with CmdlineParser.global_instance(arguments) as parser:
-        return parser.get_task_obj()
-
-
 def run(arguments):
-    assert luigi.build([task_of(arguments)], local_scheduler=True), arguments
+    assert build(task_of(arguments)), arguments
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +76,7 @@ def notebook(tmp_path_factory):
     """The names that the Python examples leave, run in order in an empty folder."""
     names = {}
     with contextlib.chdir(tmp_path_factory.mktemp("notebook")):
-        shutil.copy(study_path("demo").with_name("model.json"), ".")
+        shutil.copy(DEMO / "model.json", ".")
         for page in PAGES:
             exec(compile("\n".join(blocks(page, "python")), str(page), "exec"), names)
     return names
@@ -132,7 +131,7 @@ def test_the_demo_is_checked_and_its_formulations_compared(tmp_path, monkeypatch
 def test_commands_name_real_tasks_options_and_values(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for folder in set(re.findall(r"data/my-\w+", read(page))):  # The reader makes these studies.
-        shutil.copytree(study_path("demo").parent, folder)
+        shutil.copytree(DEMO, folder)
     for arguments in commands(page):
         assert task_of(arguments).task_family == arguments[2]
 
@@ -149,7 +148,7 @@ def test_benchmark_commands_name_real_scripts_and_options():
 
 @pytest.fixture
 def demo_folder(tmp_path):
-    return shutil.copytree(study_path("demo").parent, tmp_path / "demo")
+    return shutil.copytree(DEMO, tmp_path / "demo")
 
 
 def test_the_example_study_is_sound(demo_folder):
@@ -318,3 +317,10 @@ def test_links_lead_somewhere(page):
                 re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in sections(linked)
             }
             assert anchor in anchors, f"{target}#{anchor}"
+
+
+def test_the_citation_is_current():
+    citation = yaml.safe_load((ROOT / "CITATION.cff").read_text())
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert (citation["version"], citation["license"]) == (etcflow.__version__, project["license"])
+    assert {work["doi"] for work in citation["references"]} <= {r.doi for r in REFERENCES.values()}

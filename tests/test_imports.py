@@ -6,7 +6,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-PACKAGES = [name for name in ("etcflow", "catalog", "etcmodel", "solvers") if find_spec(name)]
+PACKAGES = ("etcflow", "catalog", "etcmodel", "solvers")
 
 COMPARE = """
 import importlib, logging, multiprocessing, os, signal, sys, threading, warnings

@@ -5,8 +5,6 @@ import doctest
 import inspect
 import re
 import shutil
-import subprocess
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,7 +12,8 @@ import pandas as pd
 import pytest
 
 import etcflow
-from catalog.study.sources import study_path
+from tests.processes import modules_after
+from tests.study_files import DEMO
 
 pytestmark = pytest.mark.filterwarnings("ignore::etcflow.EtcflowWarning")
 
@@ -29,7 +28,7 @@ PUBLIC = {
 def notebook(tmp_path_factory):
     """The names that the examples take for granted, in a folder with the demo's model."""
     with contextlib.chdir(tmp_path_factory.mktemp("examples")):
-        shutil.copy(study_path("demo").with_name("model.json"), ".")
+        shutil.copy(DEMO / "model.json", ".")
         fit = etcflow.fit("demo", population=20, run_dir="checkpoints/demo", processes=1)
         yield {"etcflow": etcflow, "pd": pd, "fit": fit, "study": fit.study}
 
@@ -53,13 +52,9 @@ def test_parameters_and_result_are_described(name):
 
 
 def test_importing_loads_no_slow_library_and_using_loads_no_luigi():
-    program = """
-import sys, etcflow
-print(sorted({"numpy", "pandas"} & set(sys.modules)))
-[getattr(etcflow, name) for name in etcflow.__all__]
-print(sorted({"luigi", "tasks", "matplotlib", "cobra", "arviz"} & set(sys.modules)))
-"""
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n[]\n"
+    assert not {"numpy", "pandas"} & modules_after("import etcflow")
+    used = modules_after("from etcflow import *")
+    assert "pandas" in used and not {"luigi", "tasks", "matplotlib", "cobra", "arviz"} & used
 
 
 @pytest.mark.parametrize("package", ["etcflow", "tasks", "catalog", "etcmodel", "solvers"])

@@ -1,6 +1,5 @@
 """Models and tables in memory, and what a notebook shows."""
 
-import contextlib
 import pickle
 import tomllib
 
@@ -8,11 +7,10 @@ import pandas as pd
 import pytest
 
 import etcflow
-from catalog.study.sources import study_path
+from tests.study_files import DEMO
 
 pytestmark = pytest.mark.filterwarnings("ignore::etcflow.EtcflowWarning")
 
-DEMO = study_path("demo").parent
 RATES = pd.read_csv(DEMO / "anaerobic.csv", comment="#")
 TM = pd.DataFrame({"gene": ["ATP1"], "Tm (°C)": [41.0]})
 
@@ -33,9 +31,8 @@ def scores(study):
 
 
 @pytest.fixture(autouse=True)
-def empty_folder(tmp_path):
-    with contextlib.chdir(tmp_path):
-        yield
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(scope="module")

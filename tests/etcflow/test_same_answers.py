@@ -21,7 +21,13 @@ KINDS = {
     "unfinished": ({"population": 5, "generations": 2, "datasets": ["aerobic"]}, True, False),
     # Its selection reaches back to particles that have left the population, across a merge.
     "evolution": (
-        {"method": "crowding-de", "population": 6, "children": 3, "generations": 30},
+        {
+            "method": "crowding-de",
+            "population": 6,
+            "children": 3,
+            "generations": 30,
+            "datasets": ["aerobic"],
+        },
         False,
         False,
     ),

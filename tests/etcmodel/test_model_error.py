@@ -8,11 +8,11 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
 from etcmodel.evaluation.outcomes import Outcomes, Wants
-from etcmodel.inference.choice import make_method
-from etcmodel.inference.search import Search, drive, infer
+from etcmodel.inference.search import drive, infer
 from etcmodel.likelihood import Likelihood
 from etcmodel.model_error import AMPLITUDES, BROAD_KELVIN, HOT_KELVIN, LOG_HYPERPRIOR, SCALES
 from etcmodel.prior import Prior
+from tests.searches import resume, searching
 
 CELSIUS = np.array([10.0, 18, 24, 27, 30, 33, 36, 40])
 SHAPE = np.array([0.2, 0.4, 0.7, 0.85, 1.0, 1.0, 0.9, 0.4])
@@ -40,6 +40,12 @@ def grid(predicted):
         yield prior + multivariate_normal(predicted, total).logpdf(OBSERVED), smooth, total
 
 
+def errors(count):
+    """Draws from the posterior of the error, where the model predicts SHAPE."""
+    quantity = Likelihood(observations()).learned["d", "growth"]
+    return quantity.draw(SHAPE, np.random.default_rng(0), count)
+
+
 def test_the_density_is_that_of_a_mixture_of_normals():
     predicted = np.array([SHAPE, 0.8 * SHAPE, np.where(CELSIUS > 30, np.nan, SHAPE)])
     found = Likelihood(observations()).log_density(predicted)
@@ -60,33 +66,25 @@ def test_draws_have_the_posterior_s_mean_and_variance():
     densities, means, squares = [], [], []
     for density, smooth, total in grid(SHAPE):
         gain = smooth @ np.linalg.inv(total)
-        densities.append(density), means.append(gain @ (OBSERVED - SHAPE))
+        densities.append(density)
+        means.append(gain @ (OBSERVED - SHAPE))
         squares.append(np.diag(smooth - gain @ smooth) + means[-1] ** 2)
     weights = np.exp(densities - logsumexp(densities))
-    quantity = Likelihood(observations()).learned["d", "growth"]
-    drawn = quantity.draw(SHAPE, np.random.default_rng(0), 8000).corrected(SHAPE, CELSIUS) - SHAPE
+    drawn = errors(8000).corrected(SHAPE, CELSIUS) - SHAPE
     mean, free = weights @ means, SHAPE < 0.9  # Near the peak, the hot part is cut off.
     assert drawn.mean(axis=0)[free] == pytest.approx(mean[free], abs=0.003)
     assert drawn.var(axis=0)[free] == pytest.approx((weights @ squares - mean**2)[free], rel=0.1)
 
 
 def test_the_hot_part_makes_no_new_peak():
-    quantity = Likelihood(observations()).learned["d", "growth"]
-    draws, asked = (
-        quantity.draw(SHAPE, np.random.default_rng(0), 500),
-        (np.ones(1), np.full(1, 44.0)),
-    )
+    draws, asked = errors(500), (np.ones(1), np.full(1, 44.0))
     whole, broad = (draws.corrected(*asked, hot_part=hot) for hot in (True, False))
     assert (whole <= np.maximum(broad, OBSERVED.max()) + 1e-12).all()
     assert whole.std() > 2 * broad.std()
 
 
 def test_growth_is_never_negative_and_another_medium_has_an_error_of_its_own():
-    draws = (
-        Likelihood(observations())
-        .learned["d", "growth"]
-        .draw(SHAPE, np.random.default_rng(0), 2000)
-    )
+    draws = errors(2000)
     faint = draws.corrected(np.array([0.0, 1e-4]), np.array([45.0, 46.0]))
     assert not faint[:, 0].any() and faint.min() == 0 < faint.max()
     own, other = (draws.corrected(SHAPE, CELSIUS, (0.0, m))[:, 3] - SHAPE[3] for m in ("", "LB"))
@@ -135,16 +133,10 @@ def test_gauss_newton_samples_the_posterior_with_the_error_integrated_out(datase
 
 def test_a_search_resumes_while_it_learns_the_error():
     target = Height()
-    whole = Search(target, make_method("gauss-newton", target, 0, population=3))
+    whole = searching("gauss-newton", target, population=3)
     while "scale" not in whole.advance().state:
         pass
     whole.advance()
-    resumed, live = (
-        Search(target, make_method("gauss-newton", target, 0, population=3)),
-        whole.state["live"],
-    )
-    resumed.restore(
-        list(whole.history), whole.state, whole.archive.particles(live), whole.archive.r2(live)
-    )
+    resumed = resume(searching("gauss-newton", target, population=3), whole)
     ends = [list(drive(search))[-1] for search in (whole, resumed)]
     assert ends[0].finished and np.array_equal(ends[0].particles, ends[1].particles)

@@ -6,7 +6,6 @@ Each folder here was written by the release, or the first version of the format,
 
 import errno
 import json
-import os
 import re
 import shlex
 import shutil
@@ -15,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from luigi.cmdline_parser import CmdlineParser
 
 import catalog
 from catalog.runs import study_record
@@ -26,7 +24,8 @@ from catalog.version import VERSION
 from solvers.errors import EtcflowError
 from tasks.enzymes import WhatIf
 from tasks.validation import CrossValidate
-from tests.runs import build, contents
+from tests.mishaps import fail_writes
+from tests.runs import build, contents, task_of
 
 HERE = Path(__file__).parent
 EXPECTED = {
@@ -59,8 +58,7 @@ def command(name, task="Search", generations=None):
     options = json.loads((HERE / release / "commands.json").read_text())[run][1]
     options += f" --run-dir checkpoints/{run} --processes 1"
     options += f" --generations {generations}" * (generations is not None)
-    with CmdlineParser.global_instance([task, *shlex.split(options)]) as parser:
-        return parser.get_task_obj()
+    return task_of([task, *shlex.split(options)])
 
 
 def assert_whole(run, expected):
@@ -161,22 +159,15 @@ def test_cross_validation_fits_the_study_as_the_run_has_it(name, folder):
 
 @pytest.mark.parametrize("name", ["0.1.0/replicates-unfinished"])
 def test_a_migration_that_is_killed_at_any_write_loses_nothing(name, folder, monkeypatch):
-    expected, rename, writes = EXPECTED[name], os.replace, [0]
-
-    def rename_until_killed(*paths):
-        writes[0] -= 1
-        if writes[0] < 0:
-            raise OSError(errno.EIO, "the machine stopped")
-        rename(*paths)
-
-    monkeypatch.setattr(os, "replace", rename_until_killed)
-    for writes[0] in range(6):
+    expected, disk = EXPECTED[name], fail_writes(monkeypatch, errno.EIO)
+    for writes in range(6):
+        disk.writes_left = writes
         assert not build(command(name, generations=2))
         run = catalog.open_run(folder)
         assert_whole(run, expected)
         assert run.study().observations["sd"].tolist() == expected["sd"]
         assert not any("lost" in notice for notice in run.notices)
-    writes[0] = 100
+    disk.writes_left = 100
     assert build(command(name, generations=2)) and catalog.open_run(folder).generation == 2
 
 

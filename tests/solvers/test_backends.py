@@ -12,9 +12,12 @@ from solvers.backend import Priority
 from solvers.backends import require_backend
 from solvers.proofs import separates
 from solvers.staged import solve_staged
-from tests.programs import INF, arrays, diet, every_backend, needs, program, random_program
+from tests.programs import INF, arrays, diet, needs, program, random_program
 
-__all__ = ["every_backend"]
+
+@pytest.fixture(params=backends.USUAL)
+def backend(request):
+    return needs(request.param)
 
 
 @pytest.mark.parametrize("algorithm", ["primal", "dual", "barrier"])

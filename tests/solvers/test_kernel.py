@@ -69,9 +69,9 @@ def minimum(objective, matrix, cost, lower, upper, pool=POOL):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_ordered_objectives_end_where_a_pool_row_would(kind, seeds=range(25)):
+def test_ordered_objectives_end_where_a_pool_row_would(kind):
     objectives, verdicts = [RowObjective(0, 1.0, relative=0.1), RowObjective(1, -1.0)], []
-    for seed in seeds:
+    for seed in range(25):
         matrix, costs, lower, upper = program(kind, seed)
         lower[:, 1] = np.minimum(np.maximum(lower[:, 1], -50), upper[:, 1])
         first, both = (
@@ -91,8 +91,8 @@ def test_ordered_objectives_end_where_a_pool_row_would(kind, seeds=range(25)):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_least_protein_is_found_however_far_it_is_from_the_pool(kind, seeds=range(25)):
-    for seed in seeds:
+def test_least_protein_is_found_however_far_it_is_from_the_pool(kind):
+    for seed in range(25):
         matrix, costs, lower, upper = program(kind, seed)
         factor = 10.0 ** (40 * (seed % 3))
         found = solve(kind, seed, matrix, costs * factor, lower, upper, [])
@@ -103,8 +103,8 @@ def test_least_protein_is_found_however_far_it_is_from_the_pool(kind, seeds=rang
 
 
 @pytest.mark.parametrize("cost", [1e9, 1e14, 1e200])
-def test_a_column_that_no_pool_could_pay_for_is_as_good_as_closed(cost, seeds=range(25)):
-    for seed in seeds:
+def test_a_column_that_no_pool_could_pay_for_is_as_good_as_closed(cost):
+    for seed in range(25):
         matrix, costs, lower, upper = program("plain", seed)
         melted = np.random.default_rng(seed).random(costs.shape) < 0.15
         found = solve("plain", seed, matrix, np.where(melted, cost, costs), lower, upper, FASTEST)
@@ -173,6 +173,7 @@ def test_a_cost_that_is_no_amount_of_protein_proves_nothing(bad):
 
 @pytest.mark.parametrize("kind", KINDS[:3])
 def test_a_row_that_is_zero_but_for_rounding_reaches_zero(kind):
+    verdicts = []
     for seed in range(50):
         matrix, costs, lower, upper = program(kind, seed)
         matrix[1] = np.random.default_rng(seed).normal(size=len(matrix) - NAMED) @ matrix[NAMED:]
@@ -180,11 +181,13 @@ def test_a_row_that_is_zero_but_for_rounding_reaches_zero(kind):
         feasible = solve(kind, seed, matrix, costs, lower, upper, []).verdicts == OPTIMAL
         lower[:, 1] = 0.0
         found = solve(kind, seed, matrix, costs, lower, upper, [RowObjective(1, 1.0)], 1e3)
-        assert INFEASIBLE not in found.verdicts[feasible]
+        verdicts += found.verdicts[feasible].tolist()
+    assert len(verdicts) > 50 and INFEASIBLE not in verdicts
 
 
 @pytest.mark.parametrize("kind", KINDS[:3])
 def test_an_empty_pool_allows_the_states_that_need_no_protein(kind):
+    verdicts = []
     for seed in range(150):
         matrix, costs, lower, upper = program(kind, seed)
         costs *= np.random.default_rng(seed).random(costs.shape) < 0.3
@@ -192,7 +195,8 @@ def test_an_empty_pool_allows_the_states_that_need_no_protein(kind):
         least = solve(kind, seed, matrix, costs, lower, upper, [])
         free = (least.verdicts == OPTIMAL) & (least.values[:, -1] == 0)
         found = solve(kind, seed, matrix, costs, lower, upper, FASTEST, 0.0)
-        assert INFEASIBLE not in found.verdicts[free]
+        verdicts += found.verdicts[free].tolist()
+    assert len(verdicts) > 50 and INFEASIBLE not in verdicts
 
 
 @pytest.mark.parametrize("options", [{"sources": [NAMED + 1]}, {"order": np.zeros(9, int)}])

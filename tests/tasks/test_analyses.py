@@ -8,13 +8,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from luigi.cmdline_parser import CmdlineParser
 
 import catalog
 from solvers import EtcflowError
 from tasks.analyses import AnalyseRun, FluxVariability
 from tasks.compare_runs import CompareRuns
-from tests.runs import build, demo_copy, search
+from tests.runs import build, demo_copy, search, task_of
 
 ODD_NAME = "_<img src=x> $\\cost$ & co"
 FEW = {"samples": 2, "processes": 1}
@@ -66,8 +65,7 @@ def test_the_report_leads_with_the_answers_and_its_caveats(run):
 
 def test_the_reports_command_is_the_runs_own(run):
     command = re.findall("<pre>(.*?)</pre>", text(run), re.S)[-1]
-    with CmdlineParser.global_instance(shlex.split(command)[1:]) as parser:
-        assert parser.get_task_obj().requires()[0].complete()
+    assert task_of(shlex.split(command)[1:]).requires()[0].complete()
 
 
 def test_a_browser_shows_every_figure_and_no_users_markup(run, tmp_path):

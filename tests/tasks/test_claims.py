@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from catalog.study.new import new_study
-from catalog.study.sources import study_path
 from tasks.compare_runs import CompareRuns
 from tasks.enzymes import Rescue, WhatIf
 from tasks.inference import RunInference, Search
 from tests.runs import build, demo_copy
+from tests.study_files import DEMO
 
 ONE = {"processes": 1}
 
@@ -19,7 +19,7 @@ ONE = {"processes": 1}
 def study_of(folder, rates, sd):
     table = folder.with_suffix(".csv")
     table.write_text("temperature,growth,sd\n" + "".join(f"{t},{r},{sd}\n" for t, r in rates))
-    return str(new_study(study_path("demo").parent / "model.json", table, folder).path)
+    return str(new_study(DEMO / "model.json", table, folder).path)
 
 
 def top_of_report(task):

@@ -50,7 +50,7 @@ def test_each_rescue_keeps_its_own_results(fitted):
     assert read_parquet(hot.folder / "rescue.parquet").attrs["temperature"] == 44
     page = (hot.folder / "report.html").read_text()
     assert page.index("The data single out no enzyme") < page.index("One after another")
-    assert "at 15 °C (aerobic)" in cold.summary()
+    assert "at 15 °C (dataset aerobic)" in cold.summary()
 
 
 def test_what_if_follows_its_medium_file(fitted, demo, tmp_path):

@@ -20,11 +20,11 @@ from etcmodel.inference.choice import METHODS
 from etcmodel.inference.toy import Toy
 from etcmodel.status import Status
 from solvers.errors import EtcflowError
-from solvers.kernel import UNPROVED, Kernel
 from solvers.program import SolverFailure
 from solvers.solver import Solver
 from tasks.inference import RunInference, Search
 from tasks.session import Session
+from tests.mishaps import fail_writes, flip_a_bit, leave_unproved
 from tests.runs import TINY, build, contents, demo_copy, edit_an_observation, search
 
 
@@ -48,12 +48,6 @@ def evaluated(monkeypatch):
         Toy, "run", lambda toy, p, *rest: sizes.append(len(p)) or run(toy, p, *rest)
     )
     return sizes
-
-
-def flip_a_bit(path, at):
-    data = bytearray(path.read_bytes())
-    data[at] ^= 1
-    path.write_bytes(data)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -152,21 +146,14 @@ def test_files_left_by_a_kill_in_a_merge_or_a_write_are_cleared(run, unbroken, t
 
 def test_a_disk_that_fills_at_any_write_loses_nothing(tmp_path, monkeypatch, capsys):
     assert search(tmp_path / "whole", 26)
-    rename, room = os.replace, [0]
-
-    def rename_while_room(*paths):
-        room[0] -= 1
-        if room[0] < 0:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        rename(*paths)
-
-    monkeypatch.setattr(os, "replace", rename_while_room)
+    disk = fail_writes(monkeypatch, errno.ENOSPC)
     # In run.json, in the inputs, in a checkpoint, in a merge, and in the results.
-    for room[0], saved in ((0, -1), (1, -1), (8, 4), (23, 24), (8, 26)):
+    for room, saved in ((0, -1), (1, -1), (8, 4), (23, 24), (8, 26)):
+        disk.writes_left = room
         assert not search(tmp_path / "run", 26)
         assert "no room left on the disk" in capsys.readouterr().err
         assert survey(tmp_path / "run").generation == saved
-    room[0] = 100
+    disk.writes_left = 100
     assert search(tmp_path / "run", 26)
     assert contents(tmp_path / "run") == contents(tmp_path / "whole")
 
@@ -246,14 +233,9 @@ def test_a_failing_solver_stops_the_run_and_leaves_its_programs(tmp_path, monkey
     def fail(solver):
         raise SolverFailure("time limit", solver.program)
 
-    def prove_nothing(*arguments, solve=Kernel.solve):
-        answers = solve(*arguments)
-        answers.verdicts[:], answers.values[:] = UNPROVED, 0.0
-        return answers
-
     def advance_with_a_broken_solver(session):
         if session.generation == 1:
-            monkeypatch.setattr(Kernel, "solve", prove_nothing)
+            leave_unproved(monkeypatch, slice(None))
             monkeypatch.setattr(Solver, "claim", fail)
         advance(session)
 

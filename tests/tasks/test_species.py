@@ -3,15 +3,11 @@
 import html
 import json
 import re
-import tomllib
-from pathlib import Path
 
 import pandas as pd
 import pytest
-import yaml
 
 import etcflow
-from catalog.study.sources import study_path
 from etcmodel.analysis.claims import Claims
 from etcmodel.inference.choice import METHODS
 from etcmodel.report.methods import SEARCHES
@@ -19,6 +15,7 @@ from etcmodel.report.references import REFERENCES
 from etcmodel.report.species import GrowthComparison, growth_answers
 from tasks.compare_runs import GROWTH_FILES, CompareRuns
 from tests.runs import build
+from tests.study_files import DEMO
 
 pytestmark = pytest.mark.filterwarnings("ignore::etcflow.EtcflowWarning")
 RATES = {15: 0.08, 22: 0.2, 27: 0.3, 31: 0.35, 35: 0.31, 39: 0.1}
@@ -26,10 +23,10 @@ RATES = {15: 0.08, 22: 0.2, 27: 0.3, 31: 0.35, 35: 0.31, 39: 0.1}
 
 @pytest.fixture(scope="module")
 def compared(tmp_path_factory):
-    folder, text = tmp_path_factory.mktemp("species"), study_path("demo").with_name("model.json")
+    folder = tmp_path_factory.mktemp("species")
     genes = [enzyme.id for enzyme in etcflow.load_study("demo").enzymes]
     for name, shift in ("mild", 0), ("hot", 8):
-        model = text.read_text()
+        model = (DEMO / "model.json").read_text()
         if shift:
             model = json.loads(re.sub(f"({'|'.join(genes)})", r"Z\1", model))
             for reaction in model["reactions"]:
@@ -86,17 +83,12 @@ def test_the_report_ends_with_methods_and_references(compared):
     assert "10.1371/journal.pone.0153343" in references
 
 
-def test_every_method_has_words_and_the_citation_is_current():
-    assert SEARCHES.keys() == METHODS.keys()
-    root = Path(__file__).parents[2]
-    citation = yaml.safe_load((root / "CITATION.cff").read_text())
-    project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
-    assert (citation["version"], citation["license"]) == (etcflow.__version__, project["license"])
-    assert {work["doi"] for work in citation["references"]} <= {r.doi for r in REFERENCES.values()}
-
-
 def test_runs_without_intervals_are_not_said_to_be_alike(compared):
     growth = GrowthComparison(*map(compared.read, GROWTH_FILES))
     growth.cardinal_temperatures[["low", "high"]] = float("nan")
     few = dict.fromkeys(("mild", "hot"), Claims(3, posterior=True))
     assert growth_answers(growth, few)[0].answer == "Cannot tell"
+
+
+def test_the_methods_paragraph_has_words_for_every_method():
+    assert SEARCHES.keys() == METHODS.keys()

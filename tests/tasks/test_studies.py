@@ -1,13 +1,13 @@
 import subprocess
-import sys
 
 import pandas as pd
 
+from benchmarks.faults import LUIGI
 from tests.study_files import GROWTH, write_study
 
 
 def luigi(folder, *arguments):
-    command = [sys.executable, "-m", "luigi", "--module", "tasks", *map(str, arguments)]
+    command = [*LUIGI, *map(str, arguments)]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
     assert "Traceback" not in done.stderr
     return done

@@ -129,3 +129,14 @@ def test_the_systems_refusal_of_a_file_is_one_message(options, monkeypatch, caps
     monkeypatch.setattr(Repeat, "work", lambda self: (self.source / "inside").read_text())
     assert not build(Repeat(**options))
     assert f"error: cannot use {options['source']}/inside: Not a" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("workers", "neighbours", "share"), [(1, 0, 8), (2, 0, 4), (2, 2, 2), (20, 0, 1)]
+)
+def test_tasks_divide_the_cores(workers, neighbours, share, monkeypatch):
+    monkeypatch.setattr("etcmodel.evaluation.executors.available_cores", lambda: 8)
+    monkeypatch.setattr(Task, "concurrent_tasks", workers)
+    monkeypatch.setattr(Task, "neighbours", neighbours)
+    assert Search().placement()["processes"] == share
+    assert Search(processes=3).placement()["processes"] == 3

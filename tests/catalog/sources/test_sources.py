@@ -6,13 +6,13 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from typing import ClassVar
 
-import luigi
 import pytest
 
 from catalog import sources
 from catalog.study.sources import built_in_studies, public_files
 from solvers.errors import EtcflowError
 from tasks.studies import FetchData
+from tests.runs import build
 
 CONTENT = b"temperature,growth\n20,0.1\n"
 
@@ -128,7 +128,7 @@ def test_the_retries_end(mishap, requests, message, served, tmp_path):
 
 def test_fetch_data_fills_the_named_folder(served, tmp_path, monkeypatch):
     monkeypatch.setenv("ETCFLOW_DATA", str(tmp_path / "staged"))
-    assert luigi.build([FetchData(study="toy")], local_scheduler=True)
+    assert build(FetchData(study="toy"))
     assert (tmp_path / "staged/toy/sub/rates.csv").read_bytes() == CONTENT
 
 

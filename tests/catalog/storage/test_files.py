@@ -8,6 +8,7 @@ import pytest
 
 from catalog.storage.files import checksum, read_parquet, replacing, write_table, write_text
 from solvers.errors import EtcflowError
+from tests.mishaps import flip_a_bit
 
 
 def test_a_full_disk_is_a_message_and_keeps_the_old_file(tmp_path, monkeypatch):
@@ -38,9 +39,7 @@ def test_a_flipped_bit_in_a_table_is_found(tmp_path):
     path, table = tmp_path / "t.parquet", pd.DataFrame({"x": range(1000)}).rename_axis("id")
     write_table(path, table, compression="none")
     assert read_parquet(path).equals(table)
-    data = bytearray(path.read_bytes())
-    data[2000] ^= 1
-    path.write_bytes(data)
+    flip_a_bit(path, 2000)
     with pytest.raises(EtcflowError, match="damaged"):
         read_parquet(path)
 

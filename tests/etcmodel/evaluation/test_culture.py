@@ -14,13 +14,7 @@ from etcmodel.status import Status
 from etcmodel.study import Condition, Medium
 from solvers.problem import PROTEIN, FluxQuestion, Objective
 from tests.model_files import GROWTH, load
-from tests.random_networks import optimum, random_network, study_of
-
-
-def simulate(network, log_burdens, dilution=0.0):
-    study = study_of(network, range(len(log_burdens)), dilution)
-    (dataset,) = study.datasets
-    return Culture(study, dataset).simulate(dataset.conditions, log_burdens, network.pool)
+from tests.random_networks import growth_of, optimum, random_network, simulate, study_of
 
 
 def assert_steady(network, state):
@@ -75,7 +69,7 @@ def test_a_melted_enzyme_is_a_knock_out(log_burden):
     for enzyme, steady in enumerate(simulate(network, log_burdens)):
         caps = np.where(np.arange(10) == enzyme, 0.0, np.inf)
         expected = optimum(replace(network, caps=caps), np.ones(10), "R1", 1)
-        assert (steady.state["growth"] if steady.state else 0) == pytest.approx(expected, abs=1e-4)
+        assert growth_of(steady) == pytest.approx(expected, abs=1e-4)
         assert steady.status is not Status.FAILED
 
 
@@ -86,7 +80,7 @@ def test_an_empty_pool_leaves_only_the_routes_that_need_none(seed):
     (steady,) = simulate(network, np.zeros((1, 10)))
     expected = optimum(network, np.ones(10), "R1", 1)
     assert steady.status is (Status.OPTIMAL if expected > 1e-7 else Status.NO_GROWTH)
-    assert (steady.state["growth"] if steady.state else 0) == pytest.approx(expected, abs=1e-7)
+    assert growth_of(steady) == pytest.approx(expected, abs=1e-7)
 
 
 @pytest.mark.parametrize("dilution", [0.0, 0.1])
@@ -193,7 +187,7 @@ def test_each_condition_has_its_own_medium(engine, seed):
     for condition, log_burden, steady in zip(conditions, log_burdens, steadies, strict=True):
         bounds = media[condition.medium].bounds if condition.medium else {}
         expected = optimum(network, np.exp(log_burden), "R1", 1, bounds) or 0
-        assert (steady.state["growth"] if steady.state else 0) == pytest.approx(expected, abs=1e-6)
+        assert growth_of(steady) == pytest.approx(expected, abs=1e-6)
     (own,) = culture.problems(log_burdens[:1], network.pool)
     assert own.optimise(FASTEST, {})["growth"] == pytest.approx(steadies[0].state["growth"])
 

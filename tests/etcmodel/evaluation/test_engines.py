@@ -1,8 +1,5 @@
 """The engines that solve as written, against a plain program, the kernel and known answers."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,8 +11,9 @@ from etcmodel.evaluation.outcomes import Wants
 from etcmodel.evaluation.settings import Settings
 from solvers import EtcflowError
 from solvers.backends import obstacle
+from tests.processes import modules_after
 from tests.programs import needs
-from tests.random_networks import optimum, random_network, study_of
+from tests.random_networks import growth_of, optimum, random_network, study_of
 
 ENGINES = pytest.mark.parametrize("engine", ["as-written", "reframed"])
 
@@ -31,7 +29,7 @@ def test_random_networks_with_caps_limits_and_forced_fluxes(engine, seed):
     steadies = culture.simulate(dataset.conditions, log_burdens, network.pool)
     for steady, log_burden in zip(steadies, log_burdens, strict=True):
         expected = optimum(network, np.exp(log_burden), network.growth, 1) or 0
-        assert (steady.state["growth"] if steady.state else 0) == approx(expected, abs=1e-6)
+        assert growth_of(steady) == approx(expected, abs=1e-6)
         if steady.state:
             assert network.stoichiometry @ steady.state.fluxes() == approx(0, abs=1e-7)
             use = steady.state.enzyme_use()
@@ -70,10 +68,9 @@ def test_the_papers_setting_on_the_demo(demo):
 def test_the_reduced_engine_never_imports_reframed():
     code = (
         "import sys, catalog, etcmodel; study = catalog.load_study('demo');"
-        "etcmodel.Evaluator(study, 'three-stage').run(study.prior.mean[None]);"
-        "assert not {'reframed', 'pyomo', 'gurobipy'} & set(sys.modules)"
+        "etcmodel.Evaluator(study, 'three-stage').run(study.prior.mean[None])"
     )
-    subprocess.run([sys.executable, "-c", code], check=True)
+    assert not {"reframed", "pyomo", "gurobipy"} & modules_after(code)
 
 
 def test_what_cannot_run_is_refused_when_built(yeast):

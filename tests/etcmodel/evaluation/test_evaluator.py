@@ -7,7 +7,7 @@ import pytest
 from etcmodel import Evaluator
 from etcmodel.evaluation.outcomes import Wants
 from solvers import EtcflowError, Solver, SolverFailure
-from solvers.kernel import UNPROVED, Kernel
+from tests.mishaps import leave_unproved
 
 # Li et al. 2021, solved with Gurobi at the prior mean.
 PUBLISHED = {
@@ -36,8 +36,10 @@ def wide_draws(study, count):
 
 def test_the_prior_mean_gives_the_published_predictions(yeast):
     predictions = Evaluator(yeast).evaluate(yeast.frame(yeast.prior.mean)).predictions
-    for (dataset, observable), rows in predictions.groupby(["dataset", "observable"]):
-        error = np.abs(rows["predicted"] - PUBLISHED[dataset, observable])
+    found = dict(list(predictions.groupby(["dataset", "observable"])["predicted"]))
+    assert found.keys() == PUBLISHED.keys()
+    for (dataset, observable), published in PUBLISHED.items():
+        error = np.abs(found[dataset, observable] - published)
         assert (error < tolerance(observable)).all()
 
 
@@ -71,31 +73,14 @@ def test_bits_do_not_depend_on_order_batch_or_worker(name, request):
     assert pooled.counts == together.counts
 
 
-def prove_nothing(monkeypatch, calls):
-    """The kernel leaves the first condition unproved, in so many calls."""
-    honest, spoiled = Kernel.solve, []
-
-    def solve(*args):
-        answers = honest(*args)
-        if len(spoiled) < calls:
-            spoiled.append(answers.verdicts[0])
-            answers.verdicts[0], answers.values[0] = UNPROVED, 0.0
-        return answers
-
-    monkeypatch.setattr(Kernel, "solve", solve)
-    return spoiled
-
-
 def test_what_the_kernel_cannot_prove_goes_to_highs_and_is_counted(demo, monkeypatch):
     evaluator, particles = Evaluator(demo), demo.prior.mean[None]
     wants = Wants.SCORES | Wants.PROTEIN | Wants.DERIVATIVES
     sound = evaluator.run(particles, wants)
-    spoiled = prove_nothing(monkeypatch, 100)
+    spoiled = leave_unproved(monkeypatch, 0)
     recovered = evaluator.run(particles, wants)
-    assert (
-        not sound.counts["recovery_highs"]
-        and recovered.counts["recovery_highs"] == len(spoiled) >= 6
-    )
+    assert not sound.counts["recovery_highs"]
+    assert recovered.counts["recovery_highs"] == len(spoiled) >= 6
     assert np.array_equal(recovered.status, sound.status)
     assert recovered.predicted == pytest.approx(sound.predicted, abs=1e-5)
     assert recovered.protein == pytest.approx(sound.protein, abs=1e-5, nan_ok=True)
@@ -112,7 +97,7 @@ def test_a_failed_solve_is_a_status_and_never_a_score(demo, monkeypatch):
     def failing(solver):
         raise SolverFailure("injected", solver.program)
 
-    prove_nothing(monkeypatch, 1)
+    leave_unproved(monkeypatch, 0, calls=1)
     monkeypatch.setattr(Solver, "claim", failing)
     result = evaluator.evaluate(particles)
     failed, predicted = result.predictions["status"] == "failed", result.predictions["predicted"]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from etcmodel import Evaluator
@@ -65,8 +66,6 @@ def test_protein_needed_for_the_predictions_is_the_pool(demo):
 
 
 def test_yeast_through_the_python_interface(yeast, shared_dir):
-    import pandas as pd
-
     fitted = pd.read_parquet(shared_dir / "reference/particles.parquet").loc[["fitted0"]]
     evaluator = Evaluator(yeast)
     result = evaluator.evaluate(fitted, derivatives=True)

@@ -86,5 +86,5 @@ def test_bad_input(demo):
             to_reframed(demo, particle, celsius)
 
 
-def test_yeast(yeast):
+def test_yeast_grows_as_published(yeast):
     assert reframed.FBA(to_reframed(yeast, mean_of(yeast), 42)).fobj == approx(0.262096, abs=1e-5)

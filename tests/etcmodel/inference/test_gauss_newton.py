@@ -9,15 +9,16 @@ from etcmodel import Evaluator
 from etcmodel.inference.archive import LiveArchive
 from etcmodel.inference.choice import make_method
 from etcmodel.inference.gauss_newton.objective import Stage
-from etcmodel.inference.search import Search, infer
+from etcmodel.inference.search import infer
 from etcmodel.inference.toy import Toy
 from etcmodel.status import Status
 from etcmodel.study import Abundance, Observation
 from solvers.errors import EtcflowError
+from tests.searches import searching
 
 
 def finished(target, population):
-    search = Search(target, make_method("gauss-newton", target, 0, population=population))
+    search = searching("gauss-newton", target, population=population)
     sizes = []
     while not search.finished:
         sizes.append(len(search.advance().ids))

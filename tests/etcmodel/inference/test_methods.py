@@ -1,6 +1,5 @@
 """What every method promises."""
 
-import io
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +10,12 @@ from threadpoolctl import threadpool_limits
 
 from etcmodel import Evaluator
 from etcmodel.evaluation.outcomes import Wants
-from etcmodel.inference.choice import METHODS, make_method
-from etcmodel.inference.search import Search, infer
+from etcmodel.inference.choice import METHODS
+from etcmodel.inference.search import infer
 from etcmodel.inference.toy import OPTIONS, Toy
 from etcmodel.status import Status
 from tests.particles import thermal_of, with_saturation
+from tests.searches import resume, searching
 
 every_method = pytest.mark.parametrize("name", METHODS)
 
@@ -23,10 +23,6 @@ every_method = pytest.mark.parametrize("name", METHODS)
 def small(name):
     own = {"gauss-newton": {"population": 3}, "mcmc": {"population": 3, "chains": 4, "steps": 2}}
     return own.get(name, {"population": 6, "children": 4})
-
-
-def searching(name, target, seed=0, **options):
-    return Search(target, make_method(name, target, seed, **(options or small(name))))
 
 
 class Failing(Toy):
@@ -64,7 +60,7 @@ def cramped(demo):
 
 @every_method
 def test_every_particle_is_within_the_prior(name, cramped):
-    search, prior = searching(name, cramped), cramped.prior
+    search, prior = searching(name, cramped, **small(name)), cramped.prior
     for _ in range(15):
         particles = search.advance().particles
         tm, topt, dcpt = thermal_of(prior, particles).T
@@ -75,15 +71,10 @@ def test_every_particle_is_within_the_prior(name, cramped):
 @every_method
 def test_a_search_resumes_from_any_state_bit_for_bit(name, demo):
     target = Evaluator(demo.select(["chemostat"]))
-    whole = searching(name, target)
-    last = whole.advance()
+    whole = searching(name, target, **small(name))
+    whole.advance()
     for _ in range(22):
-        stored = io.BytesIO()
-        np.savez(stored, allow_pickle=False, **last.state)
-        stored.seek(0)
-        state, resumed = dict(np.load(stored)), searching(name, target)
-        live = state["live"]
-        resumed.restore([last.row], state, whole.archive.particles(live), whole.archive.r2(live))
+        resumed = resume(searching(name, target, **small(name)), whole)
         last, again = whole.advance(), resumed.advance()
         np.testing.assert_array_equal(again.particles, last.particles)
         for key, value in last.state.items():

@@ -5,10 +5,10 @@ import pytest
 
 from etcmodel.evaluation.outcomes import Failure, Wants
 from etcmodel.inference.archive import LiveArchive
-from etcmodel.inference.choice import make_method
-from etcmodel.inference.search import Search, TooManyFailures, infer
+from etcmodel.inference.search import TooManyFailures, infer
 from etcmodel.inference.toy import Toy
 from etcmodel.status import Status
+from tests.searches import searching
 
 
 class Counting(Toy):
@@ -35,7 +35,7 @@ class FailingAfter(Counting):
 
 
 def test_generations_share_no_random_numbers():
-    search = Search(Toy(), make_method("smc-abc", Toy(), 0, population=8, children=8))
+    search = searching("smc-abc", Toy(), population=8, children=8)
     drawn = np.concatenate([search.advance().particles for _ in range(10)])
     assert len(np.unique(drawn)) == drawn.size
 
@@ -50,7 +50,7 @@ def test_the_history_has_a_row_a_generation():
 
 
 def test_the_archive_holds_only_live_particles():
-    search = Search(Toy(), make_method("crowding-de", Toy(), 0, population=8, children=8))
+    search = searching("crowding-de", Toy(), population=8, children=8)
     for _ in range(30):
         search.advance()
     (dead, *_) = np.setdiff1d(np.arange(search.archive.next_id), search.state["live"])

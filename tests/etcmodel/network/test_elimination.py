@@ -3,15 +3,7 @@
 import numpy as np
 import pytest
 
-from etcmodel.evaluation.culture import Culture
-from tests.random_networks import network_of, optimum, study_of
-
-
-def growth(network, log_burden):
-    study = study_of(network)
-    (dataset,) = study.datasets
-    (steady,) = Culture(study, dataset).simulate(dataset.conditions, log_burden[None], network.pool)
-    return steady.state["growth"] if steady.state else 0.0
+from tests.random_networks import network_of, optimum, simulated_growth
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -28,12 +20,12 @@ def test_rounding_in_a_conserved_pool_forbids_nothing(seed):
         steps.append([{x: -1, y: 1}, {x: -1, y: -1, z: 2}, {x: -2, y: 1, z: 1}][rng.integers(3)])
     columns += [{0: -0.01 * rng.integers(1, 9), **step} for step in steps]
     network = network_of(columns, np.arange(len(columns)) % 5)
-    assert growth(network, np.zeros(5)) == pytest.approx(optimum(network, np.ones(5), "R1", 1))
+    assert simulated_growth(network) == pytest.approx(optimum(network, np.ones(5), "R1", 1))
 
 
 def test_a_trace_that_was_never_a_difference_is_kept():
     columns = [{0: 1}, {0: -60, 1: -1e-11}, {0: -1, 1: 1}]
-    slowed = growth(network_of(columns, [0, 0, 1]), np.log([1, 61e11]))
+    slowed = simulated_growth(network_of(columns, [0, 0, 1]), np.log([1, 61e11]))
     assert slowed == pytest.approx(0.1 / 0.122)
 
 
@@ -41,4 +33,4 @@ def test_hundreds_of_isozymes():
     network = network_of([{0: 1}, {1: -1}, *[{0: -1, 1: 1}] * 500], range(502))
     log_burden = np.random.default_rng(0).normal(2, 1, 502)
     costs = 1e-3 * np.exp([*log_burden[:2], log_burden[2:].min()])
-    assert growth(network, log_burden) == pytest.approx(0.1 / costs.sum())
+    assert simulated_growth(network, log_burden) == pytest.approx(0.1 / costs.sum())

@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 
 from etcmodel.network.genes import genes_of, mended, survives, with_knockouts
-from etcmodel.network.medium import (
-    with_medium,
-)
+from etcmodel.network.medium import with_medium
 from solvers import EtcflowError
 from tests.model_toys import DIALECTS, find, read, toy
 

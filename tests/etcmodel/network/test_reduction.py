@@ -42,7 +42,7 @@ def check(cone, reduction, rng):
 
 @pytest.mark.parametrize("exact", [False, True])
 @pytest.mark.parametrize("seed", range(25))
-def test_random_networks(seed, exact):
+def test_a_random_network_keeps_its_steady_states_and_least_protein(seed, exact):
     cone = make_cone(random_network(seed), NAMED_FLUXES)
     reduction = reduce_cone(cone, exact)
     check(cone, reduction.shuffled(seed % 2), np.random.default_rng(seed))
@@ -60,7 +60,7 @@ def test_families_are_factored_and_expand_to_their_members():
     assert factored >= 10
 
 
-def test_yeast(yeast):
+def test_yeast_becomes_small_and_its_states_expand(yeast):
     network = yeast.datasets[0].network
     cone = make_cone(network, {"growth": {network.growth: 1.0}})
     reduction = reduce_cone(cone, cache=yeast.cache)

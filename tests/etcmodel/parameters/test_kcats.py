@@ -41,9 +41,7 @@ def test_the_shared_factor_acts_as_saturation_does(tmp_path):
 def test_a_strain_has_one_more_shared_factor(tmp_path):
     study = small_study(tmp_path, '[fit.kcats]\nstrains = { K12 = ["d"] }')
     assert kcats(study, lnkcat_K12=1.0) == pytest.approx(np.e * kcats(study))
-    assert (
-        not study.space.traits(np.ones(len(study.prior.sd)) + study.prior.mean).log_kcat.max() > 2
-    )
+    assert study.space.traits(study.prior.mean + 1).log_kcat.max() <= 2  # without a dataset
 
 
 def test_no_factor_makes_an_impossible_kcat(tmp_path):

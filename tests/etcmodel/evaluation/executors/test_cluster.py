@@ -3,7 +3,6 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import luigi
 import psutil
 import pytest
 
@@ -12,6 +11,7 @@ from etcmodel.evaluation.executors import Workers
 from solvers.errors import EtcflowError
 from tasks.inference import Search
 from tasks.session import Session
+from tests.runs import build
 
 pytest.importorskip("distributed")
 
@@ -33,7 +33,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_bits_of_one_process(
 ):
     options = {"method": "crowding-de", "generations": 4, "population": 16, "children": 16}
     here = Search(run_dir=tmp_path / "here", processes=1, **options)
-    assert luigi.build([here], local_scheduler=True)
+    assert build(here)
     advance, killed = Session.advance, []
 
     def advance_after_a_loss(session):
@@ -44,7 +44,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_bits_of_one_process(
 
     monkeypatch.setattr(Session, "advance", advance_after_a_loss)
     there = Search(run_dir=tmp_path / "there", cluster=cluster.scheduler_address, **options)
-    assert luigi.build([there], local_scheduler=True)
+    assert build(there)
     assert killed and fingerprint(there.folder) == fingerprint(here.folder)
 
 

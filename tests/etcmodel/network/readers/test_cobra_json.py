@@ -4,10 +4,7 @@ import pytest
 
 from etcmodel.network.readers import read_model
 from solvers.errors import EtcflowError
-from tests.model_toys import (
-    saved,
-    toy,
-)
+from tests.model_toys import saved, toy
 
 
 @pytest.mark.parametrize(

@@ -3,16 +3,8 @@ import pytest
 import yaml
 
 from etcmodel.network.readers import read_model
-from tests.model_toys import (
-    DIALECTS,
-    find,
-    raven_yaml,
-    saved,
-    solved_as_written,
-    toy,
-)
+from tests.model_toys import DIALECTS, TOY_GROWTH, find, raven_yaml, saved, solved_as_written, toy
 
-GROWTH = solved_as_written(toy("gecko1"))
 NAMES = [
     '"quoted" enzyme',
     'the 5" end: a "b"',
@@ -35,7 +27,7 @@ def test_yaml_with_nothing_escaped(tmp_path, name, quotes):
     text = raven_yaml(model).replace('"NAME"', quotes + name + quotes)
     network = read_model(saved(tmp_path, "m.yml", text))
     assert network.reaction_names["ATPM"] == name
-    assert network.max_growth() == pytest.approx(GROWTH)
+    assert network.max_growth() == pytest.approx(TOY_GROWTH)
 
 
 def test_yaml_ids_stay_text_and_numbers_are_spelled_many_ways(tmp_path):
@@ -46,7 +38,7 @@ def test_yaml_ids_stay_text_and_numbers_are_spelled_many_ways(tmp_path):
     network = read_model(saved(tmp_path, "m.yml", text))
     assert "010" in network.reactions and "NO" in network.metabolites
     assert network.upper[:2].tolist() == [np.inf, np.inf]
-    assert network.max_growth() == pytest.approx(GROWTH)
+    assert network.max_growth() == pytest.approx(TOY_GROWTH)
 
 
 def test_plain_yaml_with_aliases_and_folded_lines(tmp_path):
@@ -56,7 +48,7 @@ def test_plain_yaml_with_aliases_and_folded_lines(tmp_path):
     assert "*id001" in text
     network = read_model(saved(tmp_path, "m.yaml", text))
     assert network.reaction_names["ATPM"] == find(model, "ATPM")["name"]
-    assert network.max_growth() == pytest.approx(GROWTH)
+    assert network.max_growth() == pytest.approx(TOY_GROWTH)
 
 
 @pytest.mark.parametrize("dialect", ["gecko4", "light"])
@@ -76,5 +68,5 @@ def test_gecko_4_yaml_is_plain_maps_with_nan_for_unknown(tmp_path, dialect):
 def test_yaml_tags_construct_nothing(tmp_path):
     marker = tmp_path / "made"
     text = raven_yaml(toy("gecko3")) + f"- note: !!python/object/apply:os.mkdir [{marker}]\n"
-    assert read_model(saved(tmp_path, "m.yml", text)).max_growth() == pytest.approx(GROWTH)
+    assert read_model(saved(tmp_path, "m.yml", text)).max_growth() == pytest.approx(TOY_GROWTH)
     assert not marker.exists()

@@ -13,6 +13,7 @@ from tests.model_toys import (
     DIALECTS,
     KILODALTONS,
     POOL,
+    TOY_GROWTH,
     document,
     find,
     reaction,
@@ -21,8 +22,6 @@ from tests.model_toys import (
     toy,
 )
 from tests.random_networks import study_of
-
-GROWTH = solved_as_written(toy("gecko1"))
 
 
 def weakened(network, enzyme, burden):
@@ -42,7 +41,7 @@ def test_every_dialect_states_the_same_budget(tmp_path, dialect):
 def test_the_pool_limits_the_toy():
     model = toy("gecko1")
     find(model, "prot_pool_exchange")["upper_bound"] *= 1.1
-    assert solved_as_written(model) > 1.01 * GROWTH
+    assert solved_as_written(model) > 1.01 * TOY_GROWTH
 
 
 def test_the_direction_of_protein_columns_is_not_assumed(tmp_path):
@@ -58,9 +57,9 @@ def test_minimising_protein_lowers_usage_whichever_way_it_is_signed(tmp_path, di
     network = read(toy(dialect), tmp_path)
     study = study_of(network)
     (problem,) = Culture(study, study.datasets[0]).problems(np.zeros((1, 5)), network.pool)
-    state = problem.least_protein({"growth": (GROWTH / 2, GROWTH / 2)})
+    state = problem.least_protein({"growth": (TOY_GROWTH / 2, TOY_GROWTH / 2)})
     model = toy("gecko4")
-    find(model, "BIOMASS").update(lower_bound=GROWTH / 2, objective_coefficient=0)
+    find(model, "BIOMASS").update(lower_bound=TOY_GROWTH / 2, objective_coefficient=0)
     find(model, "prot_pool_exchange")["objective_coefficient"] = -1
     least = -solved_as_written(model) / 1000
     assert 0 < least < 0.6 * POOL and state["protein"] == pytest.approx(least)
@@ -177,7 +176,7 @@ def test_autopacmen_measured_proteins_pay_into_the_pool_too(tmp_path):
     model = document(model["reactions"] + deliveries)
     network = read(model, tmp_path)
     assert network.max_growth() == pytest.approx(solved_as_written(model))
-    assert network.max_growth() < 0.9 * GROWTH
+    assert network.max_growth() < 0.9 * TOY_GROWTH
     ids = [enzyme.id for enzyme in network.enzymes]
     assert sorted(ids) == ["GLY_enzyme", "gP3", "gP3+gP4", "gP5"]
     e = ids.index("gP5")
@@ -219,7 +218,7 @@ def test_a_blank_mass_never_reaches_the_solver(tmp_path):
     model = toy("light")
     model["ec-enzymes"][1]["mw"] = float("nan")
     network = read(model, tmp_path)
-    assert network.max_growth() == pytest.approx(GROWTH)
+    assert network.max_growth() == pytest.approx(TOY_GROWTH)
     assert "no molecular weight is given the matrix's cost, in GLY" in network.notes[0]
     model = toy("gecko1")
     find(model, "draw_prot_P2")["metabolites"]["prot_pool"] = 0
@@ -250,13 +249,13 @@ def test_a_repeated_accession_is_merged_only_if_its_mass_agrees(tmp_path):
 
 def test_an_ambiguous_pool_can_be_named(tmp_path):
     model = json.loads(json.dumps(toy("smoment")).replace("prot_pool", "x"))
-    assert read(model, tmp_path).max_growth() == pytest.approx(GROWTH)
+    assert read(model, tmp_path).max_growth() == pytest.approx(TOY_GROWTH)
     for name in "GLY", "RESP", "FERM":
         find(model, name)["metabolites"]["y"] = -0.01
     model = document([*model["reactions"], reaction("EX_y", {"y": 1})])
     with pytest.raises(EtcflowError, match="any of x, y could be the protein pool"):
         read(model, tmp_path)
-    assert read(model, tmp_path, pool="x").max_growth() == pytest.approx(GROWTH)
+    assert read(model, tmp_path, pool="x").max_growth() == pytest.approx(TOY_GROWTH)
     with pytest.raises(EtcflowError, match="unknown pool metabolite 'z'"):
         read(model, tmp_path, pool="z")
 
@@ -276,4 +275,4 @@ def test_growth_is_never_guessed_blindly(tmp_path):
     find(model, "BIOMASS").update(id="R7", objective_coefficient=0)
     with pytest.raises(EtcflowError, match="cannot tell which reaction is growth"):
         read(model, tmp_path)
-    assert read(model, tmp_path, growth="R7").max_growth() == pytest.approx(GROWTH)
+    assert read(model, tmp_path, growth="R7").max_growth() == pytest.approx(TOY_GROWTH)

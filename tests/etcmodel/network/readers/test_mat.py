@@ -6,11 +6,7 @@ from scipy.io import savemat
 
 from etcmodel.network.readers import read_model, read_raw
 from solvers.errors import EtcflowError
-from tests.model_toys import (
-    chain,
-    matlab_struct,
-    toy,
-)
+from tests.model_toys import chain, matlab_struct, toy
 
 
 @pytest.mark.parametrize(

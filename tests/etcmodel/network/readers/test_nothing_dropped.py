@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from etcmodel.evaluation.culture import Culture
 from etcmodel.network.exchanges import exchanges
 from etcmodel.network.genes import with_knockouts
 from etcmodel.network.names import resolve
@@ -19,18 +18,9 @@ from tests.model_toys import (
     solved_as_written,
     toy,
 )
-from tests.random_networks import study_of
+from tests.random_networks import simulated_growth
 
 FORMS = ["json", "raven-yml", "mat", "xml"]
-
-
-def simulated(network):
-    """Growth on the reduced network, as a run finds it."""
-    study = study_of(network)
-    culture = Culture(study, study.datasets[0])
-    burdens = np.zeros((1, len(network.enzymes)))
-    (steady,) = culture.simulate(culture.dataset.conditions, burdens, network.pool)
-    return steady.state["growth"]
 
 
 def without(network, *ids):
@@ -109,7 +99,7 @@ def test_a_transport_that_cancels_out_is_no_supply(tmp_path, bounds, rule):
     for model in full, pooled_chain(reaction("Kt", {"prot_pool": -3e-4}, *bounds, rule)):
         network = read(model, tmp_path)
         assert network.has("Kt")
-        assert (network.max_growth(), simulated(network)) == pytest.approx((0.5, 0.5))
+        assert (network.max_growth(), simulated_growth(network)) == pytest.approx((0.5, 0.5))
 
 
 def light_chain(rule, *isozymes, mass=36000):
@@ -193,7 +183,7 @@ def test_a_bound_of_1000_holds_where_it_is_reached(tmp_path):
         pool=1000,
     )
     network = read(model, tmp_path)
-    assert (network.max_growth(), simulated(network)) == pytest.approx((1, 1))
+    assert (network.max_growth(), simulated_growth(network)) == pytest.approx((1, 1))
     assert solved_as_written(model) == pytest.approx(1)
 
 
@@ -291,7 +281,7 @@ def test_a_carrier_that_rounding_unbalances_is_balanced(tmp_path, seed):
     taken = np.random.default_rng(seed).uniform(0.1, 0.3, 2 + seed % 3).round(9)
     network = read(carrier_chain(taken.tolist(), round(taken.sum(), 6)), tmp_path)
     expected = 5 / (10 + 0.1 * taken.sum())
-    assert (network.max_growth(), simulated(network)) == pytest.approx((expected, expected))
+    assert (network.max_growth(), simulated_growth(network)) == pytest.approx((expected, expected))
     assert noted(network, "balanced exactly: lump (by")
 
 

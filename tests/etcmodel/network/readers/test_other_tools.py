@@ -1,15 +1,13 @@
 """Models that COBRApy or ReFramed holds in memory, or has loaded and saved."""
 
-import subprocess
-import sys
-
 import pytest
 import reframed
 
 from etcmodel.network.readers import read_model
 from solvers.errors import EtcflowError
 from tests.model_files import GROWTH
-from tests.model_toys import DIALECTS, chain, solved_as_written, toy, write
+from tests.model_toys import DIALECTS, TOY_GROWTH, chain, solved_as_written, toy, write
+from tests.processes import modules_after
 
 cobra = pytest.importorskip("cobra")
 
@@ -34,7 +32,7 @@ def test_a_model_in_memory_is_read_as_its_file_is(tmp_path, dialect):
 def test_reframed_flags_a_whole_compartment_as_boundary(tmp_path, dialect):
     path = str(write(toy(dialect), tmp_path, "xml"))
     reframed.save_cbmodel(reframed.load_cbmodel(path), path)
-    assert read_model(path).max_growth() == pytest.approx(solved_as_written(toy("gecko1")))
+    assert read_model(path).max_growth() == pytest.approx(TOY_GROWTH)
 
 
 @pytest.mark.parametrize("form", ["xml", "cobra-yml"])
@@ -83,9 +81,8 @@ def test_another_kind_of_object_is_refused():
 
 def test_a_file_is_read_without_either_library(tmp_path):
     path = write(chain(), tmp_path, "xml")
-    code = "import sys, etcmodel; etcmodel.read_model(sys.argv[1]); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code, path], text=True).split()
-    assert not {"cobra", "reframed"} & set(loaded)
+    loaded = modules_after("import etcmodel; etcmodel.read_model(sys.argv[1])", path)
+    assert not {"cobra", "reframed"} & loaded
 
 
 def test_a_public_model_after_reframed(data_dir, tmp_path):

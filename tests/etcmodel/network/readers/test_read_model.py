@@ -1,8 +1,6 @@
 import gzip
 import re
 import struct
-import subprocess
-import sys
 import zlib
 
 import numpy as np
@@ -10,16 +8,9 @@ import pytest
 
 from etcmodel.network.readers import read_model
 from solvers.errors import EtcflowError
-from tests.model_toys import (
-    DIALECTS,
-    read,
-    saved,
-    solved_as_written,
-    toy,
-    write,
-)
+from tests.model_toys import DIALECTS, TOY_GROWTH, read, saved, toy, write
+from tests.processes import modules_after
 
-GROWTH = solved_as_written(toy("gecko1"))
 FORMS = ["json", "raven-yml", "cobra-yml", "mat", "xml"]
 
 
@@ -28,7 +19,7 @@ FORMS = ["json", "raven-yml", "cobra-yml", "mat", "xml"]
 def test_every_dialect_in_every_format(tmp_path, dialect, form):
     network = read(toy(dialect), tmp_path, form)
     assert network.dialect == DIALECTS[dialect]
-    assert network.max_growth() == pytest.approx(GROWTH)
+    assert network.max_growth() == pytest.approx(TOY_GROWTH)
     assert network.formulas["glc"] == "C6H12O6"
     if dialect.startswith("gecko"):
         assert [(e.id, e.gene) for e in network.enzymes] == [(f"P{k}", f"gP{k}") for k in "12345"]
@@ -38,14 +29,14 @@ def test_every_dialect_in_every_format(tmp_path, dialect, form):
 def test_gzip(tmp_path, form):
     plain = write(toy("gecko3"), tmp_path, form)
     packed = saved(tmp_path, plain.name.upper() + ".gz", gzip.compress(plain.read_bytes()))
-    assert read_model(packed).max_growth() == pytest.approx(GROWTH)
+    assert read_model(packed).max_growth() == pytest.approx(TOY_GROWTH)
 
 
 @pytest.mark.parametrize("form", ["json", "raven-yml", "xml"])
 def test_files_saved_on_windows(tmp_path, form):
     path = write(toy("gecko3"), tmp_path, form)
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
-    assert read_model(path).max_growth() == pytest.approx(GROWTH)
+    assert read_model(path).max_growth() == pytest.approx(TOY_GROWTH)
 
 
 def mat_declaring(size):
@@ -119,9 +110,8 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path, form):
 
 
 def test_importing_the_reader_loads_no_format_library():
-    code = "import sys, etcmodel.network.readers; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"reframed", "libsbml", "yaml", "scipy.io"} & set(loaded)
+    loaded = modules_after("import etcmodel.network.readers")
+    assert not {"reframed", "libsbml", "yaml", "scipy.io"} & loaded
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from etcmodel.network.readers import read_model
 from solvers.errors import EtcflowError
 from tests.model_toys import (
+    TOY_GROWTH,
     chain,
     changed,
     document,
@@ -14,17 +15,14 @@ from tests.model_toys import (
     legacy_sbml,
     reaction,
     saved,
-    solved_as_written,
     toy,
     write,
 )
 
-GROWTH = solved_as_written(toy("gecko1"))
-
 
 def test_sbml_level_2(tmp_path):
     network = read_model(saved(tmp_path, "m.sbml", legacy_sbml(toy("gecko1"))))
-    assert network.max_growth() == pytest.approx(GROWTH)
+    assert network.max_growth() == pytest.approx(TOY_GROWTH)
     assert "glc[c]" in network.metabolites
     assert (network.enzymes[0].id, network.enzymes[0].gene) == ("P1", "gP1")
 
@@ -32,7 +30,7 @@ def test_sbml_level_2(tmp_path):
 def test_sbml_fbc_version_1(tmp_path):
     path = in_fbc_1(tmp_path)
     assert "fluxBound " in path.read_text()
-    assert read_model(path).max_growth() == pytest.approx(GROWTH)
+    assert read_model(path).max_growth() == pytest.approx(TOY_GROWTH)
 
 
 def test_sbml_defects_are_named(tmp_path):
