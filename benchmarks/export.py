@@ -16,6 +16,7 @@ from catalog.study.models import load_model
 from etcmodel.analysis.export import fitted_model
 from etcmodel.network.readers import FORMATS, read_model
 from etcmodel.network.writers.cobra import to_json
+from solvers.errors import EtcflowError
 from tests.ensembles import drawn
 
 LOADERS = {
@@ -40,7 +41,11 @@ def main(paths):
     for path in paths:
         fit, growth = drawn(load_model(path), sd=0.2)
         started = time.process_time()
-        exported = fitted_model(fit, 33.0)
+        try:
+            exported = fitted_model(fit, 33.0)
+        except EtcflowError as refusal:
+            print(f"{path.name:26} {refusal}")
+            continue
         document = to_json(exported.for_cobrapy())
         seconds = time.process_time() - started
         with tempfile.TemporaryDirectory() as folder:

@@ -26,7 +26,6 @@ from etcmodel import Evaluator
 from etcmodel.analysis.intervals import interval
 from etcmodel.evaluation.culture import Culture
 from etcmodel.inference.search import infer
-from etcmodel.media import with_uptakes_imposed
 from etcmodel.medium_groups import group_of, medium_groups, without_group
 from etcmodel.network.exchanges import find_exchange
 from etcmodel.network.medium import with_medium
@@ -47,15 +46,23 @@ def media_study(table=None, kind=None):
     return catalog.load_study(keys)
 
 
-def with_uptakes_free(dataset):
-    def freed(medium):
+def with_uptakes(dataset, imposed):
+    """Each medium's carbon source is limited to its measured uptake, or else not at all."""
+    media = {}
+    for label, medium in dataset.media.items():
         network = dataset.network.with_bounds(medium.bounds)
-        inlets = find_exchange(network, medium.carbon_source).uptake
-        opened = with_medium(network, {medium.carbon_source: np.inf})
-        bounds = {r: (opened.lower[j], opened.upper[j]) for r in inlets for j in [opened.column(r)]}
-        return replace(medium, bounds={**medium.bounds, **bounds})
-
-    return replace(dataset, media={label: freed(m) for label, m in dataset.media.items()})
+        source = find_exchange(network, medium.carbon_source)
+        measured = (
+            abs(seen.value)
+            for seen in dataset.observations
+            if seen.condition.medium == label
+            and dataset.observables.get(seen.observable, {}).keys() == source.uptake.keys()
+        )
+        limit = next(measured, source.limit) if imposed else np.inf
+        new = with_medium(network, {source.id: limit})
+        bounds = {r: (new.lower[j], new.upper[j]) for r in source.uptake for j in [new.column(r)]}
+        media[label] = replace(medium, bounds={**medium.bounds, **bounds})
+    return replace(dataset, media=media)
 
 
 class Predictor:
@@ -114,7 +121,7 @@ def fits(studies, population, seed):
 
 def left_out(study, population, seed):
     dataset = study.dataset("media")
-    uptakes = {"imposed": with_uptakes_imposed(dataset), "free": with_uptakes_free(dataset)}
+    uptakes = {"imposed": with_uptakes(dataset, True), "free": with_uptakes(dataset, False)}
     predictors, rows = {name: Predictor(study, d) for name, d in uptakes.items()}, []
     media = medium_groups(study)
     studies = [without_group(study, medium) for medium in media]

@@ -1,7 +1,6 @@
-"""How much other kinds of measurement narrow the panel's fluxes across a gauss-newton ensemble.
+"""How much one measured flux narrows the panel's fluxes across a gauss-newton ensemble.
 
-python -m benchmarks.more_data omics RUN_DIR_OF_YEAST RUN_DIR_OF_YEAST_OMICS
-python -m benchmarks.more_data aldolase --study demo
+python -m benchmarks.more_data --truths 20
 """
 
 import argparse
@@ -14,24 +13,20 @@ import pandas as pd
 
 import catalog
 from benchmarks.calibration import growing_draws, simulated
-from benchmarks.ensembles import panel_fluxes
 from etcmodel import Evaluator
 from etcmodel.analysis.intervals import interval
 from etcmodel.inference.search import infer
 from etcmodel.study import Observation
 
 
-def omics(args):
-    runs = [catalog.open_run(folder) for folder in args.folders]
-    study, count, widths = runs[0].study(), min(len(run.particles) for run in runs), {}
-    for run in runs:  # the same members, since they share their prior draws
-        asked, fluxes = panel_fluxes(study, run.particles.to_numpy()[:count])
-        found = interval(fluxes)
-        width = pd.Series(found["high"] - found["low"])
-        widths[run.folder.name] = width.groupby([asked["observable"], asked["dataset"]]).mean()
-    table = pd.DataFrame(widths)
-    print(f"Mean width of the 90% interval, {count} members")
-    print(table.assign(ratio=table.iloc[:, 1] / table.iloc[:, 0]).round(4).to_string())
+def panel_fluxes(study, particles):
+    """The panel in every fitted condition: what is asked, and (particle, question) answers."""
+    datasets = [
+        replace(d, observables=study.panel).asking(d.conditions, list(study.panel))
+        for d in study.datasets
+    ]
+    evaluator = Evaluator(replace(study, datasets=tuple(datasets)))
+    return evaluator.observations, evaluator.run(particles).predicted
 
 
 def _with_flux(dataset, name, flux, sd):
@@ -68,7 +63,7 @@ def _both_fits(study, args, numbered):
     return pd.concat(tables)
 
 
-def aldolase(args):
+def compare(args):
     study = catalog.load_study(args.study)
     study = study.select(d.name for d in study.datasets if d.kind == "batch")
     truths = enumerate(growing_draws(study, args.truths, 0))
@@ -84,20 +79,13 @@ def aldolase(args):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    commands = parser.add_subparsers(required=True)
-    command = commands.add_parser("omics")
-    command.add_argument("folders", nargs=2)
-    command.set_defaults(run=omics)
-    command = commands.add_parser("aldolase")
-    command.add_argument("--study", default="demo")
-    command.add_argument("--flux", default="FBA", help="its name in the panel")
-    command.add_argument("--sd", type=float, default=0.25, help="mmol/gDW/h")
-    command.add_argument("--truths", type=int, default=5)
-    command.add_argument("--population", type=int, default=19)
-    command.add_argument("--processes", type=int, default=2)
-    command.set_defaults(run=aldolase)
-    args = parser.parse_args()
-    args.run(args)
+    parser.add_argument("--study", default="demo")
+    parser.add_argument("--flux", default="FBA", help="its name in the panel")
+    parser.add_argument("--sd", type=float, default=0.25, help="mmol/gDW/h")
+    parser.add_argument("--truths", type=int, default=5)
+    parser.add_argument("--population", type=int, default=19)
+    parser.add_argument("--processes", type=int, default=2)
+    compare(parser.parse_args())
 
 
 if __name__ == "__main__":

@@ -1,49 +1,61 @@
-"""The figures that stand beside the paper's claims, from replicate runs and their CompareRuns."""
+"""The figures that stand beside the paper's claims, from the folder of ReproducePaper.
+
+python -m benchmarks.paper checkpoints/paper
+"""
 
 import argparse
 from pathlib import Path
 
 import pandas as pd
 
-import catalog
-from catalog.results.analyses import selection
+from catalog.results.paper import read_results
+from etcmodel.analysis.paper import EXPERIMENTS, ORDINATIONS, TOYS
+from etcmodel.report.agreement import agreement_table
+from tasks.command_lines import commands_for
 
 
 def fit(run):
-    history, scores = run.history, run.scores["r2"]
-    passed = history["generation"][history["r2_q50"] > 0.9]
+    history, last = run.history, run.history.iloc[-1]
     return {
-        "evaluations": history["evaluations"].iloc[-1],
-        "best": round(scores.max(), 4),
-        "median": round(scores.median(), 4),
-        "median > 0.9 at generation": passed.min(),
-        "selected": selection(run).description,
+        "best": last["best"],
+        "median": last["r2_q50"],
+        "median > 0.9 at generation": history["generation"][history["r2_q50"] > 0.9].min(),
+        "failed": history["failed"].sum(),
+        "selected": run.selection.description,
     }
 
 
+def toy_sides(run):
+    """How many of the last population lie towards each optimum."""
+    return (run.population.sum(axis=1) > 0).sum(), (run.population.sum(axis=1) < 0).sum()
+
+
 def flux_spread(fva, dataset, celsius):
-    """The least and the most that the sampled particles' flux midpoints are, over all runs."""
+    """The least and the most of the sampled particles' flux midpoints, over all runs."""
     rows = fva[(fva["dataset"] == dataset) & (fva["temperature"] == celsius)]
     return rows.groupby("reaction")["midpoint"].agg(["count", "min", "median", "max"])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("comparison", type=Path, help="the folder of CompareRuns")
-    parser.add_argument("runs", type=Path, nargs="+")
+    parser.add_argument("folder", type=Path)
     parser.add_argument("--dataset", default="aerobic")
     parser.add_argument("--celsius", type=float, default=29)
     args = parser.parse_args()
-    agreement, clusters, fva = (
-        pd.read_parquet(args.comparison / f"{name}.parquet")
-        for name in ("agreement", "clusters", "fva")
-    )
-    fits = {folder.name: fit(catalog.open_run(folder)) for folder in args.runs}
-    print(pd.DataFrame(fits).T.to_string(), agreement.round(2).to_string(), sep="\n\n")
-    members = pd.crosstab(clusters["cluster"], clusters["run"]) > 0
-    print(f"\n{len(clusters)} particles in {len(members)} clusters: {members.sum().to_dict()}")
+    results = read_results(args.folder, "fva.parquet", commands_for)
+    runs = results.runs
+    fits = {name: fit(runs[name]) for experiment in EXPERIMENTS for name in experiment.runs}
+    print(pd.DataFrame(fits.values(), list(fits)).round(3).to_string(), end="\n\n")
+    for key, names in ORDINATIONS.items():
+        pairs = agreement_table([runs[name] for name in names]).query("replicates")
+        fluxes = flux_spread(results.fva[key], args.dataset, args.celsius)
+        print(pairs[["run", "other", "particles", "auc", "chance"]].round(2).to_string())
+        print(fluxes.round(4).to_string(), end="\n\n")
+    members = pd.crosstab(results.clusters["cluster"], results.clusters["run"]) > 0
+    print(f"{len(results.clusters)} particles, in these clusters: {members.sum().to_dict()}")
     print(f"{(members.sum(axis=1) > 1).sum()} hold particles of more than one run\n")
-    print(flux_spread(fva, args.dataset, args.celsius).round(4).to_string())
+    for name in (name for experiment in TOYS for name in experiment.runs):
+        print(name, *toy_sides(runs[name]))
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ FIT = "etcflow.fit(study, seed={seed}, population={population}, generations={gen
 READ_MODEL = "import etcflow; etcflow.read_model('{model}').max_growth()"
 OPEN = "import etcflow\nfit = etcflow.open_run('{stored}')\n"
 WHAT_IF = "WhatIf --run-dir {run} --medium oxygen=2"
-PRODUCE = "Produce --run-dir {run} --product pyruvate"
+PRODUCE = "Produce --run-dir {run} --product pyruvate --medium glucose=5"
 ONE = {"particles": 1}
 TOY = {"base": "toy", "method": "crowding-de", "population": 128, "generations": 200}
 
@@ -78,7 +78,7 @@ ON_EACH_STUDY = {
                 "predict([25, 30])",
                 "limits()",
                 "what_if(medium='oxygen=2')",
-                "produce('pyruvate')",
+                "produce('pyruvate', medium='glucose=5')",
                 "rescue()",
                 "flux_variability()",
                 "plot()",
