@@ -8,12 +8,20 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from catalog.study.measured_labels import COUNTERS, DEVIATION, MEAN, OUTCOME, STATISTIC, uncounted
+from catalog.study.measured_labels import (
+    COUNTERS,
+    DEVIATION,
+    MEAN,
+    OUTCOME,
+    STATISTIC,
+    is_reference,
+    uncounted,
+)
 from catalog.tables import Column, Table
 from catalog.tables.headers import cut_unit, fold, words
 from catalog.tables.numbers import is_number
 from catalog.tables.units import DEGREES
-from solvers.errors import EtcflowError
+from solvers.errors import EtcflowError, some
 
 # How well a column is named: by its own header, by one above it, among other words, or not at all.
 NAMED, NAMED_ABOVE, MENTIONED, UNNAMED = range(4)
@@ -35,22 +43,24 @@ class Measured:
 
 
 def find_measured(
-    table: Table, pattern: str, alone: bool = False, taken: Collection[Column] = ()
+    table: Table,
+    pattern: str,
+    alone: bool = False,
+    taken: Collection[Column] = (),
+    chosen: bool = False,
 ) -> list[Measured]:
     """The columns that `pattern` names best, by experiment. If it names none, any may be meant.
 
-    A quantity that is `alone` in its table also takes headers such as "Rep 1" and "mean".
+    A quantity that is `alone` in its table also takes headers such as "Rep 1" and "mean". If the
+    user has `chosen` an experiment by its header, headers such as "E1" are names and not counts.
     """
     rests = {c: [_rest(text, pattern) for text in (c.above, c.header)] for c in table.columns}
     stems = uncounted([rest for pair in rests.values() for rest in pair])
     grouped = partial(_grouped, table, pattern, alone, taken, rests)
     groups, orphans = grouped(stems)
-    # Alone, the headers E1 and E2 count replicates. Beside a header such as WT, they are names too.
-    lettered = [c for m in groups if not m.label for c in m.means + m.replicates]
-    named = any(m.label and _may_hold_it(m) for m in groups)
-    if lettered and named and all(_may_be_a_name(c, pattern) for c in lettered):
-        groups, orphans = grouped(stems | {rests[c][1]: rests[c][1] for c in lettered})
-    groups = list(filter(_may_hold_it, groups))
+    if names := _short_names(groups, pattern, chosen) if alone else []:
+        groups, orphans = grouped(stems | {rests[c][1]: rests[c][1] for c in names})
+    groups = [m for m in groups if _may_hold_it(m) or set(m.means) & set(names)]
     groups = [m for m in groups if m.naming == min(other.naming for other in groups)]
     for column, before in orphans:
         if groups and groups[0].naming == NAMED and not groups[0].deviations:
@@ -63,10 +73,32 @@ def find_measured(
     return groups
 
 
-def _may_be_a_name(column: Column, pattern: str) -> bool:
-    """Such as E1, B or II. A bare 1 only counts, as does R1, which is short for Rep 1."""
-    bare = re.fullmatch(r"(?!r)[a-z]\d+|[a-z]|i+v?", column.name)
-    return bool(bare) and not column.above and not _has(pattern, column.header)
+def _short_names(groups: Sequence[Measured], pattern: str, chosen: bool) -> list[Column]:
+    """The columns whose headers, such as E1, B or II, name strains instead of counting replicates.
+
+    They count unless another column could hold a strain's rates. R1 and a bare 1 are so usual for
+    replicates that only a column such as WT casts doubt on them.
+    """
+    short = [c for m in groups if not m.label for c in m.means + m.replicates]
+    others = [m.label for m in groups if m.label and _may_hold_it(m)]
+    if not short or any(
+        c.above or _has(pattern, c.header) or not re.fullmatch(r"[a-z]?\d+|[a-z]|i+v?", c.name)
+        for c in short
+    ):
+        return []
+    usual = any(re.fullmatch(r"r?\d+", c.name) for c in short)
+    reference = any(map(is_reference, others))
+    if chosen:
+        return short
+    if not others or (usual and not reference):
+        return []
+    if len(short) == 1 or (reference and not usual):
+        return short
+    raise EtcflowError(
+        f"{short[0].table.name}: beside {others[0]!r}, the columns "
+        f"{some(c.header for c in short)} may be strains or replicates. If they are strains, list "
+        "them in --strains. If they are replicates, head them 'Rep 1', 'Rep 2'"
+    )
 
 
 def _grouped(

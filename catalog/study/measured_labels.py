@@ -27,6 +27,7 @@ OUTCOME = (
 )
 _STRAIN = "strain|genotype|mutant|isolate"
 STRAIN = rf"({_STRAIN})s?( name| id| code)?"  # a header
+_REFERENCE = re.compile(r"w ?t|wild ?type|parent(al)?|ancest(or|ral)|control|ref(erence)?")
 _FACTOR = rf"{_STRAIN}|organism|species|medium|media|carbon source"
 REPLICATE = (
     r"(?:bio(?:logical)?|tech(?:nical)?)? ?(?:rep(?:l|lica|licate|lication|eat)?|run|trial)"
@@ -53,6 +54,11 @@ def uncounted(labels: Collection[str], numbered: bool = False) -> dict[str, str]
                 numbers[label] = int(number[0])
     counting = set(numbers.values()) <= set(range(1, len({*numbers.values()}) + 2))
     return stems if counting else stems | {label: label for label in numbers}
+
+
+def is_reference(label: str) -> bool:
+    """Whether it names the reference strain, as "BY4741 (WT)" does, unlike "WT evolved"."""
+    return any(_REFERENCE.fullmatch(words(part)) for part in re.split(r"[()]", label))
 
 
 def filled_down(cells: Sequence[str], evenly: bool = False) -> Sequence[str]:

@@ -240,8 +240,9 @@ def _values(table: Table, spec: DatasetSpec, taken: list[Column]) -> pd.DataFram
         for name in getattr(spec, key).keys() - {"", *patterns}:
             raise EtcflowError(f"{key}: {unknown('observable', name, patterns)}")
     frames, conditions, alone = [], list(taken), len(patterns) == 1
+    chosen = bool(spec.where.get(COLUMN)) and not table.find(COLUMN)
     for name, pattern in patterns.items():
-        found = find_measured(table, pattern, alone, conditions)
+        found = find_measured(table, pattern, alone, conditions, chosen)
         found = [m for m in found if alone or m.naming < MENTIONED]
         taken += [c for m in found for c in (*m.means, *m.replicates, *m.deviations)]
         frames += [read_values(name, pattern, m) for m in _wanted(table, spec, name, found)]

@@ -8,19 +8,18 @@ from typing import NamedTuple
 
 from catalog.study.file import DatasetSpec
 from catalog.study.loader import RESERVED
-from catalog.study.measured_labels import STRAIN
+from catalog.study.measured_labels import STRAIN, is_reference
 from catalog.study.measurements import COLUMN, labels_under
 from catalog.study.new_experiment import NewDataset, growth_columns, read_datasets
 from catalog.study.strains import require_few
 from catalog.tables import Column, Table
-from catalog.tables.headers import fold, split_header, words
+from catalog.tables.headers import cut_unit, fold, split_header
 from etcmodel.analysis.datasets import FEWEST_FOR_CURVE
 from etcmodel.network.network import Network
 from etcmodel.study import Observation
 from solvers.errors import EtcflowError, some, unknown
 
 MOST_LETTERS = 32  # of a strain's name in that of its dataset, which heads columns and figures
-_REFERENCE = re.compile(r"w ?t|wild ?type|parent(al)?|ancest(or|ral)|control|ref(erence)?")
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def read_strains(
     """The table's datasets. Where it has several strains, each has its own."""
     column, found = _labels(table, spec, network, options)
     names = list(dict.fromkeys(_called(name, found) for name in options.names))
-    names = names or sorted(found, key=lambda name: not _is_reference(name))
+    names = names or sorted(found, key=lambda name: not is_reference(name))
     if len(names) < 2:
         if options.names or options.column or options.genes or options.knockouts:
             raise EtcflowError(
@@ -89,6 +88,8 @@ def _labels(
             return column, labels
     if COLUMN in spec.where:
         return COLUMN, []
+    if options.names and all(headed := [table.find(name) for name in options.names]):
+        return COLUMN, [cut_unit(column.header)[0].strip() for column in headed if column]
     return COLUMN, growth_columns(table, spec, network) or list(options.names)
 
 
@@ -112,11 +113,6 @@ def _refuse_misspelt(datasets: Sequence[NewDataset]) -> None:
                 f"{seen[name][0].origin}: the strain {name!r} has only this row: did you mean "
                 f"{meant!r}? If it is another strain, list them all in --strains"
             )
-
-
-def _is_reference(label: str) -> bool:
-    """Labels such as "WT" and "BY4741 (WT)" are, and "WT evolved" is not."""
-    return any(_REFERENCE.fullmatch(words(part)) for part in re.split(r"[()]", label))
 
 
 def _called(name: str, labels: Sequence[str]) -> str:

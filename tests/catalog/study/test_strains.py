@@ -71,6 +71,18 @@ def test_one_lettered_column_beside_a_named_strain_is_a_strain(tmp_path):
     assert rates(made(tmp_path, text)) == {"WT": RATES["WT"], "E1": RATES["mutant"]}
 
 
+@pytest.mark.parametrize("headers", ["WT,R1,R2", "WT,1,2", "BY4741,E1,E2", "fitted,A,B"])
+def test_columns_that_may_be_strains_or_replicates_are_settled_by_the_user(tmp_path, headers):
+    text = f"T,{headers}\n20,.2,.1,.15\n30,.25,.2,.3\n38,.2,.05,.1\n"
+    first, *short = names = headers.split(",")
+    with pytest.raises(EtcflowError, match=f"beside '{first}'.*strains or replicates"):
+        made(tmp_path, text)
+    expected = dict(zip(names, [RATES["WT"], RATES["mutant"], [0.15, 0.3, 0.1]], strict=True))
+    assert rates(made(tmp_path, text, strains=[name.lower() for name in names])) == expected
+    headed = text.replace(",".join(short), "Rep 1,Rep 2", 1)
+    assert rates(made(tmp_path, headed))[""] == pytest.approx([0.125, 0.25, 0.075])
+
+
 @pytest.mark.parametrize("headers", ["R1,R2,1000/K", "1,2,blank"])
 def test_counted_columns_are_replicates_beside_any_other(tmp_path, headers):
     text = f"T,{headers}\n20,.1,.3,3.41\n30,.2,.3,3.30\n38,.15,.25,3.21\n"
