@@ -102,8 +102,10 @@ def _ranked(
             table = named[control[:, named.index].any(axis=0)]
             if not len(table):
                 continue
-            # All control sums to 1 or more. What the enzymes lack of that lies with the bounds.
-            total = np.maximum(control.sum(axis=1, keepdims=True), 1.0)
+            # By the summation theorem, enzymes and limits together have a control of 1 plus what
+            # maintenance costs. Any other forced flux adds to that, and shows in the enzymes' sum.
+            cost = _growing(scan, scan.maintenance_cost, k)
+            total = np.maximum(control.sum(axis=1), 1 + cost)[:, None]
             own, place = control[:, table.index], places(control, 0.0)[:, table.index]
             leaders = np.flatnonzero((place == 1).any(axis=0))
             when_first = np.full(len(table), np.nan)

@@ -16,12 +16,12 @@ from etcmodel.analysis.ensemble import Ensemble, spaced
 from etcmodel.analysis.enzymes.step_shares import StepShares
 from etcmodel.evaluation.culture import Culture, Steady
 from etcmodel.evaluation.simulator import Simulator
-from etcmodel.evaluation.state import BY_BURDEN
+from etcmodel.evaluation.state import BY_BURDEN, BY_MAINTENANCE
 from etcmodel.model_error import ErrorDraws
 from etcmodel.network.network import Flux
 from etcmodel.study import Condition, Dataset, Study
 from etcmodel.thermal import ZERO_CELSIUS
-from solvers.problem import GROWTH
+from solvers.problem import GROWTH, MAINTENANCE
 from solvers.program import Floats
 
 MOST_GRID_POINTS = 60
@@ -36,6 +36,7 @@ class _Member(NamedTuple):
     use: Floats
     fluxes: Floats
     step_control: Floats
+    maintenance_cost: Floats
     curve: tuple[Floats, Floats]  # temperatures and growth, finer at the optimum and upper limit
 
 
@@ -61,6 +62,7 @@ class GrowthScan:
     cardinal: Floats  # (member, [optimum, peak growth, upper limit])
     corrected: Corrected  # growth on the grid
     step_control: Floats  # (member, state, step of `study.naming`): as `control`, for whole steps
+    maintenance_cost: Floats  # (member, state): −d ln growth / d ln maintenance
 
 
 def temperature_grid(study: Study) -> Floats:
@@ -120,10 +122,10 @@ def _scan(ensemble: Ensemble, dataset: Dataset, medium: str) -> GrowthScan:
         else:
             cardinal = np.array([_cardinal(*curve) for curve in curves])
     rows = pd.DataFrame({"dataset": dataset.name, "observable": GROWTH, "temperature": grid})
-    state_growth, control, use, fluxes, step_control = states
+    state_growth, control, use, fluxes, *costs = states
     arrays = grid, state_celsius, growth, state_growth, control, use, fluxes, cardinal
     with_error = corrected(ensemble, rows.assign(medium=medium), growth)
-    return GrowthScan(study, dataset, medium, is_curve, *arrays, with_error, step_control)
+    return GrowthScan(study, dataset, medium, is_curve, *arrays, with_error, *costs)
 
 
 def _solve(culture: Culture, particle: Floats, medium: str, celsius: Floats) -> list[Steady]:
@@ -150,18 +152,22 @@ def _member(
     control, use = np.zeros((2, len(state_celsius), len(simulator.study.enzymes)))
     fluxes = np.zeros((len(state_celsius), len(panel)))
     step_control = np.zeros((len(state_celsius), steps.count))
+    cost = np.zeros(len(state_celsius))
     for k, position in enumerate(positions):
         if state := results[position].state:
-            control[k, culture.enzymes] = -state.gradient(GROWTH)[BY_BURDEN] / state[GROWTH]
+            losses = -state.gradient(GROWTH) / state[GROWTH]
+            control[k, culture.enzymes] = losses[BY_BURDEN]
+            if culture.dataset.maintenance:
+                cost[k] = losses[BY_MAINTENANCE] * state[MAINTENANCE]
             use[k, culture.enzymes] = state.enzyme_use()
             every = state.fluxes()
             fluxes[k] = [culture.network.rate(flux, every) for flux in panel.values()]
             step_control[k] = steps.of(control[k, culture.enzymes], culture.network, every)
         elif np.isnan(growth[position]):
-            control[k] = use[k] = fluxes[k] = step_control[k] = np.nan
+            control[k] = use[k] = fluxes[k] = step_control[k] = cost[k] = np.nan
     curve = _refined(solve, celsius, growth) if is_curve else (celsius, growth)
     on_grid = growth[np.searchsorted(celsius, grid)]
-    return _Member(on_grid, growth[positions], control, use, fluxes, step_control, curve)
+    return _Member(on_grid, growth[positions], control, use, fluxes, step_control, cost, curve)
 
 
 def _refined(

@@ -47,8 +47,9 @@ def test_the_control_of_an_uptake_limit_is_not_shared_out_among_the_steps(demo):
     )
     before, after = (predict(s, near_truth(demo, 1), [30]).item() for s in (limited, richer))
     rows = limiting_steps(scan_growth(ensemble(limited, 1))).query("temperature == 30")
-    of_glucose = (after / before - 1) / 1e-5
-    assert of_glucose > 0.25 and rows["share"].sum() == pytest.approx(1 - of_glucose, abs=0.05)
+    of_glucose, of_steps = (after / before - 1) / 1e-5, rows["control_mean"].sum()
+    expected = of_steps / (of_steps + of_glucose)
+    assert of_glucose > 0.25 and rows["share"].sum() == pytest.approx(expected, abs=1e-4)
 
 
 def gain_when_faster(study, particle, celsius, step):
