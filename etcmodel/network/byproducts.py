@@ -69,7 +69,7 @@ def overflow_products(network: Network) -> list[Exchange]:
         flux = fastest_fluxes(network)
     except EtcflowError:  # The study's check says why nothing grows.
         return []
-    least = BULK * max(flux[network.column(network.growth)], GROWTH_RATES[0])
+    least = BULK * max(flux[network.column(network.growth)], GROWTH_RATES[-1])
     rates = [(-network.rate(e.uptake, flux), e) for e in _products(network)]
     ranked = sorted(rates, key=lambda pair: -pair[0] * (pair[1].carbons or 1))
     return [exchange for rate, exchange in ranked if rate > least]

@@ -15,10 +15,10 @@ from etcmodel.analysis.datasets import growth_sd
 from etcmodel.analysis.ensemble import Ensemble
 from etcmodel.analysis.enzymes.ranking import enzyme_table
 from etcmodel.analysis.enzymes.scan import GrowthScan, panel_of
+from etcmodel.noise import ASSUMED_SD
 from etcmodel.prior_defaults import MEASURED_TM_SD
 from solvers.program import Floats
 
-GROWTH_SD = 0.01  # 1/h, where the study states none
 FLUX_ERROR, LEAST_FLUX_SD = 0.10, 0.01  # a share of the flux, and mmol/gDW/h
 ABUNDANCE_ERROR, LEAST_ABUNDANCE_SD = 0.25, 1e-6  # a share of the abundance, and g/gDW
 NEGLIGIBLE = 1e-6  # a deviation this small, in 1/h or mmol/gDW/h, is rounding
@@ -115,7 +115,8 @@ def _candidates(
     tm = np.array([member.curves.tm[named.index] for member in members])
     yield described("Tm", genes, None, np.array([np.nan]), MEASURED_TM_SD), tm
     for s in scans:
-        sd = np.nan_to_num(growth_sd(s.dataset), nan=GROWTH_SD)
+        peak = np.median(s.growth[solved].max(axis=1))
+        sd = np.nan_to_num(growth_sd(s.dataset), nan=ASSUMED_SD * peak)
         yield described("growth", ["growth"], s, s.grid, sd), s.growth[solved]
         panel, use = list(panel_of(s.study, s.dataset)), s.use[:, :, named.index]
         for kind, names, array, error, least in (

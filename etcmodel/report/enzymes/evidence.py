@@ -9,6 +9,7 @@ from etcmodel.analysis.answers import Answers
 from etcmodel.analysis.enzymes import next_measurement as assumed
 from etcmodel.analysis.intervals import LEVELS
 from etcmodel.network.naming import in_a_cell
+from etcmodel.noise import ASSUMED_SD
 from etcmodel.report import style
 from etcmodel.report.page import Answer, Block, Plot, ReportSection, ReportTable, Subheading
 from etcmodel.report.words import about_culture, failed_solves, percent, spans
@@ -180,7 +181,8 @@ def next_section(answers: Answers) -> ReportSection:
         "A measurement helps where the particles disagree on it by more than its noise, and that "
         "disagreement goes with theirs on the growth curves and the panel's fluxes.",
         ReportTable(pd.DataFrame(columns), caption, "next_measurements.parquet"),
-        f"Assumed noise: the study's for growth, {percent(assumed.FLUX_ERROR)} for a flux, "
+        f"Assumed noise: the study's for growth, or else {percent(ASSUMED_SD)} of its peak; "
+        f"{percent(assumed.FLUX_ERROR)} for a flux, "
         f"{percent(assumed.ABUNDANCE_ERROR)} for an abundance and {assumed.MEASURED_TM_SD} K for a "
         "Tm. An abundance's figure is a best case, as a cell may hold more than it uses.",
     ]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,7 +16,7 @@ def made_up(demo, count, seed, growth, fluxes):
     z = (demo.frame(particles)["ATP1_Tm"].to_numpy()[:, None] - 322) / 5
     rates, nothing = growth(z, rng), np.zeros((count, 1, len(demo.enzymes)))
     grid, use = np.arange(rates.shape[1], dtype=float), rng.lognormal(-5, 1, nothing.shape)
-    arrays = (rates, rates[:, :1], nothing, use, fluxes(z, rng)[:, None], rates[:, :3], None, None)
+    arrays = (rates, rates[:, :1], nothing, use, fluxes(z, rng)[:, None], rates[:, :3], *[None] * 3)
     members = SimpleNamespace(study=study, particles=particles)
     return next_measurements(
         members, [GrowthScan(study, study.datasets[0], "", True, grid, grid[:1], *arrays)]
@@ -49,3 +50,14 @@ def test_chance_correlations_are_not_recommended(demo):
     tables = [made_up(demo, 16, s, growth, lambda z, _: np.ones((16, 4))) for s in range(30)]
     assert np.median([table["reduction"][0] for table in tables]) > 0.15  # tempting
     assert sum(table["reliable"].any() for table in tables) <= 4
+
+
+@pytest.mark.parametrize("peak", [0.5, 0.02])
+def test_with_no_measured_growth_the_noise_follows_the_organisms_rate(demo, peak):
+    def growth(z, rng):
+        return peak * (1 + 0.05 * z)
+
+    unmeasured = replace(demo, datasets=(replace(demo.dataset("chemostat"), name="aerobic"),))
+    table = made_up(unmeasured, 100, 0, growth, lambda z, _: np.ones((len(z), 4)))
+    row = table.set_index("kind").loc["growth"]
+    assert row["noise_sd"] == pytest.approx(0.05 * peak, rel=0.05) and row["reliable"]
