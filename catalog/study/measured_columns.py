@@ -27,6 +27,7 @@ from solvers.errors import EtcflowError, some
 NAMED, NAMED_ABOVE, MENTIONED, UNNAMED = range(4)
 NO_GROWTH = re.compile(r"(?i)no\sgrowth(\s(detected|observed))?|n\.?g\.?|did\snot\sgrow|∞")
 _DENSITY = r"(od|a(?=\d{3})) ?\d*( ?max)?|optical.*|absorbance.*"
+_SHORT_NAME = re.compile(r"(?i)([a-z]?\d+|[a-z]|i+v?)(?![^\s_#/-])")
 # A limit, a value, a deviation, and the marks of a footnote or a test.
 _CELL = re.compile(r"(?s)([<≤>≥]?)=? ?(.+?|^)(?: ?(?:±|\+/?-) ?(.+?)(?: ?[a-c]{1,3})?)? ?[*†‡]*")
 
@@ -58,9 +59,9 @@ def find_measured(
     stems = uncounted([rest for pair in rests.values() for rest in pair])
     grouped = partial(_grouped, table, pattern, alone, taken, rests)
     groups, orphans = grouped(stems)
-    if names := _short_names(groups, pattern, chosen) if alone else []:
-        groups, orphans = grouped(stems | {rests[c][1]: rests[c][1] for c in names})
-    groups = [m for m in groups if _may_hold_it(m) or set(m.means) & set(names)]
+    if names := _short_names(groups, rests, pattern, chosen) if alone else {}:
+        groups, orphans = grouped(stems | names)
+    groups = [m for m in groups if _may_hold_it(m) or m.label in names.values()]
     groups = [m for m in groups if m.naming == min(other.naming for other in groups)]
     for column, before in orphans:
         if groups and groups[0].naming == NAMED and not groups[0].deviations:
@@ -73,31 +74,33 @@ def find_measured(
     return groups
 
 
-def _short_names(groups: Sequence[Measured], pattern: str, chosen: bool) -> list[Column]:
-    """The columns whose headers, such as E1, B or II, name strains instead of counting replicates.
+def _short_names(
+    groups: Sequence[Measured], rests: Mapping[Column, Sequence[str]], pattern: str, chosen: bool
+) -> dict[str, str]:
+    """The strains in headers that seem only to count, such as E1 in "E1 rep 2", by their `rests`.
 
-    They count unless another column could hold a strain's rates. R1 and a bare 1 are so usual for
-    replicates that only a column such as WT casts doubt on them.
+    Such headers do count unless another column could hold a strain's rates. R1 and a bare 1 are so
+    usual for replicates that only a column such as WT casts doubt on them.
     """
-    short = [c for m in groups if not m.label for c in m.means + m.replicates]
-    others = [m.label for m in groups if m.label and _may_hold_it(m)]
-    if not short or any(
-        c.above or _has(pattern, c.header) or not re.fullmatch(r"[a-z]?\d+|[a-z]|i+v?", c.name)
-        for c in short
-    ):
-        return []
-    usual = any(re.fullmatch(r"r?\d+", c.name) for c in short)
-    reference = any(map(is_reference, others))
-    if chosen:
-        return short
-    if not others or (usual and not reference):
-        return []
-    if len(short) == 1 or (reference and not usual):
-        return short
+    unlabelled = next((m for m in groups if not m.label), Measured(""))
+    columns = unlabelled.means + unlabelled.replicates
+    said = {c: rests[c][0] or rests[c][1] for c in columns + unlabelled.deviations}
+    names = {rest: found[0] for rest in said.values() if (found := _SHORT_NAME.match(rest))}
+    if not columns or any(said[c] not in names for c in columns):
+        return {}
+    mentioned = any(_has(pattern, text) for c in columns for text in (c.above, c.header))
+    others = [m for m in groups if m.label and _may_hold_it(m) and m.naming <= UNNAMED - mentioned]
+    usual = any(re.fullmatch(r"(?i)r?\d+", said[c]) for c in columns)
+    reference = any(is_reference(m.label) for m in others)
+    if not chosen and (not others or (usual and not reference)):
+        return {}
+    if chosen or len(set(names.values())) == 1 or (reference and not usual):
+        return names
+    other = (others[0].means + others[0].replicates)[0].header
     raise EtcflowError(
-        f"{short[0].table.name}: beside {others[0]!r}, the columns "
-        f"{some(c.header for c in short)} may be strains or replicates. If they are strains, list "
-        "them in --strains. If they are replicates, head them 'Rep 1', 'Rep 2'"
+        f"{columns[0].table.name}: beside {other!r}, the columns {some(c.title for c in columns)} "
+        "may be strains or replicates. If they are strains, list them all in --strains. If they "
+        f"are replicates, put their strain's name before each, or else --ignore {other!r}"
     )
 
 
@@ -171,7 +174,8 @@ def _rest(header: str, pattern: str) -> str:
     """What a header says besides the quantity, its unit, and whether it is a mean or deviation."""
     rest = re.sub(_words_of(f"{pattern}|{MEAN}|{DEVIATION}|of"), "", cut_unit(header)[0])
     rest = " ".join(rest.strip(" _.,:±()[]").split())
-    return "" if fold(rest) == "replicates" else rest
+    unclosed = rest.count("(") - rest.count(")")  # as the stripping leaves "BY4741 (WT)"
+    return "" if fold(rest) == "replicates" else "(" * -unclosed + rest + ")" * unclosed
 
 
 def _is_deviation(column: Column) -> bool:

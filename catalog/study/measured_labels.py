@@ -37,6 +37,7 @@ _SAMPLE = r"sample|culture|exp|experiment|colony|day|row|col|name|label|section|
 COUNTERS = rf"(?:(?:{REPLICATE}|{_SAMPLE}|x)s? ?)*"  # The labels under these may only count.
 _COUNT = rf"(?:(?:{REPLICATE}|{_SAMPLE})[\s_.#-]*)?(?:[rs]?\d+|[a-h](?:0?\d|1[0-2])?|i+v?)"
 _COUNTS = re.compile(rf"(?i)(?:(?:^|[\s_#/-]+){_COUNT})+$")
+_NUMBERED_FACTOR = re.compile(rf"(?i)(?:{_FACTOR})[\s_#/-]+(?!{REPLICATE}){_COUNT}(?![^\s_#/-])")
 
 
 def uncounted(labels: Collection[str], numbered: bool = False) -> dict[str, str]:
@@ -48,7 +49,10 @@ def uncounted(labels: Collection[str], numbered: bool = False) -> dict[str, str]
     stems, numbers = {label: label for label in labels}, {}
     for label in stems:
         end = _COUNTS.search(label) if len(label) < 100 else None
-        if end and not re.search(rf"({_FACTOR})$", fold(stem := label[: end.start()])):
+        if end and (name := _NUMBERED_FACTOR.search(label)) and name.end() > end.start():
+            end = _COUNTS.search(label, name.end())  # In "mutant 1 rep 2", only "rep 2" counts.
+        if end:
+            stem = label[: end.start()]
             stems[label], number = stem, re.search(r"(?<![^\W_])\d+$", label)
             if number and not (numbered and not stem) and not re.search(REPLICATE, fold(label)):
                 numbers[label] = int(number[0])

@@ -254,7 +254,8 @@ def _values(table: Table, spec: DatasetSpec, taken: list[Column]) -> pd.DataFram
 def _wanted(table: Table, spec: DatasetSpec, name: str, found: list[Measured]) -> list[Measured]:
     """Columns that are not named as the quantity must be chosen, or be several to choose from."""
     if found and COLUMN in spec.where and not table.find(COLUMN):
-        labels, wanted = [m.label for m in found], spec.where[COLUMN]
+        labels = [m.label or (m.means + m.replicates)[0].header for m in found]
+        wanted = spec.where[COLUMN]
         if not (found := [m for m in found if fold(m.label) == fold(wanted)]):
             raise EtcflowError(f"where: {unknown(COLUMN, wanted, labels)}")
     elif not found or (found[0].naming >= MENTIONED and (len(found) < 2 or name in spec.columns)):

@@ -13,7 +13,7 @@ from catalog.study.measurements import COLUMN, labels_under
 from catalog.study.new_experiment import NewDataset, growth_columns, read_datasets
 from catalog.study.strains import require_few
 from catalog.tables import Column, Table
-from catalog.tables.headers import cut_unit, fold, split_header
+from catalog.tables.headers import fold, split_header
 from etcmodel.analysis.datasets import FEWEST_FOR_CURVE
 from etcmodel.network.network import Network
 from etcmodel.study import Observation
@@ -88,9 +88,7 @@ def _labels(
             return column, labels
     if COLUMN in spec.where:
         return COLUMN, []
-    if options.names and all(headed := [table.find(name) for name in options.names]):
-        return COLUMN, [cut_unit(column.header)[0].strip() for column in headed if column]
-    return COLUMN, growth_columns(table, spec, network) or list(options.names)
+    return COLUMN, list(options.names) or growth_columns(table, spec, network)
 
 
 def _names_strains(column: Column) -> bool:
