@@ -24,10 +24,14 @@ Responses = tuple[Indices, Floats]
 
 
 def sources_of(cone: Cone) -> Indices:
-    """The rows whose bounds can move with a particle, and then the pool as the row after all."""
+    """The rows whose bounds move with a particle or force a flux, and the pool as a last row."""
     named = [row for row, name in enumerate(cone.row_names) if name in (MAINTENANCE, SUBSTRATE)]
     rows = len(cone.lower)
-    return np.array([*named, *range(rows - len(cone.capped), rows + 1)], np.int64)
+    return np.array([*named, *_forced(cone), *range(rows - len(cone.capped), rows + 1)], np.int64)
+
+
+def _forced(cone: Cone) -> Indices:
+    return np.flatnonzero((cone.lower > 0) | (cone.upper < 0))
 
 
 class States:
@@ -122,6 +126,13 @@ class States:
             rates[at] = other.uptake_prices(there)
         return rates
 
+    def forced_slope(self, k: int, name: str) -> float:
+        """d reading / d ln(all forced fluxes at once), for a state that was found here."""
+        upkeep = [row for row, own in enumerate(self._cone.row_names) if own == MAINTENANCE]
+        rows = np.array([*upkeep, *_forced(self._cone)], np.int64)
+        (rates,) = self._rates(np.array([k]), np.array([self.column(name)]))
+        return float(rates[rows] @ (self._reduction.constraints[rows] @ self.primal[k]))
+
     def _elsewhere(self, conditions: Indices) -> Iterator[tuple[Indices, "States", Indices]]:
         """For each replaced condition: its places in `conditions`, and where its state is."""
         for k, state in self._replaced.items():
@@ -201,3 +212,7 @@ class State:
         """Of a named flux, or of PROTEIN."""
         column = self.states.column(name)
         return self.states.gradients(np.array([self.index]), np.array([column]))[0]
+
+    def forced_slope(self, name: str) -> float:
+        """How a reading changes with the logarithm of maintenance and every other forced flux."""
+        return self.states.forced_slope(self.index, name)

@@ -103,7 +103,7 @@ def _ranked(
             if not len(table):
                 continue
             # By the summation theorem, enzymes and limits together have a control of 1 plus what
-            # maintenance costs. Any other forced flux adds to that, and shows in the enzymes' sum.
+            # maintenance costs. The enzymes' own sum can pass that if a medium forces a flux.
             cost = _growing(scan, scan.maintenance_cost, k)
             total = np.maximum(control.sum(axis=1), 1 + cost)[:, None]
             own, place = control[:, table.index], places(control, 0.0)[:, table.index]

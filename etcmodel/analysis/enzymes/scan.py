@@ -16,12 +16,12 @@ from etcmodel.analysis.ensemble import Ensemble, spaced
 from etcmodel.analysis.enzymes.step_shares import StepShares
 from etcmodel.evaluation.culture import Culture, Steady
 from etcmodel.evaluation.simulator import Simulator
-from etcmodel.evaluation.state import BY_BURDEN, BY_MAINTENANCE
+from etcmodel.evaluation.state import BY_BURDEN
 from etcmodel.model_error import ErrorDraws
 from etcmodel.network.network import Flux
 from etcmodel.study import Condition, Dataset, Study
 from etcmodel.thermal import ZERO_CELSIUS
-from solvers.problem import GROWTH, MAINTENANCE
+from solvers.problem import GROWTH
 from solvers.program import Floats
 
 MOST_GRID_POINTS = 60
@@ -62,7 +62,7 @@ class GrowthScan:
     cardinal: Floats  # (member, [optimum, peak growth, upper limit])
     corrected: Corrected  # growth on the grid
     step_control: Floats  # (member, state, step of `study.naming`): as `control`, for whole steps
-    maintenance_cost: Floats  # (member, state): −d ln growth / d ln maintenance
+    maintenance_cost: Floats  # (member, state): −d ln growth / d ln maintenance, or any forced flux
 
 
 def temperature_grid(study: Study) -> Floats:
@@ -155,10 +155,8 @@ def _member(
     cost = np.zeros(len(state_celsius))
     for k, position in enumerate(positions):
         if state := results[position].state:
-            losses = -state.gradient(GROWTH) / state[GROWTH]
-            control[k, culture.enzymes] = losses[BY_BURDEN]
-            if culture.dataset.maintenance:
-                cost[k] = losses[BY_MAINTENANCE] * state[MAINTENANCE]
+            control[k, culture.enzymes] = -state.gradient(GROWTH)[BY_BURDEN] / state[GROWTH]
+            cost[k] = -state.forced_slope(GROWTH) / state[GROWTH]
             use[k, culture.enzymes] = state.enzyme_use()
             every = state.fluxes()
             fluxes[k] = [culture.network.rate(flux, every) for flux in panel.values()]

@@ -39,11 +39,15 @@ def test_no_enzyme_limits_where_uptake_does(demo):
     assert set(table["temperature"]) == {14}  # only the cold makes protein scarcer than glucose
 
 
-def test_the_control_of_an_uptake_limit_is_not_shared_out_among_the_steps(demo):
+@pytest.mark.parametrize(("fixed", "glucose"), [(None, 8), (3, 8), (8, 5)])
+def test_the_control_of_an_uptake_limit_is_not_shared_out_among_the_steps(demo, fixed, glucose):
     network = demo.dataset("aerobic").network
+    if fixed:  # Maintenance is a bound in the model, of which the study knows nothing.
+        network = network.with_bounds({"NGAM": (fixed, fixed)})
+        demo = replace(demo, datasets=(replace(demo.dataset("aerobic"), maintenance=None),))
     limited, richer = (
         with_network(demo, "aerobic", with_medium(network, {"glucose": limit}))
-        for limit in (8, 8 * (1 + 1e-5))
+        for limit in (glucose, glucose * (1 + 1e-5))
     )
     before, after = (predict(s, near_truth(demo, 1), [30]).item() for s in (limited, richer))
     rows = limiting_steps(scan_growth(ensemble(limited, 1))).query("temperature == 30")
