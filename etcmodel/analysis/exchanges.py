@@ -17,7 +17,7 @@ from etcmodel.evaluation.simulator import Simulator
 from etcmodel.network.exchanges import Exchange, exchanges
 from etcmodel.network.medium import find_maintenance
 from etcmodel.network.network import Network
-from etcmodel.study import Abundance, Dataset
+from etcmodel.study import ASSUMED_YIELD, Abundance, Dataset
 from solvers.program import Floats
 
 LEAST_FLUX = 1e-9  # mmol/gDW/h; anything less is rounding
@@ -103,7 +103,7 @@ def _dataset_table(ensemble: Ensemble, dataset: Dataset) -> pd.DataFrame:
     for medium, at in table.groupby("medium").indices.items():
         grows[at] = MeasuredGrowth(dataset, str(medium)).grows(celsius[at], growth[:, at])
     shares = _carbon_shares(uptake, used, (growth > 0) & grows)
-    fitted = {seen.observable for seen in dataset.observations}
+    fitted = {seen.observable for seen in dataset.observations if seen.origin != ASSUMED_YIELD}
     fluxes = (flux for name, flux in dataset.observables.items() if name in fitted)
     measured = {r for flux in fluxes if not isinstance(flux, Abundance) for r in flux}
     names = pd.DataFrame([(e.id, e.name) for e in used], columns=["exchange", "name"], dtype=str)

@@ -10,8 +10,10 @@ from etcmodel.analysis.exchanges import exchange_table
 from etcmodel.analysis.what_if import Scenario, what_if
 from etcmodel.media import make_medium
 from etcmodel.network.exchanges import find_exchange
+from etcmodel.network.medium import with_medium
 from etcmodel.report.exchanges import carbon_answer, carbon_fates, exchange_section
 from etcmodel.study import Condition, Medium, Observation
+from etcmodel.yield_prior import with_yield_prior
 from tests.ensembles import ensemble, fail_when, predict, with_network
 from tests.model_toys import find, reaction, read
 from tests.study_files import DEMO
@@ -20,6 +22,14 @@ from tests.study_files import DEMO
 def table_of(study, count=1):
     members = ensemble(study, count)
     return members.claims.applied_to(exchange_table(members))
+
+
+def test_an_assumed_uptake_is_not_called_measured(demo):
+    aerobic = demo.dataset("aerobic")
+    aerobic = replace(aerobic, network=with_medium(aerobic.network, {"glucose": np.inf}))
+    assumed = with_yield_prior(aerobic, 0.5, 0.1, [])
+    assert "assumed glucose uptake" in assumed.observables
+    assert not table_of(replace(demo, datasets=(assumed,)))["measured"].any()
 
 
 def test_net_uptake_is_what_the_evaluator_predicts(demo):
