@@ -15,7 +15,7 @@ LONGEST_NAME, LONGEST_GENE = 60, 24  # characters in a label.
 LONGEST_CELL = 90
 MOST_GENES = 3  # in a label
 USUAL_NAME = 40  # A longer name loses its remarks in a label.
-_REMARK = re.compile(r" {1,2}\([^()]*\)(?= |$)")
+_REMARK = re.compile(r" {1,2}\([^()]{5,}\)(?= |$)")  # Shorter ones, as (III), name things.
 _BETWEEN_WORDS = re.compile(r"[\s,:/+-]+")
 
 

@@ -127,7 +127,7 @@ def _shared_parameters(run: RunView) -> list[str]:
         if kind.startswith("ln factor"):  # A reader wants the factor, and not its logarithm.
             kind, ends = kind.removeprefix("ln "), np.exp(ends)
             low, middle, high = np.exp(prior.mean[k] + np.array([-Z_90, 0, Z_90]) * prior.sd[k])
-            before = f"{middle:.3g} ({low:.2g} to {high:.2g})"
+            before = f"{middle:.3g} (90% interval: {low:.2g} to {high:.2g})"
         low, median, high = ends
         spread = f" ({run.claims.interval}: {low:.3g} to {high:.3g})" * run.claims.has_spread
         sentences.append(f"The fitted {kind} is {median:.3g}{spread}, from a prior of {before}.")

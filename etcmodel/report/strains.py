@@ -78,13 +78,13 @@ def _shift(row: Any) -> str:
 
 
 def _in_growth(row: Any) -> str:
-    return _signed(row, growth_digits(row[BOTH]), "/h")
+    return _signed(row, growth_digits(row[[*BOTH, "low", "high"]]), "/h")
 
 
 def _difference(row: Any) -> str:
     if row["observable"] == GROWTH:
         return _in_growth(row)
-    return _signed(row, flux_digits(row[BOTH]), style.FLUX_UNIT)
+    return _signed(row, flux_digits(row[[*BOTH, "low", "high"]]), style.FLUX_UNIT)
 
 
 def _place(row: Any) -> str:

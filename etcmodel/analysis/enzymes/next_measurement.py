@@ -115,7 +115,7 @@ def _candidates(
     tm = np.array([member.curves.tm[named.index] for member in members])
     yield described("Tm", genes, None, np.array([np.nan]), MEASURED_TM_SD), tm
     for s in scans:
-        peak = np.median(s.growth[solved].max(axis=1))
+        peak = np.median(s.growth[solved].max(axis=1)) or 1.0
         sd = np.nan_to_num(growth_sd(s.dataset), nan=ASSUMED_SD * peak)
         yield described("growth", ["growth"], s, s.grid, sd), s.growth[solved]
         panel, use = list(panel_of(s.study, s.dataset)), s.use[:, :, named.index]

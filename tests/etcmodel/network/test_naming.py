@@ -84,6 +84,10 @@ def test_a_gene_of_several_steps_is_no_step(tmp_path):
     [
         ("ATP synthase (four protons for one ATP) (periplasm)", "ATP synthase (periplasm)"),
         ("Aconitase (half-reaction B, Isocitrate hydro-lyase)", "Aconitase"),
+        (
+            "Iron (III) transport via ABC system (periplasm to cytoplasm)",
+            "Iron (III) transport via ABC system",
+        ),
         ("Glyceraldehyde-3-phosphate dehydrogenase", "Glyceraldehyde-3…dehydrogenase"),
         ("Acyl-[acyl-carrier-protein] synthetase (n-C16:1)", "Acyl-[acyl-carrier…(n-C16:1)"),
     ],
