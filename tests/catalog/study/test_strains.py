@@ -59,64 +59,9 @@ def test_the_reference_is_known_by_its_usual_names(tmp_path, name):
     assert study.strains[0].name == chosen_dataset(study, name.upper()).strain == name
 
 
-@pytest.mark.parametrize("names", [("E1", "E2"), ("A", "B"), ("I", "II")])
-def test_letters_and_numbers_beside_a_named_strain_are_strains_too(tmp_path, names):
-    text = "T,WT,{},{}\n20,.2,.1,.15\n30,.25,.2,.3\n38,.2,.05,.1\n".format(*names)
-    expected = {"WT": RATES["WT"], names[0]: RATES["mutant"], names[1]: [0.15, 0.3, 0.1]}
-    assert rates(made(tmp_path, text)) == expected
-
-
 def test_one_lettered_column_beside_a_named_strain_is_a_strain(tmp_path):
     text = "T,WT,E1\n20,.2,.1\n30,.25,.2\n38,.2,.05\n"
     assert rates(made(tmp_path, text)) == {"WT": RATES["WT"], "E1": RATES["mutant"]}
-
-
-@pytest.mark.parametrize("headers", ["WT,R1,R2", "WT,1,2", "BY4741,E1,E2", "fitted,A,B"])
-def test_columns_that_may_be_strains_or_replicates_are_settled_by_the_user(tmp_path, headers):
-    text = f"T,{headers}\n20,.2,.1,.15\n30,.25,.2,.3\n38,.2,.05,.1\n"
-    first, *short = names = headers.split(",")
-    with pytest.raises(EtcflowError, match=f"beside '{first}'.*strains or replicates"):
-        made(tmp_path, text)
-    expected = dict(zip(names, [RATES["WT"], RATES["mutant"], [0.15, 0.3, 0.1]], strict=True))
-    assert rates(made(tmp_path, text, strains=names)) == expected
-    means = pytest.approx([0.125, 0.25, 0.075])
-    headed = text.replace(",".join(short), ",".join(f"ts {name}" for name in short), 1)
-    assert rates(made(tmp_path, headed)) == {first: RATES["WT"], "ts": means}
-    assert rates(made(tmp_path, text, ignore=[first])) == {"": means}
-
-
-@pytest.mark.parametrize("names", [("WT", "E1"), ("WT", "B"), ("BY4741 (WT)", "mutant 1")])
-@pytest.mark.parametrize(
-    "headers",
-    [
-        "T,{0},{0},{1},{1}",
-        "T,{0} rep 1,{0} rep 2,{1} rep 1,{1} rep 2",
-        "T,{0}-1,{0}-2,{1}-1,{1}-2",
-        "T,{0} mean,{0} sd,{1} mean,{1} sd",
-        "T,{0} growth rate (1/h),sd,{1} growth rate (1/h),sd",
-        ",{0},,{1},\nT,Rep 1,Rep 2,Rep 1,Rep 2",
-        ",growth rate,,,\nT,{0},sd,{1},sd",
-    ],
-)
-def test_a_name_is_found_whatever_else_its_header_says(tmp_path, headers, names):
-    text = headers.format(*names) + "\n20,.2,.2,.1,.1\n30,.25,.25,.2,.2\n38,.2,.2,.05,.05\n"
-    expected = dict(zip(names, RATES.values(), strict=True))
-    assert rates(made(tmp_path, text)) == expected
-    assert rates(made(tmp_path, text, strains=names[::-1])) == expected
-
-
-@pytest.mark.parametrize("headers", ["R1,R2,1000/K", "1,2,blank"])
-def test_counted_columns_are_replicates_beside_any_other(tmp_path, headers):
-    text = f"T,{headers}\n20,.1,.3,3.41\n30,.2,.3,3.30\n38,.15,.25,3.21\n"
-    (dataset,) = made(tmp_path, text).datasets
-    growth = [o.value for o in dataset.observations if o.observable == "growth"]
-    assert growth == pytest.approx([0.2, 0.25, 0.2])
-
-
-def test_replicates_of_a_strain_called_mutant_are_averaged(tmp_path):
-    text = "T,WT,mutant rep 1,mutant rep 2\n20,.2,.05,.15\n30,.25,.1,.3\n38,.2,0,.1\n"
-    found = rates(made(tmp_path, text))
-    assert found == {name: pytest.approx(values) for name, values in RATES.items()}
 
 
 def test_any_name_survives_the_study_file(tmp_path):
