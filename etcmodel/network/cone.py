@@ -1,6 +1,6 @@
 """A network as a cone: non-negative columns, with every other bound written as a row."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -31,6 +31,7 @@ class FluxModel(Protocol):
     @property
     def caps(self) -> Floats: ...
     def column(self, reaction: str) -> int: ...
+    def weights(self, fluxes: Sequence[Mapping[str, float]]) -> sp.csr_array: ...
     def real_bounds(self, strict: Collection[int] = ()) -> tuple[Floats, Floats]: ...
 
 
@@ -76,10 +77,7 @@ def make_cone(
     directions = sp.csc_array((sign, (reaction, np.arange(len(sign)))), (count, len(sign)))
     demand = sp.csr_array(network.demand @ abs(directions))
 
-    weights = sp.lil_array((len(named_fluxes), count))
-    for row, flux in enumerate(named_fluxes.values()):
-        for name, weight in flux.items():
-            weights[row, network.column(name)] = weight
+    weights = network.weights(list(named_fluxes.values()))
     bounded = np.flatnonzero(~np.isin(lower, (0, -np.inf)) | ~np.isin(upper, (0, np.inf)))
     # An enzyme's row is scaled to a flux, so that the solver's tolerance means the same there.
     largest = demand.max(axis=1).toarray().ravel() if demand.nnz else np.zeros(demand.shape[0])

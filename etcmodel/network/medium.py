@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from etcmodel.cache import Arrays, Cache, no_cache
 from etcmodel.network.cone import make_cone
@@ -144,20 +143,17 @@ def carbon_sources(network: Network, cache: Cache = no_cache) -> tuple[Exchange,
     sources = [e for e in exchanges(network).values() if e.limit and e.organic]
     if len(sources) < 2:
         return tuple(sources)
-    carbon = sp.lil_array((len(sources), len(network.reactions)))
-    for k, source in enumerate(sources):
-        for reaction, weight in source.uptake.items():
-            carbon[k, network.column(reaction)] = weight * (source.carbons or 1)
+    carbon = [{r: w * (e.carbons or 1) for r, w in e.uptake.items()} for e in sources]
 
     def solve() -> Arrays:
-        inflow = carbon.tocsr() @ make_cone(network, {}).directions
+        inflow = network.weights(carbon) @ make_cone(network, {}).directions
         program = growth_program(network)
         cost = program.cost + CARBON_PRICE * inflow.maximum(0).sum(axis=0)
         solution = solve_growth(replace(program, cost=cost))
         solved = solution.verdict is Verdict.OPTIMAL
         return {"carbon": inflow @ solution.primal if solved else np.zeros(len(sources))}
 
-    key = f"carbon-{network.checksum}-{CARBON_PRICE}-{carbon.rows.tolist()}-{carbon.data.tolist()}"
+    key = f"carbon-{network.checksum}-{CARBON_PRICE}-{carbon}"
     return tuple(sources[k] for k in np.argsort(-cache(key, solve)["carbon"], kind="stable"))
 
 
