@@ -42,6 +42,11 @@ class Measured:
     replicates: list[Column] = field(default_factory=list)
     deviations: list[Column] = field(default_factory=list)
 
+    @property
+    def columns(self) -> list[Column]:
+        """Those that hold values, and not deviations."""
+        return self.means + self.replicates
+
 
 def find_measured(
     table: Table,
@@ -83,7 +88,7 @@ def _short_names(
     usual for replicates that only a column such as WT casts doubt on them.
     """
     unlabelled = next((m for m in groups if not m.label), Measured(""))
-    columns = unlabelled.means + unlabelled.replicates
+    columns = unlabelled.columns
     said = {c: rests[c][0] or rests[c][1] for c in columns + unlabelled.deviations}
     names = {rest: found[0] for rest in said.values() if (found := _SHORT_NAME.match(rest))}
     if not columns or any(said[c] not in names for c in columns):
@@ -96,7 +101,7 @@ def _short_names(
         return {}
     if chosen or len(set(names.values())) == 1 or (reference and not usual):
         return names
-    other = (others[0].means + others[0].replicates)[0].header
+    other = others[0].columns[0].header
     raise EtcflowError(
         f"{columns[0].table.name}: beside {other!r}, the columns {some(c.title for c in columns)} "
         "may be strains or replicates. If they are strains, list them all in --strains. If they "
@@ -141,7 +146,7 @@ def _grouped(
         elif not column.header:
             if isinstance(left, Measured) and left.naming == NAMED:
                 raise EtcflowError(
-                    f"{table.name}: the column after {(left.means + left.replicates)[-1].title!r} "
+                    f"{table.name}: the column after {left.columns[-1].title!r} "
                     "has numbers but no header. Head it 'Rep 2' for a replicate, or 'sd'"
                 )
         else:
@@ -185,7 +190,7 @@ def _is_deviation(column: Column) -> bool:
 
 def _may_hold_it(measured: Measured) -> bool:
     """It is no other outcome. Unnamed, it is also no time and no treatment, whose levels recur."""
-    columns, label = measured.means + measured.replicates, words(measured.label)
+    columns, label = measured.columns, words(measured.label)
     if not columns or re.fullmatch(f"{OUTCOME}|{_DENSITY}", label):
         return False
     levels = 2 * len(set(columns[0].cells)) <= len(columns[0].cells)

@@ -240,22 +240,26 @@ def _values(table: Table, spec: DatasetSpec, taken: list[Column]) -> pd.DataFram
         for name in getattr(spec, key).keys() - {"", *patterns}:
             raise EtcflowError(f"{key}: {unknown('observable', name, patterns)}")
     frames, conditions, alone = [], list(taken), len(patterns) == 1
-    chosen = bool(spec.where.get(COLUMN)) and not table.find(COLUMN)
+    chosen = bool(_chosen_header(table, spec))
     for name, pattern in patterns.items():
         found = find_measured(table, pattern, alone, conditions, chosen)
         found = [m for m in found if alone or m.naming < MENTIONED]
-        taken += [c for m in found for c in (*m.means, *m.replicates, *m.deviations)]
+        taken += [c for m in found for c in m.columns + m.deviations]
         frames += [read_values(name, pattern, m) for m in _wanted(table, spec, name, found)]
         if frames[-1].empty:
             raise EtcflowError(f"{table.name} has no value of {name}")
     return pd.concat(frames)
 
 
+def _chosen_header(table: Table, spec: DatasetSpec) -> str | None:
+    """The label that `where` chooses among the headers, unless a column is itself called so."""
+    return spec.where[COLUMN] if COLUMN in spec.where and not table.find(COLUMN) else None
+
+
 def _wanted(table: Table, spec: DatasetSpec, name: str, found: list[Measured]) -> list[Measured]:
     """Columns that are not named as the quantity must be chosen, or be several to choose from."""
-    if found and COLUMN in spec.where and not table.find(COLUMN):
-        labels = [m.label or (m.means + m.replicates)[0].header for m in found]
-        wanted = spec.where[COLUMN]
+    if found and (wanted := _chosen_header(table, spec)) is not None:
+        labels = [m.label or m.columns[0].header for m in found]
         if not (found := [m for m in found if fold(m.label) == fold(wanted)]):
             raise EtcflowError(f"where: {unknown(COLUMN, wanted, labels)}")
     elif not found or (found[0].naming >= MENTIONED and (len(found) < 2 or name in spec.columns)):
