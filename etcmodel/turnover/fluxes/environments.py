@@ -160,11 +160,11 @@ class Sampler:
             ]
         if not self._sources(own, ("C", own["C"])):
             self._supplements = SUPPLEMENT_UPTAKE * supplements
-        if not self._sources(own, ("C", own["C"])):
-            raise EtcflowError(
-                f"the model does not grow on {self.exchanges[self._main].name} and the rest of"
-                " its medium, so it has no flux to learn from: check its bounds and maintenance"
-            )
+            if not self._sources(own, ("C", own["C"])):
+                raise EtcflowError(
+                    f"the model does not grow on {self.exchanges[self._main].name} and the rest of"
+                    " its medium, so it has no flux to learn from: check its bounds and maintenance"
+                )
         candidates = {
             element: [k for k, e in enumerate(self.exchanges) if e.formula and _has(e, element)]
             for element, usual in own.items()
