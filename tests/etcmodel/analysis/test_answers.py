@@ -71,7 +71,8 @@ def test_answers_do_not_depend_on_the_number_of_processes(demo):
         pd.testing.assert_frame_equal(table, shared[name], check_exact=True)
 
 
-@pytest.mark.parametrize(("unnamed", "posterior"), [(True, False), (False, True), (False, False)])
+@pytest.mark.parametrize("posterior", [True, False])
+@pytest.mark.parametrize("unnamed", [True, False])
 def test_a_study_with_no_parameter_to_name_still_gets_its_answers(demo, unnamed, posterior):
     study = demo.select(["aerobic"])
     if unnamed:

@@ -86,7 +86,7 @@ def test_nothing_limits_growth_where_none_was_measured(demo, dead):
     assert answers.exchanges.query("temperature > 35")["carbon_share"].isna().all()
 
 
-@pytest.mark.parametrize("members", [1, 4])
+@pytest.mark.parametrize("members", [1, 2, 4])
 def test_too_few_members_give_no_interval_and_no_share(demo, members):
     answers = answer(ensemble(demo.select(["aerobic"]), members))
     for table in answers.tables().values():

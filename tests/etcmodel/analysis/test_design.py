@@ -9,6 +9,7 @@ import pytest
 from etcmodel import Evaluator
 from etcmodel.analysis.design import design
 from etcmodel.analysis.ensemble import Ensemble
+from etcmodel.analysis.intervals import Z_90
 from etcmodel.analysis.production import produce
 from etcmodel.analysis.scenario import Scenario
 from etcmodel.report.enzymes.design import design_answer, design_report
@@ -55,7 +56,7 @@ def test_the_share_is_of_members_that_did_not_choose(demo):
     last = table.iloc[-1]
     assert list(table["gene"][1:]) == ["FAS1"] and not table["proposed"].any()
     assert (last["reached_choosing"], last["reached"]) == (1, 0)
-    assert last["reached_high"] == pytest.approx(1.645**2 / (5 + 1.645**2), rel=1e-3)
+    assert last["reached_high"] == pytest.approx(Z_90**2 / (5 + Z_90**2))
     assert design_answer(table).answer == "No set that is likely to"
 
 

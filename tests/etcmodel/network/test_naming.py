@@ -97,12 +97,12 @@ def test_long_names_lose_their_remarks_and_then_whole_words(name, short):
 
 
 def test_shortened_names_keep_both_ends():
-    for length in range(12, 40):
+    for length in range(4, 40):
         assert (
             len(short := shortened("squalene epoxidase of the membrane (NADP)", length)) <= length
         )
         assert short[0] + short[-1] == "s)"
-        assert shortened(short, length - 5).count("…") == 1
+        assert shortened(short, max(4, length - 5)).count("…") == 1
 
 
 @pytest.mark.parametrize(
